@@ -1,0 +1,37 @@
+//! Builds the C++ shim, and links each command so that clang can also load it as a pass plugin.
+
+use std::env;
+use std::ffi::OsStr;
+use std::process::Command;
+
+fn output_of(program: impl AsRef<OsStr>, argument: &str) -> String {
+    let output = Command::new(program).arg(argument).output().expect("the tool starts");
+    assert!(output.status.success(), "{argument} failed");
+    String::from_utf8(output.stdout).expect("the tool prints UTF-8").trim().to_owned()
+}
+
+fn main() {
+    println!("cargo::rerun-if-changed=shim");
+    println!("cargo::rerun-if-changed=../c-headers");
+
+    let llvm_config = env::var("DEP_LLVM_22_CONFIG_PATH").expect("llvm-sys names its llvm-config");
+    println!("cargo::rustc-env=ADCC_LLVM_BINDIR={}", output_of(&llvm_config, "--bindir"));
+
+    let mut shim = cc::Build::new();
+    shim.cpp(true).warnings(false).debug(false).opt_level(1).define("NDEBUG", None).file("shim/shim.cpp");
+    for flag in output_of(&llvm_config, "--cxxflags").split_whitespace() {
+        shim.flag(flag);
+    }
+    shim.compile("adcc_driver_shim");
+
+    // `cargo install` installs no libraries, so each command is a shared library with a start address.
+    let mut interpreter = cc::Build::new();
+    for object in interpreter.file("shim/interpreter.c").compile_intermediates() {
+        println!("cargo::rustc-link-arg-bins={}", object.display());
+    }
+    let start_file = output_of(interpreter.get_compiler().path(), "-print-file-name=Scrt1.o");
+    println!("cargo::rustc-link-arg-bins=-shared");
+    println!("cargo::rustc-link-arg-bins={start_file}");
+    println!("cargo::rustc-link-arg-bins=-Wl,-z,defs,-e,_start,-u,llvmGetPassPluginInfo");
+    println!("cargo::rustc-link-arg-bins=-Wl,--export-dynamic-symbol=llvmGetPassPluginInfo");
+}

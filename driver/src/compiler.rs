@@ -1,0 +1,57 @@
+//! Turns the user's command into clang's. Whatever adcc need not act on passes through untouched and in order.
+
+use crate::options::{self, Settings};
+use crate::toolchain::{self, Language};
+use crate::{cache, link, llvm, process};
+use anyhow::{Context, Result};
+use std::convert::Infallible;
+use std::ffi::{OsStr, OsString};
+use std::path::Path;
+use std::process::Command;
+
+/// Makes clang track lines and columns without `-g`. The pattern matches no pass, so it prints no remark.
+const TRACK_LOCATIONS: &str = "-Rpass=^$";
+
+pub fn run(language: Language, given: &[OsString]) -> Result<Infallible> {
+    let words = llvm::expand_response_files(given)?;
+    let settings = Settings::select(user_flags(&words).filter_map(OsStr::to_str));
+    if let Err(help_or_mistake) = settings.own_options() {
+        help_or_mistake.exit();
+    }
+
+    let mut clang = Command::new(toolchain::find_compiler(language)?);
+    clang.env(Settings::VARIABLE, settings.to_variable());
+    clang.env(link::REAL_LINKER_VARIABLE, toolchain::choose_linker(&words));
+
+    let is_for_clang = |word: &&OsString| {
+        !word.to_str().is_some_and(|word| options::is_own(word) || word.starts_with(toolchain::LINKER_PATH_FLAG))
+    };
+    // clang's internal tools, such as -cc1, must be named first and take none of its driver's flags.
+    let is_internal_tool = words.first().is_some_and(|word| word.as_encoded_bytes().starts_with(b"-cc1"));
+    let mut arguments = if is_internal_tool { Vec::new() } else { added_flags()? };
+    arguments.extend(words.iter().filter(is_for_clang).cloned());
+    process::become_command(clang, &arguments)
+}
+
+/// Leaves out the words that clang hands to other tools, where `-O1` means something else.
+fn user_flags(words: &[OsString]) -> impl Iterator<Item = &OsStr> {
+    let mut is_forwarded = false;
+    words.iter().map(OsString::as_os_str).filter(move |word| {
+        let forwards_next = *word == "-mllvm" || word.as_encoded_bytes().starts_with(b"-X");
+        !std::mem::replace(&mut is_forwarded, forwards_next)
+    })
+}
+
+fn added_flags() -> Result<Vec<OsString>> {
+    let this_file = std::env::current_exe().context("cannot find adcc's own file")?;
+    let joined = |flag: &str, path: &Path| [flag.as_ref(), path.as_os_str()].into_iter().collect::<OsString>();
+    Ok(vec![
+        "--start-no-unused-arguments".into(),
+        "-D__ADCC__=1".into(),
+        joined("-isystem", &cache::headers()?),
+        joined("-fpass-plugin=", &this_file),
+        joined(toolchain::LINKER_PATH_FLAG, &cache::linker_name_for(&this_file)?),
+        TRACK_LOCATIONS.into(),
+        "--end-no-unused-arguments".into(),
+    ])
+}

@@ -1,0 +1,31 @@
+//! The functions of `shim/shim.cpp`.
+
+use llvm_sys::prelude::{LLVMModuleRef, LLVMValueRef};
+use std::ffi::{c_char, c_void};
+
+unsafe extern "C" {
+    pub fn adcc_driver_expand_response_files(
+        words: *const *const c_char,
+        count: usize,
+        receiver: *mut c_void,
+        receive: unsafe extern "C" fn(*mut c_void, *const c_char),
+    ) -> bool;
+    pub fn adcc_driver_structural_hash(module: LLVMModuleRef) -> u64;
+    pub fn adcc_driver_has_address_taken(function: LLVMValueRef) -> bool;
+    pub fn adcc_driver_is_only_read(variable: LLVMValueRef) -> bool;
+    pub fn adcc_driver_has_attribute(global: LLVMValueRef, name: *const u8, length: usize) -> bool;
+    pub fn adcc_driver_add_attribute(variable: LLVMValueRef, name: *const u8, length: usize);
+    pub fn adcc_driver_retain(global: LLVMValueRef);
+    pub fn adcc_driver_add_excluded_section(
+        module: LLVMModuleRef,
+        symbol: *const c_char,
+        section: *const c_char,
+        bytes: *const u8,
+        length: usize,
+    );
+    pub fn adcc_driver_add_weak_alias(global: LLVMValueRef, name: *const c_char) -> LLVMValueRef;
+    pub fn adcc_driver_erase(global: LLVMValueRef);
+    pub fn adcc_driver_make_declaration(global: LLVMValueRef) -> LLVMValueRef;
+    pub fn adcc_driver_strip_for_import(module: LLVMModuleRef);
+    pub fn adcc_driver_erase_module_flags(module: LLVMModuleRef);
+}

@@ -1,0 +1,103 @@
+//! adcc's own options, and how a file's settings travel from the command line to the plugin and on to the link.
+
+use adcc_pass::{Plan, Stage};
+use anyhow::{Context, Result};
+use clap::{ArgAction, Parser, ValueEnum};
+
+const OWN_PREFIX: &str = "--ad-";
+
+/// The flags of clang's that also apply to derivatives made at link time. The rest are recorded in the bitcode.
+const BACK_END_PREFIXES: &[&str] = &[
+    "-O",
+    "-fno-sanitize=",
+    "-fno-slp-vectorize",
+    "-fno-unroll-loops",
+    "-fno-vectorize",
+    "-fsanitize=",
+    "-fslp-vectorize",
+    "-funroll-loops",
+    "-fveclib=",
+    "-fvectorize",
+];
+
+/// A drop-in for clang that differentiates programs. Every option not listed here goes to clang.
+#[derive(Parser)]
+#[command(name = "adcc", version, override_usage = "adcc|adcxx [OPTIONS] [CLANG OPTIONS] FILE...")]
+#[command(no_binary_name = true, args_override_self = true, disable_help_flag = true, disable_version_flag = true)]
+pub struct OwnOptions {
+    /// How the reverse sweep gets the values that it reads
+    #[arg(long = "ad-plan", value_enum, default_value_t, require_equals = true)]
+    plan: PlanName,
+
+    /// Print this help
+    #[arg(long = "ad-help", action = ArgAction::HelpLong)]
+    help: (),
+
+    /// Print adcc's version
+    #[arg(long = "ad-version", action = ArgAction::Version)]
+    version: (),
+}
+
+#[derive(Clone, Copy, Default, ValueEnum)]
+enum PlanName {
+    /// Weigh storing against recomputing
+    #[default]
+    Auto,
+    /// Store every value: slow, and the reference that other plans must agree with
+    StoreAll,
+}
+
+impl OwnOptions {
+    pub fn for_engine(&self, stage: Stage) -> adcc_pass::Options {
+        let plan = match self.plan {
+            PlanName::Auto => Plan::Auto,
+            PlanName::StoreAll => Plan::StoreAll,
+        };
+        adcc_pass::Options { plan, stage }
+    }
+}
+
+pub fn is_own(word: &str) -> bool {
+    word.starts_with(OWN_PREFIX)
+}
+
+fn is_back_end(word: &str) -> bool {
+    BACK_END_PREFIXES.iter().any(|prefix| word.starts_with(prefix))
+}
+
+/// The words of a command line that shape its derivatives.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Settings(Vec<String>);
+
+impl Settings {
+    /// Carries the settings through clang to the plugin.
+    pub const VARIABLE: &str = "ADCC_SETTINGS";
+
+    pub fn select<'a>(words: impl IntoIterator<Item = &'a str>) -> Self {
+        Self(words.into_iter().filter(|word| is_own(word) || is_back_end(word)).map(str::to_owned).collect())
+    }
+
+    pub fn from_environment() -> Self {
+        Self::select(std::env::var(Self::VARIABLE).unwrap_or_default().lines())
+    }
+
+    pub fn to_variable(&self) -> String {
+        self.0.join("\n")
+    }
+
+    pub fn words(&self) -> impl Iterator<Item = &str> {
+        self.0.iter().map(String::as_str)
+    }
+
+    pub fn back_end_flags(&self) -> impl Iterator<Item = &str> {
+        self.words().filter(|word| is_back_end(word))
+    }
+
+    pub fn own_options(&self) -> Result<OwnOptions, clap::Error> {
+        OwnOptions::try_parse_from(self.words().filter(|word| is_own(word)))
+    }
+
+    pub fn for_engine(&self, stage: Stage) -> Result<adcc_pass::Options> {
+        Ok(self.own_options().context("the file was compiled with an option that this adcc lacks")?.for_engine(stage))
+    }
+}

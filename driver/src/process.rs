@@ -1,0 +1,54 @@
+//! Starting other tools. adcc replaces itself by them, so their exit status and signals are the user's.
+
+use anyhow::{Context, Result};
+use rustix::fs::{MemfdFlags, memfd_create};
+use std::convert::Infallible;
+use std::ffi::OsString;
+use std::fs::File;
+use std::io::{ErrorKind, Write};
+use std::os::fd::AsRawFd;
+use std::os::unix::process::CommandExt;
+use std::process::Command;
+
+/// A file that the tools we start can open, and that vanishes with them however they end.
+pub struct InheritedFile(pub File);
+
+impl InheritedFile {
+    pub fn new(name: &str) -> Result<Self> {
+        Ok(Self(memfd_create(name, MemfdFlags::empty()).context("cannot create a temporary file")?.into()))
+    }
+
+    pub fn path(&self) -> String {
+        format!("/proc/self/fd/{}", self.0.as_raw_fd())
+    }
+}
+
+/// Returns only if the command cannot be started.
+pub fn become_command(mut command: Command, arguments: &[OsString]) -> Result<Infallible> {
+    let mut brief = Command::new(command.get_program());
+    brief.envs(command.get_envs().filter_map(|(name, value)| Some((name, value?))));
+
+    let mut failure = command.args(arguments).exec();
+    // The arguments came from response files, and have to go back into one.
+    if failure.kind() == ErrorKind::ArgumentListTooLong {
+        let mut response_file = InheritedFile::new("arguments")?;
+        response_file.0.write_all(&quote(arguments))?;
+        failure = brief.arg(format!("@{}", response_file.path())).exec();
+    }
+    Err(failure).with_context(|| format!("cannot run {}", command.get_program().display()))
+}
+
+fn quote(words: &[OsString]) -> Vec<u8> {
+    let mut text = Vec::new();
+    for word in words {
+        text.push(b'"');
+        for &byte in word.as_encoded_bytes() {
+            if matches!(byte, b'"' | b'\\') {
+                text.push(b'\\');
+            }
+            text.push(byte);
+        }
+        text.extend(b"\"\n");
+    }
+    text
+}
