@@ -1,0 +1,18 @@
+COMMANDS := $(abspath $(or $(CARGO_TARGET_DIR),target))/release
+
+.PHONY: run test lint build packages
+
+run: build
+	PATH="$(COMMANDS):$$PATH" examples/first-derivative/run
+
+test: packages
+	cargo test --release --locked
+
+lint: packages
+	ci/lint
+
+build: packages
+	cargo build --release --locked
+
+packages:
+	@ci/install-packages

@@ -1,0 +1,117 @@
+//! Compiles and runs one source file, and judges the result by the file's expectations.
+
+use crate::expectations::Expectations;
+use crate::sandbox::{self, Finished, Sandbox};
+use libtest_mimic::{Failed, Trial};
+use regex_lite::Regex;
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+use std::time::Duration;
+
+const COMPILE_TIME_LIMIT: Duration = Duration::from_secs(300);
+const RUN_TIME_LIMIT: Duration = Duration::from_secs(60);
+
+/// Holds levels, such as `-O1 -O3`, that replace the default ones.
+const LEVELS_VARIABLE: &str = "ADCC_TEST_LEVELS";
+
+struct Language {
+    extension: &'static str,
+    compiler: &'static str,
+    /// Each is the flags of one test.
+    default_variants: &'static [&'static str],
+}
+
+const LANGUAGES: &[Language] = &[
+    Language { extension: "c", compiler: "adcc", default_variants: &["-O0", "-O2", "-O2 --ad-plan=store-all"] },
+    Language { extension: "cpp", compiler: "adcxx", default_variants: &["-O0", "-O2"] },
+];
+
+static LOCATED_ERROR: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"(?m)^.+:\d+:\d+: (fatal )?error: ").expect("the pattern is valid"));
+static CRASH_TEXT: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?m)panicked at|Stack dump|LLVM ERROR|submit a bug report|adcc bug|^define .*\{$|^ +%\S+ = ")
+        .expect("the pattern is valid")
+});
+
+/// One trial for each variant, or none if the file is not a case.
+pub fn trials(name: &str, source: &Path) -> Vec<Trial> {
+    let Some(language) = LANGUAGES.iter().find(|language| source.extension() == Some(language.extension.as_ref()))
+    else {
+        return Vec::new();
+    };
+    let text = std::fs::read_to_string(source).map_err(|error| error.to_string());
+    let expectations = match text.and_then(|text| Expectations::parse(&text)) {
+        Ok(expectations) => expectations,
+        Err(mistake) => return vec![Trial::test(name, move || Err(mistake.into()))],
+    };
+    let variants = match std::env::var(LEVELS_VARIABLE) {
+        _ if !expectations.levels.is_empty() => expectations.levels.clone(),
+        Ok(levels) => levels.split_whitespace().map(str::to_owned).collect(),
+        Err(_) => language.default_variants.iter().map(|&variant| variant.to_owned()).collect(),
+    };
+    let trial = |variant: String| {
+        let case = Case { source: source.to_owned(), compiler: language.compiler, expectations: expectations.clone() };
+        Trial::test(format!("{name} {variant}"), move || case.judge(&variant))
+    };
+    variants.into_iter().map(trial).collect()
+}
+
+struct Case {
+    source: PathBuf,
+    compiler: &'static str,
+    expectations: Expectations,
+}
+
+impl Case {
+    fn judge(&self, variant: &str) -> Result<(), Failed> {
+        let sandbox = Sandbox::new()?;
+        let program = sandbox.path().join("program");
+        let compiled = self.compile(&sandbox, variant, &program)?;
+        if compiled.was_killed() || CRASH_TEXT.is_match(&compiled.output) {
+            return Err(format!("the compiler crashed: {compiled}").into());
+        }
+        if !compiled.status.success() {
+            if program.exists() {
+                return Err(format!("a failed compile left its output: {compiled}").into());
+            }
+            return self.judge_refusal("compile", &compiled, &self.expectations.errors);
+        }
+        if !self.expectations.errors.is_empty() {
+            return Err("it compiled, but must be refused".into());
+        }
+
+        let ran = sandbox::run(&mut sandbox.command(&program, RUN_TIME_LIMIT))?;
+        match ran.status.success() {
+            true if self.expectations.run_errors.is_empty() => Ok(()),
+            true => Err(format!("it ran to its end, but must stop with an error: {ran}").into()),
+            // This is how case.h reports a wrong number, which no later refusal makes up for.
+            false if ran.output.contains(", want ") => Err(format!("wrong result: {ran}").into()),
+            false => self.judge_refusal("program", &ran, &self.expectations.run_errors),
+        }
+    }
+
+    fn compile(&self, sandbox: &Sandbox, variant: &str, program: &Path) -> std::io::Result<Finished> {
+        let mut command = sandbox.command(self.compiler, COMPILE_TIME_LIMIT);
+        command.current_dir(self.source.parent().expect("a case lies in a folder"));
+        command.args(variant.split(' ')).arg("-I").arg(crate::repository().join("tests"));
+        sandbox::run(command.arg(self.file_name()).args(&self.expectations.flags).arg("-o").arg(program))
+    }
+
+    fn file_name(&self) -> String {
+        self.source.file_name().expect("a case is a file").to_string_lossy().into_owned()
+    }
+
+    fn judge_refusal(&self, what: &str, failed: &Finished, expected: &[Regex]) -> Result<(), Failed> {
+        let is_allowed = self.expectations.may_refuse && failed.output.contains(&format!("{}:", self.file_name()));
+        if expected.is_empty() && !is_allowed {
+            return Err(format!("the {what} failed: {failed}").into());
+        }
+        if failed.timed_out() || !LOCATED_ERROR.is_match(&failed.output) || CRASH_TEXT.is_match(&failed.output) {
+            return Err(format!("the {what} failed without a clean file:line:col: error: {failed}").into());
+        }
+        match expected.iter().find(|pattern| !pattern.is_match(&failed.output)) {
+            Some(pattern) => Err(format!("nothing matches /{pattern}/: {failed}").into()),
+            None => Ok(()),
+        }
+    }
+}

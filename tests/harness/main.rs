@@ -1,0 +1,58 @@
+//! Runs every test that is a file. `tests/README.md` says how to write one.
+
+mod case;
+mod expectations;
+mod sandbox;
+
+use libtest_mimic::{Arguments, Failed, Trial};
+use sandbox::Sandbox;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::time::Duration;
+
+const SCRIPT_TIME_LIMIT: Duration = Duration::from_secs(900);
+
+fn repository() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("the driver lies in the repository")
+}
+
+fn sorted_contents(folder: &Path) -> Vec<PathBuf> {
+    let entries = folder.read_dir().unwrap_or_else(|error| panic!("cannot list {}: {error}", folder.display()));
+    let mut paths: Vec<_> = entries.map(|entry| entry.expect("the folder can be read").path()).collect();
+    paths.sort();
+    paths
+}
+
+fn name_of(path: &Path) -> String {
+    let relative = path.strip_prefix(repository().join("tests")).or_else(|_| path.strip_prefix(repository()));
+    relative.expect("a test lies in the repository").display().to_string()
+}
+
+/// A script passes if it exits with 0. Its one argument is the folder of the commands, which is also on PATH.
+fn script_trial(name: String, script: PathBuf) -> Trial {
+    Trial::test(name, move || {
+        let sandbox = Sandbox::new()?;
+        let mut command = sandbox.command(&script, SCRIPT_TIME_LIMIT);
+        let finished = sandbox::run(command.arg(sandbox::commands_folder()))?;
+        if finished.status.success() { Ok(()) } else { Err(Failed::from(finished)) }
+    })
+}
+
+fn main() -> ExitCode {
+    let mut trials = Vec::new();
+    for folder in sorted_contents(&repository().join("tests")).iter().filter(|path| path.is_dir()) {
+        for path in sorted_contents(folder) {
+            if path.join("check").is_file() {
+                trials.push(script_trial(name_of(&path), path.join("check")));
+            } else if path.extension().is_some_and(|extension| extension == "sh") {
+                trials.push(script_trial(name_of(&path), path));
+            } else {
+                trials.extend(case::trials(&name_of(&path), &path));
+            }
+        }
+    }
+    for example in sorted_contents(&repository().join("examples")).iter().filter(|path| path.is_dir()) {
+        trials.push(script_trial(name_of(example), example.join("run")));
+    }
+    libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
+}
