@@ -1,4 +1,4 @@
-//! Builds the C++ shim, and links each command so that clang can also load it as a pass plugin.
+//! Builds the C++ shim, and links `adcc-engine` so that clang can also load it as a pass plugin.
 
 use std::env;
 use std::ffi::OsStr;
@@ -24,14 +24,14 @@ fn main() {
     }
     shim.compile("adcc_driver_shim");
 
-    // `cargo install` installs no libraries, so each command is a shared library with a start address.
+    // `cargo install` installs no libraries, so the engine is a shared library with a start address.
     let mut interpreter = cc::Build::new();
     for object in interpreter.file("shim/interpreter.c").compile_intermediates() {
-        println!("cargo::rustc-link-arg-bins={}", object.display());
+        println!("cargo::rustc-link-arg-bin=adcc-engine={}", object.display());
     }
     let start_file = output_of(interpreter.get_compiler().path(), "-print-file-name=Scrt1.o");
-    println!("cargo::rustc-link-arg-bins=-shared");
-    println!("cargo::rustc-link-arg-bins={start_file}");
-    println!("cargo::rustc-link-arg-bins=-Wl,-z,defs,-e,_start,-u,llvmGetPassPluginInfo");
-    println!("cargo::rustc-link-arg-bins=-Wl,--export-dynamic-symbol=llvmGetPassPluginInfo");
+    println!("cargo::rustc-link-arg-bin=adcc-engine=-shared");
+    println!("cargo::rustc-link-arg-bin=adcc-engine={start_file}");
+    println!("cargo::rustc-link-arg-bin=adcc-engine=-Wl,-z,defs,-e,_start,-u,llvmGetPassPluginInfo");
+    println!("cargo::rustc-link-arg-bin=adcc-engine=-Wl,--export-dynamic-symbol=llvmGetPassPluginInfo");
 }

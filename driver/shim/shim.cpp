@@ -1,13 +1,12 @@
-// What the driver needs of LLVM and the C API lacks. `src/llvm/` is its only caller, and the Rust side decides.
+// What the driver needs of LLVM and the C API lacks. The module `llvm` is its only caller, and Rust decides.
 
+#include "llvm/Bitcode/BitcodeReader.h"
 #include "llvm/IR/Constants.h"
 #include "llvm/IR/DebugInfoMetadata.h"
-#include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IR/StructuralHash.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Plugins/PassPlugin.h"
-#include "llvm/Support/CommandLine.h"
 #include "llvm/Support/Process.h"
 #include "llvm/Support/Signals.h"
 #include "llvm/Transforms/Utils/GlobalStatus.h"
@@ -53,18 +52,15 @@ extern "C" PassPluginLibraryInfo llvmGetPassPluginInfo() {
 
 extern "C" {
 
-// Hands each word to Receive, or else hands it the error message and returns false.
-bool adcc_driver_expand_response_files(const char *const *Words, size_t Count, void *Receiver,
-                                       void (*Receive)(void *, const char *)) {
-  BumpPtrAllocator Allocator;
-  SmallVector<const char *> Expanded(Words, Words + Count);
-  if (Error Failure = cl::ExpansionContext(Allocator, cl::TokenizeGNUCommandLine).expandResponseFiles(Expanded)) {
-    Receive(Receiver, toString(std::move(Failure)).c_str());
-    return false;
-  }
-  for (const char *Word : Expanded)
-    Receive(Receiver, Word);
-  return true;
+// Returns null for bad bitcode. The bytes must outlive the module.
+Module *adcc_driver_read_bitcode(LLVMContext *Context, const char *Bytes, size_t Length, bool WithBodies) {
+  MemoryBufferRef Buffer(StringRef(Bytes, Length), "");
+  auto Read = WithBodies ? parseBitcodeFile(Buffer, *Context)
+                         : getLazyBitcodeModule(Buffer, *Context, /*ShouldLazyLoadMetadata=*/true);
+  if (Read)
+    return Read->release();
+  consumeError(Read.takeError());
+  return nullptr;
 }
 
 uint64_t adcc_driver_structural_hash(Module *M) { return StructuralHash(*M, /*DetailedHash=*/true); }
@@ -115,18 +111,17 @@ void adcc_driver_erase(GlobalValue *Global) {
   Global->eraseFromParent();
 }
 
-// Returns the declaration, which for an alias or an ifunc is a new value.
-GlobalValue *adcc_driver_make_declaration(GlobalValue *Global) {
+void adcc_driver_drop_definition(GlobalValue *Global) {
   if (auto *F = dyn_cast<Function>(Global)) {
     F->deleteBody();
     F->setComdat(nullptr);
-    return F;
+    return;
   }
   if (auto *Variable = dyn_cast<GlobalVariable>(Global)) {
     Variable->setInitializer(nullptr);
     Variable->setLinkage(GlobalValue::ExternalLinkage);
     Variable->setComdat(nullptr);
-    return Variable;
+    return;
   }
   Module &M = *Global->getParent();
   GlobalValue *Declaration;
@@ -138,7 +133,6 @@ GlobalValue *adcc_driver_make_declaration(GlobalValue *Global) {
   Declaration->takeName(Global);
   Global->replaceAllUsesWith(Declaration);
   Global->eraseFromParent();
-  return Declaration;
 }
 
 // Removes what only the module's own object may hold: its assembly, and the debug information of its data.

@@ -2,8 +2,8 @@
 
 use crate::options::{self, Settings};
 use crate::toolchain::{self, Language};
-use crate::{cache, link, llvm, process};
-use anyhow::{Context, Result};
+use crate::{cache, linker, process, response_file};
+use anyhow::Result;
 use std::convert::Infallible;
 use std::ffi::{OsStr, OsString};
 use std::path::Path;
@@ -13,7 +13,7 @@ use std::process::Command;
 const TRACK_LOCATIONS: &str = "-Rpass=^$";
 
 pub fn run(language: Language, given: &[OsString]) -> Result<Infallible> {
-    let words = llvm::expand_response_files(given)?;
+    let words = response_file::expand(given)?;
     let settings = Settings::select(user_flags(&words).filter_map(OsStr::to_str));
     if let Err(help_or_mistake) = settings.own_options() {
         help_or_mistake.exit();
@@ -21,7 +21,7 @@ pub fn run(language: Language, given: &[OsString]) -> Result<Infallible> {
 
     let mut clang = Command::new(toolchain::find_compiler(language)?);
     clang.env(Settings::VARIABLE, settings.to_variable());
-    clang.env(link::REAL_LINKER_VARIABLE, toolchain::choose_linker(&words));
+    clang.env(linker::REAL_LINKER_VARIABLE, toolchain::choose_linker(&words));
 
     let is_for_clang = |word: &&OsString| {
         !word.to_str().is_some_and(|word| options::is_own(word) || word.starts_with(toolchain::LINKER_PATH_FLAG))
@@ -43,14 +43,13 @@ fn user_flags(words: &[OsString]) -> impl Iterator<Item = &OsStr> {
 }
 
 fn added_flags() -> Result<Vec<OsString>> {
-    let this_file = std::env::current_exe().context("cannot find adcc's own file")?;
     let joined = |flag: &str, path: &Path| [flag.as_ref(), path.as_os_str()].into_iter().collect::<OsString>();
     Ok(vec![
         "--start-no-unused-arguments".into(),
         "-D__ADCC__=1".into(),
         joined("-isystem", &cache::headers()?),
-        joined("-fpass-plugin=", &this_file),
-        joined(toolchain::LINKER_PATH_FLAG, &cache::linker_name_for(&this_file)?),
+        joined("-fpass-plugin=", &toolchain::find_engine()?),
+        joined(toolchain::LINKER_PATH_FLAG, &cache::linker_name_for(&toolchain::this_command()?)?),
         TRACK_LOCATIONS.into(),
         "--end-no-unused-arguments".into(),
     ])

@@ -1,35 +1,34 @@
-//! The commands `adcc` and `adcxx`. Each is one file that plays three parts in a build:
+//! The commands `adcc` and `adcxx`, and what `adcc-engine` shares with them.
 //!
-//! 1. [`compiler`]: started by the user, it adds a few flags and becomes clang.
-//! 2. [`plugin`]: loaded by clang, it hands each source file to the engine and puts its bitcode in the object.
-//! 3. [`link`]: started by clang as `ld`, it makes the derivatives that span files and becomes the real linker.
+//! A command adds a few flags and becomes clang (`compiler`), which starts it again as `ld` ([`linker`]).
+//! Nothing here calls LLVM, since loading it takes half as long as a small compile.
 
 #![deny(unsafe_code)]
 
 mod cache;
 mod compiler;
-mod error;
-mod link;
-#[allow(unsafe_code)]
-mod llvm;
-mod options;
-mod plugin;
-mod process;
-mod section;
-mod toolchain;
-
-pub use toolchain::Language;
+pub mod linker;
+pub mod options;
+pub mod process;
+pub mod response_file;
+pub mod section;
+pub mod toolchain;
 
 use std::ffi::OsString;
 use std::path::Path;
 use std::process::ExitCode;
+use toolchain::Language;
 
 pub fn main(language: Language) -> ExitCode {
     let mut words = std::env::args_os();
     let invoked_as = words.next().unwrap_or_default();
     let words: Vec<OsString> = words.collect();
     let is_linker = Path::new(&invoked_as).ends_with(cache::LINKER_NAME);
-    let Err(failure) = if is_linker { link::run(&words) } else { compiler::run(language, &words) };
-    error::report(&failure);
+    let Err(failure) = if is_linker { linker::run(&words) } else { compiler::run(language, &words) };
+    report(&failure);
     ExitCode::FAILURE
+}
+
+pub fn report(failure: &anyhow::Error) {
+    eprintln!("adcc: error: {failure:#}");
 }

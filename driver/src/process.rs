@@ -1,5 +1,6 @@
 //! Starting other tools. adcc replaces itself by them, so their exit status and signals are the user's.
 
+use crate::response_file;
 use anyhow::{Context, Result};
 use rustix::fs::{MemfdFlags, memfd_create};
 use std::convert::Infallible;
@@ -31,24 +32,9 @@ pub fn become_command(mut command: Command, arguments: &[OsString]) -> Result<In
     let mut failure = command.args(arguments).exec();
     // The arguments came from response files, and have to go back into one.
     if failure.kind() == ErrorKind::ArgumentListTooLong {
-        let mut response_file = InheritedFile::new("arguments")?;
-        response_file.0.write_all(&quote(arguments))?;
-        failure = brief.arg(format!("@{}", response_file.path())).exec();
+        let mut file = InheritedFile::new("arguments")?;
+        file.0.write_all(&response_file::quote(arguments))?;
+        failure = brief.arg(format!("@{}", file.path())).exec();
     }
     Err(failure).with_context(|| format!("cannot run {}", command.get_program().display()))
-}
-
-fn quote(words: &[OsString]) -> Vec<u8> {
-    let mut text = Vec::new();
-    for word in words {
-        text.push(b'"');
-        for &byte in word.as_encoded_bytes() {
-            if matches!(byte, b'"' | b'\\') {
-                text.push(b'\\');
-            }
-            text.push(byte);
-        }
-        text.extend(b"\"\n");
-    }
-    text
 }

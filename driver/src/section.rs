@@ -9,7 +9,7 @@ pub const NAME: &str = ".adcc.bc";
 
 const MAGIC: &[u8; 4] = b"ADCC";
 const VERSION: u32 = 1;
-const DAMAGED: &str = "its adcc section is damaged; compile it again";
+pub const DAMAGED: &str = "its adcc section is damaged; compile it again";
 
 /// What one source file leaves for the link step.
 pub struct Record<'a> {

@@ -1,4 +1,4 @@
-//! Finds the compiler and the linker that adcc stands in for.
+//! Finds the engine, and the compiler and the linker that adcc stands in for.
 
 use anyhow::{Context, Result, ensure};
 use std::ffi::OsString;
@@ -25,6 +25,16 @@ impl Language {
             Self::Cxx => ("clang++", "clang"),
         }
     }
+}
+
+pub fn this_command() -> Result<PathBuf> {
+    std::env::current_exe().context("cannot find adcc's own file")
+}
+
+pub fn find_engine() -> Result<PathBuf> {
+    let engine = this_command()?.with_file_name("adcc-engine");
+    ensure!(engine.is_file(), "{} is missing; it must be installed beside adcc", engine.display());
+    Ok(engine)
 }
 
 pub fn find_compiler(language: Language) -> Result<PathBuf> {

@@ -1,3 +1,3 @@
 fn main() -> std::process::ExitCode {
-    adcc::main(adcc::Language::C)
+    adcc::main(adcc::toolchain::Language::C)
 }

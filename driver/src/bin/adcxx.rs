@@ -1,3 +1,3 @@
 fn main() -> std::process::ExitCode {
-    adcc::main(adcc::Language::Cxx)
+    adcc::main(adcc::toolchain::Language::Cxx)
 }

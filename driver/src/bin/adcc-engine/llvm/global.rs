@@ -124,6 +124,13 @@ impl<'ctx> Global<'ctx> {
         self.kind() == Kind::Variable && !self.value().is_constant()
     }
 
+    /// Does nothing to a function.
+    pub fn make_constant(self) {
+        if self.kind() == Kind::Variable {
+            self.value().set_constant(true);
+        }
+    }
+
     /// Whether this is a variable that its module only ever loads from.
     pub fn is_only_read(self) -> bool {
         self.kind() == Kind::Variable && unsafe { shim::adcc_driver_is_only_read(self.0) }
@@ -180,9 +187,9 @@ impl<'ctx> Global<'ctx> {
         Self(unsafe { shim::adcc_driver_add_weak_alias(self.0, c_string(name).as_ptr()) }, PhantomData)
     }
 
-    /// Drops the body or the initialiser.
-    pub fn into_declaration(self) -> Self {
-        Self(unsafe { shim::adcc_driver_make_declaration(self.0) }, PhantomData)
+    /// Leaves a declaration, which for an alias or an ifunc is a new value.
+    pub fn drop_definition(self) {
+        unsafe { shim::adcc_driver_drop_definition(self.0) }
     }
 
     /// Replaces an alias by what it stands for.

@@ -2,10 +2,10 @@
 
 pub mod locals;
 
-use crate::error::Refusal;
 use crate::llvm::{self, Global};
-use crate::options::Settings;
-use crate::section::{self, Record, UnitId};
+use crate::refusal::Refusal;
+use adcc::options::Settings;
+use adcc::section::{self, Record, UnitId};
 use adcc_pass::{ENTRY_ATTRIBUTE, Stage};
 use anyhow::{Result, ensure};
 use inkwell::AddressSpace;

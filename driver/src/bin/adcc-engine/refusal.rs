@@ -1,4 +1,4 @@
-//! How failures reach the user.
+//! Requests that cannot be met.
 
 use adcc_pass::Diagnostic;
 use std::fmt;
@@ -7,10 +7,15 @@ use std::fmt;
 #[derive(Debug)]
 pub struct Refusal(String);
 
+impl Refusal {
+    pub fn join(refusals: Vec<Self>) -> Self {
+        Self(refusals.into_iter().map(|refusal| refusal.0).collect::<Vec<_>>().join("\n"))
+    }
+}
+
 impl From<Vec<Diagnostic>> for Refusal {
     fn from(diagnostics: Vec<Diagnostic>) -> Self {
-        let texts: Vec<_> = diagnostics.iter().map(|diagnostic| diagnostic.to_string().trim_end().to_owned()).collect();
-        Self(texts.join("\n"))
+        Self::join(diagnostics.iter().map(|diagnostic| Self(diagnostic.to_string().trim_end().to_owned())).collect())
     }
 }
 
@@ -25,6 +30,6 @@ impl std::error::Error for Refusal {}
 pub fn report(error: &anyhow::Error) {
     match error.downcast_ref::<Refusal>() {
         Some(refusal) => eprintln!("{refusal}"),
-        None => eprintln!("adcc: error: {error:#}"),
+        None => adcc::report(error),
     }
 }

@@ -1,15 +1,15 @@
 //! The functions of `shim/shim.cpp`.
 
-use llvm_sys::prelude::{LLVMModuleRef, LLVMValueRef};
-use std::ffi::{c_char, c_void};
+use llvm_sys::prelude::{LLVMContextRef, LLVMModuleRef, LLVMValueRef};
+use std::ffi::c_char;
 
 unsafe extern "C" {
-    pub fn adcc_driver_expand_response_files(
-        words: *const *const c_char,
-        count: usize,
-        receiver: *mut c_void,
-        receive: unsafe extern "C" fn(*mut c_void, *const c_char),
-    ) -> bool;
+    pub fn adcc_driver_read_bitcode(
+        context: LLVMContextRef,
+        bytes: *const u8,
+        length: usize,
+        with_bodies: bool,
+    ) -> LLVMModuleRef;
     pub fn adcc_driver_structural_hash(module: LLVMModuleRef) -> u64;
     pub fn adcc_driver_has_address_taken(function: LLVMValueRef) -> bool;
     pub fn adcc_driver_is_only_read(variable: LLVMValueRef) -> bool;
@@ -25,7 +25,7 @@ unsafe extern "C" {
     );
     pub fn adcc_driver_add_weak_alias(global: LLVMValueRef, name: *const c_char) -> LLVMValueRef;
     pub fn adcc_driver_erase(global: LLVMValueRef);
-    pub fn adcc_driver_make_declaration(global: LLVMValueRef) -> LLVMValueRef;
+    pub fn adcc_driver_drop_definition(global: LLVMValueRef);
     pub fn adcc_driver_strip_for_import(module: LLVMModuleRef);
     pub fn adcc_driver_erase_module_flags(module: LLVMModuleRef);
 }

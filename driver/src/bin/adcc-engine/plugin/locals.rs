@@ -7,7 +7,7 @@
 //!   pointer can be compared with it, and the link step may use a copy.
 
 use crate::llvm::{Global, Kind};
-use crate::section::UnitId;
+use adcc::section::UnitId;
 use anyhow::Result;
 use inkwell::module::{Linkage, Module};
 use inkwell::values::BasicValue;

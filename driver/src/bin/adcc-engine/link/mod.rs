@@ -1,0 +1,120 @@
+//! The link step: makes the derivatives that span files, adds them to the link, and becomes the real linker.
+
+mod derive;
+mod lto;
+mod reach;
+mod resolution;
+mod unit;
+
+use crate::refusal::Refusal;
+use adcc::linker::command::LinkCommand;
+use adcc::linker::inputs::Inputs;
+use adcc::linker::object::{Object, Strength};
+use adcc::process::{self, InheritedFile};
+use adcc::response_file;
+use anyhow::Result;
+use inkwell::context::Context;
+use reach::{Job, Reach};
+use resolution::{ArchiveSearch, Resolution};
+use std::collections::HashSet;
+use std::convert::Infallible;
+use std::ffi::{OsStr, OsString};
+use std::process::Command;
+
+pub fn run(real_linker: &OsStr, given: &[OsString]) -> Result<Infallible> {
+    let mut words = response_file::expand(given)?;
+    let _open_until_linked = add_derivatives(&mut words, archive_search_of(real_linker))?;
+    process::become_command(Command::new(real_linker), &words)
+}
+
+fn add_derivatives(words: &mut Vec<OsString>, search: ArchiveSearch) -> Result<Vec<InheritedFile>> {
+    let mut command = LinkCommand::parse(words);
+    let mut inputs = Inputs::open(&command)?;
+    inputs.objects.iter_mut().try_for_each(lto::describe)?;
+    if !inputs.objects.iter().any(Object::has_entries) {
+        return Ok(Vec::new());
+    }
+
+    let given_undefined = command.undefined.len();
+    loop {
+        let resolution = Resolution::new(&command, &inputs, search);
+        match attempt(&resolution, &command.undefined)? {
+            Attempt::NeedsSymbols(symbols) => command.undefined.extend(symbols),
+            Attempt::Made(objects) => {
+                // After all of adcc's objects, ours changes neither which members nor which weak definitions win.
+                let with_records = resolution.taken_objects().filter(|(_, object)| !object.records.is_empty());
+                let position = with_records.filter_map(|(id, _)| inputs.ends.get(id).copied()).max().unwrap_or(0);
+                words.splice(position..position, objects.iter().map(|object| object.path().into()));
+                let added = &command.undefined[given_undefined..];
+                words.splice(..0, added.iter().map(|symbol| format!("--undefined={symbol}").into()));
+                return Ok(objects);
+            }
+        }
+    }
+}
+
+fn archive_search_of(linker: &OsStr) -> ArchiveSearch {
+    let file = which::which(linker).ok().and_then(|path| path.canonicalize().ok()).unwrap_or_default();
+    let name = file.file_name().unwrap_or_default().to_string_lossy();
+    if name.contains("lld") || name.contains("mold") { ArchiveSearch::Remembering } else { ArchiveSearch::InOrder }
+}
+
+enum Attempt {
+    Made(Vec<InheritedFile>),
+    /// The link must take the archive members that define these, though no object refers to them.
+    NeedsSymbols(Vec<String>),
+}
+
+fn attempt(resolution: &Resolution<'_>, already_undefined: &[String]) -> Result<Attempt> {
+    let needs = |mut symbols: Vec<String>| {
+        symbols.retain(|symbol| !already_undefined.contains(symbol));
+        (!symbols.is_empty()).then_some(Attempt::NeedsSymbols(symbols))
+    };
+    if let Some(incomplete) = needs(members_with_wanted_entries(resolution)) {
+        return Ok(incomplete);
+    }
+
+    let (mut objects, mut refusals) = (Vec::new(), Vec::new());
+    for job in jobs(resolution) {
+        let context = Context::create();
+        let reach = Reach::of(&job, &context, resolution)?;
+        if let Some(incomplete) = needs(reach.left_in_archives.iter().cloned().collect()) {
+            return Ok(incomplete);
+        }
+        match derive::object_for(&job, reach, resolution.foreign_references()) {
+            Ok(object) => objects.push(object),
+            Err(failure) => refusals.push(failure.downcast::<Refusal>()?),
+        }
+    }
+    if refusals.is_empty() { Ok(Attempt::Made(objects)) } else { Err(Refusal::join(refusals).into()) }
+}
+
+/// No archive's index lists a deferred entry such as `area_darg0`, so its member is asked for by another symbol.
+fn members_with_wanted_entries(resolution: &Resolution<'_>) -> Vec<String> {
+    let taken = resolution.taken_objects().flat_map(|(_, object)| &object.records);
+    let mut provided: HashSet<_> = taken.flat_map(|record| record.entries()).collect();
+    let mut symbols = Vec::new();
+    for record in resolution.inputs.objects.iter().flat_map(|object| &object.records) {
+        let deferred = &record.outcome.deferred;
+        if deferred.iter().any(|entry| resolution.is_unresolved(entry) && !provided.contains(entry)) {
+            provided.extend(deferred);
+            symbols.push(record.id.requests_symbol());
+        }
+    }
+    symbols
+}
+
+/// Each file has a job of its own, since its settings and its rules must not reach other files' requests.
+fn jobs<'a>(resolution: &Resolution<'a>) -> Vec<Job<'a>> {
+    let is_defined = |entry: &str| resolution.definition(entry).is_some_and(|it| it.strength == Strength::Strong);
+    let mut claimed = HashSet::new();
+    let mut jobs = Vec::new();
+    for (id, object) in resolution.taken_objects() {
+        for record in &object.records {
+            let entries = record.entries().filter(|&entry| !is_defined(entry) && claimed.insert(entry));
+            jobs.push(Job { object: id, record, entries: entries.cloned().collect() });
+        }
+    }
+    jobs.retain(|job| !job.entries.is_empty());
+    jobs
+}

@@ -1,0 +1,144 @@
+//! Opens the files of a link. One that is missing or makes no sense is skipped here, for the linker to report.
+
+use super::command::{Argument, LinkCommand, Mode};
+use super::object::Object;
+use super::script;
+use anyhow::Result;
+use memmap2::Mmap;
+use object::read::archive::ArchiveFile;
+use std::ffi::{OsStr, OsString};
+use std::fs::File;
+use std::ops::Range;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+/// An index into [`Inputs::objects`].
+pub type ObjectId = usize;
+
+pub enum Step {
+    Take(ObjectId),
+    /// A shared library under `--as-needed`.
+    TakeIfNeeded(ObjectId),
+    /// The members of an archive.
+    Search(Range<ObjectId>),
+    StartGroup,
+    EndGroup,
+}
+
+#[derive(Default)]
+pub struct Inputs {
+    pub objects: Vec<Object>,
+    /// For each object, the first place on the command line where another could follow it.
+    pub ends: Vec<usize>,
+    pub steps: Vec<Step>,
+}
+
+impl Inputs {
+    pub fn open(command: &LinkCommand) -> Result<Self> {
+        let mut opener = Opener { command, inputs: Self::default(), library_start: None, open_scripts: Vec::new() };
+        for placed in &command.arguments {
+            opener.add(&placed.argument, placed.mode)?;
+            if opener.library_start.is_none() {
+                opener.inputs.ends.resize(opener.inputs.objects.len(), placed.end);
+            }
+        }
+        Ok(opener.inputs)
+    }
+}
+
+struct Opener<'a> {
+    command: &'a LinkCommand,
+    inputs: Inputs,
+    /// The first object after `--start-lib`.
+    library_start: Option<ObjectId>,
+    open_scripts: Vec<PathBuf>,
+}
+
+impl Opener<'_> {
+    fn add(&mut self, argument: &Argument, mode: Mode) -> Result<()> {
+        match argument {
+            Argument::File(path) => return self.add_file(self.find_file(path), mode),
+            Argument::Library(name) => return self.add_file(self.find_library(name, mode), mode),
+            Argument::StartGroup => self.inputs.steps.push(Step::StartGroup),
+            Argument::EndGroup => self.inputs.steps.push(Step::EndGroup),
+            Argument::StartLibrary => self.library_start = Some(self.inputs.objects.len()),
+            Argument::EndLibrary => {
+                let first = self.library_start.take().unwrap_or(self.inputs.objects.len());
+                self.add_archive_steps(first, mode);
+            }
+        }
+        Ok(())
+    }
+
+    fn library_folders(&self) -> impl Iterator<Item = PathBuf> {
+        self.command.library_folders.iter().map(|folder| match folder.strip_prefix("=") {
+            Ok(in_sysroot) => self.command.sysroot.join(in_sysroot),
+            Err(_) => folder.clone(),
+        })
+    }
+
+    fn find_library(&self, name: &OsStr, mode: Mode) -> Option<PathBuf> {
+        let named = |extension: &str| ["lib".as_ref(), name, extension.as_ref()].into_iter().collect::<OsString>();
+        let files = match name.as_bytes().strip_prefix(b":") {
+            Some(exact) => vec![OsStr::from_bytes(exact).to_owned()],
+            None if mode.only_static => vec![named(".a")],
+            None => vec![named(".so"), named(".a")],
+        };
+        self.library_folders().find_map(|folder| files.iter().map(|file| folder.join(file)).find(|path| path.is_file()))
+    }
+
+    /// A file that a script names is also looked for beside the script and among the libraries.
+    fn find_file(&self, path: &Path) -> Option<PathBuf> {
+        let Some(script) = self.open_scripts.last() else { return Some(path.to_owned()) };
+        let folders = [script.with_file_name(""), PathBuf::new()].into_iter().chain(self.library_folders());
+        folders.map(|folder| folder.join(path)).find(|path| path.is_file())
+    }
+
+    fn add_file(&mut self, path: Option<PathBuf>, mode: Mode) -> Result<()> {
+        let Some(path) = path.filter(|path| path.is_file() && !self.open_scripts.contains(path)) else { return Ok(()) };
+        let Ok(bytes) = map_file(&path) else { return Ok(()) };
+        let id = self.inputs.objects.len();
+        if let Ok(archive) = ArchiveFile::parse(bytes) {
+            self.add_members(&path, &archive, bytes)?;
+            self.add_archive_steps(id, mode);
+        } else if let Some(object) = Object::read(path.display().to_string(), bytes)? {
+            let is_optional = mode.as_needed && object.is_shared_library();
+            let step = if is_optional { Step::TakeIfNeeded(id) } else { Step::Take(id) };
+            self.inputs.steps.extend(self.library_start.is_none().then_some(step));
+            self.inputs.objects.push(object);
+        } else if let Ok(text) = str::from_utf8(bytes) {
+            self.open_scripts.push(path);
+            script::arguments_in(text).iter().try_for_each(|argument| self.add(argument, mode))?;
+            self.open_scripts.pop();
+        }
+        Ok(())
+    }
+
+    fn add_members(&mut self, path: &Path, archive: &ArchiveFile<'static>, bytes: &'static [u8]) -> Result<()> {
+        for member in archive.members().map_while(Result::ok) {
+            let name = Path::new(OsStr::from_bytes(member.name()));
+            let contents =
+                if member.is_thin() { map_file(&path.with_file_name(name)).ok() } else { member.data(bytes).ok() };
+            let full_name = format!("{}({})", path.display(), name.display());
+            self.inputs.objects.extend(Object::read(full_name, contents.unwrap_or_default())?);
+        }
+        Ok(())
+    }
+
+    fn add_archive_steps(&mut self, first: ObjectId, mode: Mode) {
+        let members = first..self.inputs.objects.len();
+        if mode.whole_archive {
+            self.inputs.steps.extend(members.map(Step::Take));
+        } else {
+            self.inputs.steps.push(Step::Search(members));
+        }
+    }
+}
+
+/// The file stays mapped until this process becomes the linker.
+#[allow(unsafe_code)]
+fn map_file(path: &Path) -> std::io::Result<&'static [u8]> {
+    // SAFETY: like the linker itself, we rely on a link's inputs not changing while it runs.
+    let mapping = unsafe { Mmap::map(&File::open(path)?) }?;
+    Ok(Box::leak(Box::new(mapping)))
+}

@@ -1,0 +1,112 @@
+//! One object, archive member or shared library: its symbols, and the records that adcc left in it.
+
+use crate::section::{self, StoredRecord};
+use anyhow::{Context, Result};
+use object::{Object as _, ObjectKind, ObjectSection, ObjectSymbol, SymbolKind, SymbolScope};
+use std::borrow::Cow;
+use std::cell::OnceCell;
+
+const BITCODE_MAGIC: &[u8] = b"BC\xC0\xDE";
+
+/// A stronger definition replaces a weaker one. Among equals the first stays.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Strength {
+    Shared,
+    Weak,
+    Common,
+    Strong,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    Definition(Strength),
+    Reference,
+    /// Takes no member out of an archive.
+    WeakReference,
+}
+
+pub struct Symbol {
+    pub name: Cow<'static, str>,
+    pub role: Role,
+    pub is_hidden: bool,
+}
+
+pub struct Object {
+    /// As linkers print it: `libmodel.a(step.o)`.
+    pub name: String,
+    pub records: Vec<StoredRecord<'static>>,
+    /// What `-flto` makes in place of ELF. It has no records or symbols until `describe` gives it some.
+    pub bitcode: Option<&'static [u8]>,
+    elf: Option<object::File<'static>>,
+    symbols: OnceCell<Vec<Symbol>>,
+}
+
+impl Object {
+    /// `None` for anything else than an object, which is the linker's to judge.
+    pub fn read(name: String, bytes: &'static [u8]) -> Result<Option<Self>> {
+        let mut object = Self { name, records: Vec::new(), bitcode: None, elf: None, symbols: OnceCell::new() };
+        if bytes.starts_with(BITCODE_MAGIC) {
+            object.bitcode = Some(bytes);
+            return Ok(Some(object));
+        }
+        let Ok(elf) = object::File::parse(bytes) else { return Ok(None) };
+        if let Some(section) = elf.section_by_name(section::NAME) {
+            object.read_records(section.data().context(section::DAMAGED).context(object.name.clone())?)?;
+        }
+        object.elf = Some(elf);
+        Ok(Some(object))
+    }
+
+    /// Gives bitcode what only LLVM can read from it.
+    pub fn describe(&mut self, section: &'static [u8], symbols: Vec<Symbol>) -> Result<()> {
+        self.symbols = symbols.into();
+        self.read_records(section)
+    }
+
+    fn read_records(&mut self, section: &'static [u8]) -> Result<()> {
+        self.records = StoredRecord::all_in(section).with_context(|| self.name.clone())?;
+        Ok(())
+    }
+
+    pub fn has_entries(&self) -> bool {
+        self.records.iter().any(|record| record.entries().next().is_some())
+    }
+
+    pub fn is_shared_library(&self) -> bool {
+        self.elf.as_ref().is_some_and(|elf| elf.kind() == ObjectKind::Dynamic)
+    }
+
+    /// Whether some of its code has no bitcode. `ld -r` can join such code with adcc's.
+    pub fn has_foreign_code(&self) -> bool {
+        let source_files = self.elf.iter().flat_map(|elf| elf.symbols()).filter(|s| s.kind() == SymbolKind::File);
+        self.records.is_empty() || source_files.count() > self.records.len()
+    }
+
+    /// Its global symbols.
+    pub fn symbols(&self) -> &[Symbol] {
+        self.symbols.get_or_init(|| {
+            let Some(elf) = &self.elf else { return Vec::new() };
+            let is_shared = self.is_shared_library();
+            let table = if is_shared { elf.dynamic_symbols() } else { elf.symbols() };
+            table.filter_map(|symbol| elf_symbol(&symbol, is_shared)).collect()
+        })
+    }
+
+    pub fn defined_names(&self) -> impl Iterator<Item = &str> {
+        self.symbols().iter().filter(|symbol| matches!(symbol.role, Role::Definition(_))).map(|symbol| &*symbol.name)
+    }
+}
+
+fn elf_symbol(symbol: &object::Symbol<'static, '_>, is_shared: bool) -> Option<Symbol> {
+    let role = match (symbol.is_undefined(), symbol.is_weak()) {
+        _ if symbol.is_local() => return None,
+        (true, false) => Role::Reference,
+        (true, true) => Role::WeakReference,
+        (false, _) if is_shared => Role::Definition(Strength::Shared),
+        (false, _) if symbol.is_common() => Role::Definition(Strength::Common),
+        (false, true) => Role::Definition(Strength::Weak),
+        (false, false) => Role::Definition(Strength::Strong),
+    };
+    let name = String::from_utf8_lossy(symbol.name_bytes().ok()?);
+    Some(Symbol { name, role, is_hidden: symbol.scope() == SymbolScope::Linkage })
+}

@@ -1,0 +1,23 @@
+#!/bin/bash
+# Installed commands work with the checkout and the build folder deleted.
+. "$(dirname "$0")/../script.bash"
+
+mkdir checkout
+(cd "$tests/.." && git ls-files -z --cached --others --exclude-standard | tar --create --null --ignore-failed-read -T -) |
+    tar --extract --directory checkout
+git -C checkout init --quiet
+git -C checkout add .
+git -C checkout -c user.name=test -c user.email=test@example.com commit --quiet --message 'A copy'
+
+# What is installed does not depend on the profile, and the unoptimised one builds sooner.
+install="cargo install --quiet --locked --debug --config profile.dev.debug=false --target-dir $PWD/build"
+$install --root from-path --path checkout/driver
+$install --root from-git --git "file://$PWD/checkout" adcc
+rm -rf checkout build
+
+write_cube
+export XDG_CACHE_HOME=$PWD/cache
+for root in from-path from-git; do
+    gives "$cube" $root/bin/adcc main.c model.c square.c
+    gives "$cube" $root/bin/adcxx -x c++ main.c model.c square.c
+done

@@ -1,0 +1,58 @@
+# What every test script sources first. A script starts in an empty folder.
+set -euo pipefail
+tests=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
+trap 'echo "FAIL line $LINENO: $BASH_COMMAND" >&2' ERR
+
+fail() {
+    echo "FAIL line ${BASH_LINENO[-2]}: $*" >&2
+    exit 1
+}
+
+# prints TEXT COMMAND...: the command succeeds, and prints exactly this text.
+prints() {
+    local got
+    got=$("${@:2}" 2>&1) || fail "${*:2} failed: $got"
+    [ "$got" = "$1" ] || fail "${*:2} printed '$got', not '$1'"
+}
+
+# refuses REGEX COMMAND...: the command fails cleanly with this message, which stays in errors.txt.
+refuses() {
+    if "${@:2}" > errors.txt 2>&1; then fail "${*:2} succeeded"; fi
+    contains "$1" errors.txt
+    lacks 'panicked|Stack dump|bug report|adcc bug' errors.txt
+}
+
+# contains REGEX FILE
+contains() { grep -Eq -- "$1" "$2" || fail "nothing matches /$1/ in: $(cat "$2")"; }
+
+# lacks REGEX FILE
+lacks() { if grep -E -- "$1" "$2"; then fail "/$1/ matches in $2"; fi; }
+
+# Writes main.c, which prints the value of model(2) and its slope by both modes.
+write_main() {
+    cat > main.c <<'END'
+#include <ad.h>
+#include <stdio.h>
+double model(double x);
+int main(void) {
+  double x = 2, dx = 0, value = __ad_reverse(model, AD_WRT(x, &dx));
+  printf("%g %g %g\n", value, dx, __ad_forward(model, AD_WRT(x, 1.0)));
+  return 0;
+}
+END
+}
+
+# Writes main.c, model.c and square.c, each of which needs the next. The program prints $cube.
+cube='8 12 12'
+write_cube() {
+    write_main
+    echo 'double square(double); double model(double x) { return x * square(x); }' > model.c
+    echo 'double square(double x) { return x * x; }' > square.c
+}
+
+# gives TEXT COMPILER ARGUMENT...: the program that these arguments link prints this text.
+gives() {
+    rm -f program
+    prints '' "${@:2}" -o program
+    prints "$1" ./program
+}
