@@ -135,9 +135,12 @@ void adcc_driver_drop_definition(GlobalValue *Global) {
   Global->eraseFromParent();
 }
 
-// Removes what only the module's own object may hold: its assembly, and the debug information of its data.
 void adcc_driver_strip_for_import(Module *M) {
   M->setModuleInlineAsm("");
+  for (Function &F : *M)
+    if (F.getName().starts_with("llvm.instrprof."))
+      while (!F.use_empty())
+        cast<Instruction>(F.user_back())->eraseFromParent();
   for (GlobalVariable &Variable : M->globals())
     Variable.eraseMetadata(LLVMContext::MD_dbg);
   for (DICompileUnit *Unit : M->debug_compile_units()) {

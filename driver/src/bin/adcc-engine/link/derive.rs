@@ -100,7 +100,19 @@ fn compile(module: &Module<'_>, job: &Job<'_>) -> Result<InheritedFile> {
     clang.arg(format!("--target={}", module.get_triple().as_str().to_string_lossy()));
     clang.args(job.record.settings.back_end_flags());
     // Each operation says for itself whether it may be fused, and -Ofast must not overrule other files.
-    clang.args(["-ffp-contract=on", "-fPIC", "-w", "-Qunused-arguments", "-c", "-x", "ir", &bitcode.path(), "-o", "-"]);
+    clang.arg("-ffp-contract=on");
+    clang.args([
+        "-fPIC",
+        "-fno-crash-diagnostics",
+        "-w",
+        "-Qunused-arguments",
+        "-c",
+        "-x",
+        "ir",
+        &bitcode.path(),
+        "-o",
+        "-",
+    ]);
     let status = clang.stdout(object.0.try_clone()?).status().context("cannot run clang")?;
     ensure!(status.success(), "clang could not compile the derivatives ({status}); this is an adcc bug");
     Ok(object)

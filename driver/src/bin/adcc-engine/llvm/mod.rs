@@ -67,7 +67,7 @@ pub fn add_excluded_section(module: &Module<'_>, symbol: &str, section: &str, by
     unsafe { shim::adcc_driver_add_excluded_section(module, symbol.as_ptr(), section.as_ptr(), start, length) }
 }
 
-/// Removes what only the module's own object may hold: its assembly, and the debug information of its data.
+/// Removes what only the module's own object may hold: assembly, profile counts, and debug information on data.
 pub fn strip_for_import(module: &Module<'_>) {
     unsafe { shim::adcc_driver_strip_for_import(module.as_mut_ptr()) }
 }
