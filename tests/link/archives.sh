@@ -27,7 +27,7 @@ gives "$cube" adcc main.o libboth.a --ld-path=ld.lld-22
 gives "$cube" adcc libsquare.a libmodel.a main.o -fuse-ld=lld
 gives "$cube" adcc main.o -Wl,--start-lib model.o square.o -Wl,--end-lib -fuse-ld=lld
 
-echo '/* A script in place of a library. */ GROUP ( libsquare.a, -lmodel )' > libscript.so
+echo '/* A script in place of a library. */ GROUP ( libsquare.a , -lmodel )' > libscript.so
 gives "$cube" adcc main.o -L. -lscript
 
 strip --strip-unneeded libboth.a
