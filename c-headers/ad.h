@@ -1,4 +1,55 @@
-/* Requests for derivatives, for C and C++. */
+/* Requests for derivatives, for C and C++.
+ *
+ *   __ad_differentiate(f, k)    d f / d argument k, a function with the signature of f
+ *   __ad_forward(f, args...)    the derivative of f in the direction given by the marked arguments
+ *   __ad_reverse(f, args...)    the value of f; adds its gradient to the shadows of the marked arguments
+ *   AD_WRT(x, dx)               marks an argument and pairs it with its shadow
+ *   AD_PARTIAL(f, k, g);        d f / d argument k is g
+ *   AD_INACTIVE(f);             no derivative flows through f
+ *   ad_stop(x)                  x, with derivative 0
+ *
+ * A request is an ordinary call through a marker, so the compiler checks and converts its arguments as usual.
+ * Every other name here is private. */
 #ifndef AD_H
 #define AD_H
+#pragma GCC system_header
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+typedef void (*__ad_function)(void);
+/* The record behind AD_PARTIAL and AD_INACTIVE. The mangled name of `signature` spells the parameters of f. */
+struct __ad_rule {
+  __ad_function f, partial, signature;
+  int argument, line;
+  const char *file;
+};
+__attribute__((const, nothrow)) float __ad_stop_float(float);
+__attribute__((const, nothrow)) double __ad_stop_double(double);
+__attribute__((const, nothrow)) long double __ad_stop_long_double(long double);
+#ifdef __cplusplus
+}
+#endif
+
+/* What a marked argument or a shadow is. A real's code, plus __AD_POINTER, is that of a pointer to it. */
+enum { __AD_OTHER, __AD_FLOAT, __AD_DOUBLE, __AD_LONG_DOUBLE, __AD_POINTER, __AD_VOID_POINTER = 8 };
+enum { __AD_FORWARD, __AD_REVERSE };
+
+#define __AD_JOIN_(a, b) a##b
+#define __AD_JOIN(a, b) __AD_JOIN_(a, b)
+#define __AD_RULE(f, partial, signature, argument)                                      \
+  static const struct __ad_rule __AD_JOIN(__ad_rule_, __COUNTER__) __attribute__((used)) = { \
+      (__ad_function)(f), (__ad_function)(partial), (__ad_function)(signature), argument, __LINE__, __FILE__}
+
+#define AD_PARTIAL(f, argument, partial) __AD_SIGNATURE_OF(f) __AD_RULE(f, partial, __AD_SIGNATURE(f), argument)
+#define AD_INACTIVE(f) __AD_SIGNATURE_OF(f) __AD_RULE(f, 0, __AD_SIGNATURE(f), 0)
+#define __ad_forward(f, ...) __AD_AS_DOUBLE(__AD_REQUEST(__AD_FORWARD, f)(__VA_ARGS__))
+#define __ad_reverse(f, ...) __AD_AS_DOUBLE(__AD_REQUEST(__AD_REVERSE, f)(__VA_ARGS__))
+
+#ifdef __cplusplus
+#include "adcc/markers.hpp"
+#else
+#include "adcc/markers.h"
+#endif
+
 #endif

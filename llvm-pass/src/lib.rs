@@ -1,7 +1,28 @@
 //! The differentiation engine: an LLVM module in, a module or diagnostics out.
 
-use inkwell::module::Module;
+#![deny(unsafe_code)]
+
+mod analysis;
+mod diagnostic;
+mod engine;
+mod entries;
+mod entry;
+mod forward;
+mod ir;
+mod lower;
+mod prepare;
+mod request;
+mod reverse;
+mod rules;
+mod runtime;
+
+pub use diagnostic::Diagnostic;
+pub use rules::{SCALAR_RULES, ScalarRule};
+
+use diagnostic::Checked;
+use ir::Module;
 use std::collections::HashSet;
+use std::sync::Mutex;
 
 /// The function attribute that marks the entry of a request.
 pub const ENTRY_ATTRIBUTE: &str = "adcc-entry";
@@ -46,22 +67,49 @@ pub struct Outcome {
     pub provisional: Vec<String>,
 }
 
-/// An error in the user's terms. `Display` gives the complete `file:line:col: error:` text with its notes.
-#[derive(Clone, Debug)]
-pub struct Diagnostic(String);
+/// Recursion follows the program's calls and expressions, which can be very deep.
+const STACK_BYTES: usize = 1 << 30;
 
-impl std::fmt::Display for Diagnostic {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(&self.0)
-    }
+fn bug(what: &str) -> Diagnostic {
+    let summary = what.lines().next().unwrap_or_default();
+    Diagnostic::new(format!("this is a bug in adcc: {summary}")).help("please report it, with the source that shows it")
+}
+
+static LAST_PANIC: Mutex<String> = Mutex::new(String::new());
+
+fn last_panic() -> Diagnostic {
+    bug(&LAST_PANIC.lock().map(|last| last.clone()).unwrap_or_default())
+}
+
+/// Runs a piece of the engine, and turns a panic into a report.
+fn guarded<T: Send>(work: impl FnOnce() -> Checked<T> + Send) -> Checked<T> {
+    let outer_hook = std::panic::take_hook();
+    std::panic::set_hook(Box::new(|panic| {
+        let place = panic.location().map(|at| format!(" (in {} at line {})", at.file(), at.line())).unwrap_or_default();
+        LAST_PANIC
+            .lock()
+            .into_iter()
+            .for_each(|mut last| *last = format!("{}{place}", panic.payload_as_str().unwrap_or_default()));
+    }));
+    let result = std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work);
+        thread
+            .map_err(|error| Diagnostic::new(format!("cannot start a thread: {error}")))?
+            .join()
+            .unwrap_or_else(|_| Err(last_panic().into()))
+    });
+    std::panic::set_hook(outer_hook);
+    result
 }
 
 /// Turns each request into a call of an entry function. `unit` makes the entries' names unique in the program.
-pub fn declare_requests(_module: &Module<'_>, _unit: &str) -> Result<(), Vec<Diagnostic>> {
-    Ok(())
+pub fn declare_requests(module: &inkwell::module::Module<'_>, unit: &str) -> Result<(), Vec<Diagnostic>> {
+    let module = Module::from(module);
+    guarded(move || request::declare_requests(module, unit))
 }
 
 /// Gives the entries their derivatives and removes every marker.
-pub fn meet_requests(_module: &Module<'_>, _options: &Options) -> Result<Outcome, Vec<Diagnostic>> {
-    Ok(Outcome::default())
+pub fn meet_requests(module: &inkwell::module::Module<'_>, options: &Options) -> Result<Outcome, Vec<Diagnostic>> {
+    let module = Module::from(module);
+    guarded(move || entries::meet_requests(module, options))
 }

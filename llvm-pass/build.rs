@@ -1,0 +1,39 @@
+//! Compiles the C++ shim, and the runtime to the bitcode that the engine embeds.
+
+use std::path::PathBuf;
+use std::process::Command;
+
+fn output_of(command: &mut Command) -> String {
+    let output = command.output().unwrap_or_else(|error| panic!("cannot run {command:?}: {error}"));
+    assert!(output.status.success(), "{command:?} failed:\n{}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8_lossy(&output.stdout).trim().to_owned()
+}
+
+fn main() {
+    let config = std::env::var("DEP_LLVM_22_CONFIG_PATH").expect("llvm-sys names llvm-config");
+    let ask = |question: &str| output_of(Command::new(&config).arg(question));
+
+    let mut shim = cc::Build::new();
+    shim.cpp(true).opt_level(1).debug(false).warnings(false);
+    for flag in ask("--cxxflags").split_whitespace() {
+        shim.flag(flag);
+    }
+    shim.files(["shim/edit.cpp", "shim/query.cpp"]).compile("adcc_shim");
+
+    let clang = PathBuf::from(ask("--bindir")).join("clang");
+    let out = PathBuf::from(std::env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
+    let units = [("context", true), ("shadows", true), ("polygamma", true), ("libc", false), ("complex", false)];
+    for (name, optimise) in units.into_iter().chain([("libstdcxx", false)]) {
+        let mut command = Command::new(&clang);
+        command.args(["-std=gnu17", "-O2", "-fPIC", "-fexceptions", "-Wall", "-Wextra", "-Werror", "-emit-llvm", "-c"]);
+        command.args(["-fno-vectorize", "-fno-slp-vectorize", "-fno-unroll-loops", "-fno-strict-aliasing"]);
+        if !optimise {
+            // Models are prepared like user code, with their slopes intact.
+            command.args(["-Xclang", "-disable-llvm-passes"]);
+        }
+        let source = if optimise { format!("../runtime/{name}.c") } else { format!("../runtime/models/{name}.c") };
+        output_of(command.arg(source).arg("-o").arg(out.join(format!("{name}.bc"))));
+    }
+    println!("cargo:rerun-if-changed=shim");
+    println!("cargo:rerun-if-changed=../runtime");
+}

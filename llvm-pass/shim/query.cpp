@@ -1,0 +1,143 @@
+// LLVM's analyses, which its C API lacks. Nothing here decides anything.
+#include "llvm/Analysis/AssumptionCache.h"
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/Analysis/ScalarEvolution.h"
+#include "llvm/Analysis/ScalarEvolutionExpressions.h"
+#include "llvm/Analysis/TargetLibraryInfo.h"
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/Demangle/Demangle.h"
+#include "llvm/IR/DebugInfoMetadata.h"
+#include "llvm/IR/Dominators.h"
+#include "llvm/IR/Module.h"
+#include "llvm/IR/Verifier.h"
+#include "llvm/Transforms/Utils/ScalarEvolutionExpander.h"
+
+using namespace llvm;
+
+namespace {
+struct Flow {
+  DominatorTree Dominators;
+  LoopInfo Loops;
+  explicit Flow(Function &F) : Dominators(F), Loops(Dominators) {}
+};
+
+struct Evolution : Flow {
+  TargetLibraryInfoImpl LibraryTables;
+  TargetLibraryInfo Library;
+  AssumptionCache Assumptions;
+  ScalarEvolution Scalars;
+  explicit Evolution(Function &F)
+      : Flow(F), LibraryTables(F.getParent()->getTargetTriple()), Library(LibraryTables), Assumptions(F),
+        Scalars(F, Library, Assumptions, Dominators, Loops) {}
+};
+
+// Text goes back as a copy that `LLVMDisposeMessage` frees.
+char *message(StringRef Text) { return strndup(Text.data() ? Text.data() : "", Text.size()); }
+} // namespace
+
+extern "C" {
+
+// For each block: its immediate dominator, the header of its innermost loop, and that of the loop around it.
+void adcc_flow(Function *F, BasicBlock **Blocks, size_t Count, BasicBlock **Facts) {
+  Flow Analyses(*F);
+  for (BasicBlock *Block : ArrayRef(Blocks, Count)) {
+    DomTreeNode *Parent = Analyses.Dominators[Block]->getIDom();
+    Loop *Inner = Analyses.Loops.getLoopFor(Block), *Outer = Inner ? Inner->getParentLoop() : nullptr;
+    *Facts++ = Parent ? Parent->getBlock() : nullptr;
+    *Facts++ = Inner ? Inner->getHeader() : nullptr;
+    *Facts++ = Outer ? Outer->getHeader() : nullptr;
+  }
+}
+
+Evolution *adcc_evolution_new(Function *F) { return new Evolution(*F); }
+void adcc_evolution_free(Evolution *E) { delete E; }
+const SCEV *adcc_scev_of(Evolution *E, Value *V) { return E->Scalars.getSCEV(V); }
+
+// The signed bounds of an integer of at most 64 bits, and a number that divides it.
+void adcc_scev_bounds(Evolution *E, const SCEV *S, int64_t *Bounds) {
+  ConstantRange Range = E->Scalars.getSignedRange(S);
+  Bounds[0] = Range.getSignedMin().getSExtValue();
+  Bounds[1] = Range.getSignedMax().getSExtValue();
+  Bounds[2] = int64_t(1) << std::min(E->Scalars.getMinTrailingZeros(S), 20u);
+}
+
+// How often the back edge is taken if the loop ends at its latch, as an i64.
+const SCEV *adcc_scev_back_edges(Evolution *E, BasicBlock *Header) {
+  Loop *L = E->Loops.getLoopFor(Header);
+  const SCEV *Count = E->Scalars.getExitCount(L, L->getLoopLatch());
+  if (isa<SCEVCouldNotCompute>(Count) || Count->getType()->getIntegerBitWidth() > 64) return nullptr;
+  return E->Scalars.getNoopOrZeroExtend(Count, Type::getInt64Ty(Header->getContext()));
+}
+
+// Splits `start + step * iteration` of the given loop.
+bool adcc_scev_affine(Evolution *E, const SCEV *S, BasicBlock *Header, const SCEV **Parts) {
+  auto *Recurrence = dyn_cast<SCEVAddRecExpr>(S);
+  if (!Recurrence || !Recurrence->isAffine() || Recurrence->getLoop()->getHeader() != Header) return false;
+  Parts[0] = Recurrence->getStart();
+  Parts[1] = Recurrence->getStepRecurrence(E->Scalars);
+  return true;
+}
+
+bool adcc_scev_invariant(Evolution *E, const SCEV *S, BasicBlock *Header) {
+  return E->Scalars.isLoopInvariant(S, E->Loops.getLoopFor(Header));
+}
+
+Value *adcc_scev_pointer_base(Evolution *E, const SCEV *S) {
+  auto *Base = dyn_cast<SCEVUnknown>(E->Scalars.getPointerBase(S));
+  return Base ? Base->getValue() : nullptr;
+}
+
+const SCEV *adcc_scev_minus(Evolution *E, const SCEV *A, const SCEV *B) {
+  const SCEV *Difference = E->Scalars.getMinusSCEV(A, B);
+  return isa<SCEVCouldNotCompute>(Difference) ? nullptr : Difference;
+}
+
+Value *adcc_scev_constant(const SCEV *S) { return isa<SCEVConstant>(S) ? cast<SCEVConstant>(S)->getValue() : nullptr; }
+
+Value *adcc_scev_expand(Evolution *E, const SCEV *S, Instruction *Before) {
+  SCEVExpander Expander(E->Scalars, "");
+  return Expander.isSafeToExpandAt(S, Before) ? Expander.expandCodeFor(S, nullptr, Before->getIterator()) : nullptr;
+}
+
+bool adcc_is_speculatable(Instruction *I) { return isSafeToSpeculativelyExecute(I); }
+bool adcc_may_write(Instruction *I) { return I->mayWriteToMemory(); }
+bool adcc_may_read(Instruction *I) { return I->mayReadFromMemory(); }
+bool adcc_may_unwind(CallBase *Call) { return !Call->doesNotThrow(); }
+bool adcc_only_reads_argument(CallBase *Call, unsigned Index) { return Call->onlyReadsMemory(Index); }
+uint64_t adcc_dereferenceable_bytes(CallBase *Call, unsigned Index) { return Call->getParamDereferenceableBytes(Index); }
+Type *adcc_by_value_type(Argument *Parameter) { return Parameter->getParamByValType(); }
+Type *adcc_by_value_argument_type(CallBase *Call, unsigned Index) { return Call->getParamByValType(Index); }
+
+bool adcc_global_has_attribute(GlobalVariable *Global, const char *Name, size_t Length) {
+  return Global->hasAttribute(StringRef(Name, Length));
+}
+
+bool adcc_operands_are_disjoint(Instruction *I) {
+  return cast<PossiblyDisjointInst>(I)->isDisjoint() ||
+         haveNoCommonBitsSet(I->getOperand(0), I->getOperand(1), SimplifyQuery(I->getDataLayout()));
+}
+
+char *adcc_accessed_type_name(Instruction *Access) {
+  MDNode *Tag = Access->getMetadata(LLVMContext::MD_tbaa);
+  auto *Type = Tag && Tag->getNumOperands() > 1 ? dyn_cast<MDNode>(Tag->getOperand(1)) : nullptr;
+  auto *Name = Type ? dyn_cast<MDString>(Type->getOperand(0)) : nullptr;
+  return message(Name ? Name->getString() : "");
+}
+
+char *adcc_demangle(const char *Name, size_t Length) { return message(demangle(StringRef(Name, Length))); }
+
+// The unqualified name in a mangled one, or nothing.
+char *adcc_base_name(const char *Name) {
+  ItaniumPartialDemangler Demangler;
+  char *Base = Demangler.partialDemangle(Name) ? nullptr : Demangler.getFunctionBaseName(nullptr, nullptr);
+  return Base ? Base : message("");
+}
+
+char *adcc_scope_function(DILocalScope *Scope) { return message(Scope->getSubprogram()->getName()); }
+
+char *adcc_verify(Function *F) {
+  std::string Text;
+  raw_string_ostream Stream(Text);
+  return verifyFunction(*F, &Stream) ? message(Text) : nullptr;
+}
+}

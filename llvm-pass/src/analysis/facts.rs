@@ -1,0 +1,473 @@
+//! What each value and object may hold: varying reals, and pointers into which objects.
+//!
+//! An inclusion-based analysis, field-sensitive but not flow- or context-sensitive. It assumes that address arithmetic
+//! stays within its object. Memory that exists on entry may all overlap, so what is stored to any unmarked memory or
+//! exposed variable can be loaded from all unmarked memory.
+
+use super::shape::{aligns, moves_addresses};
+use super::solver::{Cell, Worklist};
+use super::{Fact, ObjectId, Offsets, Origin, Pieces, Shape, layout};
+use crate::ir::{Evolution, Function, GepStep, Map, Op, OrderedMap, Type, Value};
+use crate::prepare::{Callee, EXTENT, Program};
+use crate::request::Request;
+use crate::rules::Effect;
+
+pub struct Object {
+    pub size: Option<u64>,
+    pub is_exposed: bool,
+    pub contents: Pieces<Fact>,
+}
+
+/// An object, and the offsets in it that an address may have.
+pub type Target = (ObjectId, Offsets);
+
+pub struct Facts<'a> {
+    pub program: &'a Program<'a>,
+    values: Map<Value, Pieces<Fact>>,
+    results: Map<Function, Pieces<Fact>>,
+    objects: OrderedMap<(Origin, usize), Object>,
+    /// What each `getelementptr` adds.
+    steps: Map<Value, Offsets>,
+}
+
+/// The values that an index can have, times `size`.
+fn index_offsets(evolution: &Evolution, index: Value, size: i64) -> Offsets {
+    if !index.ty().is_int() || index.ty().int_bits() > 64 {
+        return Offsets::multiples(size, i64::MIN, i64::MAX);
+    }
+    let factor = (index.op() == Op::Mul).then(|| index.operands().find_map(Value::as_int)).flatten();
+    let [least, most, power_of_two] = evolution.bounds(index);
+    let factor =
+        factor.filter(|factor| (1..1 << 20).contains(factor) && factor % power_of_two == 0).unwrap_or(power_of_two);
+    Offsets::multiples(size.saturating_mul(factor), least.div_euclid(factor), most.div_euclid(factor))
+}
+
+/// Whether an address is only ever dereferenced, rather than being the end of a range.
+fn is_only_accessed(address: Value) -> bool {
+    address.users().into_iter().all(|user| match user.op() {
+        Op::Load => true,
+        Op::Store => user.operand(0) != address,
+        Op::Gep => user.operand_count() > 2 && user.operand(1).is_zero() && is_only_accessed(user),
+        _ => false,
+    })
+}
+
+pub(super) fn reals(ty: Type) -> impl Iterator<Item = (Offsets, crate::ir::Real)> {
+    ty.real().map(|format| (Offsets::multiples(format.size() as i64, 0, ty.count() as i64 - 1), format)).into_iter()
+}
+
+impl<'a> Facts<'a> {
+    pub fn new(program: &'a Program<'a>, request: &Request) -> Facts<'a> {
+        let (values, results, objects, steps) = Default::default();
+        let mut facts = Facts { program, values, results, objects, steps };
+        for (origin, number) in [(Origin::Unmarked, 0), (Origin::Marked(None), 0), (Origin::Unmarked, 1)] {
+            facts.object_for(origin, number);
+        }
+        program.functions().for_each(|function| facts.measure_addresses(function));
+        for (index, parameter) in program.root().parameters().into_iter().enumerate() {
+            let held = match request.marked.iter().find(|marked| marked.index == index) {
+                Some(marked) if parameter.ty().is_pointer() => {
+                    let object = facts.object_for(Origin::Marked(marked.pointee), index + 1);
+                    Pieces::one(Offsets::ZERO, Fact::Link(object, Offsets::ZERO))
+                }
+                Some(_) => reals(parameter.ty()).map(|(at, format)| (at, Fact::Real(format))).collect(),
+                None => facts.foreign(parameter.ty()),
+            };
+            facts.values.insert(parameter, held);
+        }
+        let mut work = Worklist::new(program, false);
+        while let Some(instruction) = work.pop() {
+            facts.visit(instruction, &mut work);
+        }
+        facts
+    }
+
+    fn measure_addresses(&mut self, function: Function) {
+        let (evolution, module) = (Evolution::new(function), self.program.module);
+        for gep in self.program.cfg(function).live_instructions().into_iter().filter(|at| at.op() == Op::Gep) {
+            let offsets = gep.gep_steps(module).into_iter().fold(Offsets::ZERO, |sum, step| match step {
+                GepStep::Bytes(bytes) => sum + Offsets::exactly(bytes),
+                GepStep::Scaled { index, size } => sum + index_offsets(&evolution, index, size),
+            });
+            let last = gep.tag(EXTENT).map(|extent| extent - i64::from(is_only_accessed(gep)));
+            self.steps.insert(gep, last.and_then(|last| offsets.within(0, Some(last))).unwrap_or(offsets));
+        }
+    }
+
+    pub fn of(&self, value: Value) -> &Pieces<Fact> {
+        self.values.get(&value).unwrap_or(const { &Pieces::NONE })
+    }
+
+    pub fn objects(&self) -> impl Iterator<Item = ObjectId> + use<> {
+        (0..self.objects.len()).map(ObjectId)
+    }
+
+    pub fn object(&self, id: ObjectId) -> &Object {
+        &self.objects[id.0]
+    }
+
+    pub fn origin(&self, id: ObjectId) -> Origin {
+        self.objects.get_index(id.0).expect("a known object").0.0
+    }
+
+    pub fn size_of(&self, value: Value) -> u64 {
+        self.program.module.size_of(value.ty())
+    }
+
+    /// Where an address may point.
+    pub fn targets(&self, address: Value) -> impl Iterator<Item = Target> + '_ {
+        self.of(address).iter().filter_map(|(at, fact)| match fact {
+            Fact::Link(object, offsets) if at.within(0, None).is_some() => Some((object, offsets)),
+            Fact::Marked => Some((ObjectId::MARKED, Offsets::ZERO)),
+            Fact::Foreign => Some((ObjectId::UNMARKED, Offsets::ZERO)),
+            _ => None,
+        })
+    }
+
+    pub fn may_point_to(&self, address: Value, test: impl Fn(Origin) -> bool) -> bool {
+        self.targets(address).any(|(object, _)| test(self.origin(object)))
+    }
+
+    /// The part of a target that lies within its object.
+    pub(super) fn accessible(&self, (object, offsets): Target) -> Option<Target> {
+        match self.origin(object) {
+            Origin::Unmarked | Origin::Marked(_) => Some((object, offsets)),
+            _ => Some((object, offsets.within(0, self.object(object).size.map(|size| size as i64 - 1))?)),
+        }
+    }
+
+    /// The objects whose contents a load from this one can see, at unknown offsets.
+    fn aliases(&self, object: ObjectId) -> &'static [ObjectId] {
+        match self.origin(object) {
+            Origin::Unmarked => &[ObjectId::UNMARKED, ObjectId::EXPOSED],
+            Origin::Marked(_) => &[ObjectId::MARKED],
+            _ if self.object(object).is_exposed => &[ObjectId::UNMARKED],
+            _ => &[],
+        }
+    }
+
+    /// What the `bytes` at a target may hold.
+    pub fn read_target(&self, (object, offsets): Target, bytes: Option<u64>) -> Pieces<Fact> {
+        let mut held: Pieces<Fact> = self.object(object).contents.shifted(-offsets, bytes).collect();
+        for &alias in self.aliases(object).iter().filter(|&&alias| alias != object) {
+            held.absorb(self.object(alias).contents.shifted(Offsets::ZERO, bytes));
+        }
+        held
+    }
+
+    pub fn read(&self, address: Value, bytes: Option<u64>) -> Pieces<Fact> {
+        let mut held = Pieces::default();
+        for target in self.targets(address).filter_map(|target| self.accessible(target)) {
+            held.absorb(self.read_target(target, bytes).iter());
+        }
+        held
+    }
+
+    fn watch(&self, address: Value, work: &mut Worklist) {
+        for (object, _) in self.targets(address) {
+            self.aliases(object).iter().chain([&object]).for_each(|&seen| work.watch(Cell::Object(seen)));
+        }
+    }
+
+    fn write(&mut self, address: Value, pieces: &Pieces<Fact>, work: &mut Worklist) {
+        let targets: Vec<Target> = self.targets(address).filter_map(|target| self.accessible(target)).collect();
+        for (object, offsets) in targets {
+            let (origin, size, is_exposed) =
+                (self.origin(object), self.object(object).size, self.object(object).is_exposed);
+            let mut store = |object: ObjectId, pieces: &mut dyn Iterator<Item = (Offsets, Fact)>| {
+                if self.objects[object.0].contents.absorb(pieces) {
+                    work.grew(Cell::Object(object));
+                }
+            };
+            let mut anywhere = pieces.iter().map(|(_, fact)| (Offsets::ANY, fact));
+            match origin {
+                Origin::Unmarked => store(ObjectId::UNMARKED, &mut anywhere),
+                Origin::Marked(_) => {
+                    store(ObjectId::MARKED, &mut anywhere.filter(|(_, fact)| matches!(fact, Fact::Link(..))))
+                }
+                Origin::Constant(_) | Origin::Code(_) => {}
+                _ => {
+                    store(object, &mut pieces.shifted(offsets, size));
+                    if is_exposed {
+                        store(ObjectId::EXPOSED, &mut anywhere);
+                    }
+                }
+            }
+        }
+    }
+
+    fn object_for(&mut self, origin: Origin, number: usize) -> ObjectId {
+        if let Some(index) = self.objects.get_index_of(&(origin, number)) {
+            return ObjectId(index);
+        }
+        let module = self.program.module;
+        let size = match origin {
+            Origin::Variable(global) | Origin::Constant(global) => {
+                Some(module.stride_of(global.global_type())).filter(|&size| size > 0)
+            }
+            Origin::Stack(slot) => {
+                slot.operand(0).as_int().map(|count| count as u64 * module.stride_of(slot.allocated_type()))
+            }
+            Origin::Heap(call) => match self.program.callee(call) {
+                Callee::Known(Effect::Allocate(allocator)) => allocator.constant_bytes(call).map(|bytes| bytes as u64),
+                _ => None,
+            },
+            _ => None,
+        };
+        let on_entry = match origin {
+            Origin::Marked(_) => Some(Fact::Marked),
+            Origin::Unmarked | Origin::Variable(_) => Some(Fact::Foreign),
+            Origin::Constant(global) => global.initializer().is_none().then_some(Fact::Foreign),
+            _ => None,
+        };
+        let is_exposed = matches!(origin, Origin::Variable(global) if self.program.library.exposed.contains(&global));
+        let contents = on_entry.into_iter().map(|fact| (Offsets::ANY, fact)).collect();
+        let id = ObjectId(self.objects.insert_full((origin, number), Object { size, is_exposed, contents }).0);
+        if let Origin::Constant(global) = origin
+            && let Some(initializer) = global.initializer()
+        {
+            self.objects[id.0].contents = self.of_constant(initializer, true);
+        }
+        id
+    }
+
+    /// A pointer in constant data has no shadow, even if the variable that it points at has.
+    fn of_constant(&mut self, constant: Value, is_data: bool) -> Pieces<Fact> {
+        let (module, constant) = (self.program.module, constant.resolved());
+        let link = |object| Pieces::one(Offsets::ZERO, Fact::Link(object, Offsets::ZERO));
+        if let Some(function) = constant.as_function() {
+            return if function.is_intrinsic() {
+                Pieces::NONE
+            } else {
+                link(self.object_for(Origin::Code(function), 0))
+            };
+        }
+        if constant.is_global_variable() && constant.is_read_only() {
+            return link(self.object_for(Origin::Constant(constant), 0));
+        }
+        if constant.is_global_variable() && !is_data && module.stride_of(constant.global_type()) > 0 {
+            return link(self.object_for(Origin::Variable(constant), 0));
+        }
+        if constant.op() == Op::Gep
+            && let Some(offsets) = constant.gep_steps(module).into_iter().try_fold(0, |sum, step| match step {
+                GepStep::Bytes(bytes) => Some(sum + bytes),
+                GepStep::Scaled { .. } => None,
+            })
+        {
+            let advance = |(at, fact)| match fact {
+                Fact::Link(object, _) => (at, Fact::Link(object, Offsets::exactly(offsets))),
+                other => (at, other),
+            };
+            return self.of_constant(constant.operand(0), is_data).iter().map(advance).collect();
+        }
+        if constant.is_global() || constant.is_constant_expression() {
+            return self.foreign(constant.ty());
+        }
+        let mut held = Pieces::default();
+        for (index, member) in constant.operands().enumerate().filter(|_| !constant.ty().is_pointer()) {
+            let offset = Offsets::exactly(module.offset_of(constant.ty(), index as u64) as i64);
+            held.absorb(self.of_constant(member, true).shifted(offset, None));
+        }
+        held
+    }
+
+    /// A value from outside, which may be or hold a pointer.
+    fn foreign(&self, ty: Type) -> Pieces<Fact> {
+        let bytes = self.program.module.size_of(ty);
+        if ty.is_real() || bytes < 8 {
+            Pieces::NONE
+        } else {
+            Pieces::one(Offsets::elements(1, Some(bytes)), Fact::Foreign)
+        }
+    }
+
+    fn grow(&mut self, value: Value, pieces: Pieces<Fact>, work: &mut Worklist) {
+        if !pieces.is_empty() && self.values.entry(value).or_default().absorb(pieces.iter()) {
+            value.users().into_iter().for_each(|user| work.revisit(user));
+        }
+    }
+
+    /// Whether a real operand may vary.
+    pub fn varies(&self, value: Value) -> bool {
+        self.of(value).any(|fact| {
+            matches!(fact, Fact::Marked | Fact::Scrambled) || Some(fact) == value.ty().real().map(Fact::Real)
+        })
+    }
+
+    fn varying(&self, instruction: Value, mut operands: impl Iterator<Item = Value>) -> Pieces<Fact> {
+        let varies = operands.any(|operand| operand.ty().is_real() && self.varies(operand));
+        reals(instruction.ty()).filter(|_| varies).map(|(at, format)| (at, Fact::Real(format))).collect()
+    }
+
+    fn moved_links(&self, address: Value, by: Offsets) -> impl Iterator<Item = (Offsets, Fact)> + '_ {
+        let is_placeless = |object| [ObjectId::UNMARKED, ObjectId::MARKED].contains(&object);
+        let moved = move |(object, offsets): Target| {
+            Fact::Link(object, if is_placeless(object) { Offsets::ZERO } else { offsets + by })
+        };
+        self.targets(address).map(move |target| (Offsets::ZERO, moved(target)))
+    }
+
+    fn mixed(&self, instruction: Value, operands: &[Value]) -> Pieces<Fact> {
+        let mut held = Pieces::default();
+        if operands
+            .iter()
+            .any(|&operand| self.of(operand).any(|fact| matches!(fact, Fact::Real(_) | Fact::Marked | Fact::Scrambled)))
+        {
+            held.add(Offsets::elements(1, Some(self.size_of(instruction))), Fact::Scrambled);
+        }
+        if moves_addresses(instruction) {
+            let constant = operands[1].as_int().filter(|_| instruction.op() == Op::Add);
+            operands.iter().for_each(|&operand| {
+                _ = held.absorb(self.moved_links(operand, constant.map_or(Offsets::ANY, Offsets::exactly)))
+            });
+        }
+        held
+    }
+
+    fn new_object(&mut self, origin: Origin) -> Pieces<Fact> {
+        Pieces::one(Offsets::ZERO, Fact::Link(self.object_for(origin, 0), Offsets::ZERO))
+    }
+
+    /// Code that cannot be seen may leave pointers of its own wherever it can write.
+    fn write_foreign(&mut self, call: Value, is_bounded: bool, work: &mut Worklist) {
+        for (index, argument) in call.arguments().into_iter().enumerate() {
+            if argument.ty().is_pointer() && !call.only_reads_argument(index) {
+                let bytes = call.dereferenceable_bytes(index).filter(|_| is_bounded);
+                self.write(argument, &Pieces::one(Offsets::elements(1, bytes), Fact::Foreign), work);
+            }
+        }
+    }
+
+    fn visit_effect(&mut self, call: Value, effect: Effect, work: &mut Worklist) -> Pieces<Fact> {
+        match effect {
+            Effect::Allocate(_) => return self.new_object(Origin::Heap(call)),
+            Effect::Push | Effect::Pop => return self.new_object(Origin::Tape(call.operand(1).as_int().unwrap_or(0))),
+            Effect::Copy => {
+                self.watch(call.operand(1), work);
+                let copied = self.read(call.operand(1), constant_length(call.operand(2)));
+                self.write(call.operand(0), &self.in_context(call, copied), work);
+            }
+            Effect::Bind => {
+                let targets: Vec<Target> = self.targets(call.operand(2)).collect();
+                for (object, _) in targets {
+                    work.watch(Cell::Object(object));
+                    if !std::mem::replace(&mut self.objects[object.0].is_exposed, true) {
+                        work.grew(Cell::Object(object));
+                    }
+                }
+                let held = self.read(call.operand(2), None);
+                self.write(call.operand(2), &held, work);
+            }
+            Effect::WriteObject => self.write_foreign(call, true, work),
+            _ => {}
+        }
+        self.foreign(call.ty())
+    }
+
+    fn in_context(&self, instruction: Value, pieces: Pieces<Fact>) -> Pieces<Fact> {
+        if self.program.context_of(instruction).is_inactive { constant(pieces, instruction.ty()) } else { pieces }
+    }
+
+    fn visit(&mut self, instruction: Value, work: &mut Worklist) {
+        for operand in instruction.operands().filter(|operand| operand.is_constant()) {
+            let is_callee = instruction.is_call() && instruction.called_value() == operand;
+            if (operand.is_global() || operand.operand_count() > 0) && !self.values.contains_key(&operand) && !is_callee
+            {
+                let held = self.of_constant(operand, false);
+                self.values.insert(operand, held);
+            }
+        }
+        let size = self.size_of(instruction);
+        let held = match Shape::of(self.program, instruction) {
+            Shape::Move(sources) => {
+                let moved = sources
+                    .iter()
+                    .flat_map(|&(index, shift)| self.of(instruction.operand(index)).shifted(shift, Some(size)));
+                let aligned = self.moved_links(instruction.operand(0), Offsets::ANY).filter(|_| aligns(instruction));
+                moved.chain(aligned).collect()
+            }
+            Shape::Mix(operands) => self.mixed(instruction, &operands),
+            Shape::Arithmetic(operands) => self.varying(instruction, operands.into_iter().map(|(_, operand)| operand)),
+            Shape::Opaque(Callee::Partials(_)) => self.varying(instruction, instruction.operands()),
+            Shape::Address => self
+                .moved_links(instruction.operand(0), self.steps.get(&instruction).copied().unwrap_or(Offsets::ANY))
+                .collect(),
+            Shape::Load | Shape::Update => {
+                self.watch(instruction.operand(0), work);
+                let held = self.read(instruction.operand(0), Some(size));
+                let is_integer = held.has(Fact::Marked) && layout::is_declared_integer(instruction);
+                let declared = |(at, fact)| (at, if is_integer && fact == Fact::Marked { Fact::Foreign } else { fact });
+                held.iter()
+                    .map(declared)
+                    .filter(|&(_, fact)| fact != Fact::Foreign || !instruction.ty().is_real())
+                    .collect()
+            }
+            Shape::Store => return self.write(instruction.operand(1), &self.of(instruction.operand(0)).clone(), work),
+            Shape::Alloca => self.new_object(Origin::Stack(instruction)),
+            Shape::Call(callee) => {
+                let is_inactive = self.program.instances[&callee].context.is_inactive;
+                for (parameter, argument) in callee.parameters().into_iter().zip(instruction.arguments()) {
+                    let passed = self.of(argument).clone();
+                    self.grow(parameter, if is_inactive { constant(passed, argument.ty()) } else { passed }, work);
+                }
+                work.watch(Cell::Result(callee));
+                self.results.get(&callee).cloned().unwrap_or_default()
+            }
+            Shape::Return => {
+                let (function, returned) = (instruction.function(), instruction.operands().next());
+                let held = returned.map(|value| self.of(value).clone()).unwrap_or_default();
+                if self.results.entry(function).or_default().absorb(held.iter()) {
+                    work.grew(Cell::Result(function));
+                }
+                return;
+            }
+            Shape::Effect(effect) => self.visit_effect(instruction, effect, work),
+            Shape::Opaque(callee) => {
+                if matches!(callee, Callee::Indirect) && !self.is_open(instruction) {
+                    return;
+                }
+                self.write_foreign(instruction, false, work);
+                self.foreign(instruction.ty())
+            }
+            Shape::Inert if instruction.op() == Op::LandingPad => self.foreign(instruction.ty()),
+            Shape::Inert => return,
+        };
+        self.grow(instruction, self.in_context(instruction, held), work);
+    }
+
+    /// Whether an indirect call can reach a function that the request never takes the address of.
+    pub fn is_open(&self, call: Value) -> bool {
+        self.may_point_to(call.called_value(), |origin| matches!(origin, Origin::Unmarked | Origin::Marked(_)))
+    }
+
+    /// The objects that can be reached from these by following pointers, themselves included.
+    pub fn reachable(&self, from: impl IntoIterator<Item = ObjectId>) -> crate::ir::OrderedSet<ObjectId> {
+        let mut found: crate::ir::OrderedSet<ObjectId> = from.into_iter().collect();
+        let mut next = 0;
+        while let Some(&object) = found.get_index(next) {
+            for holder in self.aliases(object).iter().chain([&object]) {
+                found.extend(self.object(*holder).contents.iter().filter_map(|(_, fact)| match fact {
+                    Fact::Link(target, _) => Some(target),
+                    Fact::Marked => Some(ObjectId::MARKED),
+                    _ => None,
+                }));
+            }
+            next += 1;
+        }
+        found
+    }
+}
+
+pub fn constant_length(bytes: Value) -> Option<u64> {
+    bytes.as_int().and_then(|bytes| u64::try_from(bytes).ok())
+}
+
+/// Nothing varies in an inactive function, though it may still pass pointers on.
+fn constant(pieces: Pieces<Fact>, ty: Type) -> Pieces<Fact> {
+    let keep = |(at, fact): (Offsets, Fact)| match fact {
+        Fact::Real(_) | Fact::Scrambled => None,
+        Fact::Marked => ty.is_pointer().then_some((Offsets::ZERO, Fact::Link(ObjectId::MARKED, Offsets::ZERO))),
+        _ => Some((at, fact)),
+    };
+    pieces.iter().filter_map(keep).collect()
+}

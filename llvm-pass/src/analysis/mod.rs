@@ -1,0 +1,25 @@
+//! Side tables about a prepared program. Nothing here edits IR.
+//!
+//! Values and memory are described alike, as pieces at byte offsets. `Facts` says which pieces they may hold, and
+//! `Activity` which of those a result depends on. Kinds come from use, so integers, unions and `memcpy` carry reals
+//! and pointers without any need to know their types.
+
+mod activity;
+mod facts;
+mod layout;
+mod objects;
+mod offsets;
+mod overwrites;
+mod pieces;
+mod refusals;
+mod shape;
+mod solver;
+
+pub use activity::Activity;
+pub use facts::Facts;
+pub use objects::{ObjectId, Origin};
+pub use offsets::Offsets;
+pub use overwrites::{Lifetime, Overwrites};
+pub use pieces::{Fact, Kind, Pieces, Want};
+pub use refusals::{BIT_ARITHMETIC, RELINKING, Verdict, judge};
+pub use shape::{Shape, aligns, moves_addresses};

@@ -1,0 +1,265 @@
+//! Whether what a load read is still there when the reverse sweep runs.
+//!
+//! A load can be repeated only if nothing that may run after it, up to the end of the request, can write its object.
+//! "Don't know" means overwritten: doubt costs tape, never a wrong derivative. Memory that exists on entry is one
+//! object here, since arguments and exposed variables may overlap.
+
+use super::{Facts, ObjectId, Origin, Shape};
+use crate::ir::{Block, Function, LoopId, Map, Op, Set, Value};
+use crate::prepare::{Callee, Instance};
+use crate::rules::Effect;
+use fixedbitset::FixedBitSet;
+
+/// Accesses of different classes never touch the same memory.
+pub type Class = usize;
+
+/// Two bits an object: written as a declared real, and written as anything else.
+type Written = FixedBitSet;
+
+/// How long the bytes that a load read stay in place.
+#[derive(Clone)]
+pub struct Lifetime {
+    /// To the end of the request, provided that frees of `objects` wait.
+    pub lasts: bool,
+    /// The headers of the loops around the load, innermost first, during which nothing writes its objects.
+    pub constant_in: Vec<Block>,
+    pub objects: Vec<ObjectId>,
+}
+
+#[derive(Default)]
+pub struct Overwrites {
+    /// For each load that may be repeated at all.
+    pub lifetimes: Map<Value, Lifetime>,
+    /// For each load and store: the class of its shadow.
+    pub classes: Map<Value, Class>,
+}
+
+struct Writes<'a> {
+    facts: &'a Facts<'a>,
+    by_block: Map<Block, Written>,
+    by_function: Map<Function, Written>,
+    /// Objects that unseen code knows, so that it can write them or hand them back as unmarked memory.
+    escaped: Set<ObjectId>,
+    /// Objects that are gone before the reverse sweep.
+    temporary: Set<ObjectId>,
+}
+
+impl Overwrites {
+    pub fn new(facts: &Facts) -> Overwrites {
+        let (by_block, by_function, escaped, temporary) = Default::default();
+        let mut writes = Writes { facts, by_block, by_function, escaped, temporary };
+        writes.find_unreliable();
+        writes.summarise();
+        Overwrites { lifetimes: writes.lifetimes(), classes: writes.classes() }
+    }
+}
+
+impl Writes<'_> {
+    fn key(&self, object: ObjectId) -> usize {
+        let is_external = matches!(self.facts.origin(object), Origin::Unmarked | Origin::Marked(_));
+        let is_shared = is_external || self.facts.object(object).is_exposed || self.escaped.contains(&object);
+        if is_shared { ObjectId::UNMARKED.0 } else { object.0 }
+    }
+
+    fn mark(&self, written: &mut Written, objects: impl Iterator<Item = ObjectId>, as_real: bool) {
+        for object in
+            objects.filter(|&object| !matches!(self.facts.origin(object), Origin::Constant(_) | Origin::Code(_)))
+        {
+            written.grow_and_insert(2 * self.key(object) + usize::from(as_real));
+        }
+    }
+
+    fn objects(&self, address: Value) -> impl Iterator<Item = ObjectId> + '_ {
+        self.facts.targets(address).map(|(object, _)| object)
+    }
+
+    fn is_unseen_write(&self, instruction: Value) -> bool {
+        match Shape::of(self.facts.program, instruction) {
+            Shape::Opaque(Callee::Indirect) => self.facts.is_open(instruction),
+            Shape::Opaque(_) | Shape::Effect(Effect::WriteText | Effect::WriteObject) => instruction.may_write(),
+            Shape::Effect(Effect::Inspect) => {
+                instruction.callee().is_some_and(|callee| callee.name().starts_with("__cxa_"))
+            }
+            _ => false,
+        }
+    }
+
+    fn find_unreliable(&mut self) {
+        let (facts, root) = (self.facts, self.facts.program.root());
+        let returns_address = |call: Value| {
+            call.ty().is_pointer()
+                && matches!(Shape::of(facts.program, call), Shape::Effect(Effect::Inspect) | Shape::Opaque(_))
+        };
+        let is_ours = |call: Value| call.callee().is_some_and(|callee| callee.name().starts_with("__adcc_"));
+        let calls = facts
+            .program
+            .live_instructions()
+            .filter(|&at| at.is_call() && !is_ours(at) && (self.is_unseen_write(at) || returns_address(at)));
+        let given: Vec<ObjectId> =
+            calls.flat_map(Value::arguments).flat_map(|argument| self.objects(argument)).collect();
+        let is_temporary = |&object: &ObjectId| match facts.origin(object) {
+            Origin::Stack(slot) => slot.function() != root || !slot.is_static_alloca(),
+            Origin::Heap(call) => {
+                matches!(facts.program.callee(call), Callee::Known(Effect::Allocate(how)) if how.is_shadow)
+            }
+            origin => matches!(origin, Origin::Tape(_)),
+        };
+        let is_writable = |&object: &ObjectId| facts.origin(object).is_own();
+        self.escaped = facts.reachable(given).into_iter().filter(is_writable).collect();
+        self.temporary = facts.objects().filter(is_temporary).collect();
+    }
+
+    fn add_writes(&self, instruction: Value, written: &mut Written) {
+        match Shape::of(self.facts.program, instruction) {
+            Shape::Store => {
+                let as_real = ["double", "float"].contains(&instruction.accessed_type_name().as_str());
+                self.mark(written, self.objects(instruction.operand(1)), as_real);
+            }
+            Shape::Update | Shape::Effect(Effect::Copy | Effect::Fill(_)) => {
+                self.mark(written, self.objects(instruction.operand(0)), false)
+            }
+            Shape::Call(callee) => {
+                self.by_function.get(&callee).into_iter().for_each(|inner| written.union_with(inner))
+            }
+            Shape::Effect(Effect::WriteText) => {
+                let writable = instruction
+                    .arguments()
+                    .into_iter()
+                    .enumerate()
+                    .filter(|&(index, _)| !instruction.only_reads_argument(index));
+                writable.for_each(|(_, argument)| self.mark(written, self.objects(argument), false));
+            }
+            _ if instruction.is_call() && self.is_unseen_write(instruction) => {
+                // Unseen code may call back into the program, so even private variables can change.
+                let is_variable =
+                    |&object: &ObjectId| matches!(self.facts.origin(object), Origin::Variable(_) | Origin::Unmarked);
+                self.mark(written, self.facts.objects().filter(is_variable), false);
+            }
+            _ => {}
+        }
+    }
+
+    fn summarise(&mut self) {
+        let program = self.facts.program;
+        let mut changed = true;
+        while std::mem::take(&mut changed) {
+            for &function in program.instances.keys().rev() {
+                let mut all = Written::new();
+                for block in program.cfg(function).live_blocks() {
+                    let mut written = Written::new();
+                    block.instructions().into_iter().for_each(|at| self.add_writes(at, &mut written));
+                    all.union_with(&written);
+                    self.by_block.insert(block, written);
+                }
+                let count = all.count_ones(..);
+                changed |= self.by_function.insert(function, all).map_or(0, |old| old.count_ones(..)) != count;
+            }
+        }
+    }
+
+    fn in_loop(&self, function: Function, id: LoopId) -> Written {
+        let blocks = self.facts.program.cfg(function)[id].blocks.iter();
+        blocks.fold(Written::new(), |mut all, block| {
+            all.union_with(&self.by_block[block]);
+            all
+        })
+    }
+
+    fn is_hit(&self, load: Value, written: &Written) -> bool {
+        let name = load.accessed_type_name();
+        let is_no_real = ["int", "long", "short", "any pointer"].contains(&name.as_str()) || name.starts_with("p1 ");
+        let is_hit = |key: usize| written.contains(2 * key) || (written.contains(2 * key + 1) && !is_no_real);
+        self.objects(load.operand(0)).any(|object| is_hit(self.key(object)))
+    }
+
+    /// The loads whose bytes may be written later.
+    fn stale_loads(&self) -> Set<Value> {
+        let (program, mut stale) = (self.facts.program, Set::default());
+        let mut after_return: Map<Function, Written> =
+            program.functions().map(|function| (function, Written::new())).collect();
+        let mut pending: crate::ir::OrderedSet<Function> = program.instances.keys().rev().copied().collect();
+        while let Some(function) = pending.pop() {
+            let cfg = program.cfg(function);
+            let mut from_start: Map<Block, Written> = Map::default();
+            let in_outermost: Map<LoopId, Written> =
+                cfg.loops().filter(|&id| cfg[id].depth == 1).map(|id| (id, self.in_loop(function, id))).collect();
+            for block in cfg.live_blocks().rev() {
+                let mut later = after_return[&function].clone();
+                if let Some(id) = cfg.loops_around(block).last() {
+                    later.union_with(&in_outermost[&id]);
+                    cfg.exits(id)
+                        .iter()
+                        .filter_map(|exit| from_start.get(exit))
+                        .for_each(|written| later.union_with(written));
+                }
+                block
+                    .successors()
+                    .iter()
+                    .filter_map(|next| from_start.get(next))
+                    .for_each(|written| later.union_with(written));
+                for instruction in block.instructions().into_iter().rev() {
+                    if instruction.op() == Op::Load {
+                        stale.extend(self.is_hit(instruction, &later).then_some(instruction));
+                    } else if let Some(callee) = instruction.callee()
+                        && let Some(known) = after_return.get_mut(&callee).filter(|known| !later.is_subset(known))
+                    {
+                        known.union_with(&later);
+                        pending.insert(callee);
+                    }
+                    self.add_writes(instruction, &mut later);
+                }
+                from_start.insert(block, later);
+            }
+        }
+        stale
+    }
+
+    /// What a loop writes, unless it may also end the life of an object.
+    fn in_quiet_loop(&self, function: Function, id: LoopId) -> Option<Written> {
+        let program = self.facts.program;
+        let ends_objects = |at: Value| match Shape::of(program, at) {
+            Shape::Call(_) | Shape::Effect(Effect::Free | Effect::Pop | Effect::Release) => true,
+            _ => at.calls("llvm.stackrestore.p0"),
+        };
+        let is_quiet =
+            !program.cfg(function)[id].blocks.iter().flat_map(|block| block.instructions()).any(ends_objects);
+        is_quiet.then(|| self.in_loop(function, id))
+    }
+
+    fn lifetimes(&self) -> Map<Value, Lifetime> {
+        let (stale, mut lifetimes) = (self.stale_loads(), Map::default());
+        for (&function, Instance { cfg, .. }) in &self.facts.program.instances {
+            let loops: Map<LoopId, Option<Written>> =
+                cfg.loops().map(|id| (id, self.in_quiet_loop(function, id))).collect();
+            for load in cfg.live_instructions().into_iter().filter(|at| at.op() == Op::Load && at.is_plain_access()) {
+                let objects: Vec<ObjectId> = self.objects(load.operand(0)).collect();
+                let lasts = !stale.contains(&load) && objects.iter().all(|object| !self.temporary.contains(object));
+                let spares = |id: &LoopId| loops[id].as_ref().is_some_and(|written| !self.is_hit(load, written));
+                let constant_in = cfg.loops_around(load.block()).take_while(spares).map(|id| cfg[id].header).collect();
+                if !objects.is_empty() {
+                    lifetimes.insert(load, Lifetime { lasts, constant_in, objects });
+                }
+            }
+        }
+        lifetimes
+    }
+
+    /// Objects that one access can reach share a class.
+    fn classes(&self) -> Map<Value, Class> {
+        let mut forest: Vec<Class> = self.facts.objects().map(|object| object.0).collect();
+        let root = |forest: &[Class], class| {
+            std::iter::successors(Some(class), |&at| (forest[at] != at).then(|| forest[at])).last()
+        };
+        let mut first_keys = Vec::new();
+        for access in self.facts.program.live_instructions().filter(|at| matches!(at.op(), Op::Load | Op::Store)) {
+            let address = access.operand(access.operand_count() - 1);
+            let roots: Vec<Class> =
+                self.objects(address).filter_map(|object| root(&forest, self.key(object))).collect();
+            if let Some(&least) = roots.iter().min() {
+                roots.into_iter().for_each(|root| forest[root] = least);
+                first_keys.push((access, least));
+            }
+        }
+        first_keys.into_iter().filter_map(|(access, key)| Some((access, root(&forest, key)?))).collect()
+    }
+}

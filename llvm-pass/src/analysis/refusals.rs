@@ -1,0 +1,230 @@
+//! Finds what cannot be differentiated. Doubt gives a located error here, never a number later.
+
+use super::{Activity, Fact, Facts, ObjectId, Origin, Shape, Want};
+use crate::Stage;
+use crate::diagnostic::Diagnostic;
+use crate::ir::{Map, Op, Value};
+use crate::prepare::Callee;
+use crate::request::Mode;
+use crate::rules::{Effect, Marker};
+
+#[derive(Default)]
+pub struct Verdict {
+    pub errors: Vec<Diagnostic>,
+    /// Instructions that may never run, and the error with which the program stops if one does.
+    pub stops: Map<Value, Diagnostic>,
+}
+
+pub const BIT_ARITHMETIC: &str = "integer arithmetic on the bits of an active real number has no derivative";
+pub const RELINKING: &str = "reverse mode cannot reallocate, free or relink memory that is marked with AD_WRT";
+
+fn is_active_value(facts: &Facts, value: Value) -> bool {
+    let is_number = value.ty().is_real() || facts.size_of(value) >= 4 && !value.ty().is_pointer();
+    facts
+        .of(value)
+        .any(|fact| matches!(fact, Fact::Real(_)) && !value.ty().is_pointer() || (fact == Fact::Marked && is_number))
+        || (value.ty().is_real() && facts.varies(value))
+}
+
+fn is_active_object(activity: &Activity, object: ObjectId) -> bool {
+    let facts = activity.facts;
+    let holds_reals = |object| facts.object(object).contents.any(|fact| matches!(fact, Fact::Real(_) | Fact::Marked));
+    holds_reals(object)
+        || (object == ObjectId::UNMARKED && holds_reals(ObjectId::EXPOSED))
+        || activity.holds_wanted_links(object)
+}
+
+fn reaches_active_memory(activity: &Activity, pointer: Value) -> bool {
+    let targets =
+        activity.facts.targets(pointer).map(|(object, _)| object).filter(|_| activity.facts.size_of(pointer) >= 8);
+    activity.facts.reachable(targets).into_iter().any(|object| is_active_object(activity, object))
+}
+
+fn touches_active(activity: &Activity, call: Value) -> bool {
+    let uses_memory = call.may_read() || call.may_write();
+    let is_active = |argument: Value| {
+        is_active_value(activity.facts, argument) || (uses_memory && reaches_active_memory(activity, argument))
+    };
+    call.arguments().into_iter().any(is_active)
+}
+
+/// An active variable that code without a body could name.
+fn visible_variable(activity: &Activity, stage: &Stage) -> Option<Value> {
+    activity.facts.objects().filter(|&object| is_active_object(activity, object)).find_map(|object| {
+        let Origin::Variable(global) = activity.facts.origin(object) else { return None };
+        let is_visible = match stage {
+            Stage::Compile => !global.is_local(),
+            Stage::Link { foreign_references, .. } => foreign_references.contains(&global.name()),
+        };
+        is_visible.then_some(global)
+    })
+}
+
+fn judge_unknown(activity: &Activity, call: Value, stage: &Stage) -> Option<Diagnostic> {
+    let Some(callee) = call.callee() else {
+        let error = Diagnostic::new("inline assembly uses an active value, and has no derivative");
+        let help = "move it into a function with an AD_PARTIAL rule, or pass it ad_stop(value)";
+        return touches_active(activity, call).then(|| error.help(help));
+    };
+    let name = callee.source_name();
+    if callee.is_intrinsic() {
+        return touches_active(activity, call)
+            .then(|| Diagnostic::new(format!("the operation `{name}` has no derivative")));
+    }
+    let cause = match callee.is_declaration() {
+        true => "no file that adcc compiled for this program defines it",
+        false => "it is called with other types than it is defined with",
+    };
+    let error = if touches_active(activity, call) {
+        format!("`{name}` has no derivative: {cause}")
+    } else if activity.uses_unmarked_memory() && matches!(stage, Stage::Compile) && call.may_read() {
+        format!("`{name}` may use active memory that is not marked, and has no derivative: {cause}")
+    } else {
+        let variable = crate::ir::demangle(&visible_variable(activity, stage).filter(|_| call.may_read())?.name());
+        format!("`{name}` may use the active variable `{variable}`, and has no derivative: {cause}")
+    };
+    let base = crate::ir::base_name(&callee.name()).unwrap_or(name);
+    let help = format!(
+        "compile its source with adcc, give it a rule with AD_PARTIAL({base}, ...), or write AD_INACTIVE({base})"
+    );
+    Some(Diagnostic::new(error).help(help + " if no derivative flows through it").unless_linked())
+}
+
+fn judge_partials(activity: &Activity, call: Value, partials: &Map<usize, crate::ir::Function>) -> Option<Diagnostic> {
+    let name = call.callee()?.source_name();
+    call.arguments().into_iter().enumerate().find_map(|(index, argument)| {
+        let is_wanted = activity.of(call).wants_derivative();
+        if is_wanted && is_active_value(activity.facts, argument) && !partials.contains_key(&index) {
+            let error = Diagnostic::new(format!(
+                "argument {index} of `{name}` is active, and its rules have no partial for it"
+            ));
+            return Some(error.help(format!("add AD_PARTIAL({name}, {index}, ...)")));
+        }
+        let error = || {
+            Diagnostic::new(format!("`{name}` has a rule for real arguments, and is passed a pointer to active memory"))
+        };
+        (argument.ty().is_pointer() && reaches_active_memory(activity, argument)).then(error)
+    })
+}
+
+fn judge_inactive(activity: &Activity, call: Value, read_only: &[usize]) -> Option<Diagnostic> {
+    let is_writable = |index: usize| !read_only.contains(&index) && !call.only_reads_argument(index);
+    let mut arguments = call.arguments().into_iter().enumerate();
+    arguments.find(|&(index, argument)| {
+        argument.ty().is_pointer() && is_writable(index) && reaches_active_memory(activity, argument)
+    })?;
+    let name = call.callee()?.source_name();
+    let error = Diagnostic::new(format!("`{name}` is inactive and has no body here, but may overwrite active memory"));
+    Some(
+        error
+            .help("declare the parameter as a pointer to const if it only reads, or compile its source with adcc")
+            .unless_linked(),
+    )
+}
+
+/// Whether the bits came straight from a real or go straight to one, so that they are no integer.
+fn is_certainly_bit_arithmetic(instruction: Value) -> bool {
+    let is_from_real = |operand: Value| operand.op() == Op::BitCast && operand.operand(0).ty().is_real();
+    let is_to_real = |user: Value| user.op() == Op::BitCast && user.ty().is_real();
+    instruction.operands().any(is_from_real) || instruction.users().into_iter().any(is_to_real)
+}
+
+/// Whether an instruction runs in every request, and can only be applied to marked memory.
+fn certainly_relinks(activity: &Activity, instruction: Value, address: Value) -> bool {
+    let (facts, program) = (activity.facts, activity.facts.program);
+    let cfg = program.cfg(instruction.function());
+    let runs = instruction.function() == program.root()
+        && cfg
+            .live_blocks()
+            .all(|block| block.terminator().op() != Op::Ret || cfg.dominates(instruction.block(), block));
+    let is_marked =
+        facts.may_point_to(address, Origin::is_marked) && !facts.may_point_to(address, |origin| !origin.is_marked());
+    activity.mode == Mode::Reverse && runs && is_marked
+}
+
+fn judge_instruction(activity: &Activity, instruction: Value, stage: &Stage) -> Option<Diagnostic> {
+    let (facts, wants) = (activity.facts, activity.of(instruction));
+    let is_inactive = facts.program.context_of(instruction).is_inactive;
+    let refuse = |condition: bool, message: &str| condition.then(|| Diagnostic::new(message));
+    match Shape::of(facts.program, instruction) {
+        Shape::Opaque(Callee::Unknown) if is_inactive && instruction.callee().is_some() => {
+            judge_inactive(activity, instruction, &[])
+        }
+        Shape::Opaque(Callee::Unknown) if !is_inactive => judge_unknown(activity, instruction, stage),
+        Shape::Opaque(Callee::Partials(partials)) if !is_inactive => judge_partials(activity, instruction, partials),
+        Shape::Opaque(Callee::Inactive(read_only)) => judge_inactive(activity, instruction, read_only),
+        Shape::Mix(_) => refuse(wants.wants_derivative() && is_certainly_bit_arithmetic(instruction), BIT_ARITHMETIC),
+        Shape::Arithmetic(_) if Marker::called_by(instruction) == Some(Marker::Require) => {
+            refuse(wants.wants_derivative() && instruction.operand(1).as_int() == Some(-1), BIT_ARITHMETIC)
+        }
+        Shape::Arithmetic(operands) => {
+            let is_misread = |operand: Value| {
+                operand.op() == Op::BitCast && !facts.varies(operand) && is_active_value(facts, operand)
+            };
+            refuse(
+                operands.into_iter().any(|(_, operand)| is_misread(operand)),
+                "an active real number is read in another format",
+            )
+        }
+        Shape::Update => {
+            let stored = instruction.operand(instruction.operand_count() - 1);
+            let is_active = is_active_value(facts, stored) && stored.ty().is_real()
+                || (instruction.op() == Op::CmpXchg && is_active_value(facts, stored));
+            let moves_pointer = stored.ty().is_pointer() && reaches_active_memory(activity, stored);
+            let updates_real = instruction.ty().is_real() && reaches_active_memory(activity, instruction.operand(0));
+            refuse(
+                is_active || moves_pointer || updates_real,
+                "an atomic update of active memory cannot be differentiated",
+            )
+        }
+        Shape::Effect(Effect::Free) => {
+            refuse(certainly_relinks(activity, instruction, instruction.operand(0)), RELINKING)
+        }
+        Shape::Store => {
+            let is_new = facts.may_point_to(instruction.operand(0), |origin| matches!(origin, Origin::Heap(_)));
+            let is_only_new = is_new && !facts.may_point_to(instruction.operand(0), Origin::is_marked);
+            refuse(is_only_new && certainly_relinks(activity, instruction, instruction.operand(1)), RELINKING)
+        }
+        Shape::Effect(Effect::Copy) if is_inactive => {
+            let written = activity.of_write(instruction);
+            refuse(
+                written.has(Want::Link) && written.wants_derivative(),
+                "an inactive function copies both pointers and active reals at once",
+            )
+        }
+        _ => None,
+    }
+}
+
+fn jumps_non_locally(call: Value) -> Option<Diagnostic> {
+    let name = call.callee()?.name();
+    let is_jump =
+        ["setjmp", "longjmp", "swapcontext"].iter().any(|jump| name.contains(jump)) && call.callee()?.is_declaration();
+    is_jump.then(|| Diagnostic::new("setjmp and longjmp cannot be differentiated").help("return an error code instead"))
+}
+
+pub fn judge(activity: &Activity, stage: &Stage) -> Verdict {
+    let (facts, program) = (activity.facts, activity.facts.program);
+    let jumps = program
+        .functions()
+        .flat_map(|function| function.call_sites())
+        .filter_map(|call| Some((call, jumps_non_locally(call)?)));
+    let faults = program.live_instructions().filter_map(|at| Some((at, judge_instruction(activity, at, stage)?)));
+    let mut verdict = Verdict::default();
+    for (instruction, error) in jumps.chain(faults) {
+        let error = error.trail(program.trail(instruction));
+        if program.context_of(instruction).is_guessed {
+            verdict.stops.insert(instruction, error);
+        } else if !verdict.errors.contains(&error) {
+            verdict.errors.push(error);
+        }
+    }
+    let is_open =
+        |call: Value| call.is_call() && matches!(program.callee(call), Callee::Indirect) && facts.is_open(call);
+    for call in program.live_instructions().filter(|&call| is_open(call) && touches_active(activity, call)) {
+        let error = Diagnostic::new("this indirect call passes active values to a function that has no derivative")
+            .help("compile the function's source with adcc, and link the program with adcc");
+        verdict.stops.insert(call, error.trail(program.trail(call)));
+    }
+    verdict
+}

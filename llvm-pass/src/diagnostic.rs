@@ -1,0 +1,84 @@
+//! Errors, in the user's terms.
+
+use crate::ir::Value;
+use std::fmt;
+
+/// An error. `Display` gives the complete `file:line:col: error:` text with its notes.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Diagnostic {
+    position: Option<String>,
+    message: String,
+    notes: Vec<(String, String)>,
+    help: Option<String>,
+    /// Another file may hold what is missing, so the error only stands at link time.
+    pub(crate) awaits_link: bool,
+}
+
+pub(crate) type Checked<T> = Result<T, Vec<Diagnostic>>;
+
+impl Diagnostic {
+    /// An error that takes the position of the first step added to its trail.
+    pub(crate) fn new(message: impl Into<String>) -> Diagnostic {
+        Diagnostic { position: None, message: message.into(), notes: Vec::new(), help: None, awaits_link: false }
+    }
+
+    pub(crate) fn at(mut self, position: String) -> Diagnostic {
+        self.position = Some(position);
+        self
+    }
+
+    pub(crate) fn help(mut self, help: impl Into<String>) -> Diagnostic {
+        self.help = Some(help.into());
+        self
+    }
+
+    pub(crate) fn unless_linked(mut self) -> Diagnostic {
+        self.awaits_link = true;
+        self
+    }
+
+    /// Whether two errors, perhaps of different requests, have the same cause.
+    pub(crate) fn repeats(&self, other: &Diagnostic) -> bool {
+        (&self.position, &self.message) == (&other.position, &other.message)
+    }
+
+    /// Adds a step on the way out to the request.
+    pub(crate) fn step(mut self, position: String, note: impl Into<String>) -> Diagnostic {
+        match self.position {
+            None => self.position = Some(position),
+            Some(_) => self.notes.push((position, note.into())),
+        }
+        self
+    }
+
+    /// Adds the chain of calls that leads to the first instruction; each later one calls the function of the last.
+    pub(crate) fn trail(mut self, instructions: impl IntoIterator<Item = Value>) -> Diagnostic {
+        let mut frames = instructions.into_iter().flat_map(Value::frames).collect::<Vec<_>>();
+        frames.dedup_by(|outer, inner| outer.function.contains('.') && !inner.function.is_empty());
+        let mut callee: Option<String> = None;
+        for frame in frames {
+            let note = match callee.replace(frame.function.clone()) {
+                Some(callee) => format!("`{callee}` is called here, in `{}`", frame.function),
+                None => format!("in `{}`", frame.function),
+            };
+            self = self.step(frame.position, note);
+        }
+        self
+    }
+}
+
+impl From<Diagnostic> for Vec<Diagnostic> {
+    fn from(error: Diagnostic) -> Vec<Diagnostic> {
+        vec![error]
+    }
+}
+
+impl fmt::Display for Diagnostic {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: error: {}", self.position.as_deref().unwrap_or("adcc"), self.message)?;
+        for (position, note) in &self.notes {
+            write!(f, "\n{position}: note: {note}")?;
+        }
+        self.help.iter().try_for_each(|help| write!(f, "\nhelp: {help}"))
+    }
+}

@@ -1,0 +1,99 @@
+//! Meets the requests of a module, and decides which must wait for the link.
+
+use crate::diagnostic::{Checked, Diagnostic};
+use crate::engine::Engine;
+use crate::ir::{Function, Linkage, Module, Set, Value};
+use crate::prepare::{Library, Templates};
+use crate::request::Request;
+use crate::rules::UserRules;
+use crate::{ENTRY_ATTRIBUTE, Options, Outcome, Stage, bug, lower};
+
+fn request_in(entry: Function) -> Option<(Value, Request)> {
+    entry.call_sites().into_iter().find_map(|call| Some((call, Request::of(call)?)))
+}
+
+/// A copy of the entry with its request met, and whether that is provisional. Other requests still need the entry.
+fn meet_copy(engine: &Engine, entry: Function) -> Checked<(Function, bool)> {
+    let copy = entry.duplicate();
+    let (call, request) = request_in(copy).expect("an entry makes a request");
+    let met = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| engine.meet(call)));
+    Ok((copy, met.unwrap_or_else(|_| Err(crate::last_panic().at(request.position).into()))?))
+}
+
+fn erase_if_unused(function: Function) {
+    if !function.is_used() {
+        function.erase_function();
+    }
+}
+
+fn erase_rules(module: Module) {
+    for record in UserRules::records(module) {
+        let signature = record.initializer().and_then(|fields| fields.constant_member(2)?.as_function());
+        module.erase_global(record);
+        signature.into_iter().for_each(erase_if_unused);
+    }
+}
+
+pub fn meet_requests(module: Module, options: &Options) -> Checked<Outcome> {
+    let rules = UserRules::read(module)?;
+    let mut originals: Set<Function> = module.functions().into_iter().collect();
+    let all: Vec<Function> =
+        module.functions().into_iter().filter(|f| f.note(ENTRY_ATTRIBUTE).is_some() && !f.is_declaration()).collect();
+    let is_wanted = |entry: &Function| match &options.stage {
+        Stage::Compile => true,
+        Stage::Link { entries, .. } => entries.contains(&entry.name()),
+    };
+    if all.is_empty() {
+        erase_rules(module);
+        lower::lower_markers(module);
+        return Ok(Outcome::default());
+    }
+    let library = Library::new(module, rules);
+    let templates = Templates::new(&library);
+    let engine = Engine::new(options, &templates);
+    let results: Vec<_> = all.iter().map(|entry| is_wanted(entry).then(|| meet_copy(&engine, *entry))).collect();
+
+    let (mut outcome, mut errors) = (Outcome::default(), Vec::new());
+    let position = all
+        .iter()
+        .filter(|entry| is_wanted(entry))
+        .find_map(|&entry| request_in(entry))
+        .map(|(_, request)| request.position);
+    for (entry, result) in all.into_iter().zip(results) {
+        let (target, is_weak) =
+            (request_in(entry).and_then(|(call, _)| call.operand(0).as_function()), entry.is_replaceable());
+        entry.delete_body();
+        // A deferred entry's target keeps the differentiated code in the object.
+        target.filter(|_| !matches!(result, Some(Err(_)))).inspect(|target| _ = originals.remove(target));
+        match (result, &options.stage) {
+            (Some(Ok((copy, is_provisional))), stage) => {
+                entry.take_body(copy, &entry.parameters());
+                let is_open = matches!(stage, Stage::Compile) && (is_provisional || is_weak);
+                entry.set_linkage(if is_open { Linkage::Weak } else { Linkage::External });
+                outcome.provisional.extend((is_open && is_provisional).then(|| entry.name()));
+            }
+            (Some(Err(faults)), Stage::Compile) if faults.iter().all(|fault| fault.awaits_link) => {
+                outcome.deferred.push(entry.name())
+            }
+            (Some(Err(faults)), stage) => {
+                let stands = |fault: &Diagnostic| !fault.awaits_link || !matches!(stage, Stage::Compile);
+                for fault in faults.into_iter().filter(stands) {
+                    errors.extend((!errors.iter().any(|known: &Diagnostic| known.repeats(&fault))).then_some(fault));
+                }
+            }
+            (None, _) => {}
+        }
+    }
+    erase_rules(module);
+    let made = lower::lower(module, &originals, &templates.passes);
+    module.function(crate::request::CALLEE).into_iter().for_each(erase_if_unused);
+    if errors.is_empty() {
+        let faults = made.into_iter().filter_map(|function| function.verify().err());
+        errors.extend(
+            faults
+                .take(1)
+                .map(|fault| bug(&format!("it made invalid code: {fault}")).at(position.clone().unwrap_or_default())),
+        );
+    }
+    if errors.is_empty() { Ok(outcome) } else { Err(errors) }
+}

@@ -1,0 +1,94 @@
+//! The function that a request calls: it sets up the context, runs the root sweep, and hands back the results.
+
+use crate::forward::Signature;
+use crate::ir::{Builder, Function, Op, Value};
+use crate::prepare::cleanup_block;
+use crate::request::{Mode, Request};
+use crate::runtime;
+
+pub struct Derivative<'a> {
+    pub request: &'a Request,
+    /// The root sweep, or in reverse mode the function that records and reverses it.
+    pub body: Function,
+    pub signature: &'a Signature,
+    pub variables: &'a [(Value, bool)],
+    pub may_unwind: bool,
+}
+
+/// Whether anything but passing it on is done with a parameter.
+fn is_needed(parameter: Value, seen: &mut crate::ir::Set<Value>) -> bool {
+    let uses = |user: Value, seen: &mut crate::ir::Set<Value>| match user
+        .callee()
+        .filter(|callee| !callee.name().starts_with("__adcc_"))
+    {
+        Some(callee) => user
+            .arguments()
+            .into_iter()
+            .zip(callee.parameters())
+            .any(|(passed, next)| passed == parameter && is_needed(next, seen)),
+        None => true,
+    };
+    seen.insert(parameter) && parameter.users().into_iter().any(|user| uses(user, seen))
+}
+
+impl Derivative<'_> {
+    fn shadow_variables(&self, builder: &Builder, context: Value) -> Value {
+        let module = builder.module;
+        let table = builder.slot(module.pointer().array(self.variables.len() as u64));
+        for (&(variable, is_bound), index) in self.variables.iter().zip(0..) {
+            let bytes = module.i64(module.stride_of(variable.global_type()) as i64);
+            let shadow = runtime::call(builder, "shadow_new", &[context, bytes]);
+            builder.store(shadow, builder.element(module.pointer(), table, module.i64(index)));
+            if is_bound {
+                let in_thread =
+                    || builder.call(module.intrinsic("llvm.threadlocal.address", &[variable.ty()]), &[variable]);
+                runtime::call(
+                    builder,
+                    "bind",
+                    &[context, if variable.is_thread_local() { in_thread() } else { variable }, shadow, bytes],
+                );
+            }
+        }
+        table
+    }
+
+    /// `entry` takes the arguments, then the shadows.
+    pub fn define(&self, entry: Function) {
+        let (builder, module, signature) = (Builder::at_end(entry.add_block()), entry.module(), self.signature);
+        let mut arguments = entry.parameters();
+        let shadows = arguments.split_off(signature.arity);
+        let shadow_of =
+            |index: usize| self.request.marked.iter().position(|marked| marked.index == index).map(|at| shadows[at]);
+
+        let has_context =
+            !self.variables.is_empty() || is_needed(self.body.parameters()[signature.arity], &mut Default::default());
+        let context = builder.slot(module.int(64).array(runtime::CONTEXT_WORDS));
+        builder.clear(context, module.i64(8 * runtime::CONTEXT_WORDS as i64));
+        let twins: Vec<Value> =
+            signature.twins.iter().map(|&index| shadow_of(index).unwrap_or(arguments[index].ty().zero())).collect();
+        arguments.extend([context, self.shadow_variables(&builder, context)].into_iter().chain(twins));
+        let results = builder.call(self.body, &arguments);
+
+        let result = Some(entry.result_type()).filter(|ty| !ty.is_void()).map(|ty| match self.request.mode {
+            Mode::Reverse => builder.extract(results, 0),
+            Mode::Forward if signature.returns_twin => builder.extract(results, 1),
+            Mode::Forward => ty.zero(),
+        });
+        for (&(index, ty), position) in signature.inputs.iter().zip(u64::from(result.is_some())..) {
+            if let Some(gradient) = shadow_of(index) {
+                builder.store(
+                    builder.binary(Op::FAdd, builder.load(ty, gradient), builder.extract(results, position)),
+                    gradient,
+                );
+            }
+        }
+        let ret = builder.ret(result);
+        if has_context {
+            let pad = self.may_unwind.then(|| cleanup_block(entry));
+            pad.inspect(|&pad| _ = results.into_invoke(pad));
+            for end in pad.map(|pad| pad.terminator()).into_iter().chain([ret]) {
+                runtime::call(&Builder::before(end), "release", &[context]);
+            }
+        }
+    }
+}

@@ -1,0 +1,190 @@
+//! Where shadows come from. Each starts as zeros.
+//!
+//! In reverse mode a shadow must last until the reverse sweep passes its allocation, so it goes on the tape.
+
+use super::twins::Channel;
+use super::{Linear, Lineariser, MEMORY_CLASS, TAPE_CLASS};
+use crate::analysis::{Activity, Lifetime, ObjectId, Origin, RELINKING, Shape, Want};
+use crate::ir::{Builder, Op, Set, Value};
+use crate::request::Mode;
+use crate::rules::{Allocator, Effect};
+use crate::runtime;
+
+/// Larger variables would double the program's need for stack.
+const LARGEST_STACK_SHADOW: u64 = 32 << 10;
+
+pub struct Policy {
+    /// Forward mode, where heap blocks pass between the request and marked memory: their shadows come from the
+    /// program's own allocator, so that the user's shadow object can own them.
+    shares_heap: bool,
+    /// The model of `realloc` copies all that a block can hold, so a shadow must be as large.
+    reads_block_sizes: bool,
+    /// Objects that must be told from marked memory at run time, which the runtime cannot do for the stack.
+    confusable: Set<ObjectId>,
+}
+
+impl Policy {
+    pub fn new(activity: &Activity) -> Policy {
+        let (facts, program) = (activity.facts, activity.facts.program);
+        let is_heap = |&object: &ObjectId| matches!(facts.origin(object), Origin::Heap(_));
+        let mut policy = Policy {
+            shares_heap: activity.published.iter().any(is_heap),
+            reads_block_sizes: false,
+            confusable: Set::default(),
+        };
+        for instruction in program.live_instructions() {
+            policy.reads_block_sizes |= instruction.calls("malloc_usable_size");
+            let address = match Shape::of(program, instruction) {
+                Shape::Store | Shape::Effect(Effect::Copy) if activity.of_write(instruction).has(Want::Link) => {
+                    activity.extent(instruction).0
+                }
+                Shape::Effect(Effect::Free) => {
+                    policy.shares_heap |=
+                        activity.mode == Mode::Forward && facts.may_point_to(instruction.operand(0), Origin::is_marked);
+                    continue;
+                }
+                _ => continue,
+            };
+            if facts.may_point_to(address, Origin::is_marked) {
+                policy.confusable.extend(facts.targets(address).map(|(object, _)| object));
+            }
+        }
+        policy
+    }
+
+    pub fn mirrors_sizes(&self, activity: &Activity, store: Value) -> bool {
+        let may_point_to = |test: fn(Origin) -> bool| activity.facts.may_point_to(store.operand(1), test);
+        self.shares_heap && may_point_to(Origin::is_marked) && !may_point_to(Origin::is_own)
+    }
+}
+
+impl Lineariser<'_, '_> {
+    fn is_shadowed(&self, allocation: Value) -> bool {
+        self.activity.facts.targets(allocation).any(|(object, _)| self.activity.is_shadowed(object))
+    }
+
+    pub(super) fn shadow_on_tape(&mut self, builder: &Builder, bytes: Value) -> Value {
+        let arguments = [self.context, self.shared.sites.fresh(self.module), bytes];
+        let shadow = runtime::call(builder, "push", &arguments);
+        builder.clear(shadow, bytes);
+        self.mark(runtime::call(builder, "pop", &arguments), Linear::Backward);
+        shadow
+    }
+
+    pub(super) fn shadow_stack(&mut self, slot: Value) {
+        if !self.is_shadowed(slot) {
+            return;
+        }
+        let (builder, module) = (Builder::after(slot), self.module);
+        let count = builder.resize_int(slot.operand(0), module.int(64), false);
+        let bytes = builder.binary(Op::Mul, count, module.i64(module.stride_of(slot.allocated_type()) as i64));
+        let is_small = bytes.as_int().is_some_and(|bytes| bytes as u64 <= LARGEST_STACK_SHADOW);
+        let is_confusable =
+            self.activity.facts.targets(slot).any(|(object, _)| self.shared.policy.confusable.contains(&object));
+        let lasts =
+            self.function == self.shared.program.root() && slot.is_static_alloca() && is_small && !is_confusable;
+        let shadow = if self.is_reverse() && !lasts {
+            self.shadow_on_tape(&builder, bytes)
+        } else {
+            let shadow = builder.copy(slot);
+            builder.clear(shadow, bytes);
+            shadow
+        };
+        self.define(&builder, slot, Channel::Link, shadow);
+    }
+
+    pub(super) fn shadow_heap(&mut self, call: Value, allocator: Allocator) {
+        if !self.is_shadowed(call) {
+            return;
+        }
+        let (builder, module) = (Builder::after(call), self.module);
+        let is_resizable = self.shared.policy.reads_block_sizes && allocator.is_malloc(call);
+        let bytes = match is_resizable {
+            true => builder.call_named("malloc_usable_size", module.int(64), &[call]),
+            false => builder.select(builder.is_zero(call), module.i64(0), allocator.bytes(&builder, call)),
+        };
+        let shadow = if self.is_reverse() {
+            self.shadow_on_tape(&builder, bytes)
+        } else if !self.shared.policy.shares_heap {
+            runtime::call(&builder, "shadow_new", &[self.context, bytes])
+        } else if is_resizable {
+            builder.call_named("calloc", call.ty(), &[bytes, module.i64(1)])
+        } else {
+            let shadow = builder.call_as(call.call_type(), call.called_value(), &call.arguments());
+            builder.clear(shadow, bytes);
+            shadow
+        };
+        self.define(&builder, call, Channel::Link, shadow);
+    }
+
+    pub(super) fn free_shadow(&mut self, call: Value) {
+        let (builder, block) = (Builder::before(call), call.operand(0));
+        let place = self.place(block);
+        if self.is_reverse() {
+            let frees_users = builder.binary(Op::And, self.is_users(&builder, place), builder.any(block));
+            if self.activity.facts.may_point_to(block, Origin::is_marked) {
+                self.stop_if(&builder, frees_users, RELINKING, call);
+            }
+            self.draft.frees.push((call, self.activity.facts.targets(block).map(|(object, _)| object).collect()));
+        } else if !place.shadow.is_zero() {
+            let mut arguments = call.arguments();
+            arguments[0] = builder.select(place.is_none, block.ty().zero(), place.shadow);
+            match self.shared.policy.shares_heap {
+                true => builder.call_as(call.call_type(), call.called_value(), &arguments),
+                false => runtime::call(&builder, "shadow_free", &arguments[..1]),
+            };
+        }
+    }
+
+    /// The request's table holds the shadow of each variable.
+    pub(super) fn shadow_variable(&mut self, name: Value) {
+        let (builder, variable) = (Builder::after(self.table), name.resolved());
+        if !variable.is_global_variable() {
+            return;
+        }
+        let index = self.module.i64(self.shared.variables.insert_full(variable).0 as i64);
+        let shadow = builder.load(name.ty(), builder.element(name.ty(), self.table, index));
+        shadow.set_tag(MEMORY_CLASS, TAPE_CLASS);
+        self.shared
+            .overwrites
+            .lifetimes
+            .insert(shadow, Lifetime { lasts: true, constant_in: Vec::new(), objects: Vec::new() });
+        self.twins.insert((name, Channel::Link), shadow);
+    }
+
+    /// The shadow of a record on an inner request's tape lies on that tape too, or a pointer to it does.
+    pub(super) fn shadow_tape(&mut self, call: Value, effect: Effect) {
+        if !self.is_shadowed(call) {
+            return;
+        }
+        let (builder, module) =
+            (if effect == Effect::Push { Builder::after(call) } else { Builder::before(call) }, self.module);
+        let site = *self.shared.twin_sites.entry(call.operand(1)).or_insert_with(|| self.shared.sites.fresh(module));
+        let bytes = call.operand(2);
+        let arguments = [call.operand(0), site, if self.is_reverse() { module.i64(8) } else { bytes }];
+        let record = runtime::call(&builder, if effect == Effect::Push { "push" } else { "pop" }, &arguments);
+        let shadow = match (effect, self.is_reverse()) {
+            (Effect::Push, true) => {
+                let shadow = self.shadow_on_tape(&builder, bytes);
+                builder.store(shadow, record);
+                shadow
+            }
+            (Effect::Push, false) => {
+                builder.clear(record, bytes);
+                record
+            }
+            (_, true) => builder.load(call.ty(), record),
+            (_, false) => record,
+        };
+        self.twins.insert((call, Channel::Link), shadow);
+    }
+
+    pub(super) fn follow_inner_request(&mut self, call: Value, effect: Effect) {
+        let builder = Builder::before(call);
+        if effect == Effect::Release {
+            runtime::call(&builder, "hand_over", &[call.operand(0), self.context, self.module.bool(self.is_reverse())]);
+        } else if let Some(shadow) = self.twin(call.operand(2), Channel::Link) {
+            runtime::call(&builder, "bind", &[self.context, call.operand(2), shadow, call.operand(3)]);
+        }
+    }
+}

@@ -1,0 +1,93 @@
+//! The tangent of arithmetic: the sum of each operand's tangent times its slope.
+//!
+//! A zero derivative stays zero through an infinite or NaN slope, and an infinite derivative vanishes at a zero slope.
+//! Guards on singular slopes give both. A plain product needs less. Its slope is only infinite where its value is, so
+//! forwards the next singular slope or branch discards the NaN, and backwards one test serves a tree of products.
+
+use super::Lineariser;
+use crate::analysis::{Activity, BIT_ARITHMETIC};
+use crate::ir::{Builder, Function, Map, Op, Set, Value};
+use crate::request::Mode;
+use crate::rules::{Guard, Marker, ScalarRule, Slope};
+
+/// The values whose derivative can be infinite although they are finite, as far as no memory lies in between:
+/// forwards those after a root, backwards those before one.
+pub fn near_steep_slopes(activity: &Activity, instructions: &[Value]) -> Set<Value> {
+    let is_active = |value: &Value| value.is_instruction() && activity.of(*value).wants_derivative();
+    let is_steep = |value: &Value| ScalarRule::of(*value).is_some_and(|rule| rule.is_steep_at(*value));
+    let mut pending: Vec<Value> = instructions.iter().copied().filter(is_active).filter(is_steep).collect();
+    let mut found = Set::default();
+    while let Some(value) = pending.pop() {
+        let neighbours = if activity.mode == Mode::Forward { value.users() } else { value.operands().collect() };
+        let passes = |next: &Value| is_active(next) && next.op() != Op::Load;
+        pending.extend(neighbours.into_iter().filter(passes).filter(|&next| found.insert(next)));
+    }
+    found
+}
+
+impl Lineariser<'_, '_> {
+    fn scaled(&self, builder: &Builder, instruction: Value, tangent: Value, slope: Value, kind: Slope) -> Value {
+        let guard = match slope.as_number() {
+            Some(1.0) => return tangent,
+            Some(-1.0) => return builder.negate(tangent),
+            Some(number) if number.is_finite() => None,
+            _ if kind != Slope::Plain || self.steep.contains(&instruction) => Some(Guard::Either),
+            _ => self.is_reverse().then_some(Guard::Derivative),
+        };
+        match guard {
+            Some(guard) => Marker::Scale(guard).build(builder, &[tangent, slope]),
+            None => builder.loose(Op::FMul, tangent, slope),
+        }
+    }
+
+    fn tangent(&mut self, builder: &Builder, operand: Value) -> Option<Value> {
+        Some(self.twin_as(builder, operand, self.tangents(), operand.ty())).filter(|tangent| !tangent.is_zero())
+    }
+
+    fn define_sum(&mut self, builder: &Builder, instruction: Value, terms: Vec<Value>) {
+        if let Some(sum) = terms.into_iter().reduce(|sum, term| builder.loose(Op::FAdd, sum, term)) {
+            self.define(builder, instruction, self.tangents(), sum);
+        }
+    }
+
+    pub(super) fn arithmetic(&mut self, instruction: Value, operands: &[(usize, Value)]) {
+        let (builder, rule) = (Builder::after(instruction), ScalarRule::of(instruction));
+        if Marker::called_by(instruction) == Some(Marker::Require) {
+            self.stop_if(&builder, instruction.operand(1), BIT_ARITHMETIC, instruction);
+        }
+        let mut terms = Vec::new();
+        for &(index, operand) in operands {
+            let Some(tangent) = self.tangent(&builder, operand) else { continue };
+            let Some(rule) = rule else {
+                terms.push(builder.resize_real(tangent, instruction.ty()));
+                continue;
+            };
+            let (slope, built) = builder.recording(|| rule.slope_of(&builder, instruction, index));
+            self.draft.slopes.extend(built);
+            terms.extend(slope.map(|slope| self.scaled(&builder, instruction, tangent, slope, rule.slope)));
+        }
+        self.define_sum(&builder, instruction, terms);
+    }
+
+    /// The user's partials run with the function, since the reverse sweep runs no user code.
+    pub(super) fn user_rule(&mut self, call: Value, partials: &Map<usize, Function>) {
+        let (builder, arguments) = (Builder::after(call), call.arguments());
+        let mut terms = Vec::new();
+        for (index, &argument) in arguments.iter().enumerate() {
+            if let Some((&partial, tangent)) =
+                partials.get(&index).and_then(|partial| Some((partial, self.tangent(&builder, argument)?)))
+            {
+                let slope = Builder::before(call).call(partial, &arguments);
+                slope.copy_abi_attributes(*partial, 0);
+                terms.push(self.scaled(
+                    &builder,
+                    call,
+                    builder.resize_real(tangent, call.ty()),
+                    slope,
+                    Slope::Singular,
+                ));
+            }
+        }
+        self.define_sum(&builder, call, terms);
+    }
+}

@@ -1,0 +1,197 @@
+//! The twins of `memcpy` and `memset`.
+//!
+//! Forward mode moves shadow bytes, whatever they are. Reverse mode must move links forwards and add adjoints
+//! backwards, so it splits the bytes into lanes, each a progression of values of one kind.
+
+use super::memory::Place;
+use super::{Linear, Lineariser};
+use crate::analysis::{Fact, Kind, Offsets, Origin, Pieces, RELINKING, Want};
+use crate::diagnostic::Diagnostic;
+use crate::ir::{Builder, IntTest, Op, Real, Value};
+use crate::rules::Effect;
+use crate::runtime;
+
+const UNKNOWN_LAYOUT: &str = "cannot tell where the reals lie in this untyped copy of active memory";
+
+/// Lanes of one kind that do not overlap each other.
+fn lanes(wants: &Pieces<Want>, kind: Want) -> Vec<Offsets> {
+    let mut lanes: Vec<Offsets> = Vec::new();
+    for (mut at, _) in wants.iter().filter(|&(_, want)| want == kind) {
+        while let Some(index) = lanes.iter().position(|lane| lane.overlaps(kind.width(), at, kind.width())) {
+            at = at.join(lanes.swap_remove(index));
+        }
+        lanes.push(at);
+    }
+    lanes
+}
+
+/// The runtime's name for a format, and the lanes in it. `None` if formats overlap or a real is cut in two.
+fn real_lanes(wants: &Pieces<Want>, bytes: Option<u64>) -> Option<Vec<(&'static str, Real, Offsets)>> {
+    let formats = [("pull_float", Real::Single), ("pull_double", Real::Double), ("pull_extended", Real::Extended)];
+    let all: Vec<_> = formats
+        .iter()
+        .flat_map(|&(name, format)| lanes(wants, Want::Real(format)).into_iter().map(move |at| (name, format, at)))
+        .collect();
+    let clashes = all.iter().any(|&(_, format, at)| {
+        let is_cut = at.is_exact() && (at.low < 0 || bytes.is_some_and(|bytes| at.low as u64 + format.size() > bytes));
+        is_cut
+            || all
+                .iter()
+                .any(|&(_, other, other_at)| other != format && at.overlaps(format.size(), other_at, other.size()))
+    });
+    let is_listed = |want| !matches!(want, Want::Real(format) if formats.iter().all(|&(_, listed)| listed != format));
+    (!clashes && wants.iter().all(|(_, want)| is_listed(want))).then_some(all)
+}
+
+fn may_overlap(copy: Value) -> bool {
+    copy.callee().is_some_and(|callee| callee.name().contains("memmove"))
+}
+
+impl Lineariser<'_, '_> {
+    fn runtime(&self, builder: &Builder, name: &str, places: &[Place], rest: &[Value]) -> Value {
+        let places = places.iter().flat_map(|place| place.arguments());
+        runtime::call(
+            builder,
+            name,
+            &[self.context].into_iter().chain(places).chain(rest.iter().copied()).collect::<Vec<_>>(),
+        )
+    }
+
+    /// `first, stride, end`. Where the offsets say nothing, values are taken to be aligned in memory.
+    fn lane_arguments(&self, builder: &Builder, at: Offsets, width: u64, to: Value, bytes: Value) -> [Value; 3] {
+        let (module, natural) = (self.module, width.next_power_of_two() as i64);
+        if !at.is_exact() && at.stride < width as i64 {
+            let misalignment = builder.binary(Op::Sub, module.i64(0), builder.address_bits(to));
+            return [builder.binary(Op::And, misalignment, module.i64(natural - 1)), module.i64(natural), bytes];
+        }
+        let first = at.within(0, None).map_or(at.high + natural, |at| at.low);
+        let limit = module.i64(at.high + width as i64);
+        let end = if at.is_endless() {
+            bytes
+        } else {
+            builder.select(builder.compare(IntTest::Below, bytes, limit), bytes, limit)
+        };
+        [module.i64(first), module.i64(at.stride.max(width as i64)), end]
+    }
+
+    fn copy_links(
+        &mut self,
+        builder: &Builder,
+        copy: Value,
+        [to, from]: [Place; 2],
+        detour: Option<Place>,
+        wants: &Pieces<Want>,
+        mut bytes: Value,
+    ) {
+        let (module, is_users) = (self.module, self.is_users(builder, to));
+        if !is_users.is_zero() {
+            for at in lanes(wants, Want::Link) {
+                let lane = self.lane_arguments(builder, at, 8, to.primal, bytes);
+                let changes = runtime::call(builder, "links_differ", &[&[to.primal, from.primal], &lane[..]].concat());
+                self.stop_if(builder, builder.binary(Op::And, is_users, changes), RELINKING, copy);
+            }
+            bytes = builder.select(is_users, module.i64(0), bytes);
+        }
+        if self.activity.keeps_links_apart(to.primal) || self.activity.keeps_links_apart(from.primal) {
+            let marked = self.marked_shadow(builder, from);
+            runtime::call(builder, "move_links_apart", &[self.context, to.primal, from.primal, marked, bytes]);
+            return;
+        }
+        for places in detour.map_or(vec![[to, from]], |detour| vec![[detour, from], [to, detour]]) {
+            for at in lanes(wants, Want::Link) {
+                self.runtime(builder, "move_links", &places, &self.lane_arguments(builder, at, 8, to.primal, bytes));
+            }
+        }
+    }
+
+    /// Where all that is wanted is of one kind, the bytes in between can move along, unless they are the user's.
+    fn in_few_lanes(&self, write: Value, wants: Pieces<Want>) -> Pieces<Want> {
+        let joined = wants.iter().map(Some).reduce(|all, next| {
+            all.zip(next).filter(|(all, next)| all.1 == next.1).map(|(all, next)| (all.0.join(next.0), all.1))
+        });
+        let is_own = !self.activity.facts.may_point_to(write.operand(0), Origin::is_marked);
+        joined
+            .flatten()
+            .filter(|&(at, want)| is_own && at.stride >= want.width() as i64)
+            .map_or(wants, |(at, want)| Pieces::one(at, want))
+    }
+
+    fn pull_adjoints(
+        &mut self,
+        builder: &Builder,
+        write: Value,
+        to: Place,
+        from: Option<Place>,
+        wants: &Pieces<Want>,
+        bytes: Value,
+    ) {
+        let length = self.activity.extent(write).1;
+        let is_raw = wants.has(Want::Raw)
+            && from.is_some()
+            && self.activity.facts.read(write.operand(1), length).has(Fact::Marked);
+        let lanes = real_lanes(wants, length).filter(|_| !is_raw);
+        let mut steps = Vec::new();
+        // The reverse sweep makes these calls last to first.
+        if wants.has(Want::Raw) && (lanes.is_some() || from.is_none()) || lanes.is_none() && from.is_none() {
+            steps.push(self.runtime(builder, "clear", &[to], &[bytes]));
+        }
+        match (lanes, from) {
+            (Some(lanes), _) => {
+                let nowhere =
+                    Place { primal: to.primal, shadow: to.primal.ty().zero(), is_none: self.module.bool(false) };
+                for (name, format, at) in lanes {
+                    let lane = self.lane_arguments(builder, at, format.size(), to.primal, bytes);
+                    let rest =
+                        [&lane[..], &[self.module.bool(may_overlap(write)), self.module.bool(from.is_some())]].concat();
+                    steps.push(self.runtime(builder, name, &[to, from.unwrap_or(nowhere)], &rest));
+                }
+            }
+            (None, Some(from)) => {
+                let error = Diagnostic::new(UNKNOWN_LAYOUT)
+                    .help("copy the reals by assignment, or mark them through a pointer to their type");
+                steps.push(self.runtime(builder, "pull_bytes", &[to, from], &[bytes, self.message(error, write)]));
+            }
+            (None, None) => {}
+        }
+        steps.into_iter().for_each(|step| _ = self.mark(step, Linear::Backward));
+    }
+
+    pub(super) fn copy_or_fill(&mut self, write: Value, effect: Effect) {
+        let wants = self.activity.of_write(write);
+        if wants.is_empty() {
+            return;
+        }
+        let (builder, to) = (Builder::before(write), self.place(write.operand(0)));
+        let length = write.operand(if let Effect::Fill(index) = effect { index } else { 2 });
+        let bytes = builder.resize_int(length, self.module.int(64), false);
+        let taken = if effect == Effect::Copy { self.activity.of_source(write, &wants) } else { Pieces::NONE };
+        let from = (!taken.is_empty()).then(|| self.place(write.operand(1)));
+        if !self.is_reverse() {
+            match from {
+                Some(from) => self.runtime(&builder, "move", &[to, from], &[bytes]),
+                None => self.runtime(&builder, "clear", &[to], &[bytes]),
+            };
+            return;
+        }
+        let wants = self.in_few_lanes(write, wants);
+        // Lanes are moved one after the other, which an overlap would notice.
+        let needs_detour = from.is_some() && may_overlap(write) && wants.iter().count() > 1;
+        let detour = needs_detour.then(|| Place {
+            shadow: self.shadow_on_tape(&builder, bytes),
+            is_none: self.module.bool(false),
+            ..to
+        });
+        if wants.has(Want::Link) && effect == Effect::Copy {
+            let without_shadow =
+                Place { primal: write.operand(1), shadow: to.primal.ty().zero(), is_none: self.module.bool(true) };
+            self.copy_links(&builder, write, [to, from.unwrap_or(without_shadow)], detour, &wants, bytes);
+        }
+        if wants.wants_derivative() {
+            let from = from.filter(|_| taken.wants_derivative());
+            if let Some(detour) = detour {
+                self.pull_adjoints(&builder, write, detour, from, &wants, bytes);
+            }
+            self.pull_adjoints(&builder, write, to, from.map(|from| detour.unwrap_or(from)), &wants, bytes);
+        }
+    }
+}

@@ -1,0 +1,166 @@
+//! The twins of loads and stores: the same access, to the shadow.
+
+use super::twins::{Channel, as_reals, reinterpret};
+use super::{Linear, Lineariser, MEMORY_CLASS, SHADOW_CLASSES};
+use crate::analysis::{Origin, Pieces, RELINKING, Want};
+use crate::ir::{Builder, IntTest, Op, Type, Value};
+use crate::runtime::{self, Plane};
+
+/// An address, its shadow, and whether it has none, in which case the map holds it.
+#[derive(Clone, Copy)]
+pub struct Place {
+    pub primal: Value,
+    pub shadow: Value,
+    pub is_none: Value,
+}
+
+impl Place {
+    pub fn arguments(self) -> [Value; 3] {
+        [self.primal, self.shadow, self.is_none]
+    }
+
+    pub fn advanced(self, builder: &Builder, bytes: Value) -> Place {
+        Place { primal: builder.offset(self.primal, bytes), shadow: builder.offset(self.shadow, bytes), ..self }
+    }
+}
+
+impl Lineariser<'_, '_> {
+    pub(super) fn place(&mut self, address: Value) -> Place {
+        let twin = self.twin(address, Channel::Link);
+        let certain = (twin.unwrap_or(address.ty().zero()), self.module.bool(twin.is_none()));
+        let (shadow, is_none) = self.doubtful.get(&address).copied().unwrap_or(certain);
+        Place { primal: address, shadow, is_none }
+    }
+
+    fn in_map(&self, builder: &Builder, plane: Plane, place: Place) -> Value {
+        let plane = self.module.i32(plane as i64);
+        runtime::call(builder, "locate", &[&[self.context, plane], &place.arguments()[..]].concat())
+    }
+
+    pub(super) fn locate(&self, builder: &Builder, place: Place) -> Value {
+        if place.is_none.is_zero() { place.shadow } else { self.in_map(builder, Plane::Values, place) }
+    }
+
+    /// The shadow, if it may be one that the user gave; else null.
+    pub(super) fn marked_shadow(&self, builder: &Builder, place: Place) -> Value {
+        let null = place.shadow.ty().zero();
+        if self.activity.facts.may_point_to(place.primal, Origin::is_marked) {
+            builder.select(place.is_none, null, place.shadow)
+        } else {
+            null
+        }
+    }
+
+    /// Whether a place is marked memory.
+    pub(super) fn is_users(&self, builder: &Builder, place: Place) -> Value {
+        let facts = self.activity.facts;
+        if !facts.may_point_to(place.primal, Origin::is_marked) {
+            return self.module.bool(false);
+        }
+        let may_be_own = facts.may_point_to(place.primal, Origin::is_own);
+        let is_own = may_be_own.then(|| runtime::call(builder, "owns", &[self.context, place.shadow]));
+        builder.not(is_own.map_or(place.is_none, |is_own| builder.binary(Op::Or, place.is_none, is_own)))
+    }
+
+    /// Pages of the map are not contiguous, so an access that may go there is made one real at a time.
+    fn parts(&self, builder: &Builder, place: Place, ty: Type, wants: &Pieces<Want>) -> (Type, Vec<Value>) {
+        let lanes = if wants.has(Want::Link) { ty } else { as_reals(self.module, ty, wants) };
+        if place.is_none.is_zero() || !lanes.is_vector() {
+            return (ty, vec![self.locate(builder, place)]);
+        }
+        let offset = |lane| self.module.i64(self.module.offset_of(lanes, lane) as i64);
+        (lanes, (0..lanes.count()).map(|lane| self.locate(builder, place.advanced(builder, offset(lane)))).collect())
+    }
+
+    fn describe(&mut self, access: Value, primal: Value, role: Option<Linear>) -> Value {
+        // A shadow has the offsets of its primal, but not the alignment.
+        access.set_alignment(primal.alignment().min(access.alignment()).min(8));
+        if let Some(&class) = self.shared.overwrites.classes.get(&primal) {
+            access.set_tag(MEMORY_CLASS, SHADOW_CLASSES + class as i64);
+        }
+        role.map_or(access, |role| self.mark(access, role))
+    }
+
+    pub(super) fn load(&mut self, load: Value) {
+        let (builder, wants) = (Builder::after(load), self.activity.of(load));
+        let place = self.place(load.operand(0));
+        for channel in self.activity.channels(load) {
+            let ty = self.twin_type(load, channel);
+            if channel == Channel::Link && self.activity.keeps_links_apart(place.primal) {
+                let link = runtime::call(
+                    &builder,
+                    "link_apart",
+                    &[self.context, place.primal, self.marked_shadow(&builder, place)],
+                );
+                let twin = builder.load(ty, link);
+                twin.set_alignment(1);
+                self.define(&builder, load, channel, twin);
+                continue;
+            }
+            let part_of = wants
+                .format()
+                .map(|format| format.size())
+                .filter(|&width| width <= 8 && self.module.size_of(ty) < width);
+            let role = (channel == Channel::Tangent).then_some(Linear::Load { part_of });
+            let (ty, addresses) = self.parts(&builder, place, ty, wants);
+            let twin = if let [address] = addresses[..] {
+                self.describe(builder.load(ty, address), load, role)
+            } else {
+                builder.assemble(
+                    ty,
+                    addresses.into_iter().map(|address| self.describe(builder.load(ty.lane(), address), load, role)),
+                )
+            };
+            // A link changes only when its pointer does.
+            if let Some(lifetime) =
+                self.shared.overwrites.lifetimes.get(&load).filter(|_| channel == Channel::Link).cloned()
+            {
+                self.shared.overwrites.lifetimes.insert(twin, lifetime);
+            }
+            self.define(&builder, load, channel, twin);
+        }
+    }
+
+    /// Reverse mode leaves the links of marked memory as they are, and stops if the program changes their pointers.
+    fn store_link(&mut self, builder: &Builder, store: Value, place: Place, twin: Value) {
+        let mut address = match self.activity.keeps_links_apart(place.primal) {
+            true => self.in_map(builder, Plane::Links, Place { is_none: self.module.bool(true), ..place }),
+            false => self.locate(builder, place),
+        };
+        let is_users = self.is_users(builder, place);
+        if !is_users.is_zero() {
+            let bits = self.module.int(8 * self.module.size_of(twin.ty()) as u32);
+            let old = builder.load(bits, place.primal);
+            old.set_alignment(1);
+            let changes =
+                builder.compare(IntTest::Unequal, builder.freeze(old), reinterpret(builder, store.operand(0), bits));
+            self.stop_if(builder, builder.binary(Op::And, is_users, changes), RELINKING, store);
+            address = builder.select(is_users, builder.slot(twin.ty()), address);
+        }
+        builder.store(twin, address).set_alignment(1);
+    }
+
+    pub(super) fn store(&mut self, store: Value) {
+        let (builder, value, wants) = (Builder::before(store), store.operand(0), self.activity.of_write(store));
+        // A container that grows in marked memory needs its sizes in the shadow too.
+        if wants.is_empty() && self.shared.policy.mirrors_sizes(self.activity, store) {
+            let place = self.place(store.operand(1));
+            let address = builder.select(self.is_users(&builder, place), place.shadow, builder.slot(value.ty()));
+            builder.store(value, address).set_alignment(1);
+        }
+        for channel in Channel::of(&wants, self.activity.mode) {
+            let (place, ty) = (self.place(store.operand(1)), channel.twin_type(self.module, value.ty(), &wants));
+            if channel == Channel::Link && self.is_reverse() {
+                let twin = self.twin_as(&builder, value, channel, ty);
+                self.store_link(&builder, store, place, twin);
+                continue;
+            }
+            let (ty, addresses) = self.parts(&builder, place, ty, &wants);
+            let twin = self.twin_as(&builder, value, channel, ty);
+            for (lane, &address) in addresses.iter().enumerate() {
+                let part = if addresses.len() == 1 { twin } else { builder.extract(twin, lane as u64) };
+                self.describe(builder.store(part, address), store, Some(Linear::Store));
+            }
+        }
+    }
+}

@@ -1,0 +1,204 @@
+//! Linearisation: gives each active value a *twin*, its tangent or the shadow of its pointer.
+//!
+//! In forward mode the result is the derivative. In reverse mode it is the input of `reverse`, which runs the
+//! tangents' instructions backwards. Only they are linear, so only they need a transpose; slopes and shadow pointers
+//! are ordinary values, which the planner stores or recomputes like any others.
+//!
+//! Twins are added in place and no edge changes, so the analyses stay valid until the signatures change at the end.
+
+mod allocation;
+mod arithmetic;
+mod copies;
+mod memory;
+mod signatures;
+mod twins;
+
+pub use signatures::Signature;
+
+use crate::analysis::{Activity, ObjectId, Overwrites, Shape, Verdict};
+use crate::diagnostic::Diagnostic;
+use crate::ir::{Builder, Function, Map, Module, Op, OrderedMap, OrderedSet, Set, Value};
+use crate::prepare::{Callee, Program};
+use crate::request::Mode;
+use crate::rules::Effect;
+use crate::runtime;
+use std::cell::Cell;
+use twins::Channel;
+
+/// The tag of an access in generated code. Accesses with different numbers touch different memory.
+pub const MEMORY_CLASS: &str = "adcc.class";
+pub const PRIMAL_CLASS: i64 = 0;
+pub const TAPE_CLASS: i64 = 1;
+const SHADOW_CLASSES: i64 = 2;
+
+/// Numbers the places where a module's derivatives push to their tapes.
+#[derive(Default)]
+pub struct Sites(Cell<i64>);
+
+impl Sites {
+    pub fn fresh(&self, module: Module) -> Value {
+        module.i32(self.0.replace(self.0.get() + 1))
+    }
+}
+
+/// A linear instruction that does not get its meaning from linear operands.
+#[derive(Clone, Copy)]
+pub enum Linear {
+    /// The tangent of a parameter.
+    Input,
+    /// `part_of` is the width of a real of which this loads only some bytes.
+    Load {
+        part_of: Option<u64>,
+    },
+    Store,
+    /// A call that is already transposed, and runs in the reverse sweep only.
+    Backward,
+    /// Stands for the linear part of a call of this sweep. Its arguments are the callee's inputs.
+    Call(Function),
+    /// An integer that must not turn out to have been a real.
+    Integer,
+}
+
+/// A function with its twins.
+pub struct Sweep {
+    pub function: Function,
+    pub signature: Signature,
+    /// The rest is for reverse mode. Whatever uses one of these is linear too.
+    pub linear: OrderedMap<Value, Linear>,
+    /// The tangent that the function returns.
+    pub output: Option<Value>,
+    /// The instructions that compute slopes.
+    pub slopes: Set<Value>,
+    /// The frees that may have to wait, and what they may free.
+    pub frees: Vec<(Value, Vec<ObjectId>)>,
+}
+
+pub struct Linearised {
+    /// The root comes first.
+    pub sweeps: Vec<Sweep>,
+    /// The variables whose shadows the hidden table holds, and whether the map must know each.
+    pub variables: Vec<(Value, bool)>,
+    pub overwrites: Overwrites,
+}
+
+/// What all functions of a request share.
+struct Shared<'a> {
+    activity: &'a Activity<'a>,
+    program: &'a Program<'a>,
+    verdict: &'a Verdict,
+    sites: &'a Sites,
+    policy: allocation::Policy,
+    signatures: Map<Function, Signature>,
+    variables: OrderedSet<Value>,
+    twin_sites: Map<Value, Value>,
+    overwrites: Overwrites,
+}
+
+/// Linearises one function.
+struct Lineariser<'a, 's> {
+    shared: &'s mut Shared<'a>,
+    activity: &'a Activity<'a>,
+    module: Module,
+    function: Function,
+    context: Value,
+    table: Value,
+    twins: Map<(Value, Channel), Value>,
+    /// For a pointer that may lack a shadow: the twin that holds if it has one, and whether it has none.
+    doubtful: Map<Value, (Value, Value)>,
+    /// The twin of a `double` as the integer that its halves are cut from.
+    halved: Map<Value, Value>,
+    steep: Set<Value>,
+    draft: signatures::Draft,
+}
+
+impl Lineariser<'_, '_> {
+    fn is_reverse(&self) -> bool {
+        self.activity.mode == Mode::Reverse
+    }
+
+    fn message(&self, error: Diagnostic, at: Value) -> Value {
+        self.module.text(&format!("{}\n", error.trail(self.shared.program.trail(at))))
+    }
+
+    fn stop_if(&self, builder: &Builder, condition: Value, error: &str, at: Value) {
+        if !condition.is_zero() {
+            runtime::call(builder, "stop_if", &[condition, self.message(Diagnostic::new(error), at)]);
+        }
+    }
+
+    fn mark(&mut self, instruction: Value, role: Linear) -> Value {
+        if self.is_reverse() {
+            self.draft.linear.insert(instruction, role);
+        }
+        instruction
+    }
+
+    fn visit_effect(&mut self, call: Value, effect: Effect) {
+        match effect {
+            Effect::Allocate(allocator) => self.shadow_heap(call, allocator),
+            Effect::Free => self.free_shadow(call),
+            Effect::Copy | Effect::Fill(_) => self.copy_or_fill(call, effect),
+            Effect::Push | Effect::Pop => self.shadow_tape(call, effect),
+            Effect::Bind | Effect::Release => self.follow_inner_request(call, effect),
+            _ => {}
+        }
+    }
+
+    fn visit(&mut self, instruction: Value) {
+        if let Some(error) = self.shared.verdict.stops.get(&instruction) {
+            let next = if instruction.op() == Op::Phi { instruction.block().first_ordinary() } else { instruction };
+            runtime::call(
+                &Builder::before(next),
+                "stop_if",
+                &[self.module.bool(true), self.module.text(&format!("{error}\n"))],
+            );
+        }
+        if matches!(instruction.op(), Op::Load | Op::Store) {
+            instruction.set_tag(MEMORY_CLASS, PRIMAL_CLASS);
+        }
+        let is_wanted = !self.activity.of(instruction).is_empty();
+        match Shape::of(self.shared.program, instruction) {
+            Shape::Move(sources) if is_wanted => self.move_twins(instruction, &sources),
+            Shape::Mix(operands) if is_wanted => self.mix(instruction, &operands),
+            Shape::Arithmetic(operands) if is_wanted => self.arithmetic(instruction, &operands),
+            Shape::Opaque(Callee::Partials(partials)) if is_wanted => self.user_rule(instruction, partials),
+            Shape::Address if is_wanted => self.address(instruction),
+            Shape::Load if is_wanted => self.load(instruction),
+            Shape::Store => self.store(instruction),
+            Shape::Alloca => self.shadow_stack(instruction),
+            Shape::Call(callee) => self.call(instruction, callee),
+            Shape::Return => self.ret(instruction),
+            Shape::Effect(effect) => self.visit_effect(instruction, effect),
+            _ => {}
+        }
+    }
+}
+
+pub fn linearise(activity: &Activity, verdict: &Verdict, sites: &Sites) -> Linearised {
+    let program = activity.facts.program;
+    let mut shared = Shared {
+        activity,
+        program,
+        verdict,
+        sites,
+        policy: allocation::Policy::new(activity),
+        signatures: program.functions().map(|function| (function, Signature::new(activity, function))).collect(),
+        variables: OrderedSet::default(),
+        twin_sites: Map::default(),
+        overwrites: Overwrites::new(activity.facts),
+    };
+    let mut drafts = Vec::new();
+    for function in program.functions() {
+        let instructions = program.cfg(function).live_instructions();
+        let mut lineariser = Lineariser::new(&mut shared, function, &instructions);
+        instructions.iter().for_each(|&instruction| lineariser.visit(instruction));
+        instructions.iter().filter(|at| at.op() == Op::Phi).for_each(|&phi| lineariser.complete_phi(phi));
+        drafts.push(lineariser.draft);
+    }
+    let is_bound = |variable: &Value| activity.uses_unmarked_memory() && program.library.exposed.contains(variable);
+    Linearised {
+        variables: shared.variables.iter().map(|variable| (*variable, is_bound(variable))).collect(),
+        sweeps: drafts.into_iter().map(|draft| draft.finish(&shared.signatures)).collect(),
+        overwrites: shared.overwrites,
+    }
+}

@@ -1,0 +1,173 @@
+//! Twins across calls. A sweep takes its function's parameters, the context, the table of variables' shadows and the
+//! parameters' twins, and returns the result with its twin. In reverse mode those twins are links alone.
+
+use super::twins::Channel;
+use super::{Linear, Lineariser, Shared, Sweep, arithmetic};
+use crate::analysis::{Activity, ObjectId};
+use crate::ir::{Builder, Function, Map, OrderedMap, Set, Type, Value};
+
+#[derive(Clone)]
+pub struct Signature {
+    /// The function to call. In reverse mode the emitter gives it the recording part of the sweep.
+    pub callee: Function,
+    /// How many parameters the original has.
+    pub arity: usize,
+    /// The parameters that have a twin among the sweep's parameters.
+    pub twins: Vec<usize>,
+    pub returns_twin: bool,
+    /// Reverse mode: the parameters that have an adjoint, and the type of the result's adjoint.
+    pub inputs: Vec<(usize, Type)>,
+    pub output: Option<Type>,
+}
+
+impl Signature {
+    pub(super) fn new(activity: &Activity, function: Function) -> Signature {
+        let (module, parameters, result) = (function.module(), function.parameters(), function.result_type());
+        let with = |channel: Channel| {
+            parameters.iter().enumerate().filter(move |&(_, &value)| activity.channels(value).contains(&channel))
+        };
+        let twins: Vec<usize> = with(Channel::Link).map(|(index, _)| index).collect();
+        let inputs = with(Channel::Tangent)
+            .map(|(index, &value)| (index, Channel::Tangent.twin_type(module, value.ty(), activity.of(value))));
+        let returned = Channel::of(activity.of_result(function), activity.mode);
+        let returns_twin = returned.contains(&Channel::Link);
+        let output = returned
+            .contains(&Channel::Tangent)
+            .then(|| Channel::Tangent.twin_type(module, result, activity.of_result(function)));
+
+        let mut types = function.global_type().parameters();
+        types.extend([module.pointer(); 2].into_iter().chain(twins.iter().map(|&index| parameters[index].ty())));
+        let callee = function
+            .sibling("sweep", if returns_twin { module.structure(&[result; 2]) } else { result }.function(&types));
+        Signature { callee, arity: parameters.len(), twins, returns_twin, inputs: inputs.collect(), output }
+    }
+}
+
+/// A call that still has its original's signature.
+struct Call {
+    call: Value,
+    callee: Function,
+    added: Vec<Value>,
+    twin: Option<Value>,
+}
+
+/// A linearised function that still has its original's signature.
+pub struct Draft {
+    function: Function,
+    /// Placeholders for the added parameters.
+    added: Vec<Value>,
+    calls: Vec<Call>,
+    returned: Option<(Value, Value)>,
+    output: Option<Value>,
+    pub linear: OrderedMap<Value, Linear>,
+    pub slopes: Set<Value>,
+    pub frees: Vec<(Value, Vec<ObjectId>)>,
+}
+
+fn placeholder(builder: &Builder, ty: Type) -> Value {
+    builder.freeze(ty.poison())
+}
+
+impl<'a, 's> Lineariser<'a, 's> {
+    pub(super) fn new(shared: &'s mut Shared<'a>, function: Function, instructions: &[Value]) -> Self {
+        let (activity, module, signature) = (shared.activity, function.module(), shared.signatures[&function].clone());
+        let (builder, parameters) = (Builder::before(function.entry().first()), function.parameters());
+        let added: Vec<Value> = signature.callee.parameters()[parameters.len()..]
+            .iter()
+            .map(|added| placeholder(&builder, added.ty()))
+            .collect();
+        let (calls, returned, output, linear, slopes, frees) = Default::default();
+        let draft = Draft { function, added: added.clone(), calls, returned, output, linear, slopes, frees };
+        let (twins, doubtful, halved) = Default::default();
+        let steep = arithmetic::near_steep_slopes(activity, instructions);
+        let (context, table) = (added[0], added[1]);
+        let mut this =
+            Lineariser { shared, activity, module, function, context, table, twins, doubtful, halved, steep, draft };
+        for (&index, &twin) in signature.twins.iter().zip(&added[2..]) {
+            this.define(&builder, parameters[index], Channel::Link, twin);
+        }
+        for &(index, ty) in &signature.inputs {
+            let input = this.mark(placeholder(&builder, ty), Linear::Input);
+            this.define(&builder, parameters[index], Channel::Tangent, input);
+        }
+        this
+    }
+
+    pub(super) fn call(&mut self, call: Value, callee: Function) {
+        let (builder, signature, arguments) =
+            (Builder::before(call), self.shared.signatures[&callee].clone(), call.arguments());
+        let mut added = vec![self.context, self.table];
+        added.extend(
+            signature
+                .twins
+                .iter()
+                .map(|&index| self.twin_as(&builder, arguments[index], Channel::Link, arguments[index].ty())),
+        );
+        let after = Builder::after(call);
+        let twin = signature.returns_twin.then(|| placeholder(&after, call.ty()));
+        twin.inspect(|&twin| self.define(&after, call, Channel::Link, twin));
+        self.draft.calls.push(Call { call, callee, added, twin });
+        if self.is_reverse() {
+            let inputs: Vec<Value> = signature
+                .inputs
+                .iter()
+                .map(|&(index, ty)| self.twin_as(&builder, arguments[index], Channel::Tangent, ty))
+                .collect();
+            let ty = signature
+                .output
+                .unwrap_or(self.module.void())
+                .function(&inputs.iter().map(|input| input.ty()).collect::<Vec<_>>());
+            let tangent =
+                self.mark(builder.call_as(ty, self.module.pointer().poison(), &inputs), Linear::Call(signature.callee));
+            if signature.output.is_some() {
+                self.define(&after, call, Channel::Tangent, tangent);
+            }
+        }
+    }
+
+    pub(super) fn ret(&mut self, ret: Value) {
+        let (builder, signature) = (Builder::before(ret), self.shared.signatures[&self.function].clone());
+        if signature.returns_twin {
+            self.draft.returned =
+                Some((ret, self.twin_as(&builder, ret.operand(0), Channel::Link, ret.operand(0).ty())));
+        }
+        self.draft.output = signature.output.map(|ty| self.twin_as(&builder, ret.operand(0), Channel::Tangent, ty));
+    }
+}
+
+impl Draft {
+    pub fn finish(self, signatures: &Map<Function, Signature>) -> Sweep {
+        let signature = signatures[&self.function].clone();
+        if let Some((ret, twin)) = self.returned {
+            let builder = Builder::before(ret);
+            builder.ret(Some(builder.assemble(signature.callee.result_type(), [ret.operand(0), twin])));
+            ret.erase();
+        }
+        let mut replaced = Vec::new();
+        for Call { call, callee, added, twin } in self.calls {
+            let callee = signatures[&callee].callee;
+            let new = call.similar_call(callee.global_type(), *callee, &[call.arguments(), added].concat());
+            let value = twin.map_or(new, |twin| {
+                let builder = Builder::after(new);
+                replaced.push((twin, builder.extract(new, 1)));
+                builder.extract(new, 0)
+            });
+            call.supersede(value);
+        }
+        replaced.into_iter().for_each(|(placeholder, twin)| placeholder.replace(twin));
+        let parameters = signature.callee.parameters();
+        signature.callee.take_body(self.function, &parameters);
+        self.added
+            .into_iter()
+            .zip(&parameters[signature.arity..])
+            .for_each(|(placeholder, &parameter)| placeholder.replace(parameter));
+        Sweep {
+            function: signature.callee,
+            signature,
+            linear: self.linear,
+            output: self.output,
+            slopes: self.slopes,
+            frees: self.frees,
+        }
+    }
+}

@@ -1,0 +1,90 @@
+//! Lowers guarded products.
+//!
+//! A tree of sums and plain products of one derivative is a multiple of that derivative, its *source*. Inside the tree
+//! nothing is guarded; where a value leaves the tree, it is set to zero if the source is.
+
+use crate::ir::{Builder, Cfg, Function, Map, Op, Value};
+use crate::rules::{Guard, Marker};
+
+fn masked(builder: &Builder, value: Value, source: Value) -> Value {
+    builder.select(builder.is_zero(source), value.ty().zero(), value)
+}
+
+/// Whether a derivative is a constant that needs no guard.
+fn is_nonzero_constant(value: Value) -> bool {
+    value.as_number().is_some_and(|number| number != 0.0)
+}
+
+#[derive(Default)]
+struct Trees {
+    /// The values that still lack their mask, each with its source.
+    unmasked: Map<Value, Value>,
+    /// Values that are multiples of another by finite constants, and so are zero exactly when it is.
+    multiples: Map<Value, Value>,
+    masks: Map<Value, Value>,
+}
+
+impl Trees {
+    fn source(&self, value: Value) -> Value {
+        self.unmasked.get(&value).or(self.multiples.get(&value)).copied().unwrap_or(value)
+    }
+
+    fn settled(&mut self, value: Value) -> Value {
+        let Some(&source) = self.unmasked.get(&value) else { return value };
+        *self.masks.entry(value).or_insert_with(|| masked(&Builder::after(value), value, source))
+    }
+
+    /// The source that a sum, negation or constant multiple shares with its operands.
+    fn shared_source(&self, instruction: Value) -> Option<Value> {
+        let first = || self.source(instruction.operand(0));
+        match instruction.op() {
+            Op::FNeg => Some(first()),
+            Op::FAdd | Op::FSub => Some(first()).filter(|&source| source == self.source(instruction.operand(1))),
+            Op::FMul => instruction.operand(1).as_number().filter(|factor| factor.is_finite()).map(|_| first()),
+            _ => None,
+        }
+    }
+
+    fn visit(&mut self, instruction: Value) {
+        let builder = Builder::before(instruction);
+        match (Marker::called_by(instruction), self.shared_source(instruction)) {
+            (Some(Marker::Scale(Guard::Derivative)), _) => {
+                let (derivative, source) = (instruction.operand(0), self.source(instruction.operand(0)));
+                let product = builder.loose(Op::FMul, derivative, instruction.operand(1));
+                if !is_nonzero_constant(source) && product.is_instruction() {
+                    self.unmasked.insert(product, source);
+                }
+                instruction.replace(if derivative.is_zero() { derivative } else { product });
+            }
+            (Some(Marker::Scale(Guard::Either)), _) => {
+                let factors = [0, 1].map(|index| self.settled(instruction.operand(index)));
+                let is_zero = builder.binary(Op::Or, builder.is_zero(factors[0]), builder.is_zero(factors[1]));
+                let product = builder.binary(Op::FMul, factors[0], factors[1]);
+                instruction.replace(builder.select(is_zero, product.ty().zero(), product));
+            }
+            (_, Some(source)) if instruction.operands().any(|operand| self.unmasked.contains_key(&operand)) => {
+                self.unmasked.insert(instruction, source);
+            }
+            (_, Some(source)) if instruction.op() != Op::FSub && instruction.op() != Op::FAdd => {
+                drop(self.multiples.insert(instruction, source))
+            }
+            _ if instruction.op() != Op::Phi => self.settle_operands(instruction),
+            _ => {}
+        }
+    }
+
+    fn settle_operands(&mut self, instruction: Value) {
+        instruction
+            .operands()
+            .enumerate()
+            .for_each(|(index, operand)| instruction.set_operand(index, self.settled(operand)));
+    }
+}
+
+pub fn lower_products(function: Function) {
+    let instructions: Vec<Value> = Cfg::new(function).blocks.iter().flat_map(|block| block.instructions()).collect();
+    let phis: Vec<Value> = instructions.iter().copied().filter(|at| at.op() == Op::Phi).collect();
+    let mut trees = Trees::default();
+    instructions.into_iter().for_each(|instruction| trees.visit(instruction));
+    phis.into_iter().for_each(|phi| trees.settle_operands(phi));
+}

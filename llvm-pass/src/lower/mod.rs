@@ -1,0 +1,109 @@
+//! Turns the abstract operations into plain IR, once no request can need them again.
+
+mod guards;
+
+use crate::forward::MEMORY_CLASS;
+use crate::ir::{Builder, Cfg, Flags, Function, Module, OrderedSet, Passes, Set, Value};
+use crate::prepare::SET_ASIDE_FLAGS;
+use crate::rules::Marker;
+
+/// The note on the function that holds the whole of a request's work.
+pub const ROOT: &str = "adcc-root";
+/// Each scope lengthens the list on every access, so classes share them beyond this count.
+const MOST_SCOPES: usize = 32;
+
+/// Replaces the markers that mean nothing without a request, anywhere in the module.
+pub fn lower_markers(module: Module) {
+    for function in module.functions() {
+        let marker = Marker::of(function);
+        let is_forget = function.name() == "__adcc_forget";
+        for call in if marker.is_some() || is_forget { function.callers() } else { Vec::new() } {
+            match marker {
+                Some(Marker::Compare(test)) => {
+                    call.replace(Builder::before(call).compare_reals(test, call.operand(0), call.operand(1)))
+                }
+                _ => call.replace(call.operand(0)),
+            }
+        }
+    }
+}
+
+/// Tells LLVM that primal memory, the tape and the shadows of unrelated objects are all apart.
+fn separate_memory(function: Function) {
+    let mut classes = OrderedSet::default();
+    let mut scope = |class: i64| (classes.insert_full(class).0 % MOST_SCOPES) as u32;
+    let accesses: Vec<(Value, u32)> =
+        function.instructions().into_iter().filter_map(|at| Some((at, scope(at.tag(MEMORY_CLASS)?)))).collect();
+    function.module().separate(&accesses);
+}
+
+fn has_loops(function: Function) -> bool {
+    Cfg::new(function).loops().next().is_some()
+}
+
+/// Scopes hold within one request, so LLVM must not interleave two requests that have any.
+fn keep_requests_apart(generated: &[Function]) {
+    let mut scoped: OrderedSet<Function> = generated.iter().copied().filter(|&function| has_loops(function)).collect();
+    let mut next = 0;
+    while let Some(&function) = scoped.get_index(next) {
+        match function.note(ROOT) {
+            Some(_) => function.add_attribute("noinline"),
+            None => scoped.extend(
+                function.callers().into_iter().map(Value::function).filter(|caller| generated.contains(caller)),
+            ),
+        }
+        next += 1;
+    }
+}
+
+fn lower_function(function: Function, passes: &Passes) {
+    passes.run(function, "instsimplify,adce");
+    guards::lower_products(function);
+    if has_loops(function) {
+        separate_memory(function);
+    }
+    for instruction in function.instructions() {
+        instruction.tag(SET_ASIDE_FLAGS).inspect(|&flags| _ = instruction.with_flags(Flags(flags as u32)));
+        [SET_ASIDE_FLAGS, MEMORY_CLASS, crate::prepare::INTEGER, crate::prepare::EXTENT]
+            .iter()
+            .for_each(|tag| instruction.remove_metadata(tag));
+    }
+    function.adopt_locations();
+}
+
+/// Erases the functions made for requests that nothing of the program reaches, and returns the others.
+fn sweep_unused(module: Module, originals: &Set<Function>) -> Vec<Function> {
+    let made: Vec<Function> = module.functions().into_iter().filter(|function| !originals.contains(function)).collect();
+    let is_used_by_program = |function: &Function| {
+        function.users().iter().any(|user| {
+            !user.is_instruction() && user.as_function().is_none_or(|user| originals.contains(&user))
+                || user.is_instruction() && originals.contains(&user.function())
+        })
+    };
+    let mut live: OrderedSet<Function> = made.iter().copied().filter(is_used_by_program).collect();
+    let mut next = 0;
+    while let Some(&function) = live.get_index(next) {
+        let mentioned = function
+            .instructions()
+            .into_iter()
+            .flat_map(Value::operands)
+            .filter_map(Value::as_function)
+            .chain(function.personality());
+        live.extend(mentioned.filter(|function| !originals.contains(function)).collect::<Vec<_>>());
+        next += 1;
+    }
+    let dead: Vec<Function> = made.into_iter().filter(|function| !live.contains(function)).collect();
+    dead.iter().for_each(|function| function.delete_body());
+    dead.into_iter().filter(|function| !function.is_used()).for_each(Function::erase_function);
+    live.into_iter().filter(|function| !function.is_declaration()).collect()
+}
+
+/// Finishes the functions that were made for requests, and returns them.
+pub fn lower(module: Module, originals: &Set<Function>, passes: &Passes) -> Vec<Function> {
+    let mut generated = sweep_unused(module, originals);
+    generated.retain(|&function| function.note(crate::runtime::PART).is_none());
+    keep_requests_apart(&generated);
+    generated.iter().for_each(|&function| lower_function(function, passes));
+    lower_markers(module);
+    sweep_unused(module, originals)
+}

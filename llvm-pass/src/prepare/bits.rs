@@ -1,0 +1,129 @@
+//! Reads `and`, `or` and `xor` on the bits of reals as arithmetic: a change of sign, a mask, or a new exponent.
+//!
+//! The value is still computed from the bits. Its derivative is that of a formula with the right local slope.
+
+use crate::ir::{Builder, Function, IntTest, Op, Real, Type, Value};
+use crate::rules::Marker;
+
+fn is_bitwise(value: Value) -> bool {
+    value.is_instruction() && matches!(value.op(), Op::And | Op::Or | Op::Xor)
+}
+
+fn real_behind(value: Value) -> Option<Type> {
+    let source = Some(value).filter(|value| value.op() == Op::BitCast)?.operand(0);
+    if source.ty().is_real() { Some(source.ty()) } else { real_behind(source) }
+}
+
+fn real_ahead(value: Value, depth: usize) -> Option<Type> {
+    value.users().into_iter().find_map(|user| match user.op() {
+        Op::BitCast if user.ty().is_real() => Some(user.ty()),
+        _ if depth > 0 && (user.op() == Op::BitCast || is_bitwise(user)) => real_ahead(user, depth - 1),
+        _ => None,
+    })
+}
+
+/// Bitwise work on the lanes of one type of real.
+struct Lanes {
+    builder: Builder,
+    real: Type,
+    bits: Type,
+    fraction: i64,
+    magnitude: i64,
+}
+
+impl Lanes {
+    fn of(operation: Value) -> Option<Lanes> {
+        let real = operation.operands().find_map(real_behind).or_else(|| real_ahead(operation, 4))?;
+        let format = real.real().filter(|format| matches!(format, Real::Single | Real::Double))?;
+        let builder = Builder::before(operation);
+        let (bits, magnitude) = (builder.module.bits_of(real), i64::MAX >> (64 - 8 * format.size()));
+        Some(Lanes { builder, real, bits, fraction: (1 << format.fraction_bits()) - 1, magnitude })
+    }
+
+    fn real(&self, value: Value) -> Value {
+        self.builder.bitcast(value, self.real)
+    }
+
+    fn constant_bits(&self, value: Value) -> Value {
+        let real = self.real(value);
+        self.builder
+            .bitcast(if real.is_constant() { real } else { Marker::Stop.build(&self.builder, &[real]) }, self.bits)
+    }
+
+    /// The lanes in which the bits under `mask` equal `wanted`.
+    fn has(&self, bits: Value, mask: i64, wanted: i64) -> Value {
+        self.builder.compare(
+            IntTest::Equal,
+            self.builder.binary(Op::And, bits, self.bits.int(mask)),
+            self.bits.int(wanted),
+        )
+    }
+
+    /// What one operand adds to the formula: itself times 1, -1 or 0.
+    fn term(&self, op: Op, operand: Value, [own, other, result]: [Value; 3]) -> Value {
+        let (builder, magnitude) = (&self.builder, self.magnitude);
+        let (passes, is_erased) = match op {
+            Op::And => (self.has(other, magnitude, magnitude), self.has(other, self.fraction, 0)),
+            _ => {
+                let is_overruled = self.has(other, magnitude, magnitude);
+                (self.has(other, magnitude, 0), builder.binary(Op::Or, self.has(own, magnitude, 0), is_overruled))
+            }
+        };
+        let invalid = builder.any(builder.not(builder.binary(Op::Or, passes, is_erased)));
+        let keeps_sign = self.has(builder.binary(Op::Xor, own, result), !magnitude, 0);
+        let sign = builder.select(keeps_sign, self.real.number(1.0), self.real.number(-1.0));
+        let operand = Marker::Require.build(builder, &[self.real(operand), invalid]);
+        builder.select(passes, builder.binary(Op::FMul, operand, sign), self.real.zero())
+    }
+
+    fn finish(&self, operation: Value, result: Value, formula: Value) {
+        let like = Marker::Like.build(&self.builder, &[self.real(result), formula]);
+        operation.replace(self.builder.bitcast(like, operation.ty()));
+    }
+}
+
+fn uncast(value: Value) -> Value {
+    if value.op() == Op::BitCast && value.is_instruction() { uncast(value.operand(0)) } else { value }
+}
+
+fn with_constant(operation: Value, op: Op, lanes: &Lanes) -> Option<(Value, i64)> {
+    let operation = Some(uncast(operation)).filter(|operation| operation.op() == op && operation.is_instruction())?;
+    let constant = |index: usize| Some(operation.operand(index)).filter(|operand| operand.is_constant());
+    let bits = |index| constant(index).and_then(|constant| lanes.builder.bitcast(constant, lanes.bits).as_int());
+    (0..2).find_map(|index| Some((operation.operand(1 - index), bits(index)?)))
+}
+
+/// `(x & ~exponent) | new exponent` scales x by a power of two, as `frexp` does.
+fn rewrite_new_exponent(operation: Value) -> Option<()> {
+    let lanes = Lanes::of(operation)?;
+    let (masked, exponent) = with_constant(operation, Op::Or, &lanes)?;
+    let (x, mask) = with_constant(masked, Op::And, &lanes)?;
+    if mask & lanes.magnitude != lanes.fraction || exponent & lanes.fraction != 0 {
+        return None;
+    }
+    let (builder, bits) = (&lanes.builder, lanes.constant_bits(x));
+    let result = builder.binary(Op::Or, builder.binary(Op::And, bits, lanes.bits.int(mask)), lanes.bits.int(exponent));
+    let scale = builder.binary(Op::FDiv, lanes.real(result), lanes.real(bits));
+    lanes.finish(operation, result, Marker::Scale(crate::rules::Guard::Either).build(builder, &[lanes.real(x), scale]));
+    Some(())
+}
+
+fn rewrite_mask(operation: Value) -> Option<()> {
+    let (lanes, op) = (Lanes::of(operation)?, operation.op());
+    let bits = [0, 1].map(|index| lanes.constant_bits(operation.operand(index)));
+    let result = lanes.builder.binary(op, bits[0], bits[1]);
+    let varying = (0..2).filter(|&index| !operation.operand(index).is_constant());
+    let terms = varying.map(|index| lanes.term(op, operation.operand(index), [bits[index], bits[1 - index], result]));
+    let formula = terms.reduce(|sum, term| lanes.builder.binary(Op::FAdd, sum, term))?;
+    lanes.finish(operation, result, formula);
+    Some(())
+}
+
+/// Runs once on a function, after its variables are in registers.
+pub fn rewrite_bit_operations(function: Function) {
+    let mut operations: Vec<Value> = function.instructions().into_iter().filter(|&at| is_bitwise(at)).collect();
+    operations.retain(|&operation| rewrite_new_exponent(operation).is_none());
+    for operation in operations {
+        rewrite_mask(operation);
+    }
+}

@@ -1,0 +1,120 @@
+//! Says what a call calls, by the user's rules first, then the built-in ones, then the bodies in the module.
+
+use crate::ir::{Function, Map, Module, Op, Set, Value};
+use crate::rules::{Effect, Marker, ScalarRule, UserRules, effect_of};
+use crate::runtime;
+use std::cell::RefCell;
+
+/// The note on a call that is known to write only constants, and to return one.
+pub(super) const CONSTANT_CALL: &str = "adcc-constant";
+
+/// The note on a call of a function that only its type suggests as the target of an indirect call.
+pub(super) const GUESSED_CALL: &str = "adcc-guessed";
+/// The note on a function that stands in for an inactive one.
+pub(super) const INACTIVE: &str = "adcc-inactive";
+
+#[derive(Clone, Copy)]
+pub enum Callee<'a> {
+    /// A function whose body is differentiated.
+    Body(Function),
+    Scalar(&'static ScalarRule),
+    /// The user's partial for each parameter that has one.
+    Partials(&'a Map<usize, Function>),
+    /// An inactive function with no body, and the parameters that it only reads through.
+    Inactive(&'a [usize]),
+    Known(Effect),
+    Indirect,
+    /// Inline assembly, or a function with no body and no rule.
+    Unknown,
+}
+
+pub struct Library {
+    pub module: Module,
+    rules: UserRules,
+    /// The functions that a pointer of unknown origin may point at.
+    pub address_taken: Vec<Function>,
+    /// The variables that such a pointer may point into.
+    pub exposed: Set<Value>,
+    effects: RefCell<Map<String, Option<Effect>>>,
+    models: RefCell<Map<String, Option<Function>>>,
+}
+
+/// Whether a use lets the program keep an address.
+fn captures(user: Value, address: Value) -> bool {
+    let through = |derived: Value| derived.users().into_iter().any(|user| captures(user, derived));
+    match user.op() {
+        Op::Load | Op::ICmp => false,
+        Op::Store => user.operand(0) == address,
+        Op::Gep => through(user),
+        Op::Call | Op::Invoke => match user.callee().filter(|callee| callee.is_intrinsic()) {
+            Some(_) => user.arguments().contains(&address) && through(user),
+            None => user.arguments().contains(&address) && crate::request::Request::of(user).is_none(),
+        },
+        _ if user.is_global_variable() => !user.name().starts_with("llvm.") && !user.name().contains("__ad_rule_"),
+        _ if user.is_alias() || (user.is_constant() && !user.is_global()) => through(user),
+        _ => user.as_function().is_none(),
+    }
+}
+
+fn is_captured(symbol: Value) -> bool {
+    symbol.users().into_iter().any(|user| captures(user, symbol))
+}
+
+impl Library {
+    pub fn new(module: Module, rules: UserRules) -> Library {
+        let is_private = |global: Value| global.is_local() || global.has_global_attribute("adcc-local");
+        Library {
+            module,
+            rules,
+            address_taken: module.functions().into_iter().filter(|function| is_captured(**function)).collect(),
+            exposed: module
+                .globals()
+                .into_iter()
+                .filter(|&global| !is_private(global) || is_captured(global))
+                .collect(),
+            effects: RefCell::default(),
+            models: RefCell::default(),
+        }
+    }
+
+    pub fn is_inactive(&self, function: Function) -> bool {
+        self.rules.inactive(function).is_some() || function.note(INACTIVE).is_some()
+    }
+
+    fn effect(&self, function: Function) -> Option<Effect> {
+        *self.effects.borrow_mut().entry(function.name()).or_insert_with(|| effect_of(function))
+    }
+
+    fn model(&self, function: Function) -> Option<Function> {
+        let name = Some(function).filter(|function| function.is_declaration() && !function.is_intrinsic())?.name();
+        *self.models.borrow_mut().entry(name.clone()).or_insert_with(|| runtime::model(self.module, &name))
+    }
+
+    pub fn callee(&self, call: Value) -> Callee<'_> {
+        let Some(function) = call.callee() else {
+            return match call.called_value().as_assembly() {
+                Some((text, _)) if text.trim().is_empty() && call.ty().is_void() => Callee::Known(Effect::WriteText),
+                Some(_) => Callee::Unknown,
+                None => Callee::Indirect,
+            };
+        };
+        if call.call_note(CONSTANT_CALL).is_some() {
+            return Callee::Known(Effect::WriteText);
+        }
+        if let Some(partials) = self.rules.partials(function) {
+            return Callee::Partials(partials);
+        }
+        let body = if function.is_declaration() { self.model(function) } else { Some(function) };
+        let fits = |body: &Function| {
+            let (declared, called) = (body.global_type(), call.call_type());
+            declared == called || (declared.result() == called.result() && declared.parameters() == called.parameters())
+        };
+        match self.rules.inactive(function) {
+            Some(read_only) => return body.filter(fits).map_or(Callee::Inactive(read_only), Callee::Body),
+            None if matches!(Marker::of(function), Some(Marker::Compare(_))) => return Callee::Known(Effect::Inspect),
+            None => {}
+        }
+        let known = ScalarRule::of(call).map(Callee::Scalar).or_else(|| self.effect(function).map(Callee::Known));
+        known.or(body.filter(fits).map(Callee::Body)).unwrap_or(Callee::Unknown)
+    }
+}

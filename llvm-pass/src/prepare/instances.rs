@@ -1,0 +1,191 @@
+//! Builds the private copies for one request from templates: inlines from the root down, and clones the rest.
+
+use super::callees::GUESSED_CALL;
+use super::templates::Templates;
+use super::{Instance, Program, normal_form, unwinding};
+use crate::diagnostic::{Checked, Diagnostic};
+use crate::ir::{Builder, Cfg, Function, Map, OrderedMap, Set, Value};
+use crate::request::{Mode, Request};
+use crate::runtime;
+
+/// The instructions that a request may add by inlining, and then by cloning a function for a single call. Past both,
+/// a function has one copy, so the work stays linear in the size of the program.
+const INLINING_BUDGET: usize = 3000;
+const CLONING_BUDGET: usize = 3000;
+
+const CLEAN: &str = "sroa,early-cse<memssa>,sccp,simplifycfg";
+/// Full unrolling lets small arrays live in registers. Nothing vectorises yet.
+const OPTIMISE: &str = "loop-mssa(licm<no-allowspeculation>,loop-rotate,licm),simplifycfg,\
+    loop(indvars,loop-deletion,loop-unroll-full),sroa,gvn,sccp,instsimplify,loop-mssa(licm),adce,simplifycfg";
+
+/// What a copy inherits from the calls that lead to it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Context {
+    /// Under `AD_INACTIVE`.
+    pub is_inactive: bool,
+    /// Only its type says that an indirect call may lead here, so what is wrong with it waits until it runs.
+    pub is_guessed: bool,
+}
+
+/// Replaces an inner request by a call of its derivative.
+pub type MeetRequest<'a> = &'a dyn Fn(Value) -> Checked<()>;
+
+pub struct Preparation<'a> {
+    templates: &'a Templates<'a>,
+    meet: MeetRequest<'a>,
+    instances: OrderedMap<Function, Context>,
+    shared: Map<(Function, Context), Function>,
+    /// For each indirect call, the targets that it has been tested for.
+    tested: Map<Value, Set<Function>>,
+    finished: usize,
+    inlining_budget: usize,
+    cloning_budget: usize,
+    /// Whether an exception can be caught within the request. If not, all unwinding is a dead end.
+    catches: bool,
+}
+
+impl<'a> Preparation<'a> {
+    /// Starts from a copy of `target`, in which the parameters given are constants.
+    pub fn new(templates: &'a Templates, meet: MeetRequest<'a>, target: Function, known: &[(usize, Value)]) -> Self {
+        let root = templates.of(target).function.duplicate();
+        known.iter().for_each(|&(index, constant)| root.parameters()[index].replace_uses(constant));
+        Preparation {
+            templates,
+            meet,
+            instances: OrderedMap::from_iter([(root, Context::default())]),
+            shared: Map::default(),
+            tested: Map::default(),
+            finished: 0,
+            inlining_budget: INLINING_BUDGET,
+            cloning_budget: CLONING_BUDGET,
+            catches: false,
+        }
+    }
+
+    fn live_calls(&self, function: Function) -> Vec<Value> {
+        let cfg = Cfg::new(function);
+        function.call_sites().into_iter().filter(|call| self.catches || cfg.is_live(call.block())).collect()
+    }
+
+    fn inline_round(&mut self, function: Function) -> bool {
+        let mut changed = false;
+        for (body, call) in self.live_calls(function).into_iter().filter_map(|call| self.templates.body_for(call)) {
+            let template = self.templates.of(body);
+            // The root is a stub, and its one callee is not copied anywhere else.
+            let is_free = self.instances.len() == 1 && self.inlining_budget == INLINING_BUDGET;
+            if (is_free || template.size <= self.inlining_budget) && self.templates.inline(call, template) {
+                self.inlining_budget -= if is_free { 1 } else { template.size };
+                changed = true;
+            }
+        }
+        changed
+    }
+
+    fn meet_inner_requests(&self, function: Function, context: Context) -> Checked<bool> {
+        let requests: Vec<Value> =
+            function.call_sites().into_iter().filter(|&call| Request::of(call).is_some()).collect();
+        for &call in &requests {
+            match (self.meet)(call) {
+                Err(errors) if context.is_guessed => {
+                    runtime::call(
+                        &Builder::before(call),
+                        "stop",
+                        &[function.module().text(&format!("{}\n", errors[0]))],
+                    );
+                    call.replace(call.ty().poison());
+                }
+                result => result?,
+            }
+        }
+        Ok(!requests.is_empty())
+    }
+
+    fn optimise(&mut self, function: Function, context: Context) -> Checked<()> {
+        loop {
+            self.templates.passes.run(function, CLEAN);
+            // Inner requests wait for the inlining, which may tell them what they differentiate.
+            if !self.inline_round(function) && !self.meet_inner_requests(function, context)? {
+                break;
+            }
+        }
+        self.templates.restate(function);
+        self.templates.passes.run(function, OPTIMISE);
+        Ok(())
+    }
+
+    /// Points a call at a private copy of its callee, if that has a body.
+    fn bind(&mut self, call: Value, mut context: Context) {
+        if call.callee().is_some_and(|callee| self.instances.contains_key(&callee)) {
+            return;
+        }
+        let Some((body, call)) = self.templates.body_for(call) else { return };
+        let template = self.templates.of(body);
+        context.is_inactive |= call.callee().is_some_and(|callee| self.templates.library.is_inactive(callee));
+        let takes_pointers = call.arguments().iter().any(|argument| argument.ty().is_pointer());
+        let is_own =
+            takes_pointers && !template.is_recursive && !context.is_guessed && template.size <= self.cloning_budget;
+        let instance = match self.shared.get(&(body, context)) {
+            Some(&shared) if !is_own => shared,
+            shared => {
+                self.cloning_budget -= if shared.is_some() { template.size } else { 0 };
+                let instance = template.function.duplicate();
+                self.instances.insert(instance, context);
+                self.shared.insert((body, context), instance);
+                instance
+            }
+        };
+        call.set_callee(instance);
+        call.copy_abi_attributes(*instance, 0);
+    }
+
+    fn bind_calls(&mut self, function: Function, context: Context) {
+        if self.catches {
+            unwinding::make_ordinary(function);
+        }
+        self.live_calls(function).into_iter().for_each(|call| self.bind(call, context));
+    }
+
+    /// Makes copies until every direct call that needs one has one.
+    pub fn complete(&mut self) -> Checked<()> {
+        while let Some((&function, &context)) = self.instances.get_index(self.finished) {
+            self.optimise(function, context)?;
+            self.finished += 1;
+            let is_first_catch = !self.catches && unwinding::catches(function);
+            self.catches |= is_first_catch;
+            for index in if is_first_catch { 0 } else { self.finished - 1 }..self.finished {
+                let (&function, &context) = self.instances.get_index(index).expect("it is finished");
+                self.bind_calls(function, context);
+            }
+        }
+        Ok(())
+    }
+
+    /// Tests an indirect call for a target. `is_guess` says that only the target's type suggests it.
+    pub fn promote(&mut self, call: Value, target: Function, is_guess: bool) -> bool {
+        if target.global_type() != call.call_type() || !self.tested.entry(call).or_default().insert(target) {
+            return false;
+        }
+        let mut context = self.instances[&call.function()];
+        context.is_guessed |= is_guess;
+        let direct = call.promote(target);
+        if is_guess {
+            direct.set_call_note(GUESSED_CALL, "");
+        }
+        self.bind(direct, context);
+        true
+    }
+
+    /// The copies as they are now.
+    pub fn program(&self) -> Program<'a> {
+        let instance = |(&function, &context)| (function, Instance { context, cfg: Cfg::new(function) });
+        let library = self.templates.library;
+        Program { module: library.module, library, instances: self.instances.iter().map(instance).collect() }
+    }
+
+    pub fn finish(self, mode: Mode) -> Result<Program<'a>, Diagnostic> {
+        for &function in self.instances.keys() {
+            normal_form::normalise(function, &self.templates.passes, mode == Mode::Reverse || self.catches)?;
+        }
+        Ok(self.program())
+    }
+}

@@ -1,0 +1,83 @@
+//! Makes private copies of the code that a request reaches, simplifies them, and puts them in a normal form.
+//!
+//! This happens at every `-O` level, so one program has one derivative. The analyses are not context-sensitive; they
+//! get their precision from the inlining and cloning done here.
+
+mod bits;
+mod callees;
+mod evidence;
+mod instances;
+mod normal_form;
+mod operations;
+mod seal;
+mod templates;
+mod unwinding;
+mod varargs;
+
+pub use callees::{Callee, Library};
+pub use evidence::{EXTENT, INTEGER};
+pub use instances::{Context, Preparation};
+pub use seal::SET_ASIDE_FLAGS;
+pub use templates::Templates;
+pub use unwinding::cleanup_block;
+
+use crate::ir::{Cfg, Function, Module, OrderedMap, Value};
+
+/// The private copies for one request. Each has one `ret`, reducible loops with a preheader and one latch, and is in
+/// loop-closed form. In reverse mode a loop is also left only at its latch, dead ends aside.
+///
+/// Dead ends, the blocks that cannot reach the `ret`, still call the original functions and are not differentiated.
+pub struct Program<'a> {
+    pub module: Module,
+    pub library: &'a Library,
+    /// The root comes first, and every other function after one of its callers.
+    pub instances: OrderedMap<Function, Instance>,
+}
+
+pub struct Instance {
+    pub context: Context,
+    pub cfg: Cfg,
+}
+
+impl<'a> Program<'a> {
+    pub fn root(&self) -> Function {
+        *self.instances.keys().next().expect("there is a root")
+    }
+
+    pub fn functions(&self) -> impl Iterator<Item = Function> + '_ {
+        self.instances.keys().copied()
+    }
+
+    pub fn cfg(&self, function: Function) -> &Cfg {
+        &self.instances[&function].cfg
+    }
+
+    pub fn context_of(&self, instruction: Value) -> Context {
+        let mut context = self.instances[&instruction.function()].context;
+        context.is_guessed |= instruction.is_call() && instruction.call_note(callees::GUESSED_CALL).is_some();
+        context
+    }
+
+    pub fn live_instructions(&self) -> impl Iterator<Item = Value> + '_ {
+        self.instances.values().flat_map(|instance| instance.cfg.live_instructions())
+    }
+
+    pub fn callee(&self, call: Value) -> Callee<'a> {
+        match call.callee() {
+            Some(callee) if self.instances.contains_key(&callee) => Callee::Body(callee),
+            _ => self.library.callee(call),
+        }
+    }
+
+    /// An instruction, then a chain of calls from its function out to the root.
+    pub fn trail(&self, instruction: Value) -> impl Iterator<Item = Value> + '_ {
+        std::iter::successors(Some(instruction), |at| {
+            let rank = |call: &Value| self.instances.get_index_of(&call.function());
+            at.function()
+                .callers()
+                .into_iter()
+                .filter(|call| rank(call).is_some() && rank(call) < rank(at))
+                .min_by_key(rank)
+        })
+    }
+}

@@ -1,0 +1,111 @@
+//! One simplified copy of each function, with its small callees inlined, shared by all requests of a module.
+//!
+//! A template's remaining calls name the original functions.
+
+use super::callees::{Callee, Library};
+use super::{bits, evidence, operations, seal, varargs};
+use crate::ir::{Function, Map, Passes, Set, Value};
+use std::cell::RefCell;
+
+/// Callees up to this many instructions are inlined wherever they are called.
+const SMALL: usize = 60;
+
+/// `instcombine` is left out on purpose. It turns moves of reals into moves of integers and hides array types.
+const CLEAN: &str = "sroa,early-cse,simplifycfg";
+
+#[derive(Clone, Copy)]
+pub struct Template {
+    pub function: Function,
+    pub size: usize,
+    pub is_recursive: bool,
+}
+
+pub struct Templates<'a> {
+    pub library: &'a Library,
+    pub passes: Passes,
+    /// `None` while a template is being made.
+    made: RefCell<Map<Function, Option<Template>>>,
+    recursive: RefCell<Set<Function>>,
+    fixed_arity: RefCell<Map<Function, Function>>,
+}
+
+impl<'a> Templates<'a> {
+    pub fn new(library: &'a Library) -> Templates<'a> {
+        let (made, recursive, fixed_arity) = Default::default();
+        Templates { library, passes: Passes::default(), made, recursive, fixed_arity }
+    }
+
+    /// Whether a body was copied that the linker could replace with another.
+    pub fn used_weak_body(&self) -> bool {
+        self.made
+            .borrow()
+            .keys()
+            .any(|original| original.is_replaceable() && original.note(crate::ENTRY_ATTRIBUTE).is_none())
+    }
+
+    /// The original whose body stands for a call, and the call, which is a new one if it was variadic.
+    pub(super) fn body_for(&self, call: Value) -> Option<(Function, Value)> {
+        let Callee::Body(body) = self.library.callee(call) else { return None };
+        if !body.global_type().is_variadic() {
+            return Some((body, call));
+        }
+        let is_inactive = self.library.is_inactive(body);
+        let fixed = body
+            .module()
+            .is_x86_64()
+            .then(|| *self.fixed_arity.borrow_mut().entry(body).or_insert_with(|| varargs::with_buffer(body)))?;
+        if is_inactive {
+            fixed.set_note(super::callees::INACTIVE, "");
+        }
+        Some((fixed, varargs::pack_arguments(call, fixed)))
+    }
+
+    pub(super) fn of(&self, original: Function) -> Template {
+        self.unless_recursive(original).expect("no template is in the making")
+    }
+
+    fn unless_recursive(&self, original: Function) -> Option<Template> {
+        if let Some(&known) = self.made.borrow().get(&original) {
+            if known.is_none() {
+                self.recursive.borrow_mut().insert(original);
+            }
+            return known;
+        }
+        self.made.borrow_mut().insert(original, None);
+        let function = original.duplicate();
+        seal::seal(function, original);
+        evidence::note_struct_types(function);
+        varargs::expand_copies(function);
+        self.passes.run(function, "sroa");
+        let mut changed = false;
+        for (body, call) in function.call_sites().into_iter().filter_map(|call| self.body_for(call)) {
+            let template = self.unless_recursive(body).filter(|template| template.size <= SMALL);
+            changed |= template.is_some_and(|template| self.inline(call, template));
+        }
+        self.passes.run(function, if changed { "sroa,early-cse,simplifycfg,sroa,early-cse" } else { CLEAN });
+        let template =
+            Template { function, size: function.size(), is_recursive: self.recursive.borrow().contains(&original) };
+        self.made.borrow_mut().insert(original, Some(template));
+        Some(template)
+    }
+
+    /// Inlines a template, unless it must keep its own frame.
+    pub(super) fn inline(&self, call: Value, template: Template) -> bool {
+        let Some(original) = call.callee() else { return false };
+        if template.is_recursive || self.library.is_inactive(original) {
+            return false;
+        }
+        call.set_callee(template.function);
+        let inlined = call.inline();
+        if !inlined {
+            call.set_callee(original);
+        }
+        inlined
+    }
+
+    /// The rewrites that need the whole of an inlined expression in view.
+    pub(super) fn restate(&self, function: Function) {
+        operations::restate_operations(function, self.library);
+        bits::rewrite_bit_operations(function);
+    }
+}

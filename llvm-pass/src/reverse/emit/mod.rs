@@ -1,0 +1,86 @@
+//! Emits what the plan says. A region, a function's body or a loop, can be run, recorded and reversed any number of
+//! times, each time into new blocks with a fresh map of values.
+
+mod record;
+mod retrace;
+mod tape;
+mod transpose;
+
+use super::linear::LinearCode;
+use super::plan::Plan;
+use crate::forward::{Linear, Sites};
+use crate::ir::{Block, Builder, Function, Map, Type, Value};
+use record::Recording;
+use retrace::Reversal;
+
+/// The blocks of a region in order, from its one entry. It is left through the last that is live.
+#[derive(Clone, Copy)]
+struct Region<'a>(&'a [Block]);
+
+struct Emitter<'a> {
+    code: &'a LinearCode<'a>,
+    plan: &'a Plan,
+    tape: tape::Layout,
+    /// The reverse of each sweep.
+    reversals: &'a Map<Function, Function>,
+}
+
+/// The function that reverses a sweep: `(context, table, output's adjoint) -> inputs' adjoints`. The root's also
+/// records, so it takes the sweep's parameters and returns its result first.
+pub fn declare(code: &LinearCode) -> Function {
+    let (function, signature, module) = (code.sweep.function, &code.sweep.signature, code.sweep.function.module());
+    let result = Some(function.result_type()).filter(|ty| code.is_root && !ty.is_void());
+    let returned: Vec<Type> = result.into_iter().chain(signature.inputs.iter().map(|&(_, ty)| ty)).collect();
+    let parameters = match code.is_root {
+        true => function.global_type().parameters(),
+        false => [module.pointer(); 2].into_iter().chain(signature.output).collect(),
+    };
+    function.sibling("reverse", module.structure(&returned).function(&parameters))
+}
+
+impl Emitter<'_> {
+    /// Reverses the whole sweep from the builder's block, and returns `result` with the inputs' adjoints.
+    fn reverse_and_return(
+        &self,
+        builder: Builder,
+        given: Map<Value, Value>,
+        seed: Option<Value>,
+        result: Option<Value>,
+    ) {
+        let returned = builder.block().function().result_type();
+        let mut reversal = Reversal::new(self, builder, given);
+        self.code.sweep.output.zip(seed).inspect(|&(output, seed)| reversal.accumulate(output, seed));
+        reversal.reverse(Region(&self.code.cfg.blocks));
+        let inputs = self.code.sweep.linear.iter().filter(|(_, role)| matches!(role, Linear::Input));
+        let adjoints: Vec<Value> =
+            inputs.map(|(&input, _)| reversal.take(input).unwrap_or(input.ty().zero())).collect();
+        reversal.builder.ret(Some(reversal.builder.assemble(returned, result.into_iter().chain(adjoints))));
+    }
+}
+
+pub fn define(code: &LinearCode, plan: &Plan, reversals: &Map<Function, Function>, sites: &Sites) {
+    let (sweep, reversal) = (code.sweep.function, reversals[&code.sweep.function]);
+    let emitter = Emitter { code, plan, tape: tape::Layout::new(code, plan, sites), reversals };
+    let recorder = if code.is_root { reversal } else { sweep.sibling("record", sweep.global_type()) };
+    let parameters = sweep.parameters().into_iter().zip(recorder.parameters()).collect();
+    let mut recording = Recording::run(&emitter, Region(&code.cfg.blocks), recorder, parameters);
+    recording.record();
+    let exit = code.exit().map(|exit| recording.copy_of(exit.terminator()));
+
+    if !code.is_root {
+        sweep.replace_uses(*recorder);
+        let (builder, parameters) = (Builder::at_end(reversal.add_block()), reversal.parameters());
+        let given = code.hidden_parameters().into_iter().zip(parameters.iter().copied()).collect();
+        emitter.reverse_and_return(builder, given, parameters.get(2).copied(), None);
+    } else if let Some(ret) = exit {
+        let (block, result) = (ret.block(), ret.operands().next());
+        let given = recording.kept();
+        ret.erase();
+        emitter.reverse_and_return(
+            Builder::at_end(block),
+            given,
+            code.sweep.signature.output.map(|ty| ty.number(1.0)),
+            result,
+        );
+    }
+}

@@ -1,0 +1,103 @@
+//! The forward half: a copy of a region's ordinary instructions, and the writes to the tape.
+
+use super::{Emitter, Region, tape};
+use crate::ir::{Block, Builder, Function, Map, Op, Value};
+use crate::reverse::plan::{Recipe, Schedule};
+
+pub struct Recording<'a> {
+    emitter: &'a Emitter<'a>,
+    region: Region<'a>,
+    copies: Map<Value, Value>,
+}
+
+impl<'a> Recording<'a> {
+    /// Copies a region into a function. `copies` holds the values that it uses from outside.
+    pub fn run(
+        emitter: &'a Emitter,
+        region: Region<'a>,
+        into: Function,
+        mut copies: Map<Value, Value>,
+    ) -> Recording<'a> {
+        let mut instructions = Vec::new();
+        for &block in region.0 {
+            let builder = Builder::at_end(into.add_block());
+            copies.insert(block.as_value(), builder.block().as_value());
+            for instruction in block.instructions().into_iter().filter(|&at| !emitter.code.is_linear(at)) {
+                let copy = builder.copy(instruction);
+                copies.insert(instruction, copy);
+                instructions.push(copy);
+            }
+        }
+        let recording = Recording { emitter, region, copies };
+        for copy in instructions {
+            copy.operands()
+                .enumerate()
+                .for_each(|(index, operand)| copy.set_operand(index, recording.copy_of(operand)));
+            for (index, (_, source)) in
+                if copy.op() == Op::Phi { copy.incoming() } else { Vec::new() }.into_iter().enumerate()
+            {
+                copy.set_incoming_block(index, recording.block(source));
+            }
+        }
+        recording
+    }
+
+    pub fn copy_of(&self, value: Value) -> Value {
+        self.copies.get(&value).copied().unwrap_or(value)
+    }
+
+    fn block(&self, block: Block) -> Block {
+        self.copy_of(block.as_value()).as_block().expect("a block's copy is a block")
+    }
+
+    fn context(&self) -> Value {
+        self.copy_of(self.emitter.code.hidden_parameters()[0])
+    }
+
+    fn at_end_of(&self, block: Block) -> Builder {
+        Builder::before(self.block(block).terminator())
+    }
+
+    /// Makes the run a recording.
+    pub fn record(&mut self) {
+        let Emitter { code, plan, tape, .. } = self.emitter;
+        for (block, record) in self.region.0.iter().filter_map(|&block| Some((block, tape.records.get(&block)?))) {
+            let builder = self.at_end_of(block);
+            for (value, address) in record.addresses(&builder, "push", self.context()) {
+                tape::write(&builder, self.copy_of(value), address);
+            }
+        }
+        for (header, each) in self.region.0.iter().filter_map(|&block| Some((block, plan.loops.get(&block)?))) {
+            let Schedule::Tape = each.schedule;
+            let before = self.at_end_of(code.cfg.preheader(each.id));
+            let after = Builder::before(self.block(code.exit_of(each.id)).first_ordinary());
+            for array in tape.arrays_of(header) {
+                let (start, within) = (
+                    array.transfer(&before, "push", self.context(), self.copy_of(each.back_edges)),
+                    self.at_end_of(array.home),
+                );
+                tape::write(
+                    &within,
+                    self.copy_of(array.value),
+                    array.element(&within, start, self.copy_of(each.counter)),
+                );
+                array
+                    .address_record(&after, "push", self.context())
+                    .inspect(|&record| tape::write(&after, start, record));
+            }
+        }
+    }
+
+    /// What a reversal in the same frame is given: the hidden parameters, and a slot with each kept value.
+    pub fn kept(&self) -> Map<Value, Value> {
+        let kept =
+            self.emitter.plan.recipes.iter().filter(|(_, recipe)| matches!(recipe, Recipe::Keep)).map(|(&value, _)| {
+                let (copy, builder) = (self.copy_of(value), Builder::after(self.copy_of(value)));
+                let slot = builder.slot(copy.ty());
+                builder.store(copy, slot);
+                (value, slot)
+            });
+        kept.chain(self.emitter.code.hidden_parameters().map(|parameter| (parameter, self.copy_of(parameter))))
+            .collect()
+    }
+}

@@ -1,0 +1,95 @@
+//! A sweep as reverse mode sees it: which instructions are linear, and the order in which blocks are undone.
+
+use crate::forward::{Linear, Sweep};
+use crate::ir::{Block, Cfg, LoopId, Map, Set, Value};
+
+pub struct LinearCode<'a> {
+    pub sweep: &'a Sweep,
+    /// The root records and reverses in one frame, so what it computes outside loops needs no tape.
+    pub is_root: bool,
+    pub cfg: Cfg,
+    linear: Set<Value>,
+    /// With back edges cut and dead ends left out.
+    post_dominators: Map<Block, Block>,
+}
+
+impl<'a> LinearCode<'a> {
+    pub fn new(sweep: &'a Sweep, is_root: bool) -> LinearCode<'a> {
+        let mut pending: Vec<Value> = sweep.linear.keys().copied().collect();
+        let mut linear = Set::from_iter(pending.iter().copied());
+        while let Some(value) = pending.pop() {
+            pending.extend(value.users().into_iter().filter(|&user| linear.insert(user)));
+        }
+        let mut code =
+            LinearCode { sweep, is_root, cfg: Cfg::new(sweep.function), linear, post_dominators: Map::default() };
+        for block in code.cfg.live_blocks().rev().collect::<Vec<_>>() {
+            let is_onward =
+                |&next: &Block| code.cfg.is_live(next) && code.cfg.position(next) > code.cfg.position(block);
+            let common = block
+                .successors()
+                .into_iter()
+                .filter(is_onward)
+                .reduce(|one, other| code.common_post_dominator(one, other));
+            code.post_dominators.extend(common.map(|common| (block, common)));
+        }
+        code
+    }
+
+    pub fn is_linear(&self, value: Value) -> bool {
+        self.linear.contains(&value)
+    }
+
+    pub fn role(&self, instruction: Value) -> Option<Linear> {
+        self.sweep.linear.get(&instruction).copied()
+    }
+
+    pub fn linear_in(&self, block: Block) -> impl DoubleEndedIterator<Item = Value> + '_ {
+        block.instructions().into_iter().filter(|&at| self.is_linear(at))
+    }
+
+    /// The context and the table, which the reverse sweep is given too.
+    pub fn hidden_parameters(&self) -> [Value; 2] {
+        let parameters = self.sweep.function.parameters();
+        [0, 1].map(|index| parameters[self.sweep.signature.arity + index])
+    }
+
+    /// The block of the `ret`.
+    pub fn exit(&self) -> Option<Block> {
+        self.cfg.live_blocks().find(|block| !self.post_dominators.contains_key(block))
+    }
+
+    pub fn exit_of(&self, id: LoopId) -> Block {
+        self.post_dominators[&self.cfg.latch(id)]
+    }
+
+    pub fn common_post_dominator(&self, mut one: Block, mut other: Block) -> Block {
+        while one != other {
+            let earlier = if self.cfg.position(one) < self.cfg.position(other) { &mut one } else { &mut other };
+            *earlier = self.post_dominators[earlier];
+        }
+        one
+    }
+
+    pub fn post_dominates(&self, later: Block, earlier: Block) -> bool {
+        self.common_post_dominator(later, earlier) == later
+    }
+
+    /// The blocks that lead here in the same iteration, each once.
+    pub fn predecessors(&self, block: Block) -> Vec<Block> {
+        let is_earlier =
+            |&before: &Block| self.cfg.is_live(before) && self.cfg.position(before) < self.cfg.position(block);
+        let mut predecessors: Vec<Block> = block.predecessors().into_iter().filter(is_earlier).collect();
+        predecessors.sort_by_key(|&before| self.cfg.position(before));
+        predecessors.dedup();
+        predecessors
+    }
+
+    /// The block from which a value is known.
+    pub fn birthplace(&self, value: Value) -> Block {
+        match value.op() {
+            _ if value.is_parameter() => self.sweep.function.entry(),
+            crate::ir::Op::Invoke => value.successors()[0],
+            _ => value.block(),
+        }
+    }
+}

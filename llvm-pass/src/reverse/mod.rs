@@ -1,0 +1,80 @@
+//! Reverse mode: the transpose of linearised code. `plan` decides, and `emit` obeys.
+
+mod emit;
+mod linear;
+mod plan;
+mod tidy;
+
+use crate::Plan;
+use crate::analysis::{ObjectId, Overwrites};
+use crate::forward::{Linear, Linearised, Sites, Sweep};
+use crate::ir::{Builder, Function, Map, Passes, Set, Value};
+use crate::runtime;
+use linear::LinearCode;
+
+/// The sweeps that have nothing to reverse, even in their callees.
+fn passive_sweeps(sweeps: &[Sweep]) -> Set<Function> {
+    let mut passive: Set<Function> = sweeps.iter().map(|sweep| sweep.function).collect();
+    let mut known = usize::MAX;
+    while passive.len() < known {
+        known = passive.len();
+        for sweep in sweeps.iter().rev() {
+            let is_idle = |role: &Linear| matches!(role, Linear::Call(callee) if passive.contains(callee));
+            if sweep.signature.output.is_some() || !sweep.linear.values().all(is_idle) {
+                passive.remove(&sweep.function);
+            }
+        }
+    }
+    passive
+}
+
+/// Lets a block that the reverse sweep reads outlive its `free`.
+fn defer_free(free: Value, context: Value) {
+    let (builder, arguments) = (Builder::before(free), free.arguments());
+    let is_size = |argument: &&Value| argument.ty() == builder.module.int(64);
+    let size = |index: usize| arguments.get(index).filter(is_size).copied().unwrap_or(builder.module.i64(0));
+    free.replace(runtime::call(&builder, "defer", &[context, free.called_value(), arguments[0], size(1), size(2)]));
+}
+
+fn reloaded_objects<'a>(plan: &'a plan::Plan, overwrites: &'a Overwrites) -> impl Iterator<Item = ObjectId> + 'a {
+    plan.reloads().flat_map(|load| overwrites.lifetimes[&load].objects.iter().copied())
+}
+
+/// Returns a function with the root sweep's parameters that records and reverses. It returns the result, if there is
+/// one, and the adjoints of the root's inputs.
+pub fn transpose(linearised: Linearised, choice: Plan, sites: &Sites, passes: &Passes) -> Function {
+    let Linearised { mut sweeps, overwrites, .. } = linearised;
+    let passive = passive_sweeps(&sweeps);
+    for sweep in &mut sweeps {
+        for (call, _) in
+            sweep.linear.extract_if(.., |_, role| matches!(role, Linear::Call(callee) if passive.contains(callee)))
+        {
+            call.erase();
+        }
+    }
+    let root = sweeps[0].function;
+    let mut planned: Vec<(LinearCode, plan::Plan)> = Vec::new();
+    for sweep in sweeps.iter().filter(|sweep| sweep.function == root || !passive.contains(&sweep.function)) {
+        let mut code = LinearCode::new(sweep, sweep.function == root);
+        tidy::tidy(&mut code);
+        let plan = plan::Plan::new(&mut code, &overwrites, choice, sites);
+        planned.push((code, plan));
+    }
+
+    let reloaded: Set<ObjectId> = planned.iter().flat_map(|(_, plan)| reloaded_objects(plan, &overwrites)).collect();
+    for sweep in &sweeps {
+        for &(free, _) in
+            sweep.frees.iter().filter(|(_, objects)| objects.iter().any(|object| reloaded.contains(object)))
+        {
+            defer_free(free, sweep.function.parameters()[sweep.signature.arity]);
+        }
+    }
+
+    let reversals: Map<Function, Function> =
+        planned.iter().map(|(code, _)| (code.sweep.function, emit::declare(code))).collect();
+    for (code, plan) in &planned {
+        emit::define(code, plan, &reversals, sites);
+        passes.run(reversals[&code.sweep.function], "mem2reg");
+    }
+    reversals[&root]
+}

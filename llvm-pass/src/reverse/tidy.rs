@@ -1,0 +1,84 @@
+//! Moves that make a sweep cheaper to reverse. LLVM's passes cannot run here, since they would mix linear and
+//! ordinary code.
+
+use super::linear::LinearCode;
+use crate::forward::Linear;
+use crate::ir::{Block, LoopId, Map, Op, Set, Type, Value};
+use crate::rules::{Marker, ScalarRule};
+
+/// What makes two computations the same, also where one calls `cos` and the other `llvm.cos`.
+fn identity(value: Value) -> Option<(&'static str, Type, Vec<Value>)> {
+    let rule = ScalarRule::of(value).filter(|_| Marker::called_by(value).is_none())?;
+    let is_canonical = value.callee().is_none_or(|callee| ScalarRule::stem(&callee.name()) == Some(rule.name));
+    (is_canonical && value.op() != Op::Invoke)
+        .then(|| (rule.name, value.ty(), value.operands().take(rule.arity).collect()))
+}
+
+/// Hoists slopes out of loops, and shares them with each other and with the function's own arithmetic.
+fn share_slopes(code: &LinearCode) {
+    let (cfg, slopes) = (&code.cfg, &code.sweep.slopes);
+    let mut known: Map<_, Vec<Value>> = Map::default();
+    for value in cfg.live_instructions().into_iter().filter(|&at| !code.is_linear(at)) {
+        let is_slope = slopes.contains(&value);
+        while let Some(id) =
+            cfg.loop_of(value.block()).filter(|&id| is_slope && value.operands().all(|at| cfg.is_invariant(at, id)))
+        {
+            value.move_before(cfg.preheader(id).terminator());
+        }
+        let Some(alike) = identity(value).map(|identity| known.entry(identity).or_default()) else { continue };
+        let reaches = |earlier: &Value| {
+            cfg.dominates(earlier.block(), value.block())
+                && cfg.loop_of(earlier.block()).is_none_or(|id| cfg.contains(id, value.block()))
+        };
+        match alike.iter().position(reaches) {
+            Some(index) if is_slope => value.replace_uses(alike[index]),
+            Some(index) if slopes.contains(&alike[index]) && alike[index].block() == value.block() => {
+                value.move_before(alike[index]);
+                std::mem::replace(&mut alike[index], value).replace_uses(value);
+            }
+            _ => alike.push(value),
+        }
+    }
+}
+
+/// Moves linear instructions into the one branch that uses them, so that the reverse sweep skips them with it.
+/// A load moves only in a loop body that writes no shadow.
+fn sink_linear_code(code: &LinearCode) {
+    let cfg = &code.cfg;
+    let writes = |block: &Block| {
+        code.linear_in(*block)
+            .any(|at| matches!(code.role(at), Some(Linear::Store | Linear::Backward | Linear::Call(_))))
+    };
+    let writing: Set<Option<LoopId>> =
+        cfg.live_blocks().filter(writes).flat_map(|block| cfg.loops_around(block).map(Some).chain([None])).collect();
+    for block in cfg.live_blocks().rev() {
+        let level = cfg.loop_of(block);
+        for instruction in code.linear_in(block).rev() {
+            let can_move = match code.role(instruction) {
+                Some(Linear::Load { .. }) => !writing.contains(&level),
+                role => role.is_none() && instruction.op() != Op::Phi && code.sweep.output != Some(instruction),
+            };
+            let sites = instruction.users().into_iter().flat_map(|user| match user.op() {
+                Op::Phi => user
+                    .incoming()
+                    .into_iter()
+                    .filter(|&(value, _)| value == instruction)
+                    .map(|(_, from)| from)
+                    .collect(),
+                _ => vec![user.block()],
+            });
+            let common = sites.reduce(|one, other| cfg.common_dominator(one, other)).filter(|_| can_move);
+            let target = std::iter::successors(common, |&at| cfg.dominator(at)).find(|&at| cfg.loop_of(at) == level);
+            if let Some(target) =
+                target.filter(|&target| code.sweep.output != Some(instruction) && !code.post_dominates(target, block))
+            {
+                instruction.move_before(target.first_ordinary());
+            }
+        }
+    }
+}
+
+pub fn tidy(code: &mut LinearCode) {
+    share_slopes(code);
+    sink_linear_code(code);
+}

@@ -1,0 +1,66 @@
+//! Abstract operations. They stay calls, which LLVM's passes cannot see through, until all nesting is done.
+
+use crate::ir::{Builder, Function, Type, Value};
+
+/// When a product with a derivative is 0 whatever its other factor is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Guard {
+    /// If the derivative is 0. One test serves a whole tree of such products.
+    Derivative,
+    /// If either factor is 0.
+    Either,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Marker {
+    /// An `fcmp`. Seeing that two reals are equal, LLVM would swap one for the other, and with it the slope.
+    Compare(u32),
+    /// `(x)`: its value, with derivative 0.
+    Stop,
+    /// `(value, formula)`: the first, with the derivatives of the second.
+    Like,
+    /// `(x, invalid)`: x, which has no derivative if the flag is set.
+    Require,
+    /// `(derivative, slope)`: their guarded product.
+    Scale(Guard),
+}
+
+impl Marker {
+    pub fn of(function: Function) -> Option<Marker> {
+        let name = function.name();
+        if name.starts_with("__ad_stop_") {
+            return Some(Marker::Stop);
+        }
+        let mut words = name.strip_prefix("__adcc_")?.split(['_', '.']);
+        match words.next()? {
+            "compare" => words.next()?.parse().ok().map(Marker::Compare),
+            "like" => Some(Marker::Like),
+            "require" => Some(Marker::Require),
+            "scale" => Some(Marker::Scale(Guard::Derivative)),
+            "product" => Some(Marker::Scale(Guard::Either)),
+            _ => None,
+        }
+    }
+
+    pub fn called_by(call: Value) -> Option<Marker> {
+        Marker::of(call.callee()?)
+    }
+
+    pub fn build(self, builder: &Builder, arguments: &[Value]) -> Value {
+        let operand = arguments[0].ty();
+        let (stem, result) = match self {
+            Marker::Compare(test) => (format!("__adcc_compare_{test}"), operand.with_lane(builder.module.int(1))),
+            Marker::Stop => ("__ad_stop".to_owned(), operand),
+            Marker::Like => ("__adcc_like".to_owned(), operand),
+            Marker::Require => ("__adcc_require".to_owned(), operand),
+            Marker::Scale(Guard::Derivative) => ("__adcc_scale".to_owned(), operand),
+            Marker::Scale(Guard::Either) => ("__adcc_product".to_owned(), operand),
+        };
+        let types: Vec<Type> = arguments.iter().map(|argument| argument.ty()).collect();
+        let function = builder.module.declare(&format!("{stem}_{operand:?}"), result.function(&types));
+        for promise in ["memory", "nounwind", "willreturn", "speculatable"] {
+            function.add_attribute(promise);
+        }
+        builder.call(function, arguments)
+    }
+}

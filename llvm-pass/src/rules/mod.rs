@@ -1,0 +1,13 @@
+//! What is known of each operation and external function, stated once for every analysis and mode.
+
+mod effects;
+mod markers;
+mod scalar;
+mod term;
+mod user;
+
+pub use effects::{Allocator, Effect, effect_of};
+pub use markers::{Guard, Marker};
+pub use scalar::{SCALAR_RULES, ScalarRule, Slope};
+use term::Term;
+pub use user::{UserRules, real_parameter, source_parameters};

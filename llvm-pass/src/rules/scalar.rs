@@ -1,0 +1,252 @@
+//! The slopes of scalar operations. One entry serves every precision, every mode and every order.
+//!
+//! `name(operands) -> result` is followed by one slope for each operand, `_` where it is zero, and by the points at
+//! which the tests compare the entry with finite differences. Operands named `n` are integers.
+
+use super::{Marker, Term};
+use crate::ir::FloatTest::{self, Equal, Greater};
+use crate::ir::{Op, Value};
+
+/// How badly a slope can behave, which decides how products with it are guarded.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Slope {
+    /// A factor or a sign: finite unless an operand is not.
+    Plain,
+    /// Can be infinite or NaN, or zero at an infinite operand.
+    Singular,
+    /// Can be infinite where the value is finite, like that of a root at 0.
+    Steep,
+}
+
+type Formula = for<'a> fn(&[Term<'a>], Term<'a>) -> Term<'a>;
+
+pub struct ScalarRule {
+    pub name: &'static str,
+    pub operands: &'static [&'static str],
+    pub points: &'static [&'static [f64]],
+    pub(crate) arity: usize,
+    pub(crate) slope: Slope,
+    pub(super) slopes: &'static [Option<Formula>],
+}
+
+macro_rules! formula {
+    (($($operand:ident),*) $result:ident $slope:expr) => {
+        Some(|operands, $result| {
+            let &[$($operand),*] = operands else { unreachable!("the arity was checked") };
+            let _ = ($($operand,)* $result);
+            $slope
+        })
+    };
+}
+
+macro_rules! rules {
+    ($($kind:ident $name:ident $operands:tt -> $result:ident [$($slope:tt)*] at $($point:expr),*;)*) => {
+        &[$(ScalarRule {
+            name: stringify!($name),
+            operands: rules!(@names $operands),
+            points: &[$(&$point),*],
+            arity: rules!(@names $operands).len(),
+            slope: Slope::$kind,
+            slopes: rules!(@slopes $operands $result [] $($slope)* ,),
+        }),*]
+    };
+    (@names ($($operand:ident),*)) => { &[$(stringify!($operand)),*] };
+    (@slopes $operands:tt $result:ident [$($done:expr,)*]) => { &[$($done),*] };
+    (@slopes $operands:tt $result:ident [$($done:expr,)*] _, $($rest:tt)*) => {
+        rules!(@slopes $operands $result [$($done,)* None,] $($rest)*)
+    };
+    (@slopes $operands:tt $result:ident [$($done:expr,)*] $slope:expr, $($rest:tt)*) => {
+        rules!(@slopes $operands $result [$($done,)* formula!($operands $result $slope),] $($rest)*)
+    };
+}
+
+macro_rules! functions {
+    ($($name:ident($($operand:ident),*)),*) => {$(
+        fn $name<'a>($($operand: Term<'a>),*) -> Term<'a> {
+            Term::call(stringify!($name), &[$($operand),*])
+        }
+    )*};
+}
+#[rustfmt::skip]
+functions!(
+    sin(x), cos(x), sinh(x), cosh(x), exp(x), log(x), sqrt(x), round(x), pow(x, y), powi(x, n), ldexp(x, n),
+    copysign(x, y), hypot(x, y), j0(x), j1(x), y0(x), y1(x), jn(n, x), yn(n, x), polygamma(n, x)
+);
+
+const LN_2: &str = "0.693147180559945309417232121458176568";
+const LN_10: &str = "2.302585092994045684017991454684364208";
+const TWO_OVER_ROOT_PI: &str = "1.128379167095512573896158903121545172";
+
+fn one(x: Term) -> Term {
+    x.constant(1.0)
+}
+
+fn square(x: Term) -> Term {
+    x * x
+}
+
+/// 1 where the test holds, else 0.
+fn step<'a>(left: Term<'a>, test: FloatTest, right: Term<'a>) -> Term<'a> {
+    left.test(test, right).choose(one(left), left.constant(0.0))
+}
+
+fn sign(x: Term) -> Term {
+    x.test(FloatTest::Equal, x.constant(0.0)).choose(x.constant(0.0), copysign(one(x), x))
+}
+
+/// Adding a constant that leaves no bits for a fraction is how programs round.
+fn rounds(addend: Value) -> bool {
+    let format = addend.ty().real().expect("an addend is real");
+    addend.as_number().is_some_and(|size| size.is_finite() && size >= 2f64.powi(format.fraction_bits() as i32))
+}
+
+pub const SCALAR_RULES: &[ScalarRule] = rules! {
+    Plain fneg(x) -> y [-one(x)] at [1.5];
+    Plain fadd(a, b) -> y [one(a), one(b)] at [1.5, -0.5];
+    Plain fsub(a, b) -> y [one(a), -one(b)] at [1.5, -0.5];
+    Plain fmul(a, b) -> y [b, a] at [1.5, -0.5];
+    Plain fma(a, b, c) -> y [b, a, one(c)] at [1.5, -0.5, 2.0];
+    Singular fdiv(a, b) -> y [1.0 / b, -y * (1.0 / b)] at [1.5, -0.5];
+    Singular fmod(a, b) -> y [one(a), round((y - a) / b)] at [5.3, 1.25], [-5.3, 1.25];
+    Singular remainder(a, b) -> y [one(a), round((y - a) / b)] at [5.3, 1.25], [5.3, -0.8];
+
+    Steep sqrt(x) -> y [0.5 / y] at [0.7];
+    Steep cbrt(x) -> y [1.0 / (3.0 * y * y)] at [-0.7], [2.0];
+    Steep pow(a, b) -> y [b.guarded(pow(a, b - 1.0)), y.guarded(log(a))] at [1.3, 2.2], [0.4, -1.0];
+    Singular powi(x, n) -> y [n.as_real(x).guarded(powi(x, n - 1.0)), _] at [-1.3, 3.0], [0.4, -2.0], [0.0, 0.0];
+    Singular hypot(a, b) -> y [a.guarded(1.0 / y), b.guarded(1.0 / y)] at [0.8, -0.6];
+    Singular exp(x) -> y [y] at [-3.0], [0.0], [2.5];
+    Singular exp2(x) -> y [y * x.decimal(LN_2)] at [0.7];
+    Singular exp10(x) -> y [y * x.decimal(LN_10)] at [0.7];
+    Singular expm1(x) -> y [exp(x)] at [-2.0], [0.7];
+    Singular log(x) -> y [1.0 / x] at [0.7];
+    Singular log2(x) -> y [1.0 / (x * x.decimal(LN_2))] at [0.7];
+    Singular log10(x) -> y [1.0 / (x * x.decimal(LN_10))] at [0.7];
+    Singular log1p(x) -> y [1.0 / (1.0 + x)] at [-0.4], [0.7];
+    Singular ldexp(x, n) -> y [ldexp(one(x), n), _] at [0.7, -3.0];
+
+    Singular sin(x) -> y [cos(x)] at [0.7], [-4.0];
+    Singular cos(x) -> y [-sin(x)] at [0.7], [-4.0];
+    Singular tan(x) -> y [1.0 + y * y] at [0.7], [2.5];
+    Steep asin(x) -> y [1.0 / sqrt((1.0 - x) * (1.0 + x))] at [-0.4];
+    Steep acos(x) -> y [-1.0 / sqrt((1.0 - x) * (1.0 + x))] at [-0.4];
+    Singular atan(x) -> y [1.0 / (1.0 + x * x)] at [1.7];
+    Singular atan2(a, b) -> y [b / hypot(a, b) / hypot(a, b), -a / hypot(a, b) / hypot(a, b)] at [1.0, 2.0], [-1.0, -0.5];
+    Singular sinh(x) -> y [cosh(x)] at [-0.7];
+    Singular cosh(x) -> y [sinh(x)] at [-0.7];
+    Singular tanh(x) -> y [(1.0 - y) * (1.0 + y)] at [-0.7], [3.0];
+    Singular asinh(x) -> y [1.0 / hypot(x, one(x))] at [-0.7];
+    Steep acosh(x) -> y [1.0 / (sqrt(x - 1.0) * sqrt(x + 1.0))] at [1.7];
+    Singular atanh(x) -> y [1.0 / ((1.0 - x) * (1.0 + x))] at [-0.4];
+
+    Singular erf(x) -> y [x.decimal(TWO_OVER_ROOT_PI) * exp(-square(x))] at [0.7];
+    Singular erfc(x) -> y [-x.decimal(TWO_OVER_ROOT_PI) * exp(-square(x))] at [0.7];
+    Singular lgamma(x) -> y [polygamma(x.order(0), x)] at [-1.3], [0.4], [31.0];
+    Singular tgamma(x) -> y [y * polygamma(x.order(0), x)] at [-1.4], [2.6];
+    Singular j0(x) -> y [-j1(x)] at [1.7];
+    Singular y0(x) -> y [-y1(x)] at [1.7];
+    Singular j1(x) -> y [0.5 * (j0(x) - jn(x.order(2), x))] at [0.0], [1.7];
+    Singular y1(x) -> y [0.5 * (y0(x) - yn(x.order(2), x))] at [1.7];
+    Singular jn(n, x) -> y [_, 0.5 * (jn(n - 1.0, x) - jn(n + 1.0, x))] at [3.0, 2.2], [0.0, 2.2];
+    Singular yn(n, x) -> y [_, 0.5 * (yn(n - 1.0, x) - yn(n + 1.0, x))] at [2.0, 2.2];
+
+    Singular fabs(x) -> y [sign(x)] at [-2.0], [3.0];
+    Singular copysign(a, b) -> y [sign(a) * copysign(one(b), b), _] at [1.5, -0.5], [-1.5, -0.5];
+    Singular fmax(a, b) -> y [step(y, Equal, a), 1.0 - step(y, Equal, a)] at [1.5, -0.5], [-1.5, 0.5];
+    Singular fmin(a, b) -> y [step(y, Equal, a), 1.0 - step(y, Equal, a)] at [1.5, -0.5], [-1.5, 0.5];
+    Singular fdim(a, b) -> y [step(a, Greater, b), -step(a, Greater, b)] at [1.5, -0.5], [-1.5, 0.5];
+    Plain nextafter(a, b) -> y [one(a), _] at [1.5, 9.0];
+    Plain floor(x) -> y [_] at [1.3];
+
+    // These have no spelling in C. The second derivatives of the rules above test them.
+    Singular polygamma(n, x) -> y [_, polygamma(n + 1.0, x)] at;
+    Singular product(a, b) -> y [b, a] at;
+    Plain like(a, b) -> y [_, one(b)] at;
+    Plain same(x) -> y [one(x)] at;
+};
+
+/// Other names for the same slopes.
+const SYNONYMS: &[(&str, &[&str])] = &[
+    ("fma", &["fmuladd"]),
+    ("fmod", &["frem"]),
+    ("remainder", &["drem"]),
+    ("exp10", &["pow10"]),
+    ("ldexp", &["scalbn", "scalbln"]),
+    ("lgamma", &["lgamma_r", "lgammaf_r", "lgammal_r"]),
+    ("fmax", &["maxnum", "maximum", "maximumnum", "fmaximum", "fmaximum_num", "fmaxmag", "fmaximum_mag"]),
+    ("fmin", &["minnum", "minimum", "minimumnum", "fminimum", "fminimum_num", "fminmag", "fminimum_mag"]),
+    ("same", &["canonicalize", "arithmetic", "nextup", "nextdown", "nexttoward"]),
+    ("floor", &["ceil", "trunc", "round", "roundeven", "rint", "nearbyint", "logb"]),
+    ("polygamma", &["__adcc_polygamma"]),
+];
+
+/// Names of the table that are not those of a library's functions.
+const INTERNAL: [&str; 10] = ["fneg", "fadd", "fsub", "fmul", "fdiv", "powi", "polygamma", "product", "like", "same"];
+
+fn named(name: &str) -> Option<&'static ScalarRule> {
+    let name = SYNONYMS.iter().find(|(_, others)| others.contains(&name)).map_or(name, |&(name, _)| name);
+    SCALAR_RULES.iter().find(|rule| rule.name == name)
+}
+
+impl ScalarRule {
+    /// The operation that a symbol stands for in any precision: `exp` for `expf` and for `llvm.exp.v4f64`.
+    pub(crate) fn stem(symbol: &str) -> Option<&str> {
+        if let Some(intrinsic) = symbol.strip_prefix("llvm.") {
+            let operation = intrinsic.strip_prefix("experimental.constrained.").unwrap_or(intrinsic);
+            return operation.split('.').next().filter(|stem| named(stem).is_some());
+        }
+        let stems = ["", "f", "l", "f32", "f64", "f128"].into_iter().filter_map(|suffix| symbol.strip_suffix(suffix));
+        stems.filter(|stem| !INTERNAL.contains(stem) && *stem != "arithmetic").find(|stem| named(stem).is_some())
+    }
+
+    /// The rule of an arithmetic instruction, or of a call to a function with no body of the user's.
+    pub(crate) fn of(instruction: Value) -> Option<&'static ScalarRule> {
+        let rule = match instruction.op() {
+            Op::FNeg => named("fneg"),
+            Op::FAdd => named("fadd"),
+            Op::FSub => named("fsub"),
+            Op::FMul => named("fmul"),
+            Op::FDiv => named("fdiv"),
+            Op::FRem => named("fmod"),
+            _ => {
+                let callee = instruction.callee().filter(|_| instruction.ty().is_real())?;
+                let name = callee.name();
+                match Marker::of(callee) {
+                    Some(Marker::Stop) => named("floor"),
+                    Some(Marker::Like) => named("like"),
+                    Some(Marker::Require) => named("same"),
+                    Some(Marker::Scale(_)) => named("product"),
+                    _ if callee.is_declaration() || name.starts_with("__adcc_") => named(ScalarRule::stem(&name)?),
+                    _ => None,
+                }
+            }
+        }?;
+        let fits = |(operand, name): (Value, &&str)| match *name {
+            "n" => operand.ty().lane().is_int(),
+            _ => operand.ty() == instruction.ty(),
+        };
+        (instruction.operands().zip(rule.operands).filter(|&pair| fits(pair)).count() == rule.arity).then_some(rule)
+    }
+
+    /// Whether the slope can be infinite at a finite value. That of a constant power of at least 1 cannot.
+    pub(crate) fn is_steep_at(&self, instruction: Value) -> bool {
+        self.slope == Slope::Steep
+            && !(self.name == "pow" && instruction.operand(1).as_number().is_some_and(|power| power >= 1.0))
+    }
+
+    /// The operands of an instruction along which it has a slope.
+    pub(crate) fn sloped_operands(&self, instruction: Value) -> impl Iterator<Item = (usize, Value)> {
+        let is_rounding = |addend: usize| rounds(instruction.operand(addend));
+        let rounded = match self.name {
+            "fadd" => is_rounding(0) || is_rounding(1),
+            "fma" => is_rounding(2),
+            _ => false,
+        };
+        let slopes = self.slopes;
+        instruction
+            .operands()
+            .take(self.arity)
+            .enumerate()
+            .filter(move |&(index, _)| !rounded && slopes[index].is_some())
+    }
+}

@@ -1,0 +1,160 @@
+//! The rules that a program states with `AD_PARTIAL` and `AD_INACTIVE`.
+
+use super::ScalarRule;
+use crate::diagnostic::{Checked, Diagnostic};
+use crate::ir::{Function, Map, Module, Value, demangle};
+
+/// A parameter as the source declares it.
+#[derive(Clone, Debug)]
+pub struct Parameter {
+    pub declared: String,
+    /// Its index in IR, if it is a real or a pointer that could be found there.
+    pub index: Option<usize>,
+}
+
+impl Parameter {
+    pub fn is_real(&self) -> bool {
+        ["float", "double", "long double", "_Float16", "__float128"].contains(&self.declared.as_str())
+    }
+
+    fn is_pointer(&self) -> bool {
+        self.declared.ends_with(['*', '&']) || self.declared.contains("(*)")
+    }
+
+    fn is_read_only(&self) -> bool {
+        self.declared.trim_end_matches(['*', '&']).ends_with("const") || self.declared.contains("const (*)")
+    }
+}
+
+/// Splits the first parameter list of a function pointer in a demangled name.
+fn declared_parameters(text: &str) -> Vec<String> {
+    let list = text.split_once("__ad_").and_then(|(_, marker)| marker.split_once("(*)(")).map_or("", |(_, list)| list);
+    let (mut depth, mut parameters) = (0, vec![String::new()]);
+    for character in list.chars() {
+        match character {
+            ')' if depth == 0 => break,
+            ',' if depth == 0 => parameters.push(String::new()),
+            _ => parameters.last_mut().expect("never empty").push(character),
+        }
+        depth += i32::from("(<[".contains(character)) - i32::from(")>]".contains(character));
+    }
+    parameters.iter().map(|parameter| parameter.trim().to_owned()).filter(|parameter| !parameter.is_empty()).collect()
+}
+
+/// The parameters of `function`, whose type is mangled into the name of `marker`.
+///
+/// The ABI splits, merges and hides structs, so positions differ in IR. But clang marks scalars `noundef` and the
+/// pieces of structs not, which pairs the source's reals and pointers with those of the IR in order.
+pub fn source_parameters(function: Function, marker: Function) -> Vec<Parameter> {
+    let declared = declared_parameters(&demangle(&marker.name()));
+    let mut parameters: Vec<Parameter> =
+        declared.into_iter().map(|declared| Parameter { declared, index: None }).collect();
+    let lowered = function.parameters();
+    let mut pair = |width: fn(&Parameter) -> usize, is_kind: fn(Value) -> bool| {
+        let all: Vec<usize> = (0..lowered.len()).filter(|&index| is_kind(lowered[index])).collect();
+        let scalars: Vec<usize> =
+            all.iter().copied().filter(|&index| function.parameter_has(index, "noundef")).collect();
+        let count: usize = parameters.iter().map(width).sum();
+        let Some(found) = [scalars, all].into_iter().find(|found| found.len() == count) else { return };
+        let mut next = 0;
+        for parameter in parameters.iter_mut().filter(|parameter| width(parameter) > 0) {
+            parameter.index = Some(found[next]);
+            next += width(parameter);
+        }
+    };
+    pair(
+        |parameter| if parameter.declared == "double complex" { 2 } else { parameter.is_real().into() },
+        |value| value.ty().is_real() && !value.ty().is_vector(),
+    );
+    pair(|parameter| parameter.is_pointer().into(), |value| value.ty().is_pointer() && value.by_value_type().is_none());
+    parameters
+}
+
+/// The IR index of the real parameter that the user numbered.
+pub fn real_parameter(function: Function, parameters: &[Parameter], number: i64) -> Result<usize, Diagnostic> {
+    let name = function.source_name();
+    let Some(parameter) = usize::try_from(number).ok().and_then(|number| parameters.get(number)) else {
+        let count = parameters.len();
+        let error = Diagnostic::new(format!("`{name}` has no argument {number}"));
+        return Err(error.help(format!("it takes {count}, and they count from 0")));
+    };
+    if !parameter.is_real() {
+        let error =
+            format!("argument {number} of `{name}` has type `{}`, which is not a real number", parameter.declared);
+        return Err(Diagnostic::new(error).help("for a pointer to reals, use __ad_forward or __ad_reverse with AD_WRT"));
+    }
+    parameter.index.ok_or_else(|| Diagnostic::new(format!("cannot tell how argument {number} of `{name}` is passed")))
+}
+
+#[derive(Default)]
+pub struct UserRules {
+    /// By operation and IR parameter.
+    partials: Map<String, Map<usize, Function>>,
+    /// By operation: the pointer parameters that it only reads through.
+    inactive: Map<String, Vec<usize>>,
+}
+
+/// A rule for `exp` also holds where the front end wrote `llvm.exp.f64`.
+fn operation(function: Function) -> String {
+    let (name, ty) = (function.name(), function.result_type());
+    match ScalarRule::stem(&name).filter(|_| function.is_declaration()) {
+        Some(stem) => format!("{} {ty:?}", stem.replace("maxnum", "fmax").replace("minnum", "fmin")),
+        None => name,
+    }
+}
+
+impl UserRules {
+    /// The globals that hold a `struct __ad_rule`.
+    pub fn records(module: Module) -> Vec<Value> {
+        let is_record = |global: &Value| global.name().contains("__ad_rule_") && global.initializer().is_some();
+        module.globals().into_iter().filter(is_record).collect()
+    }
+
+    pub fn read(module: Module) -> Checked<UserRules> {
+        let mut rules = UserRules::default();
+        let errors: Vec<Diagnostic> =
+            UserRules::records(module).into_iter().filter_map(|record| rules.add(record).err()).collect();
+        if errors.is_empty() { Ok(rules) } else { Err(errors) }
+    }
+
+    fn add(&mut self, record: Value) -> Result<(), Diagnostic> {
+        let field =
+            |index| record.initializer().and_then(|fields| fields.constant_member(index)).expect("ad.h wrote it");
+        let position = format!("{}:{}:1", field(5).as_text().unwrap_or_default(), field(4).as_int().unwrap_or(0));
+        let fail = |error: Diagnostic| error.at(position.clone());
+        let (Some(function), Some(signature)) = (field(0).as_function(), field(2).as_function()) else {
+            return Err(fail(Diagnostic::new("a rule must name a function")));
+        };
+        let (name, parameters) = (function.source_name(), source_parameters(function, signature));
+        let Some(partial) = field(1).as_function() else {
+            let read_only = parameters.iter().filter(|parameter| parameter.is_read_only());
+            self.inactive.insert(operation(function), read_only.filter_map(|parameter| parameter.index).collect());
+            return Ok(());
+        };
+        let index = real_parameter(function, &parameters, field(3).as_int().unwrap_or(-1)).map_err(fail)?;
+        if !function.result_type().is_real() || function.result_type().is_vector() {
+            return Err(fail(Diagnostic::new(format!("`{name}` does not return a real number, so it has no partial"))));
+        }
+        if partial.global_type() != function.global_type() {
+            let error = format!("`{}` must have the same signature as `{name}`", partial.source_name());
+            return Err(fail(Diagnostic::new(error)));
+        }
+        match self.partials.entry(operation(function)).or_default().insert(index, partial) {
+            // A header's static function is a different copy in each file.
+            Some(other) if other.source_name() != partial.source_name() => {
+                let (first, second) = (other.source_name(), partial.source_name());
+                Err(fail(Diagnostic::new(format!("this partial of `{name}` is both `{first}` and `{second}`"))))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    pub fn partials(&self, function: Function) -> Option<&Map<usize, Function>> {
+        if self.partials.is_empty() { None } else { self.partials.get(&operation(function)) }
+    }
+
+    /// For an inactive function, the parameters that it only reads through.
+    pub fn inactive(&self, function: Function) -> Option<&[usize]> {
+        if self.inactive.is_empty() { None } else { self.inactive.get(&operation(function)).map(Vec::as_slice) }
+    }
+}

@@ -1,0 +1,67 @@
+//! Brings the parts of `runtime/` that generated code calls into the module.
+
+use crate::ir::{Builder, Function, Linkage, Module, Set, Value};
+
+macro_rules! bitcode {
+    ($name:literal) => {
+        include_bytes!(concat!(env!("OUT_DIR"), "/", $name, ".bc")).as_slice()
+    };
+}
+
+/// The size of `struct context`, in words.
+pub const CONTEXT_WORDS: u64 = 8;
+/// The note on a function of the runtime.
+pub const PART: &str = "adcc-runtime";
+pub const MODEL_PREFIX: &str = "__adcc_model_";
+
+/// `enum plane`
+#[derive(Clone, Copy)]
+pub enum Plane {
+    Values,
+    Links,
+}
+
+/// Links the units, and makes what they define private to the module.
+fn link(module: Module, units: &[&[u8]]) {
+    let defined = || module.functions().into_iter().filter(|function| !function.is_declaration());
+    let before: Set<Function> = defined().collect();
+    units.iter().for_each(|unit| module.link(unit));
+    defined().filter(|function| !before.contains(function)).for_each(|function| {
+        function.set_linkage(Linkage::Internal);
+        function.set_note(PART, "");
+    });
+}
+
+/// A function of the runtime, by its name without the prefix.
+pub fn function(module: Module, name: &str) -> Function {
+    let symbol = format!("__adcc_{name}");
+    if module.function(&symbol).is_none() {
+        match name.starts_with("polygamma") {
+            true => link(module, &[bitcode!("polygamma")]),
+            false => link(module, &[bitcode!("context"), bitcode!("shadows")]),
+        }
+    }
+    module.function(&symbol).unwrap_or_else(|| panic!("the runtime has no {symbol}"))
+}
+
+pub fn call(builder: &Builder, name: &str, arguments: &[Value]) -> Value {
+    let callee = function(builder.module, name);
+    let call = builder.call(callee, arguments);
+    call.copy_abi_attributes(*callee, 0);
+    call
+}
+
+/// The plain body that stands in for a library function.
+pub fn model(module: Module, name: &str) -> Option<Function> {
+    let symbol = format!("{MODEL_PREFIX}{name}");
+    let holds_model = |unit: &&[u8]| unit.windows(symbol.len()).any(|window| window == symbol.as_bytes());
+    if module.function(&symbol).is_none() {
+        let unit = [bitcode!("libc"), bitcode!("complex"), bitcode!("libstdcxx")].into_iter().find(holds_model)?;
+        // A longer name may have matched, in a unit that is already here.
+        if module.functions().iter().any(|function| function.name().starts_with(&symbol)) {
+            return None;
+        }
+        link(module, &[unit]);
+    }
+    module.function(&symbol)
+}

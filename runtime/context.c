@@ -1,0 +1,209 @@
+/* The memory of a request: its tape, its shadows and its map from addresses to shadows. */
+#include "runtime.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+OUTLINE __attribute__((cold)) void __adcc_stop(const char *message) {
+  fflush(NULL);
+  fputs(message, stderr);
+  abort();
+}
+
+INLINE void __adcc_stop_if(bool condition, const char *message) {
+  if (__builtin_expect(condition, 0)) __adcc_stop(message);
+}
+
+static void *checked(void *memory) {
+  if (!memory) __adcc_stop("adcc: error: out of memory while computing a derivative\n");
+  return memory;
+}
+
+/* The tape: a stack in chunks that never move. */
+
+struct chunk {
+  struct chunk *previous, *next;
+  char *top, *end;
+  char data[];
+};
+enum { SMALLEST_CHUNK = 64 << 10, LARGEST_DOUBLING = 32 << 20 };
+
+/* The chunks of the last request wait here for the next, which then meets no page faults. */
+__attribute__((weak, visibility("hidden"))) struct chunk *__adcc_spare_tape_1;
+
+static void free_chunks(struct chunk *chunk) {
+  for (struct chunk *next; chunk; chunk = next) next = chunk->next, free(chunk);
+}
+
+static void enter(struct context *c, struct chunk *chunk) {
+  c->chunk = chunk, c->begin = chunk->data, c->top = chunk->top, c->end = chunk->end;
+}
+
+OUTLINE __attribute__((cold, preserve_most)) static void advance(struct context *c, size_t bytes) {
+  struct chunk *current = c->chunk;
+  struct chunk *next = current ? current->next : __atomic_exchange_n(&__adcc_spare_tape_1, NULL, __ATOMIC_ACQ_REL);
+  if (!next || (size_t)(next->end - next->data) < bytes) {
+    free_chunks(next);
+    size_t last = c->end - c->begin, size = last < LARGEST_DOUBLING ? 2 * last + SMALLEST_CHUNK : LARGEST_DOUBLING;
+    if (size < bytes) size = bytes;
+    next = checked(size > PTRDIFF_MAX ? NULL : malloc(sizeof *next + size));
+    *next = (struct chunk){.previous = current, .end = next->data + size};
+  }
+  if (current) current->top = c->top, current->next = next;
+  next->top = next->data;
+  enter(c, next);
+}
+
+OUTLINE __attribute__((cold, preserve_most)) static void retreat(struct context *c) {
+  while (c->top == c->begin) enter(c, c->chunk->previous);
+}
+
+/* `site` pairs a push with its pop for the analysis of an outer request. */
+INLINE char *__adcc_push(struct context *c, int site, size_t bytes) {
+  (void)site;
+  bytes = (bytes + 7) & -8;
+  if (__builtin_expect((size_t)(c->end - c->top) < bytes, 0)) advance(c, bytes);
+  char *start = c->top;
+  c->top = start + bytes;
+  return start;
+}
+
+INLINE char *__adcc_pop(struct context *c, int site, size_t bytes) {
+  (void)site;
+  bytes = (bytes + 7) & -8;
+  if (__builtin_expect(c->top == c->begin && bytes, 0)) retreat(c);
+  return c->top -= bytes;
+}
+
+/* Zeroed blocks, in a list so that those which the program never frees end with the request. */
+
+struct block {
+  struct block *next, **from;
+  size_t size;
+  _Alignas(16) char data[];
+};
+
+static void enlist(struct context *c, struct block *block) {
+  block->next = c->blocks, block->from = &c->blocks;
+  if (block->next) block->next->from = &block->next;
+  c->blocks = block;
+}
+
+OUTLINE void *__adcc_shadow_new(struct context *c, size_t bytes) {
+  struct block *block = checked(bytes > PTRDIFF_MAX ? NULL : calloc(1, sizeof *block + bytes));
+  block->size = bytes;
+  enlist(c, block);
+  return block->data;
+}
+
+OUTLINE void __adcc_shadow_free(char *shadow) {
+  if (!shadow) return;
+  struct block *block = (struct block *)(shadow - offsetof(struct block, data));
+  *block->from = block->next;
+  if (block->next) block->next->from = block->from;
+  free(block);
+}
+
+/* Whether a shadow is the request's own rather than the user's. */
+OUTLINE bool __adcc_owns(struct context *c, const char *shadow) {
+  for (struct chunk *chunk = c->chunk; chunk; chunk = chunk->previous)
+    if (chunk->data <= shadow && shadow <= chunk->end) return true;
+  for (struct block *block = c->blocks; block; block = block->next)
+    if (block->data <= shadow && shadow < block->data + block->size) return true;
+  return false;
+}
+
+/* Frees that wait until the reverse sweep is over. */
+
+typedef void release(void *block, size_t, size_t);
+struct deferred {
+  struct deferred *next;
+  release *function;
+  void *block;
+  size_t size, alignment;
+};
+
+OUTLINE void __adcc_defer(struct context *c, release *function, void *block, size_t size, size_t alignment) {
+  struct deferred *entry = checked(malloc(sizeof *entry));
+  *entry = (struct deferred){c->deferred, function, block, size, alignment};
+  c->deferred = entry;
+}
+
+/* The map holds the shadow of memory that has none of its own, page by page. Pages never move. */
+
+struct binding {
+  struct binding *next;
+  const char *primal;
+  char *shadow;
+  size_t size;
+};
+struct entry {
+  uintptr_t key;
+  char *page;
+};
+struct map {
+  struct binding *bindings;
+  struct entry *entries;
+  size_t capacity, count;
+};
+/* A misaligned value that starts in a page lies wholly in its shadow. */
+enum { SLACK = 16 };
+
+static struct map *map_of(struct context *c) { return c->map ? c->map : (c->map = checked(calloc(1, sizeof *c->map))); }
+
+static struct entry *find(struct map *map, uintptr_t key) {
+  for (size_t i = key * 0x9e3779b97f4a7c15u >> 32;; i++) {
+    struct entry *entry = &map->entries[i & (map->capacity - 1)];
+    if (!entry->page || entry->key == key) return entry;
+  }
+}
+
+OUTLINE static void grow(struct map *map) {
+  struct entry *old = map->entries;
+  size_t capacity = map->capacity;
+  map->capacity = capacity ? 4 * capacity : 16;
+  map->entries = checked(calloc(map->capacity, sizeof *old));
+  for (size_t i = 0; i < capacity; i++)
+    if (old[i].page) *find(map, old[i].key) = old[i];
+  free(old);
+}
+
+/* Makes the map find the shadow of a global, which may also be reached through a pointer that has none. */
+OUTLINE void __adcc_bind(struct context *c, const char *primal, char *shadow, size_t size) {
+  struct binding *binding = __adcc_shadow_new(c, sizeof *binding);
+  *binding = (struct binding){map_of(c)->bindings, primal, shadow, size};
+  c->map->bindings = binding;
+}
+
+OUTLINE char *__adcc_map_at(struct context *c, int plane, const void *address) {
+  struct map *map = map_of(c);
+  for (struct binding *b = plane == VALUES ? map->bindings : NULL; b; b = b->next)
+    if ((uintptr_t)address - (uintptr_t)b->primal < b->size) return b->shadow + ((const char *)address - b->primal);
+  if (2 * map->count >= map->capacity) grow(map);
+  uintptr_t offset = (uintptr_t)address % PAGE, key = (uintptr_t)address - offset + plane;
+  struct entry *entry = find(map, key);
+  if (!entry->page) *entry = (struct entry){key, __adcc_shadow_new(c, PAGE + SLACK)}, map->count++;
+  return entry->page + offset;
+}
+
+/* The end of a request. */
+
+/* An outer request knows an inner one's pages by address, so they must not be reused while it runs. */
+OUTLINE void __adcc_hand_over(struct context *inner, struct context *outer, bool also_deferred) {
+  for (struct block *block; inner->map && (block = inner->blocks);) inner->blocks = block->next, enlist(outer, block);
+  for (struct deferred *entry; also_deferred && (entry = inner->deferred);)
+    inner->deferred = entry->next, entry->next = outer->deferred, outer->deferred = entry;
+}
+
+OUTLINE void __adcc_release(struct context *c) {
+  if (c->partial_words)
+    __adcc_stop("adcc: error: only some of the bytes of an active value were copied, so it has no derivative\n");
+  for (struct deferred *entry = c->deferred, *next; entry; entry = next)
+    next = entry->next, entry->function(entry->block, entry->size, entry->alignment), free(entry);
+  for (struct block *block = c->blocks, *next; block; block = next) next = block->next, free(block);
+  if (c->map) free(c->map->entries), free(c->map);
+  struct chunk *first = c->chunk;
+  if (!first) return;
+  while (first->previous) first = first->previous;
+  free_chunks(__atomic_exchange_n(&__adcc_spare_tape_1, first, __ATOMIC_ACQ_REL));
+}

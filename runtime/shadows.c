@@ -1,0 +1,129 @@
+/* Untyped operations on shadows. These bodies are plain code, so an outer request differentiates them again.
+ *
+ * A place is three arguments: the primal address, its shadow, and whether it has none, in which case the map holds
+ * it. The last is usually a constant, which leaves the direct loop alone after inlining. */
+#include "runtime.h"
+
+#include <string.h>
+
+#define PLACE(name) const char *name, char *name##_shadow, bool name##_none
+#define AT(plane, name, offset) __adcc_locate(c, plane, name + (offset), name##_shadow + (offset), name##_none)
+
+/* The positions first, first + stride, ... below end. */
+#define LANE size_t first, size_t stride, size_t end
+
+INLINE char *__adcc_locate(struct context *c, int plane, PLACE(at)) {
+  return __builtin_expect(at_none, 0) ? __adcc_map_at(c, plane, at) : at_shadow;
+}
+
+static inline size_t least(size_t a, size_t b) { return a < b ? a : b; }
+static inline size_t rest_of_page(const char *address) { return PAGE - (uintptr_t)address % PAGE; }
+static inline size_t start_of_page(const char *end) { return ((uintptr_t)end - 1) % PAGE + 1; }
+
+INLINE void __adcc_clear(struct context *c, PLACE(to), size_t bytes) {
+  if (!to_none) memset(to_shadow, 0, bytes);
+  for (size_t done = 0, n; to_none && done < bytes; done += n)
+    n = least(bytes - done, rest_of_page(to + done)), memset(AT(VALUES, to, done), 0, n);
+}
+
+INLINE void __adcc_move(struct context *c, PLACE(to), PLACE(from), size_t bytes) {
+  if (!to_none && !from_none) memmove(to_shadow, from_shadow, bytes);
+  else if (to < from)
+    for (size_t done = 0, n; done < bytes; done += n) {
+      n = least(bytes - done, least(rest_of_page(to + done), rest_of_page(from + done)));
+      memmove(AT(VALUES, to, done), AT(VALUES, from, done), n);
+    }
+  else
+    for (size_t left = bytes, n; left; left -= n) {
+      n = least(left, least(start_of_page(to + left), start_of_page(from + left)));
+      memmove(AT(VALUES, to, left - n), AT(VALUES, from, left - n), n);
+    }
+}
+
+static inline size_t count_of(LANE, size_t width) { return end < first + width ? 0 : (end - first - width) / stride + 1; }
+
+/* Links: the shadows of stored pointers, in reverse mode. */
+
+INLINE void __adcc_move_links(struct context *c, PLACE(to), PLACE(from), LANE) {
+  size_t count = count_of(first, stride, end, sizeof(char *));
+  for (size_t i = 0; i < count; i++) {
+    size_t at = first + stride * (to < from ? i : count - 1 - i);
+    *(char **)AT(VALUES, to, at) = from_none ? NULL : *(char **)(from_shadow + at);
+  }
+}
+
+INLINE bool __adcc_links_differ(const char *one, const char *other, LANE) {
+  bool differ = false;
+  for (size_t i = 0, at = first; i < count_of(first, stride, end, sizeof(char *)); i++, at += stride)
+    differ |= *(char *const *)(one + at) != *(char *const *)(other + at);
+  return differ;
+}
+
+/* Where a link could share its bytes with an adjoint, it is kept apart in the map. The user's links stay in place. */
+INLINE char *__adcc_link_apart(struct context *c, const char *at, char *marked_shadow) {
+  char *link = __adcc_map_at(c, LINKS, (const char *)((uintptr_t)at & -8));
+  return *(char **)link || !marked_shadow ? link + (uintptr_t)at % 8 : marked_shadow;
+}
+
+void __adcc_move_links_apart(struct context *c, const char *to, const char *from, char *marked_shadow, size_t bytes) {
+  size_t width = ((uintptr_t)to | (uintptr_t)from) % 8 ? 1 : 8, count = bytes / width;
+  for (size_t i = 0; i < count; i++) {
+    size_t at = width * (to < from ? i : count - 1 - i);
+    char *link = __adcc_link_apart(c, from + at, marked_shadow ? marked_shadow + at : NULL);
+    char *copy = __adcc_map_at(c, LINKS, to + at);
+    if (width == 8) *(char **)copy = *(char **)link;
+    else *copy = *link;
+  }
+}
+
+/* The reverse of a copy: each adjoint in a lane of `to` is taken away, and added to `from` if `adds`. Overlap
+ * needs the opposite order to the copy's. */
+#define PULL(name, real, width)                                                              \
+  typedef real __attribute__((aligned(1))) loose_##name;                                     \
+  INLINE void __adcc_pull_##name(struct context *c, PLACE(to), PLACE(from), LANE, bool overlapping, bool adds) { \
+    size_t count = count_of(first, stride, end, width);                                      \
+    for (size_t i = 0; i < count; i++) {                                                     \
+      size_t at = first + stride * (overlapping && to < from ? count - 1 - i : i);           \
+      loose_##name *source = (loose_##name *)AT(VALUES, to, at);                             \
+      real adjoint = *source;                                                                \
+      *source = 0;                                                                           \
+      if (adds) *(loose_##name *)AT(VALUES, from, at) += adjoint;        \
+    }                                                                                        \
+  }
+PULL(float, float, 4)
+PULL(double, double, 8)
+#ifdef __x86_64__
+PULL(extended, long double, 10)
+#endif
+
+/* The same where the formats are not known: an adjoint can only move to where there is none yet. */
+void __adcc_pull_bytes(struct context *c, PLACE(to), PLACE(from), size_t bytes, const char *message) {
+  for (size_t i = 0; i < bytes; i++) {
+    size_t at = to < from ? bytes - 1 - i : i;
+    char *source = AT(VALUES, to, at), adjoint = *source, *target = AT(VALUES, from, at);
+    *source = 0;
+    if (!adjoint) continue;
+    if (*target) __adcc_stop(message);
+    *target = adjoint;
+  }
+}
+
+/* The reverse of loading some bytes of a real: the adjoint is added once all its bytes have arrived. */
+void __adcc_add_part(struct context *c, char *shadow, uint32_t part, size_t bytes, size_t width, const char *message) {
+  size_t offset = (uintptr_t)shadow % width;
+  char *word = shadow - offset, *gathered = __adcc_map_at(c, PARTS, word);
+  unsigned char *arrived = (unsigned char *)__adcc_map_at(c, PART_MASKS, word), mask = ((1 << bytes) - 1) << offset;
+  bool was_pending = memcmp(gathered, &(uint64_t){0}, width);
+  if (offset + bytes > width || (*arrived & mask && was_pending)) {
+    if (part) __adcc_stop(message);
+    return;
+  }
+  memcpy(gathered + offset, &part, bytes);
+  if ((*arrived |= mask) == (1 << width) - 1) {
+    if (width == 4) *(float *)word += *(float *)gathered;
+    else *(double *)word += *(double *)gathered;
+    memset(gathered, 0, width);
+    *arrived = 0;
+  }
+  c->partial_words += (memcmp(gathered, &(uint64_t){0}, width) != 0) - was_pending;
+}
