@@ -7,6 +7,7 @@
 #include "llvm/IR/StructuralHash.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Plugins/PassPlugin.h"
+#include "llvm/Support/CrashRecoveryContext.h"
 #include "llvm/Support/Process.h"
 #include "llvm/Support/Signals.h"
 #include "llvm/Transforms/Utils/GlobalStatus.h"
@@ -26,6 +27,8 @@ struct AdccPass : PassInfoMixin<AdccPass> {
   PreservedAnalyses run(Module &M, ModuleAnalysisManager &) {
     if (!Step(&M)) {
       // Removes the partial output, and returns to clang's driver as an ordinary failure.
+      if (CrashRecoveryContext *Recovery = CrashRecoveryContext::GetCurrent())
+        Recovery->DumpStackAndCleanupOnFailure = false;
       sys::RunInterruptHandlers();
       sys::Process::Exit(1);
     }
