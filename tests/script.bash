@@ -54,5 +54,5 @@ write_cube() {
 gives() {
     rm -f program
     prints '' "${@:2}" -o program
-    prints "$1" ./program
+    prints "$1" timeout 60 ./program
 }

@@ -22,10 +22,10 @@ const EVIDENCE_PREFIX: &str = "adcc.evidence.";
 pub fn object_for(job: &Job<'_>, reach: Reach<'_, '_>, foreign_references: HashSet<String>) -> Result<InheritedFile> {
     let entries: HashSet<_> = job.entries.iter().cloned().collect();
     let module = join(reach)?;
-    refer_to_originals(&module, &entries);
+    let borrowed_bodies = refer_to_originals(&module, &entries);
     let options = job.record.settings.for_engine(Stage::Link { entries, foreign_references })?;
     adcc_pass::meet_requests(&module, &options).map_err(Refusal::from)?;
-    keep_only_derivatives(&module);
+    keep_only_derivatives(&module, &borrowed_bodies);
     compile(&module, job)
 }
 
@@ -45,7 +45,9 @@ fn join<'ctx>(reach: Reach<'_, 'ctx>) -> Result<Module<'ctx>> {
     Ok(joined)
 }
 
-fn refer_to_originals(module: &Module<'_>, entries: &HashSet<String>) {
+/// Returns the names of the functions whose bodies are here only for the engine to copy.
+fn refer_to_originals(module: &Module<'_>, entries: &HashSet<String>) -> HashSet<String> {
+    let mut borrowed_bodies = HashSet::new();
     Global::all(module).into_iter().filter(|global| global.kind() == Kind::Alias).for_each(Global::dissolve_alias);
     for global in Global::all(module) {
         let name = global.name();
@@ -55,11 +57,14 @@ fn refer_to_originals(module: &Module<'_>, entries: &HashSet<String>) {
         } else if global.linkage() == ORIGINAL && global.is_mutable() {
             keep_initialiser_as_evidence(module, global);
             global.drop_definition();
+        } else if entries.contains(&name) {
+            global.value().set_linkage(Linkage::External);
         } else if global.linkage() == ORIGINAL {
-            let is_to_define = entries.contains(&name);
-            global.value().set_linkage(if is_to_define { Linkage::External } else { Linkage::AvailableExternally });
+            global.value().set_linkage(Linkage::AvailableExternally);
+            borrowed_bodies.extend((global.kind() == Kind::Function).then_some(name));
         }
     }
+    borrowed_bodies
 }
 
 fn keep_initialiser_as_evidence<'ctx>(module: &Module<'ctx>, variable: Global<'ctx>) {
@@ -73,12 +78,12 @@ fn keep_initialiser_as_evidence<'ctx>(module: &Module<'ctx>, variable: Global<'c
     }
 }
 
-fn keep_only_derivatives(module: &Module<'_>) {
+fn keep_only_derivatives(module: &Module<'_>, borrowed_bodies: &HashSet<String>) {
     for global in Global::all(module) {
         let name = global.name();
         if name.starts_with(EVIDENCE_PREFIX) || name == "llvm.global.annotations" {
             global.erase();
-        } else if global.kind() == Kind::Function && global.linkage() == Linkage::AvailableExternally {
+        } else if borrowed_bodies.contains(&name) {
             global.drop_definition();
         }
     }
