@@ -2,7 +2,7 @@
 
 use crate::options::{self, Settings};
 use crate::toolchain::{self, Language};
-use crate::{cache, linker, process, response_file};
+use crate::{cache, enzyme, linker, process, response_file};
 use anyhow::Result;
 use std::convert::Infallible;
 use std::ffi::{OsStr, OsString};
@@ -28,7 +28,7 @@ pub fn run(language: Language, given: &[OsString]) -> Result<Infallible> {
     };
     // clang's internal tools, such as -cc1, must be named first and take none of its driver's flags.
     let is_internal_tool = words.first().is_some_and(|word| word.as_encoded_bytes().starts_with(b"-cc1"));
-    let mut arguments = if is_internal_tool { Vec::new() } else { added_flags()? };
+    let mut arguments = if is_internal_tool { Vec::new() } else { added_flags(&words)? };
     arguments.extend(words.iter().filter(is_for_clang).cloned());
     process::become_command(clang, &arguments)
 }
@@ -42,15 +42,15 @@ fn user_flags(words: &[OsString]) -> impl Iterator<Item = &OsStr> {
     })
 }
 
-fn added_flags() -> Result<Vec<OsString>> {
+fn added_flags(words: &[OsString]) -> Result<Vec<OsString>> {
     let joined = |flag: &str, path: &Path| [flag.as_ref(), path.as_os_str()].into_iter().collect::<OsString>();
-    Ok(vec![
+    let flags = vec![
         "--start-no-unused-arguments".into(),
         "-D__ADCC__=1".into(),
         joined("-isystem", &cache::headers()?),
         joined("-fpass-plugin=", &toolchain::find_engine()?),
         joined(toolchain::LINKER_PATH_FLAG, &cache::linker_name_for(&toolchain::this_command()?)?),
         TRACK_LOCATIONS.into(),
-        "--end-no-unused-arguments".into(),
-    ])
+    ];
+    Ok(flags.into_iter().chain(enzyme::flags(words)).chain(["--end-no-unused-arguments".into()]).collect())
 }

@@ -7,6 +7,7 @@
 
 mod cache;
 mod compiler;
+mod enzyme;
 pub mod linker;
 pub mod options;
 pub mod process;

@@ -11,6 +11,7 @@ mod function;
 mod instruction;
 mod module;
 mod shim;
+mod symbols;
 mod types;
 mod value;
 

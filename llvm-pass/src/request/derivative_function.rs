@@ -1,31 +1,13 @@
 //! `__ad_differentiate(f, k)`: the function `f_dargk`, whose body is a forward request along argument k.
 
+use super::origins::origin;
 use super::{Entries, Marked, Mode, Request, position_of};
 use crate::diagnostic::Diagnostic;
-use crate::ir::{Builder, Function, Linkage, Map, Op, Value, base_name};
+use crate::ir::{Builder, Function, Linkage, Map, Value, base_name};
 use crate::rules::{real_parameter, source_parameters};
 
-/// The constant behind a value, looking through variables that are assigned once.
-fn known_constant(value: Value, depth: usize) -> Option<Value> {
-    if value.is_constant() {
-        return Some(value);
-    }
-    let variable = Some(value).filter(|value| value.op() == Op::Load && depth > 0)?.operand(0);
-    if variable.is_global_variable() && variable.is_read_only() {
-        return variable.initializer();
-    }
-    let is_harmless =
-        |user: &Value| user.op() == Op::Load || user.callee().is_some_and(|f| f.name().starts_with("llvm.lifetime"));
-    match variable.users().into_iter().filter(|user| !is_harmless(user)).collect::<Vec<_>>()[..] {
-        [store] if variable.op() == Op::Alloca && store.op() == Op::Store => {
-            known_constant(store.operand(0), depth - 1)
-        }
-        _ => None,
-    }
-}
-
 pub(super) fn known_function(value: Value) -> Option<Function> {
-    known_constant(value, 16)?.as_function()
+    origin(value).as_function()
 }
 
 /// The symbols that a declaration of `f_dargk` would have, the one in the language of `f` first.
@@ -59,7 +41,7 @@ pub(super) fn declare(call: Value, entries: &mut Entries, known: &mut Derivative
         Diagnostic::new("__ad_differentiate needs a function that is known at compile time")
             .help("for a pointer that is chosen at run time, use __ad_forward")
     })?;
-    let number = known_constant(call.operand(1), 16).and_then(Value::as_int);
+    let number = origin(call.operand(1)).as_int();
     let number =
         number.ok_or_else(|| Diagnostic::new("the argument number of __ad_differentiate must be a constant"))?;
     if !known.contains_key(&(of, number)) {

@@ -1,6 +1,7 @@
 //! Reads the markers of `ad.h`, as the front end left them.
 
-use super::{Entries, Marked, Mode, Request, derivative_function, position_of};
+use super::origins::origin;
+use super::{Entries, Marked, Mode, Request, derivative_function, enzyme, layer, position_of};
 use crate::diagnostic::{Checked, Diagnostic};
 use crate::ir::{Builder, Function, Map, Module, Op, Real, Type, Value, base_name};
 
@@ -62,13 +63,20 @@ impl Pair {
     }
 }
 
+/// The function that an argument is, perhaps as part of a pointer to a member. Knowing it saves an indirect call.
+fn known_code(argument: Value) -> Option<Value> {
+    let known = Some(origin(argument)).filter(|known| known.is_constant())?;
+    let address = if known.op() == Op::PtrToInt { known.operand(0) } else { known };
+    address.as_function().map(|_| known)
+}
+
 /// A function of `types` that makes `call` with its own parameters. The last is the callee, unless that is known.
 fn target_for(call: Value, callee: Option<Function>, types: &[Type]) -> Function {
     let target = call.function().sibling("target", call.ty().function(types));
     let (builder, parameters) = (Builder::at_end(target.add_block()), target.parameters());
     let convert = |(&parameter, argument): (&Value, Value)| match argument.ty().is_real() {
         true => builder.resize_real(parameter, argument.ty()),
-        false => parameter,
+        false => known_code(argument).unwrap_or(parameter),
     };
     let arguments: Vec<Value> = parameters.iter().zip(call.arguments()).map(convert).collect();
     let result =
@@ -120,6 +128,7 @@ fn declare_call(marker: Value, entries: &mut Entries) -> Result<(), Diagnostic> 
 
 /// Turns each request into a call of an entry.
 pub fn declare_requests(module: Module, unit: &str) -> Checked<()> {
+    layer::inline(module);
     let markers =
         |name: &'static str| module.functions().into_iter().filter(move |&function| is_marker(function, name));
     // In the order of the source, so that an inner `__ad_differentiate` is met before the one around it.
@@ -138,9 +147,10 @@ pub fn declare_requests(module: Module, unit: &str) -> Checked<()> {
     for call in calls("__ad_request") {
         report(position_of(call), declare_call(call, &mut entries));
     }
+    errors.extend(enzyme::declare(&mut entries));
     if errors.is_empty() {
         let stray = Diagnostic::new("AD_WRT must be a whole argument of __ad_forward or __ad_reverse")
-            .help("its parameter must be a real number passed by value, a pointer, or a reference to an object");
+            .help("its parameter must be a real, a pointer or a reference to an object; <ad.hpp> takes any other");
         errors.extend(calls("__ad_wrt").into_iter().map(|call| stray.clone().at(position_of(call))));
     }
     for marker in ["__ad_derivative", "__ad_request", "__ad_wrt"].into_iter().flat_map(markers) {

@@ -8,7 +8,10 @@
 //! define in place of the compile step. Entries are stored in object files, so this encoding is part of their format.
 
 mod derivative_function;
+mod enzyme;
 mod header;
+mod layer;
+mod origins;
 
 pub use header::declare_requests;
 

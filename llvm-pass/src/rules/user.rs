@@ -110,6 +110,14 @@ impl UserRules {
         module.globals().into_iter().filter(is_record).collect()
     }
 
+    /// Writes the record of a partial, or of an inactive function. It has no signature, and numbers IR parameters.
+    pub fn record(function: Function, partial: Option<(usize, Function)>, file: &str, line: i64) {
+        let (module, null) = (function.module(), function.ty().zero());
+        let (index, partial) = partial.map_or((0, null), |(index, partial)| (index as i64, *partial));
+        let fields = [*function, partial, null, module.i32(index), module.i32(line), module.text(file)];
+        module.add_record("__ad_rule_restated", &fields);
+    }
+
     pub fn read(module: Module) -> Checked<UserRules> {
         let mut rules = UserRules::default();
         let errors: Vec<Diagnostic> =
@@ -122,16 +130,19 @@ impl UserRules {
             |index| record.initializer().and_then(|fields| fields.constant_member(index)).expect("ad.h wrote it");
         let position = format!("{}:{}:1", field(5).as_text().unwrap_or_default(), field(4).as_int().unwrap_or(0));
         let fail = |error: Diagnostic| error.at(position.clone());
-        let (Some(function), Some(signature)) = (field(0).as_function(), field(2).as_function()) else {
-            return Err(fail(Diagnostic::new("a rule must name a function")));
-        };
-        let (name, parameters) = (function.source_name(), source_parameters(function, signature));
+        let function = field(0).as_function().ok_or_else(|| fail(Diagnostic::new("a rule must name a function")))?;
+        let (name, signature) = (function.source_name(), field(2).as_function());
+        let parameters = signature.map(|signature| source_parameters(function, signature)).unwrap_or_default();
         let Some(partial) = field(1).as_function() else {
             let read_only = parameters.iter().filter(|parameter| parameter.is_read_only());
-            self.inactive.insert(operation(function), read_only.filter_map(|parameter| parameter.index).collect());
+            self.inactive.entry(operation(function)).or_default().extend(read_only.filter_map(|read| read.index));
             return Ok(());
         };
-        let index = real_parameter(function, &parameters, field(3).as_int().unwrap_or(-1)).map_err(fail)?;
+        let number = field(3).as_int().unwrap_or(-1);
+        let index = match signature {
+            Some(_) => real_parameter(function, &parameters, number).map_err(fail)?,
+            None => number as usize,
+        };
         if !function.result_type().is_real() || function.result_type().is_vector() {
             return Err(fail(Diagnostic::new(format!("`{name}` does not return a real number, so it has no partial"))));
         }
