@@ -3,7 +3,7 @@
 use super::origins::origin;
 use super::{Entries, Marked, Mode, Request, derivative_function, enzyme, layer, position_of};
 use crate::diagnostic::{Checked, Diagnostic};
-use crate::ir::{Builder, Function, Map, Module, Op, Real, Type, Value, base_name};
+use crate::ir::{Builder, Function, Linkage, Map, Module, Op, Real, Type, Value, base_name};
 
 /// The codes of `ad.h` for what a marked argument or a shadow is.
 const POINTER: i64 = 4;
@@ -156,6 +156,10 @@ pub fn declare_requests(module: Module, unit: &str) -> Checked<()> {
     for marker in ["__ad_derivative", "__ad_request", "__ad_wrt"].into_iter().flat_map(markers) {
         if !marker.is_used() {
             marker.erase_function();
+        } else if marker.is_declaration() && errors.is_empty() {
+            // `-fsanitize=function` reads the bytes before a callee, so the marker needs an address.
+            Builder::at_end(marker.add_block()).unreachable();
+            marker.set_linkage(Linkage::Internal);
         }
     }
     if errors.is_empty() { Ok(()) } else { Err(errors) }
