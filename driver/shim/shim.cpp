@@ -155,6 +155,13 @@ void adcc_driver_strip_for_import(Module *M) {
   }
 }
 
+void adcc_driver_list_structs(Module *M, void *Receiver, void (*Receive)(void *, StructType *)) {
+  for (StructType *Type : M->getIdentifiedStructTypes())
+    Receive(Receiver, Type);
+}
+
+void adcc_driver_name_struct(StructType *Type, const char *Name) { Type->setName(Name); }
+
 void adcc_driver_erase_module_flags(Module *M) {
   if (NamedMDNode *Flags = M->getModuleFlagsMetadata())
     M->eraseNamedMetadata(Flags);

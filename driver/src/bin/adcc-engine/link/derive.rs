@@ -4,7 +4,7 @@
 
 use super::reach::{Job, Reach};
 use super::unit::ORIGINAL;
-use crate::llvm::{self, Global, Kind};
+use crate::llvm::{self, Global, Kind, NamedStruct};
 use crate::plugin::NEEDS_LINK_STEP;
 use crate::refusal::Refusal;
 use adcc::process::InheritedFile;
@@ -36,12 +36,17 @@ fn join<'ctx>(reach: Reach<'_, 'ctx>) -> Result<Module<'ctx>> {
         unit.module
     });
     let joined = modules.next().expect("the requesting file is reached");
+    let mut union_shapes = HashSet::new();
     for module in modules {
+        union_shapes.extend(NamedStruct::all(&module).into_iter().filter(|ty| ty.is_union()).map(NamedStruct::shape));
         // The requesting file's flags hold. Others may differ in ways that the system's linker would not mind.
         llvm::erase_module_flags(&module);
         let name = module.get_source_file_name().to_string_lossy().into_owned();
         joined.link_in_module(module).map_err(|error| anyhow!("cannot read in {name}: {}", error.to_string_lossy()))?;
     }
+    // Joining merges the types of one shape, and a union that passed for a struct would hide the reals in it.
+    let may_be_union = |ty: &NamedStruct<'_>| !ty.is_union() && union_shapes.contains(&ty.shape());
+    NamedStruct::all(&joined).into_iter().filter(may_be_union).for_each(|ty| ty.set_name("union.or.struct"));
     Ok(joined)
 }
 

@@ -2,8 +2,10 @@
 
 mod global;
 mod shim;
+mod structs;
 
 pub use global::{Global, Kind, Signature};
+pub use structs::NamedStruct;
 
 use anyhow::Result;
 use inkwell::context::Context;

@@ -1,7 +1,7 @@
 //! The functions of `shim/shim.cpp`.
 
-use llvm_sys::prelude::{LLVMContextRef, LLVMModuleRef, LLVMValueRef};
-use std::ffi::c_char;
+use llvm_sys::prelude::{LLVMContextRef, LLVMModuleRef, LLVMTypeRef, LLVMValueRef};
+use std::ffi::{c_char, c_void};
 
 unsafe extern "C" {
     pub fn adcc_driver_read_bitcode(
@@ -27,5 +27,11 @@ unsafe extern "C" {
     pub fn adcc_driver_erase(global: LLVMValueRef);
     pub fn adcc_driver_drop_definition(global: LLVMValueRef);
     pub fn adcc_driver_strip_for_import(module: LLVMModuleRef);
+    pub fn adcc_driver_list_structs(
+        module: LLVMModuleRef,
+        receiver: *mut c_void,
+        receive: unsafe extern "C" fn(*mut c_void, LLVMTypeRef),
+    );
+    pub fn adcc_driver_name_struct(ty: LLVMTypeRef, name: *const c_char);
     pub fn adcc_driver_erase_module_flags(module: LLVMModuleRef);
 }
