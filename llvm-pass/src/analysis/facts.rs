@@ -304,7 +304,8 @@ impl<'a> Facts<'a> {
         let moved = move |(object, offsets): Target| {
             Fact::Link(object, if is_placeless(object) { Offsets::ZERO } else { offsets + by })
         };
-        self.targets(address).map(move |target| (Offsets::ZERO, moved(target)))
+        let is_data = |&(object, _): &Target| !matches!(self.origin(object), Origin::Code(_));
+        self.targets(address).filter(is_data).map(move |target| (Offsets::ZERO, moved(target)))
     }
 
     fn mixed(&self, instruction: Value, operands: &[Value]) -> Pieces<Fact> {

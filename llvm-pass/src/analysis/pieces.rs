@@ -29,13 +29,13 @@ pub enum Want {
     Raw,
 }
 
+const FORMATS: usize = Real::Quad as usize + 1;
+
 pub trait Kind: Copy + PartialEq {
     fn width(self) -> u64;
 
-    /// Whether the two can be merged into one piece.
-    fn is_like(self, other: Self) -> bool {
-        self == other
-    }
+    /// Pieces of one group can be merged.
+    fn group(self) -> usize;
 
     fn contains(self, other: Self) -> bool {
         self == other
@@ -55,8 +55,14 @@ impl Kind for Fact {
         }
     }
 
-    fn is_like(self, other: Fact) -> bool {
-        matches!((self, other), (Fact::Link(one, _), Fact::Link(two, _)) if one == two) || self == other
+    fn group(self) -> usize {
+        match self {
+            Fact::Real(format) => format as usize,
+            Fact::Marked => FORMATS,
+            Fact::Foreign => FORMATS + 1,
+            Fact::Scrambled => FORMATS + 2,
+            Fact::Link(object, _) => FORMATS + 3 + object.0,
+        }
     }
 
     fn contains(self, other: Fact) -> bool {
@@ -84,13 +90,24 @@ impl Kind for Want {
             Want::Raw => 1,
         }
     }
+
+    fn group(self) -> usize {
+        match self {
+            Want::Real(format) => format as usize,
+            Want::Link => FORMATS,
+            Want::Raw => FORMATS + 1,
+        }
+    }
 }
 
-/// Like pieces stay separate up to these counts: at the same offsets, and in all. Merging them then widens their
-/// bounds or shrinks their strides, which can happen only so often, so the analyses terminate.
+/// The pieces of a group stay separate up to these counts: at the same offsets, in all, and in all for the pointers to
+/// one object. Merging them then widens their bounds or shrinks their strides, which can happen only so often, so the
+/// analyses terminate.
 const MOST_IN_ONE_PLACE: usize = 3;
-const MOST_ALIKE: usize = 40;
+const MOST_IN_GROUP: usize = 40;
+const MOST_TO_ONE_OBJECT: usize = 10;
 
+/// Sorted by group.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Pieces<K>(Vec<(Offsets, K)>);
 
@@ -125,26 +142,24 @@ impl<K: Kind> Pieces<K> {
 
     /// Whether this adds anything.
     pub fn add(&mut self, at: Offsets, kind: K) -> bool {
-        let (mut alike, mut in_place) = (0, 0);
-        for &(held_at, held) in self.0.iter().filter(|(_, held)| held.is_like(kind)) {
-            if held_at.contains(at) && held.contains(kind) {
-                return false;
-            }
-            alike += 1;
-            in_place += usize::from(held_at == at);
+        let start = self.0.partition_point(|(_, held)| held.group() < kind.group());
+        let end = start + self.0[start..].iter().take_while(|(_, held)| held.group() == kind.group()).count();
+        let group = &self.0[start..end];
+        if group.iter().any(|&(held_at, held)| held_at.contains(at) && held.contains(kind)) {
+            return false;
         }
-        let mut piece = (at, kind);
-        if alike >= MOST_ALIKE || in_place >= MOST_IN_ONE_PLACE {
-            let merged =
-                self.iter().filter(|&(held_at, held)| held.is_like(kind) && (alike >= MOST_ALIKE || held_at == at));
-            let (old_at, old) =
-                merged.reduce(|all, (at, kind)| (all.0.join(at), all.1.merge(kind, false))).expect("counted");
-            piece = (old_at.widen(at), old.merge(kind, true));
-        }
-        if alike > 0 {
-            self.0.retain(|&(held_at, held)| !(piece.1.contains(held) && piece.0.contains(held_at)));
-        }
-        self.0.push(piece);
+        // Pieces whose offsets are closer than their width say too little to be worth telling apart.
+        let is_smeared = |at: Offsets| (1..kind.width() as i64).contains(&at.stride);
+        let is_full = group.len() >= if kind.group() > FORMATS + 2 { MOST_TO_ONE_OBJECT } else { MOST_IN_GROUP };
+        let is_crowded = group.iter().filter(|&&(held_at, _)| held_at == at).count() >= MOST_IN_ONE_PLACE;
+        let merges = |held_at: Offsets| is_full || (is_crowded && held_at == at) || (is_smeared(at) && is_smeared(held_at));
+        let merged = group.iter().copied().filter(|&(held_at, _)| merges(held_at));
+        let piece = match merged.reduce(|all, (at, kind)| (all.0.join(at), all.1.merge(kind, false))) {
+            Some((old_at, old)) => (old_at.widen(at), old.merge(kind, true)),
+            None => (at, kind),
+        };
+        self.0.extract_if(start..end, |&mut (held_at, held)| piece.1.contains(held) && piece.0.contains(held_at)).for_each(drop);
+        self.0.insert(start, piece);
         true
     }
 

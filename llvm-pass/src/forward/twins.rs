@@ -79,6 +79,20 @@ fn insert_at(builder: &Builder, whole: Value, member: Value, indices: &[u32]) ->
     builder.insert(whole, insert_at(builder, builder.extract(whole, index.into()), member, deeper), index.into())
 }
 
+/// A shuffle's mask in the lanes of `ty`, if it moves whole reals. The adjoints of copies of a lane can then be added.
+fn mask_of_reals(module: Module, shuffle: Value, ty: Type) -> Option<Vec<u64>> {
+    let (lane, real) = (module.size_of(shuffle.ty().lane()), module.size_of(ty.lane()));
+    let mask = shuffle.shuffle_mask();
+    let source_byte = |byte: u64| Some(mask[(byte / lane) as usize]? * lane + byte % lane);
+    let whole = |index: u64| {
+        let start = source_byte(index * real).unwrap_or(0);
+        let is_together = (0..real).all(|byte| source_byte(index * real + byte).is_none_or(|from| from == start + byte));
+        (is_together && start.is_multiple_of(real)).then_some(start / real)
+    };
+    let fits = ty.is_vector() && ty.is_real() && module.size_of(shuffle.operand(0).ty()).is_multiple_of(real);
+    fits.then(|| (0..ty.count()).map(whole).collect())?
+}
+
 impl Activity<'_> {
     pub(super) fn channels(&self, value: Value) -> Vec<Channel> {
         Channel::of(self.of(value), self.mode)
@@ -188,6 +202,11 @@ impl Lineariser<'_, '_> {
                 let whole = self.twin_as(builder, operand(0), channel, ty);
                 let member = self.twin_as(builder, operand(1), channel, self.twin_type(operand(1), channel));
                 insert_at(builder, whole, member, &instruction.indices())
+            }
+            Op::Shuffle if let Some(mask) = mask_of_reals(module, instruction, ty) => {
+                let source = ty.lane().vector(module.size_of(operand(0).ty()) / module.size_of(ty.lane()));
+                let [first, second] = [0, 1].map(|index| self.twin_as(builder, operand(index), channel, source));
+                builder.shuffle(first, second, &mask)
             }
             Op::ExtractElement | Op::InsertElement | Op::Shuffle => {
                 let twins: Vec<Value> = sources

@@ -113,8 +113,9 @@ impl<'a> Preparation<'a> {
         Ok(())
     }
 
-    /// Points a call at a private copy of its callee, if that has a body.
-    fn bind(&mut self, call: Value, mut context: Context) {
+    /// Points a call at a private copy of its callee, if that has a body. The targets of indirect calls are never
+    /// cloned, since each clone would bring new indirect calls.
+    fn bind(&mut self, call: Value, mut context: Context, may_clone: bool) {
         if call.callee().is_some_and(|callee| self.instances.contains_key(&callee)) {
             return;
         }
@@ -123,7 +124,7 @@ impl<'a> Preparation<'a> {
         context.is_inactive |= call.callee().is_some_and(|callee| self.templates.library.is_inactive(callee));
         let takes_pointers = call.arguments().iter().any(|argument| argument.ty().is_pointer());
         let is_own =
-            takes_pointers && !template.is_recursive && !context.is_guessed && template.size <= self.cloning_budget;
+            may_clone && takes_pointers && !template.is_recursive && template.size <= self.cloning_budget;
         let instance = match self.shared.get(&(body, context)) {
             Some(&shared) if !is_own => shared,
             shared => {
@@ -142,7 +143,7 @@ impl<'a> Preparation<'a> {
         if self.catches {
             unwinding::make_ordinary(function);
         }
-        self.live_calls(function).into_iter().for_each(|call| self.bind(call, context));
+        self.live_calls(function).into_iter().for_each(|call| self.bind(call, context, self.tested.is_empty()));
     }
 
     /// Makes copies until every direct call that needs one has one.
@@ -171,7 +172,7 @@ impl<'a> Preparation<'a> {
         if is_guess {
             direct.set_call_note(GUESSED_CALL, "");
         }
-        self.bind(direct, context);
+        self.bind(direct, context, false);
         true
     }
 
