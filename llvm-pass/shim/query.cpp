@@ -78,10 +78,6 @@ bool adcc_scev_affine(Evolution *E, const SCEV *S, BasicBlock *Header, const SCE
   return true;
 }
 
-bool adcc_scev_invariant(Evolution *E, const SCEV *S, BasicBlock *Header) {
-  return E->Scalars.isLoopInvariant(S, E->Loops.getLoopFor(Header));
-}
-
 Value *adcc_scev_pointer_base(Evolution *E, const SCEV *S) {
   auto *Base = dyn_cast<SCEVUnknown>(E->Scalars.getPointerBase(S));
   return Base ? Base->getValue() : nullptr;

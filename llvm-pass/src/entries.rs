@@ -85,7 +85,7 @@ pub fn meet_requests(module: Module, options: &Options) -> Checked<Outcome> {
         }
     }
     erase_rules(module);
-    let made = lower::lower(module, &originals, &templates.passes);
+    let made = lower::lower(module, &originals, options.plan, &templates.passes);
     module.function(crate::request::CALLEE).into_iter().for_each(erase_if_unused);
     if errors.is_empty() {
         let faults = made.into_iter().filter_map(|function| function.verify().err());

@@ -152,13 +152,16 @@ impl<K: Kind> Pieces<K> {
         let is_smeared = |at: Offsets| (1..kind.width() as i64).contains(&at.stride);
         let is_full = group.len() >= if kind.group() > FORMATS + 2 { MOST_TO_ONE_OBJECT } else { MOST_IN_GROUP };
         let is_crowded = group.iter().filter(|&&(held_at, _)| held_at == at).count() >= MOST_IN_ONE_PLACE;
-        let merges = |held_at: Offsets| is_full || (is_crowded && held_at == at) || (is_smeared(at) && is_smeared(held_at));
+        let merges =
+            |held_at: Offsets| is_full || (is_crowded && held_at == at) || (is_smeared(at) && is_smeared(held_at));
         let merged = group.iter().copied().filter(|&(held_at, _)| merges(held_at));
         let piece = match merged.reduce(|all, (at, kind)| (all.0.join(at), all.1.merge(kind, false))) {
             Some((old_at, old)) => (old_at.widen(at), old.merge(kind, true)),
             None => (at, kind),
         };
-        self.0.extract_if(start..end, |&mut (held_at, held)| piece.1.contains(held) && piece.0.contains(held_at)).for_each(drop);
+        self.0
+            .extract_if(start..end, |&mut (held_at, held)| piece.1.contains(held) && piece.0.contains(held_at))
+            .for_each(drop);
         self.0.insert(start, piece);
         true
     }

@@ -1,7 +1,7 @@
 //! The twins of loads and stores: the same access, to the shadow.
 
 use super::twins::{Channel, as_reals, reinterpret};
-use super::{Linear, Lineariser, MEMORY_CLASS, SHADOW_CLASSES};
+use super::{EXTERNAL_SHADOWS, Linear, Lineariser, MEMORY_CLASS};
 use crate::analysis::{Origin, Pieces, RELINKING, Want};
 use crate::ir::{Builder, IntTest, Op, Type, Value};
 use crate::runtime::{self, Plane};
@@ -76,7 +76,7 @@ impl Lineariser<'_, '_> {
         // A shadow has the offsets of its primal, but not the alignment.
         access.set_alignment(primal.alignment().min(access.alignment()).min(8));
         if let Some(&class) = self.shared.overwrites.classes.get(&primal) {
-            access.set_tag(MEMORY_CLASS, SHADOW_CLASSES + class as i64);
+            access.set_tag(MEMORY_CLASS, EXTERNAL_SHADOWS + class as i64);
         }
         role.map_or(access, |role| self.mark(access, role))
     }

@@ -29,7 +29,8 @@ use twins::Channel;
 pub const MEMORY_CLASS: &str = "adcc.class";
 pub const PRIMAL_CLASS: i64 = 0;
 pub const TAPE_CLASS: i64 = 1;
-const SHADOW_CLASSES: i64 = 2;
+/// The first class of shadows: those of memory that exists on entry.
+pub const EXTERNAL_SHADOWS: i64 = 2;
 
 /// Numbers the places where a module's derivatives push to their tapes.
 #[derive(Default)]
@@ -57,6 +58,8 @@ pub enum Linear {
     Call(Function),
     /// An integer that must not turn out to have been a real.
     Integer,
+    /// `(tangent, adjoint)`: adds an adjoint that is known in advance.
+    Seed,
 }
 
 /// A function with its twins.

@@ -86,7 +86,8 @@ fn mask_of_reals(module: Module, shuffle: Value, ty: Type) -> Option<Vec<u64>> {
     let source_byte = |byte: u64| Some(mask[(byte / lane) as usize]? * lane + byte % lane);
     let whole = |index: u64| {
         let start = source_byte(index * real).unwrap_or(0);
-        let is_together = (0..real).all(|byte| source_byte(index * real + byte).is_none_or(|from| from == start + byte));
+        let is_together =
+            (0..real).all(|byte| source_byte(index * real + byte).is_none_or(|from| from == start + byte));
         (is_together && start.is_multiple_of(real)).then_some(start / real)
     };
     let fits = ty.is_vector() && ty.is_real() && module.size_of(shuffle.operand(0).ty()).is_multiple_of(real);

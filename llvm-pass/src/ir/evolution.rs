@@ -48,10 +48,6 @@ impl Evolution {
             .then_some((Scev(parts[0]), Scev(parts[1])))
     }
 
-    pub fn is_invariant(&self, expression: Scev, header: Block) -> bool {
-        unsafe { adcc_scev_invariant(self.0, expression.0, header.0) }
-    }
-
     pub fn pointer_base(&self, address: Scev) -> Option<Value> {
         Value::nullable(unsafe { adcc_scev_pointer_base(self.0, address.0) })
     }

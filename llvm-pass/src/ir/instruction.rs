@@ -180,6 +180,11 @@ impl Value {
         self
     }
 
+    /// Whether this is an `icmp eq`.
+    pub fn is_equality(self) -> bool {
+        self.op() == Op::ICmp && unsafe { LLVMGetICmpPredicate(self.0) } == llvm_sys::LLVMIntPredicate::LLVMIntEQ
+    }
+
     /// The predicate of an `fcmp`, as LLVM numbers it.
     pub fn float_predicate(self) -> u32 {
         unsafe { LLVMGetFCmpPredicate(self.0) as u32 }

@@ -22,7 +22,7 @@ pub use function::{Block, Function, Passes};
 pub use instruction::{Flags, GepStep, Op};
 pub use module::{Linkage, Module};
 pub use types::{Real, Type};
-pub use value::{Frame, Value, base_name, demangle};
+pub use value::{Value, base_name, demangle};
 
 use std::ffi::{CStr, CString, c_char};
 

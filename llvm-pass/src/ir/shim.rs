@@ -41,7 +41,6 @@ unsafe extern "C" {
     pub fn adcc_scev_bounds(evolution: Opaque, scev: Opaque, bounds: *mut i64);
     pub fn adcc_scev_back_edges(evolution: Opaque, header: B) -> Opaque;
     pub fn adcc_scev_affine(evolution: Opaque, scev: Opaque, header: B, parts: *mut Opaque) -> bool;
-    pub fn adcc_scev_invariant(evolution: Opaque, scev: Opaque, header: B) -> bool;
     pub fn adcc_scev_pointer_base(evolution: Opaque, scev: Opaque) -> V;
     pub fn adcc_scev_minus(evolution: Opaque, a: Opaque, b: Opaque) -> Opaque;
     pub fn adcc_scev_constant(scev: Opaque) -> V;

@@ -1,7 +1,9 @@
 //! Turns the abstract operations into plain IR, once no request can need them again.
 
 mod guards;
+mod loops;
 
+use crate::Plan;
 use crate::forward::MEMORY_CLASS;
 use crate::ir::{Builder, Cfg, Flags, Function, Module, OrderedSet, Passes, Set, Value};
 use crate::prepare::SET_ASIDE_FLAGS;
@@ -56,10 +58,13 @@ fn keep_requests_apart(generated: &[Function]) {
     }
 }
 
-fn lower_function(function: Function, passes: &Passes) {
+fn lower_function(function: Function, choice: Plan, passes: &Passes) {
     passes.run(function, "instsimplify,adce");
     guards::lower_products(function);
     if has_loops(function) {
+        if choice == Plan::Auto {
+            loops::streamline(function, passes);
+        }
         separate_memory(function);
     }
     for instruction in function.instructions() {
@@ -99,11 +104,11 @@ fn sweep_unused(module: Module, originals: &Set<Function>) -> Vec<Function> {
 }
 
 /// Finishes the functions that were made for requests, and returns them.
-pub fn lower(module: Module, originals: &Set<Function>, passes: &Passes) -> Vec<Function> {
+pub fn lower(module: Module, originals: &Set<Function>, choice: Plan, passes: &Passes) -> Vec<Function> {
     let mut generated = sweep_unused(module, originals);
     generated.retain(|&function| function.note(crate::runtime::PART).is_none());
     keep_requests_apart(&generated);
-    generated.iter().for_each(|&function| lower_function(function, passes));
+    generated.iter().for_each(|&function| lower_function(function, choice, passes));
     lower_markers(module);
     sweep_unused(module, originals)
 }

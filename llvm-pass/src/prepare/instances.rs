@@ -123,8 +123,7 @@ impl<'a> Preparation<'a> {
         let template = self.templates.of(body);
         context.is_inactive |= call.callee().is_some_and(|callee| self.templates.library.is_inactive(callee));
         let takes_pointers = call.arguments().iter().any(|argument| argument.ty().is_pointer());
-        let is_own =
-            may_clone && takes_pointers && !template.is_recursive && template.size <= self.cloning_budget;
+        let is_own = may_clone && takes_pointers && !template.is_recursive && template.size <= self.cloning_budget;
         let instance = match self.shared.get(&(body, context)) {
             Some(&shared) if !is_own => shared,
             shared => {

@@ -1,14 +1,19 @@
 //! A sweep as reverse mode sees it: which instructions are linear, and the order in which blocks are undone.
 
 use crate::forward::{Linear, Sweep};
-use crate::ir::{Block, Cfg, LoopId, Map, Set, Value};
+use crate::ir::{Block, Cfg, LoopId, Map, OrderedSet, Set, Value};
 
 pub struct LinearCode<'a> {
     pub sweep: &'a Sweep,
     /// The root records and reverses in one frame, so what it computes outside loops needs no tape.
     pub is_root: bool,
     pub cfg: Cfg,
+    /// The tangent that is returned, unless `sums` has seeded its terms.
+    pub output: Option<Value>,
+    /// The loops whose iterations are reversed as soon as they have run, outer ones first.
+    pub eager: OrderedSet<LoopId>,
     linear: Set<Value>,
+    roles: Map<Value, Linear>,
     /// With back edges cut and dead ends left out.
     post_dominators: Map<Block, Block>,
 }
@@ -20,8 +25,16 @@ impl<'a> LinearCode<'a> {
         while let Some(value) = pending.pop() {
             pending.extend(value.users().into_iter().filter(|&user| linear.insert(user)));
         }
-        let mut code =
-            LinearCode { sweep, is_root, cfg: Cfg::new(sweep.function), linear, post_dominators: Map::default() };
+        let mut code = LinearCode {
+            sweep,
+            is_root,
+            cfg: Cfg::new(sweep.function),
+            output: sweep.output,
+            eager: OrderedSet::default(),
+            linear,
+            roles: sweep.linear.clone().into_iter().collect(),
+            post_dominators: Map::default(),
+        };
         for block in code.cfg.live_blocks().rev().collect::<Vec<_>>() {
             let is_onward =
                 |&next: &Block| code.cfg.is_live(next) && code.cfg.position(next) > code.cfg.position(block);
@@ -40,7 +53,29 @@ impl<'a> LinearCode<'a> {
     }
 
     pub fn role(&self, instruction: Value) -> Option<Linear> {
-        self.sweep.linear.get(&instruction).copied()
+        self.roles.get(&instruction).copied()
+    }
+
+    /// Declares a new instruction linear.
+    pub fn add(&mut self, instruction: Value, role: Option<Linear>) {
+        self.linear.extend(instruction.is_instruction().then_some(instruction));
+        self.roles.extend(role.map(|role| (instruction, role)));
+    }
+
+    pub fn replace(&mut self, instruction: Value, with: Value) {
+        self.linear.remove(&instruction);
+        self.add(with, None);
+        self.output = self.output.map(|output| if output == instruction { with } else { output });
+        instruction.replace(with);
+    }
+
+    pub fn eager_loop_of(&self, block: Block) -> Option<LoopId> {
+        self.cfg.loops_around(block).find(|id| self.eager.contains(id))
+    }
+
+    /// Whether a block is reversed before it runs again and in the same frame, so that its values need no tape.
+    pub fn is_reversed_in_place(&self, block: Block) -> bool {
+        self.cfg.loop_of(block).map_or(self.is_root, |id| self.eager.contains(&id))
     }
 
     pub fn linear_in(&self, block: Block) -> impl DoubleEndedIterator<Item = Value> + '_ {
@@ -55,7 +90,7 @@ impl<'a> LinearCode<'a> {
 
     /// The block of the `ret`.
     pub fn exit(&self) -> Option<Block> {
-        self.cfg.live_blocks().find(|block| !self.post_dominators.contains_key(block))
+        self.cfg.live_blocks().next_back()
     }
 
     pub fn exit_of(&self, id: LoopId) -> Block {

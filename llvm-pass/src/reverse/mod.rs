@@ -3,6 +3,7 @@
 mod emit;
 mod linear;
 mod plan;
+mod sums;
 mod tidy;
 
 use crate::Plan;
@@ -56,6 +57,9 @@ pub fn transpose(linearised: Linearised, choice: Plan, sites: &Sites, passes: &P
     let mut planned: Vec<(LinearCode, plan::Plan)> = Vec::new();
     for sweep in sweeps.iter().filter(|sweep| sweep.function == root || !passive.contains(&sweep.function)) {
         let mut code = LinearCode::new(sweep, sweep.function == root);
+        if code.is_root && choice == Plan::Auto {
+            sums::seed_terms(&mut code);
+        }
         tidy::tidy(&mut code);
         let plan = plan::Plan::new(&mut code, &overwrites, choice, sites);
         planned.push((code, plan));
@@ -73,8 +77,7 @@ pub fn transpose(linearised: Linearised, choice: Plan, sites: &Sites, passes: &P
     let reversals: Map<Function, Function> =
         planned.iter().map(|(code, _)| (code.sweep.function, emit::declare(code))).collect();
     for (code, plan) in &planned {
-        emit::define(code, plan, &reversals, sites);
-        passes.run(reversals[&code.sweep.function], "mem2reg");
+        emit::define(code, plan, &reversals, sites).into_iter().for_each(|function| passes.run(function, "mem2reg"));
     }
     reversals[&root]
 }

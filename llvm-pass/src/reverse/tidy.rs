@@ -56,7 +56,7 @@ fn sink_linear_code(code: &LinearCode) {
         for instruction in code.linear_in(block).rev() {
             let can_move = match code.role(instruction) {
                 Some(Linear::Load { .. }) => !writing.contains(&level),
-                role => role.is_none() && instruction.op() != Op::Phi && code.sweep.output != Some(instruction),
+                role => role.is_none() && instruction.op() != Op::Phi && code.output != Some(instruction),
             };
             let sites = instruction.users().into_iter().flat_map(|user| match user.op() {
                 Op::Phi => user
@@ -70,7 +70,7 @@ fn sink_linear_code(code: &LinearCode) {
             let common = sites.reduce(|one, other| cfg.common_dominator(one, other)).filter(|_| can_move);
             let target = std::iter::successors(common, |&at| cfg.dominator(at)).find(|&at| cfg.loop_of(at) == level);
             if let Some(target) =
-                target.filter(|&target| code.sweep.output != Some(instruction) && !code.post_dominates(target, block))
+                target.filter(|&target| code.output != Some(instruction) && !code.post_dominates(target, block))
             {
                 instruction.move_before(target.first_ordinary());
             }

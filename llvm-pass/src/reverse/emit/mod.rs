@@ -39,48 +39,51 @@ pub fn declare(code: &LinearCode) -> Function {
 }
 
 impl Emitter<'_> {
-    /// Reverses the whole sweep from the builder's block, and returns `result` with the inputs' adjoints.
-    fn reverse_and_return(
-        &self,
-        builder: Builder,
-        given: Map<Value, Value>,
-        seed: Option<Value>,
-        result: Option<Value>,
-    ) {
-        let returned = builder.block().function().result_type();
-        let mut reversal = Reversal::new(self, builder, given);
-        self.code.sweep.output.zip(seed).inspect(|&(output, seed)| reversal.accumulate(output, seed));
+    /// Reverses what is left of the sweep from the builder's block, and returns `result` with the inputs' adjoints.
+    fn reverse_and_return(&self, mut reversal: Reversal, seed: Option<Value>, result: Option<Value>) {
+        let returned = reversal.builder.block().function().result_type();
+        self.code.output.zip(seed).inspect(|&(output, seed)| reversal.accumulate(output, seed));
         reversal.reverse(Region(&self.code.cfg.blocks));
         let inputs = self.code.sweep.linear.iter().filter(|(_, role)| matches!(role, Linear::Input));
         let adjoints: Vec<Value> =
             inputs.map(|(&input, _)| reversal.take(input).unwrap_or(input.ty().zero())).collect();
         reversal.builder.ret(Some(reversal.builder.assemble(returned, result.into_iter().chain(adjoints))));
     }
+
+    fn reverse_root(&self, recording: &Recording, exit: Block) {
+        let (code, ret) = (self.code, recording.copy_of(exit.terminator()));
+        let mut reversal = Reversal::new(self, Builder::at_end(ret.block()), recording.kept());
+        // Inner loops first, since they add to the adjoints of outer ones.
+        for &id in code.eager.iter().rev() {
+            let latch = recording.block(code.cfg.latch(id));
+            let going_round = latch.terminator().split_before();
+            latch.terminator().erase();
+            reversal.builder.move_to(latch);
+            reversal.reverse(Region(&code.cfg[id].blocks));
+            reversal.builder.jump(going_round);
+        }
+        let result = ret.operands().next();
+        reversal.builder.move_to(ret.block());
+        ret.erase();
+        self.reverse_and_return(reversal, code.sweep.signature.output.map(|ty| ty.number(1.0)), result);
+    }
 }
 
-pub fn define(code: &LinearCode, plan: &Plan, reversals: &Map<Function, Function>, sites: &Sites) {
+/// Returns the functions that it defined.
+pub fn define(code: &LinearCode, plan: &Plan, reversals: &Map<Function, Function>, sites: &Sites) -> Vec<Function> {
     let (sweep, reversal) = (code.sweep.function, reversals[&code.sweep.function]);
     let emitter = Emitter { code, plan, tape: tape::Layout::new(code, plan, sites), reversals };
     let recorder = if code.is_root { reversal } else { sweep.sibling("record", sweep.global_type()) };
     let parameters = sweep.parameters().into_iter().zip(recorder.parameters()).collect();
     let mut recording = Recording::run(&emitter, Region(&code.cfg.blocks), recorder, parameters);
     recording.record();
-    let exit = code.exit().map(|exit| recording.copy_of(exit.terminator()));
-
-    if !code.is_root {
-        sweep.replace_uses(*recorder);
-        let (builder, parameters) = (Builder::at_end(reversal.add_block()), reversal.parameters());
-        let given = code.hidden_parameters().into_iter().zip(parameters.iter().copied()).collect();
-        emitter.reverse_and_return(builder, given, parameters.get(2).copied(), None);
-    } else if let Some(ret) = exit {
-        let (block, result) = (ret.block(), ret.operands().next());
-        let given = recording.kept();
-        ret.erase();
-        emitter.reverse_and_return(
-            Builder::at_end(block),
-            given,
-            code.sweep.signature.output.map(|ty| ty.number(1.0)),
-            result,
-        );
+    if code.is_root {
+        code.exit().inspect(|&exit| emitter.reverse_root(&recording, exit));
+        return vec![reversal];
     }
+    sweep.replace_uses(*recorder);
+    let (builder, parameters) = (Builder::at_end(reversal.add_block()), reversal.parameters());
+    let given = code.hidden_parameters().into_iter().zip(parameters.iter().copied()).collect();
+    emitter.reverse_and_return(Reversal::new(&emitter, builder, given), parameters.get(2).copied(), None);
+    vec![recorder, reversal]
 }

@@ -2,7 +2,7 @@
 
 use super::{Emitter, Region, tape};
 use crate::ir::{Block, Builder, Function, Map, Op, Value};
-use crate::reverse::plan::{Recipe, Schedule};
+use crate::reverse::plan::Recipe;
 
 pub struct Recording<'a> {
     emitter: &'a Emitter<'a>,
@@ -46,7 +46,7 @@ impl<'a> Recording<'a> {
         self.copies.get(&value).copied().unwrap_or(value)
     }
 
-    fn block(&self, block: Block) -> Block {
+    pub fn block(&self, block: Block) -> Block {
         self.copy_of(block.as_value()).as_block().expect("a block's copy is a block")
     }
 
@@ -68,7 +68,6 @@ impl<'a> Recording<'a> {
             }
         }
         for (header, each) in self.region.0.iter().filter_map(|&block| Some((block, plan.loops.get(&block)?))) {
-            let Schedule::Tape = each.schedule;
             let before = self.at_end_of(code.cfg.preheader(each.id));
             let after = Builder::before(self.block(code.exit_of(each.id)).first_ordinary());
             for array in tape.arrays_of(header) {

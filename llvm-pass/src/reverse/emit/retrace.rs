@@ -73,7 +73,7 @@ impl<'a> Reversal<'a> {
         let builder = &self.builder;
         let obtained = match recipe {
             Recipe::Store => unreachable!("a stored value is read on entering its home"),
-            Recipe::Keep => builder.load(value.ty(), self.given[&value]),
+            Recipe::Keep => return builder.load(value.ty(), self.given[&value]),
             Recipe::Induction { counter, op, is_exact, .. } => {
                 self.induction(value.ty(), [ingredients[0], ingredients[1], self.given[&counter]], op, is_exact)
             }
@@ -106,7 +106,9 @@ impl<'a> Reversal<'a> {
             .get(&block)
             .map(|record| record.addresses(&self.builder, "pop", self.context()))
             .unwrap_or_default();
-        if let Some(header) = code.cfg.loop_of(block).map(|id| code.cfg[id].header) {
+        if let Some(header) =
+            code.cfg.loop_of(block).map(|id| code.cfg[id].header).filter(|header| plan.loops.contains_key(header))
+        {
             let counter = self.given[&plan.loops[&header].counter];
             let arrays =
                 tape.arrays_of(header).iter().zip(&self.arrays[&header]).filter(|(array, _)| array.home == block);
@@ -191,7 +193,10 @@ impl<'a> Reversal<'a> {
     /// Reverses a region from the builder's block, and leaves the builder where the region has been undone.
     pub fn reverse(&mut self, region: Region) {
         let Emitter { code, plan, .. } = self.emitter;
-        for &block in region.0.iter().rev().filter(|block| plan.route.contains_key(*block)) {
+        let is_due = |&&block: &&Block| {
+            plan.route.contains_key(&block) && code.eager_loop_of(block) == code.eager_loop_of(region.0[0])
+        };
+        for &block in region.0.iter().rev().filter(is_due) {
             self.starts.get(&block).inspect(|&&start| self.builder.move_to(start));
             self.current = Some(block);
             self.builder.locate(block.terminator());

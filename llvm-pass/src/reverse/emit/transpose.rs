@@ -98,6 +98,10 @@ impl Reversal<'_> {
     fn transpose_role(&mut self, instruction: Value, role: Linear) -> Option<()> {
         match role {
             Linear::Input => {}
+            Linear::Seed => {
+                let adjoint = self.ordinary(instruction.operand(1));
+                self.accumulate(instruction.operand(0), adjoint);
+            }
             Linear::Load { part_of } => {
                 let (adjoint, address) = (self.take(instruction)?, self.ordinary(instruction.operand(0)));
                 let (builder, module) = (&self.builder, self.builder.module);

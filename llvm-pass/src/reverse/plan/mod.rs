@@ -3,25 +3,29 @@
 //! The plan is plain data. Planning adds counters, selectors and snapshots to the sweep, and removes nothing.
 
 mod cut;
+mod eager;
+mod polynomial;
 mod recipes;
 mod route;
 mod snapshots;
 
 pub use recipes::Recipe;
-pub use route::{Back, LoopPlan, Schedule};
+pub use route::{Back, LoopPlan};
 
 use super::linear::LinearCode;
 use crate::analysis::Overwrites;
 use crate::forward::Sites;
-use crate::ir::{Block, Map, Op, OrderedMap, Value};
+use crate::ir::{Block, Evolution, LoopId, Map, Op, OrderedMap, Value};
 use recipes::Recipes;
 
 #[derive(Debug)]
 pub struct Plan {
     /// Where the reverse sweep goes after each block that it visits.
     pub route: OrderedMap<Block, Back>,
-    /// By header.
+    /// The taped loops, by header.
     pub loops: OrderedMap<Block, LoopPlan>,
+    /// Why a loop is taped rather than eager.
+    pub obstacles: OrderedMap<LoopId, eager::Obstacle>,
     pub recipes: OrderedMap<Value, Recipe>,
     /// The values that the reverse sweep obtains on reaching a block. Stored ones are recorded at that block's end.
     pub obtained: Map<Block, Vec<Value>>,
@@ -68,19 +72,41 @@ fn homes(code: &LinearCode, value: Value, uses: &[Block]) -> Vec<Block> {
 
 impl Plan {
     pub fn new(code: &mut LinearCode, overwrites: &Overwrites, choice: crate::Plan, sites: &Sites) -> Plan {
-        let (route, loops) = route::find(code);
-        let mut options = Recipes::new(code, overwrites, &loops, choice);
-        let mut needed = needs(code, &route, &loops);
-        needed.retain(|&(value, _)| options.costs_anything(value));
-        if choice == crate::Plan::Auto {
-            snapshots::take(code, overwrites, &mut options, &needed, sites);
+        let is_clever = choice == crate::Plan::Auto;
+        let obstacles = if is_clever { eager::schedule(code, overwrites) } else { OrderedMap::default() };
+        let evolution = Evolution::new(code.sweep.function);
+        let (route, loops) = route::find(code, &evolution);
+        let choose = |code: &LinearCode, snapshots: &Map<Value, Recipe>| {
+            let options = Recipes::new(code, overwrites, &loops, snapshots, choice);
+            let mut needed = needs(code, &route, &loops);
+            needed.retain(|&(value, _)| options.costs_anything(value));
+            (cut::choose(code, &options, needed.iter().map(|&(value, _)| value)), needed)
+        };
+
+        // A first choice, as if every snapshot were at hand, shows which of them to take.
+        let offered = if is_clever { snapshots::candidates(code, overwrites, &evolution, &loops) } else { Vec::new() };
+        let nothing = code.sweep.function.module().i64(0);
+        let imagined = offered
+            .iter()
+            .flat_map(|snapshot| snapshot.loads())
+            .map(|load| (load, Recipe::Snapshot { copy: nothing, origin: nothing }));
+        let (mut recipes, mut needed) = choose(code, &imagined.collect());
+        if !offered.is_empty() {
+            let mut taken = Map::default();
+            for snapshot in offered.iter().filter(|snapshot| {
+                snapshot.loads().any(|load| matches!(recipes.get(&load), Some(Recipe::Snapshot { .. })))
+            }) {
+                snapshot
+                    .take(code, &evolution, sites)
+                    .inspect(|&recipe| taken.extend(snapshot.loads().map(|load| (load, recipe))));
+            }
+            (recipes, needed) = choose(code, &taken);
         }
-        let recipes = cut::choose(code, &options, needed.iter().map(|&(value, _)| value));
 
         let mut uses: Map<Value, Vec<Block>> = Map::default();
         needed.into_iter().for_each(|(value, block)| uses.entry(value).or_default().push(block));
         let mut obtained: Map<Block, Vec<Value>> = Map::default();
-        for (&value, recipe) in recipes.iter().rev() {
+        for (&value, recipe) in recipes.iter().rev().filter(|(_, recipe)| !matches!(recipe, Recipe::Keep)) {
             for home in homes(code, value, &uses.remove(&value).unwrap_or_default()) {
                 obtained.entry(home).or_default().push(value);
                 recipe
@@ -89,7 +115,7 @@ impl Plan {
                     .for_each(|ingredient| uses.entry(ingredient).or_default().push(home));
             }
         }
-        Plan { route, loops, recipes, obtained }
+        Plan { route, loops, obstacles, recipes, obtained }
     }
 
     /// The loads that the reverse sweep repeats.

@@ -14,7 +14,7 @@ use crate::rules::{Marker, ScalarRule};
 pub enum Recipe {
     /// From the tape.
     Store,
-    /// From the root's frame.
+    /// From the frame, which still holds it.
     Keep,
     /// By running its instruction again.
     Repeat,
@@ -44,7 +44,7 @@ pub struct Recipes<'a> {
     loops: &'a OrderedMap<Block, LoopPlan>,
     stores_all: bool,
     is_deterministic: bool,
-    pub snapshots: Map<Value, Recipe>,
+    snapshots: &'a Map<Value, Recipe>,
 }
 
 fn call_cost(call: Value) -> Option<Cost> {
@@ -66,18 +66,12 @@ impl<'a> Recipes<'a> {
         code: &'a LinearCode,
         overwrites: &'a Overwrites,
         loops: &'a OrderedMap<Block, LoopPlan>,
+        snapshots: &'a Map<Value, Recipe>,
         choice: crate::Plan,
     ) -> Self {
         let is_deterministic =
             code.cfg.live_instructions().into_iter().all(|at| code.is_linear(at) || at.tag(SET_ASIDE_FLAGS).is_none());
-        Recipes {
-            code,
-            overwrites,
-            loops,
-            stores_all: choice == crate::Plan::StoreAll,
-            is_deterministic,
-            snapshots: Map::default(),
-        }
+        Recipes { code, overwrites, loops, stores_all: choice == crate::Plan::StoreAll, is_deterministic, snapshots }
     }
 
     /// Constants, the hidden parameters and the counters are always at hand.
@@ -90,7 +84,7 @@ impl<'a> Recipes<'a> {
 
     /// Writing and reading back, with the traffic to memory that is no longer in cache.
     pub fn storing(&self, value: Value) -> (Recipe, Cost) {
-        match self.code.is_root && self.code.cfg.depth(self.code.birthplace(value)) == 0 {
+        match self.code.is_reversed_in_place(self.code.birthplace(value)) {
             true => (Recipe::Keep, 0),
             false => (Recipe::Store, 8 + 3 * self.code.sweep.function.module().size_of(value.ty())),
         }

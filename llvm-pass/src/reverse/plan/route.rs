@@ -6,7 +6,7 @@ use crate::reverse::linear::LinearCode;
 /// Where the reverse sweep goes after it has undone a block.
 #[derive(Clone, Debug)]
 pub enum Back {
-    /// The entry block.
+    /// The entry block, or the header of an eager loop.
     Done,
     To(Block),
     /// To the source that the selector numbers.
@@ -22,17 +22,9 @@ pub enum Back {
     Iteration,
 }
 
-/// When a region is recorded and reversed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Schedule {
-    /// Record now, reverse later.
-    Tape,
-}
-
 #[derive(Clone, Debug)]
 pub struct LoopPlan {
     pub id: LoopId,
-    pub schedule: Schedule,
     /// Counts the iterations from 0.
     pub counter: Value,
     /// The counter's last value.
@@ -56,7 +48,7 @@ fn plan_loop(code: &LinearCode, evolution: &Evolution, id: LoopId) -> LoopPlan {
         last.add_incoming(counter, latch);
         last
     });
-    LoopPlan { id, schedule: Schedule::Tape, counter, back_edges, is_counted: known.is_some() }
+    LoopPlan { id, counter, back_edges, is_counted: known.is_some() }
 }
 
 /// The two sources of a join in the order of the branch condition above it, if that tells them apart.
@@ -91,7 +83,7 @@ fn has_work_before(code: &LinearCode, busy: &Set<Block>, block: Block, dominator
     let (mut pending, mut seen) = (vec![block], Set::from_iter([dominator]));
     while let Some(at) = pending.pop() {
         for before in code.predecessors(at).into_iter().filter(|&before| seen.insert(before)) {
-            if busy.contains(&before) {
+            if busy.contains(&before) && code.eager_loop_of(before) == code.eager_loop_of(block) {
                 return true;
             }
             pending.push(before);
@@ -100,11 +92,11 @@ fn has_work_before(code: &LinearCode, busy: &Set<Block>, block: Block, dominator
     block.phis().into_iter().any(|phi| code.is_linear(phi))
 }
 
-pub fn find(code: &LinearCode) -> (OrderedMap<Block, Back>, OrderedMap<Block, LoopPlan>) {
-    let (cfg, evolution) = (&code.cfg, Evolution::new(code.sweep.function));
+pub fn find(code: &LinearCode, evolution: &Evolution) -> (OrderedMap<Block, Back>, OrderedMap<Block, LoopPlan>) {
+    let cfg = &code.cfg;
     let busy: Set<Block> = cfg.live_blocks().filter(|&block| code.linear_in(block).next().is_some()).collect();
     let (mut route, mut loops) = (OrderedMap::default(), OrderedMap::default());
-    let mut reached: Set<Block> = code.exit().into_iter().collect();
+    let mut reached: Set<Block> = code.exit().into_iter().chain(code.eager.iter().map(|&id| cfg.latch(id))).collect();
     for block in cfg.live_blocks().rev() {
         if !reached.contains(&block) {
             continue;
@@ -113,9 +105,10 @@ pub fn find(code: &LinearCode) -> (OrderedMap<Block, Back>, OrderedMap<Block, Lo
         let left = sources.first().and_then(|&source| cfg.loop_of(source)).filter(|&id| !cfg.contains(id, block));
         let back = match (cfg.dominator(block), left) {
             (None, _) => Back::Done,
+            _ if code.eager.iter().any(|&id| cfg[id].header == block) => Back::Done,
             _ if loops.contains_key(&block) => Back::Iteration,
-            (_, Some(id)) if cfg[id].blocks.iter().any(|inner| busy.contains(inner)) => {
-                loops.insert(cfg[id].header, plan_loop(code, &evolution, id));
+            (_, Some(id)) if !code.eager.contains(&id) && cfg[id].blocks.iter().any(|inner| busy.contains(inner)) => {
+                loops.insert(cfg[id].header, plan_loop(code, evolution, id));
                 Back::Loop { header: cfg[id].header }
             }
             (_, Some(id)) => Back::To(cfg.preheader(id)),
@@ -124,7 +117,11 @@ pub fn find(code: &LinearCode) -> (OrderedMap<Block, Back>, OrderedMap<Block, Lo
             }
             _ => by_condition(code, block, &sources).unwrap_or_else(|| by_number(block, sources.clone())),
         };
-        reached.extend(if let Back::To(source) = back { vec![source] } else { sources });
+        reached.extend(match back {
+            Back::Done => Vec::new(),
+            Back::To(source) => vec![source],
+            _ => sources,
+        });
         route.insert(block, back);
     }
     (route, loops)

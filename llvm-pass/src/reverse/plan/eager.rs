@@ -1,0 +1,160 @@
+//! The Eager schedule: an iteration is reversed as soon as it has run, so its tape never leaves the cache.
+//!
+//! Reversing early is legal if the iteration's adjoints are all known by then, and if what it adds to the adjoints
+//! of earlier values is still there when their turn comes:
+//! 1. The loop is in the root, and every loop around it is eager too.
+//! 2. No linear value passes to the next iteration or out of the loop. `sums` has seeded those that only add up.
+//! 3. Memory that the loop reads is not overwritten after the loop begins, unless it is scratch.
+//! 4. Memory that the loop writes is scratch: the request's own, and not touched after the loop. Each iteration
+//!    allocates it afresh, or writes the same addresses before it reads any. A read then sees either this iteration's
+//!    write, or bytes that the loop never writes.
+
+use crate::analysis::Overwrites;
+use crate::forward::{EXTERNAL_SHADOWS, Linear, MEMORY_CLASS};
+use crate::ir::{Block, Cfg, LoopId, Op, OrderedMap, Set, Value};
+use crate::reverse::linear::LinearCode;
+
+/// Why a loop did not get a better schedule.
+pub type Obstacle = &'static str;
+
+struct Access {
+    instruction: Value,
+    /// `None` may be any memory.
+    class: Option<i64>,
+    writes: bool,
+}
+
+fn accesses(code: &LinearCode) -> Vec<Access> {
+    let access = |instruction: Value| {
+        let writes = match code.role(instruction)? {
+            Linear::Load { .. } => false,
+            Linear::Backward if instruction.calls("__adcc_pop") => return None,
+            Linear::Store | Linear::Backward | Linear::Call(_) => true,
+            Linear::Input | Linear::Integer | Linear::Seed => return None,
+        };
+        Some(Access { instruction, class: instruction.tag(MEMORY_CLASS), writes })
+    };
+    code.cfg.live_instructions().into_iter().filter_map(access).collect()
+}
+
+/// Decides what is the same in all iterations of `inner` and of the loops around it, up to `outer`.
+struct Repetition<'a> {
+    code: &'a LinearCode<'a>,
+    overwrites: &'a Overwrites,
+    outer: LoopId,
+    inner: LoopId,
+    assumed: Set<Value>,
+}
+
+impl Repetition<'_> {
+    fn is_same(&mut self, value: Value) -> bool {
+        let cfg = &self.code.cfg;
+        if cfg.is_invariant(value, self.outer) || !self.assumed.insert(value) {
+            return true;
+        }
+        let is_deeper = |id: LoopId| cfg[id].header == value.block() && !cfg.contains(id, cfg[self.inner].header);
+        let follows_operands = match value.op() {
+            Op::Phi => cfg.loop_of(value.block()).is_some_and(is_deeper),
+            Op::Load => self.overwrites.lifetimes.get(&value).is_some_and(|lifetime| lifetime.lasts),
+            Op::UDiv | Op::SDiv | Op::URem | Op::SRem => true,
+            _ => value.is_speculatable() && !value.may_read(),
+        };
+        follows_operands && value.operands().all(|operand| self.is_same(operand))
+    }
+
+    fn branches_alike(&mut self, block: Block) -> bool {
+        block.terminator().branch_condition().is_some_and(|condition| self.is_same(condition))
+    }
+
+    /// Whether a block runs equally often in each iteration.
+    fn runs_alike(&mut self, block: Block) -> bool {
+        let (code, cfg) = (self.code, &self.code.cfg);
+        let Some(above) = cfg.dominator(block).filter(|_| block != cfg[self.inner].header) else { return true };
+        let repeats_alike = cfg
+            .loop_of(block)
+            .filter(|&id| cfg[id].header == block)
+            .is_none_or(|id| self.branches_alike(cfg.latch(id)));
+        let follows =
+            code.post_dominates(block, above) || (block.predecessors() == [above] && self.branches_alike(above));
+        repeats_alike && follows && self.runs_alike(above)
+    }
+}
+
+fn address_of(access: &Access) -> Value {
+    access.instruction.operand(usize::from(access.writes))
+}
+
+fn common_loop(cfg: &Cfg, accesses: &[&Access]) -> Option<LoopId> {
+    cfg.loops_around(accesses[0].instruction.block())
+        .find(|&id| accesses.iter().all(|access| cfg.contains(id, access.instruction.block())))
+}
+
+/// `within` is in the order of the code.
+fn is_scratch(code: &LinearCode, overwrites: &Overwrites, outer: LoopId, within: &[&Access]) -> bool {
+    let cfg = &code.cfg;
+    let is_fresh = |base: Value| base.calls("__adcc_push") && !cfg.is_invariant(base, outer);
+    if within.iter().all(|access| is_fresh(address_of(access).gep_base())) {
+        return true;
+    }
+    let inner = common_loop(cfg, within).expect("all are in the loop");
+    let (writes, reads) = within.split_at(within.iter().take_while(|access| access.writes).count());
+    let comes_after =
+        |read: &&Access| !read.writes && writes.iter().all(|&write| common_loop(cfg, &[write, read]) == Some(inner));
+    let mut repetition = Repetition { code, overwrites, outer, inner, assumed: Set::default() };
+    reads.iter().all(comes_after)
+        && writes
+            .iter()
+            .all(|write| repetition.is_same(address_of(write)) && repetition.runs_alike(write.instruction.block()))
+}
+
+fn check(code: &LinearCode, overwrites: &Overwrites, accesses: &[Access], id: LoopId) -> Result<(), Obstacle> {
+    let (cfg, require) = (&code.cfg, |holds: bool, obstacle| if holds { Ok(()) } else { Err(obstacle) });
+    require(code.is_root, "its function is too large or recursive to be inlined into the request")?;
+    require(cfg[id].parent.is_none_or(|parent| code.eager.contains(&parent)), "the loop around it is not eager")?;
+    let is_passive = |block: Block| block.phis().into_iter().all(|phi| !code.is_linear(phi));
+    require(
+        is_passive(cfg[id].header),
+        "an active value passes between iterations, other than in a sum that the result is linear in",
+    )?;
+    require(
+        is_passive(code.exit_of(id)),
+        "an active value leaves it, other than in a sum that the result is linear in",
+    )?;
+
+    let since =
+        accesses.iter().filter(|access| cfg.position(access.instruction.block()) >= cfg.position(cfg[id].header));
+    let (inside, after): (Vec<&Access>, Vec<&Access>) =
+        since.partition(|access| cfg.contains(id, access.instruction.block()));
+    let mut by_class: OrderedMap<Option<i64>, Vec<&Access>> = OrderedMap::default();
+    inside.into_iter().for_each(|access| by_class.entry(access.class).or_default().push(access));
+    require(!by_class.contains_key(&None), "it copies active memory, or calls a function that is not inlined")?;
+    for (class, within) in by_class {
+        let mut later = after.iter().filter(|access| access.class.is_none() || access.class == class);
+        if within.iter().any(|access| access.writes) {
+            require(
+                class != Some(EXTERNAL_SHADOWS) && later.next().is_none(),
+                "it writes active memory that is used afterwards",
+            )?;
+            require(
+                is_scratch(code, overwrites, id, &within),
+                "an iteration may read active memory that an earlier one wrote",
+            )?;
+        } else {
+            require(later.all(|access| !access.writes), "active memory that it reads may be overwritten afterwards")?;
+        }
+    }
+    Ok(())
+}
+
+/// Marks the eager loops, and says why each other loop with linear code is not one.
+pub fn schedule(code: &mut LinearCode, overwrites: &Overwrites) -> OrderedMap<LoopId, Obstacle> {
+    let (accesses, mut obstacles) = (accesses(code), OrderedMap::default());
+    let has_work = |&id: &LoopId| code.cfg[id].blocks.iter().any(|&block| code.linear_in(block).next().is_some());
+    for id in code.cfg.loops().filter(has_work).collect::<Vec<_>>() {
+        match check(code, overwrites, &accesses, id) {
+            Ok(()) => drop(code.eager.insert(id)),
+            Err(obstacle) => drop(obstacles.insert(id, obstacle)),
+        }
+    }
+    obstacles
+}

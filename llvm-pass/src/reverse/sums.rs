@@ -1,0 +1,169 @@
+//! Finds the sums whose adjoint is known before the function runs, and seeds their terms directly.
+//!
+//! The returned value has the adjoint 1. An operand of a sum has the sum's adjoint, provided that this is its only
+//! use on every path from its definition: once, neither never nor twice. Factors that are known on entry scale it.
+//! A loop that only adds to such sums then carries nothing linear from one iteration to the next.
+
+use super::linear::LinearCode;
+use crate::forward::Linear;
+use crate::ir::{Block, Builder, Map, Op, OrderedMap, Set, Value};
+use crate::rules::Marker;
+
+/// A use is in a block, or on the edge from that block to a phi's.
+type Use = (Block, Option<Block>);
+
+fn uses_of(code: &LinearCode, value: Value) -> Vec<Use> {
+    let users: Set<Value> = value.users().into_iter().collect();
+    let within = |user: Value| -> Vec<Use> {
+        let edges =
+            || user.incoming().into_iter().filter(|&(at, _)| at == value).map(|(_, from)| (from, Some(user.block())));
+        match user.op() {
+            Op::Phi => edges().collect::<Set<Use>>().into_iter().collect(),
+            _ => user.operands().filter(|&at| at == value).map(|_| (user.block(), None)).collect(),
+        }
+    };
+    users
+        .into_iter()
+        .flat_map(within)
+        .chain(code.exit().filter(|_| code.output == Some(value)).map(|exit| (exit, None)))
+        .collect()
+}
+
+/// Whether every path from a value's definition to the next, or to the return, passes exactly one use.
+fn is_used_once(code: &LinearCode, value: Value) -> bool {
+    let (uses, start) = (uses_of(code, value), value.block());
+    if uses == [(start, None)] {
+        return true;
+    }
+    let count = |at: Use| uses.iter().filter(|&&other| other == at).count();
+    let (mut pending, mut seen) = (vec![(start, 0)], Set::default());
+    while let Some((block, before)) = pending.pop() {
+        let so_far = before + count((block, None));
+        if block.terminator().op() == Op::Ret && so_far != 1 {
+            return false;
+        }
+        for next in block.successors().into_iter().filter(|&next| code.cfg.is_live(next)) {
+            match so_far + count((block, Some(next))) {
+                1 if next == start => {}
+                total if total > 1 || next == start => return false,
+                total => pending.extend(seen.insert((next, total)).then_some((next, total))),
+            }
+        }
+    }
+    true
+}
+
+/// A copy, at the function's entry, of a slope that depends on the parameters alone.
+fn known_on_entry(builder: &Builder, slope: Value, depth: usize) -> Option<Value> {
+    if !slope.is_instruction() {
+        return Some(slope);
+    }
+    let is_pure = slope.op() != Op::Phi && slope.is_speculatable() && !slope.may_read() && depth > 0;
+    let operands =
+        slope.operands().map(|operand| known_on_entry(builder, operand, depth.checked_sub(1)?).filter(|_| is_pure));
+    let mut operands = operands.collect::<Option<Vec<Value>>>()?.into_iter();
+    Some(builder.copy_with(slope, |_| operands.next().expect("one for each")))
+}
+
+/// The adjoint that an instruction passes unchanged or scaled to its linear operands.
+fn passed_on(builder: &Builder, instruction: Value, adjoint: Value) -> Option<Value> {
+    let slope = || known_on_entry(builder, instruction.operand(1), 4);
+    match (instruction.op(), Marker::called_by(instruction)) {
+        (Op::FAdd | Op::Phi, _) => Some(adjoint),
+        (Op::FNeg, _) => Some(builder.negate(adjoint)),
+        (Op::FpExt | Op::FpTrunc, _) => Some(builder.resize_real(adjoint, instruction.operand(0).ty())),
+        (Op::FMul, _) => Some(builder.binary(Op::FMul, adjoint, slope()?)),
+        (_, Some(scale @ Marker::Scale(_))) => Some(scale.build(builder, &[adjoint, slope()?])),
+        _ => None,
+    }
+}
+
+/// A sum that LLVM made unconditional, `c ? sum + term : sum`, uses the sum twice. This is `sum + (c ? term : 0)`.
+fn unconditional_sum(code: &mut LinearCode, select: Value) -> Option<()> {
+    let is_sum_of =
+        |sum: Value, base: Value| sum.op() == Op::FAdd && sum.users().len() == 1 && sum.operands().any(|at| at == base);
+    let side = (1..3).find(|&side| is_sum_of(select.operand(side), select.operand(3 - side)))?;
+    let (builder, sum, base) = (Builder::before(select), select.operand(side), select.operand(3 - side));
+    let (term, zero) = (sum.operand(usize::from(sum.operand(0) == base)), select.ty().zero());
+    let chosen =
+        builder.select(select.operand(0), if side == 1 { term } else { zero }, if side == 1 { zero } else { term });
+    let total = builder.loose(Op::FAdd, base, chosen);
+    code.replace(select, total);
+    code.replace(sum, zero);
+    code.add(chosen, None);
+    Some(())
+}
+
+/// The values with a known adjoint. Those that pass it on to their operands also have what they pass on.
+fn find(code: &LinearCode, output: Value) -> OrderedMap<Value, (Value, Option<Value>)> {
+    let builder = Builder::before(code.sweep.function.entry().first());
+    let (mut known, mut pending) = (OrderedMap::default(), vec![(output, output.ty().number(1.0))]);
+    while let Some((value, adjoint)) = pending.pop() {
+        if code.is_linear(value) && !known.contains_key(&value) && is_used_once(code, value) {
+            let passed = passed_on(&builder, value, adjoint).filter(|_| code.role(value).is_none());
+            known.insert(value, (adjoint, passed));
+            pending
+                .extend(passed.into_iter().flat_map(|passed| value.operands().map(move |operand| (operand, passed))));
+        }
+    }
+    loop {
+        let is_fed = |value: Value, adjoint: Value| {
+            value.users().iter().all(|user| known.get(user).is_some_and(|entry| entry.1 == Some(adjoint)))
+        };
+        // A term of a phi is seeded at the end of its block, which must then lead nowhere else.
+        let is_seedable = |(term, from): (Value, Block)| {
+            known.contains_key(&term) || !code.is_linear(term) || from.successors().len() == 1
+        };
+        let holds = |value: Value, adjoint| {
+            is_fed(value, adjoint) && (value.op() != Op::Phi || value.incoming().into_iter().all(is_seedable))
+        };
+        let failed: Set<Value> =
+            known.iter().filter(|&(&value, &(adjoint, _))| !holds(value, adjoint)).map(|(&value, _)| value).collect();
+        if failed.is_empty() {
+            return known;
+        }
+        known.retain(|value, _| !failed.contains(value));
+    }
+}
+
+pub fn seed_terms(code: &mut LinearCode) {
+    for select in code.cfg.live_instructions() {
+        if code.is_linear(select) && select.op() == Op::Select && select.ty().is_real() {
+            unconditional_sum(code, select);
+        }
+    }
+    let Some(output) = code.output.filter(|output| output.ty().is_real()) else { return };
+    let known = find(code, output);
+    if !known.keys().any(|value| value.op() == Op::Phi && code.cfg.loop_of(value.block()).is_some()) {
+        return;
+    }
+    let passing: Map<Value, Value> = known.iter().filter_map(|(&value, &(_, passed))| Some((value, passed?))).collect();
+    for (&value, &(adjoint, passed)) in &known {
+        let terms = match passed {
+            None => vec![(value, adjoint, Builder::after(value))],
+            Some(passed) if value.op() == Op::Phi => {
+                let edges = value.incoming().into_iter().filter(|(term, _)| !known.contains_key(term));
+                edges.map(|(term, from)| (term, passed, Builder::before(from.terminator()))).collect()
+            }
+            Some(passed) => value
+                .operands()
+                .filter(|term| !known.contains_key(term))
+                .map(|term| (term, passed, Builder::before(value)))
+                .collect(),
+        };
+        for (term, adjoint, builder) in terms {
+            if code.is_linear(term) {
+                code.add(
+                    builder.call_as(
+                        builder.module.void().function(&[term.ty(); 2]),
+                        builder.module.pointer().poison(),
+                        &[term, adjoint],
+                    ),
+                    Some(Linear::Seed),
+                );
+            }
+        }
+    }
+    passing.into_keys().for_each(|value| code.replace(value, value.ty().zero()));
+    code.output = None;
+}
