@@ -35,11 +35,19 @@ __attribute__((const, nothrow)) long double __ad_stop_long_double(long double);
 enum { __AD_OTHER, __AD_FLOAT, __AD_DOUBLE, __AD_LONG_DOUBLE, __AD_POINTER, __AD_VOID_POINTER = 8 };
 enum { __AD_FORWARD, __AD_REVERSE };
 
+#ifdef __ADCC__
+#define __AD_QUIETLY _Pragma("clang diagnostic push") _Pragma("clang diagnostic ignored \"-Wc2y-extensions\"")
+#define __AD_ALOUD _Pragma("clang diagnostic pop")
+#else
+#define __AD_QUIETLY
+#define __AD_ALOUD
+#endif
 #define __AD_JOIN_(a, b) a##b
 #define __AD_JOIN(a, b) __AD_JOIN_(a, b)
 #define __AD_RULE(f, partial, signature, argument)                                      \
-  static const struct __ad_rule __AD_JOIN(__ad_rule_, __COUNTER__) __attribute__((used)) = { \
-      (__ad_function)(f), (__ad_function)(partial), (__ad_function)(signature), argument, __LINE__, __FILE__}
+  __AD_QUIETLY static const struct __ad_rule __AD_JOIN(__ad_rule_, __COUNTER__)         \
+      __attribute__((used)) __AD_ALOUD = {                                              \
+          (__ad_function)(f), (__ad_function)(partial), (__ad_function)(signature), argument, __LINE__, __FILE__}
 
 #define AD_PARTIAL(f, argument, partial) __AD_SIGNATURE_OF(f) __AD_RULE(f, partial, __AD_SIGNATURE(f), argument)
 #define AD_INACTIVE(f) __AD_SIGNATURE_OF(f) __AD_RULE(f, 0, __AD_SIGNATURE(f), 0)

@@ -75,6 +75,14 @@ INLINE char *__adcc_pop(struct context *c, int site, size_t bytes) {
   return c->top -= bytes;
 }
 
+/* A loop is about to read the `bytes` below `top`. Asks for as many again below those. */
+INLINE void __adcc_prefetch_below(const char *top, size_t bytes) {
+  enum { LINE = 64, SHORTEST = 4 * LINE, LONGEST = 8 << 10 };
+  if (bytes - SHORTEST > LONGEST) return;
+#pragma clang loop unroll(disable)
+  for (size_t at = 0; at < bytes; at += LINE) __builtin_prefetch((const char *)((uintptr_t)top - 2 * bytes + at), 0, 2);
+}
+
 /* Zeroed blocks, in a list so that those which the program never frees end with the request. */
 
 struct block {

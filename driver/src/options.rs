@@ -29,6 +29,10 @@ pub struct OwnOptions {
     #[arg(long = "ad-plan", value_enum, default_value_t, require_equals = true)]
     plan: PlanName,
 
+    /// Say, by source line, what each reverse request stores and recomputes, and how it reverses each loop
+    #[arg(long = "ad-report")]
+    report: bool,
+
     /// Print this help
     #[arg(long = "ad-help", action = ArgAction::HelpLong)]
     help: (),
@@ -53,7 +57,7 @@ impl OwnOptions {
             PlanName::Auto => Plan::Auto,
             PlanName::StoreAll => Plan::StoreAll,
         };
-        adcc_pass::Options { plan, stage }
+        adcc_pass::Options { plan, stage, report: self.report }
     }
 }
 

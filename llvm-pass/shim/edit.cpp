@@ -150,6 +150,18 @@ void adcc_separate_accesses(Instruction **Accesses, const unsigned *Classes, siz
   }
 }
 
+void adcc_hint_loop(BasicBlock *Block, bool IsParallel) {
+  LLVMContext &Context = Block->getContext();
+  MDNode *Group = MDNode::getDistinct(Context, {});
+  for (Instruction &I : *Block)
+    if (IsParallel && I.mayReadOrWriteMemory()) I.setMetadata(LLVMContext::MD_access_group, Group);
+  MDNode *Hint = IsParallel ? MDNode::get(Context, {MDString::get(Context, "llvm.loop.parallel_accesses"), Group})
+                            : MDNode::get(Context, MDString::get(Context, "llvm.loop.disable_nonforced"));
+  MDNode *Loop = MDNode::getDistinct(Context, {nullptr, Hint});
+  Loop->replaceOperandWith(0, Loop);
+  Block->getTerminator()->setMetadata(LLVMContext::MD_loop, Loop);
+}
+
 // Code gathered from several functions needs one subprogram. Each location becomes inlined into a new one.
 void adcc_adopt_locations(Function *F) {
   DILocation *First = nullptr;

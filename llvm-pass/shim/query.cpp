@@ -90,9 +90,12 @@ const SCEV *adcc_scev_minus(Evolution *E, const SCEV *A, const SCEV *B) {
 
 Value *adcc_scev_constant(const SCEV *S) { return isa<SCEVConstant>(S) ? cast<SCEVConstant>(S)->getValue() : nullptr; }
 
+bool adcc_scev_can_expand(Evolution *E, const SCEV *S, Instruction *Before) {
+  return SCEVExpander(E->Scalars, "").isSafeToExpandAt(S, Before);
+}
+
 Value *adcc_scev_expand(Evolution *E, const SCEV *S, Instruction *Before) {
-  SCEVExpander Expander(E->Scalars, "");
-  return Expander.isSafeToExpandAt(S, Before) ? Expander.expandCodeFor(S, nullptr, Before->getIterator()) : nullptr;
+  return SCEVExpander(E->Scalars, "").expandCodeFor(S, nullptr, Before->getIterator());
 }
 
 bool adcc_is_speculatable(Instruction *I) { return isSafeToSpeculativelyExecute(I); }

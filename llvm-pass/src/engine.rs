@@ -1,13 +1,14 @@
 //! Takes one request through every stage.
 
-use crate::analysis::{Activity, Facts, Origin, judge};
+use crate::analysis::{Activity, Facts, Origin, Overwrites, judge};
 use crate::diagnostic::{Checked, Diagnostic};
 use crate::entry::Derivative;
 use crate::forward::{Sites, linearise};
-use crate::ir::{Function, Map, Type, Value};
+use crate::ir::{Function, Map, OrderedSet, Type, Value};
 use crate::prepare::{Callee, Preparation, Program, Templates};
 use crate::request::{Mode, Request};
-use crate::{Options, reverse};
+use crate::versioning::version_loops;
+use crate::{Options, Plan, reverse};
 use std::cell::RefCell;
 
 /// How deep requests may nest. The code can triple with each level.
@@ -26,6 +27,7 @@ pub struct Engine<'a> {
     options: &'a Options,
     pub templates: &'a Templates<'a>,
     sites: Sites,
+    pub report: RefCell<Vec<String>>,
     /// `None` while a request is being met.
     met: RefCell<Map<Key, Option<Checked<Met>>>>,
 }
@@ -54,7 +56,7 @@ fn indirect_targets(program: &Program, request: &Request) -> Vec<(Value, Functio
 
 impl<'a> Engine<'a> {
     pub fn new(options: &'a Options, templates: &'a Templates<'a>) -> Engine<'a> {
-        Engine { options, templates, sites: Sites::default(), met: RefCell::default() }
+        Engine { options, templates, sites: Sites::default(), report: RefCell::default(), met: RefCell::default() }
     }
 
     /// Replaces a request by a call of its derivative. Says whether other files could still change that.
@@ -103,8 +105,47 @@ impl<'a> Engine<'a> {
         }
         let program = preparation.finish(request.mode)?;
         let facts = Facts::new(&program, request);
-        let activity = Activity::new(&facts, request.mode);
-        let verdict = judge(&activity, &self.options.stage);
+        let (activity, overwrites) = (Activity::new(&facts, request.mode), Overwrites::new(&facts));
+        let may_version = request.mode == Mode::Reverse && self.options.plan == Plan::Auto;
+        let changed = if may_version { version_loops(&activity, &overwrites) } else { Vec::new() };
+        if changed.is_empty() {
+            return self.synthesise(request, ty, &activity, overwrites, is_provisional.get());
+        }
+        changed.into_iter().for_each(|function| self.templates.passes.run(function, "loop-simplify,lcssa"));
+        let program = preparation.program();
+        let facts = Facts::new(&program, request);
+        self.synthesise(
+            request,
+            ty,
+            &Activity::new(&facts, request.mode),
+            Overwrites::new(&facts),
+            is_provisional.get(),
+        )
+    }
+
+    fn add_to_report(&self, request: &Request, remarks: Vec<reverse::Remark>) {
+        let place = |(position, _): &reverse::Remark| {
+            position.split(':').map(|part| (part.parse().unwrap_or(0u64), part.to_owned())).collect::<Vec<_>>()
+        };
+        let mut remarks: Vec<_> = remarks.into_iter().collect::<OrderedSet<_>>().into_iter().collect();
+        remarks.sort_by_key(place);
+        let heading =
+            self.options.report.then(|| (request.position.clone(), "the plan of this reverse request:".to_owned()));
+        self.report
+            .borrow_mut()
+            .extend(heading.into_iter().chain(remarks).map(|(position, text)| format!("{position}: remark: {text}")));
+    }
+
+    fn synthesise(
+        &self,
+        request: &Request,
+        ty: Type,
+        activity: &Activity,
+        overwrites: Overwrites,
+        is_provisional: bool,
+    ) -> Checked<Met> {
+        let (facts, program) = (activity.facts, activity.facts.program);
+        let verdict = judge(activity, &self.options.stage);
         if !verdict.errors.is_empty() {
             return Err(verdict.errors);
         }
@@ -114,15 +155,19 @@ impl<'a> Engine<'a> {
             call.may_unwind() && call.callee().is_none_or(|callee| !program.instances.contains_key(&callee))
         });
 
-        let linearised = linearise(&activity, &verdict, &self.sites);
+        let linearised = linearise(activity, overwrites, &verdict, &self.sites);
         let (signature, variables) = (linearised.sweeps[0].signature.clone(), linearised.variables.clone());
         let body = match request.mode {
             Mode::Forward => signature.callee,
-            Mode::Reverse => reverse::transpose(linearised, self.options.plan, &self.sites, &self.templates.passes),
+            Mode::Reverse => {
+                let (body, remarks) = reverse::transpose(linearised, self.options, &self.sites, &self.templates.passes);
+                self.add_to_report(request, remarks);
+                body
+            }
         };
         body.set_note(crate::lower::ROOT, "");
         let function = body.sibling("request", ty);
         Derivative { request, body, signature: &signature, variables: &variables, may_unwind }.define(function);
-        Ok(Met { function, is_provisional: is_provisional.get() || is_open || self.templates.used_weak_body() })
+        Ok(Met { function, is_provisional: is_provisional || is_open || self.templates.used_weak_body() })
     }
 }

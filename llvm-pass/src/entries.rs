@@ -84,6 +84,7 @@ pub fn meet_requests(module: Module, options: &Options) -> Checked<Outcome> {
             (None, _) => {}
         }
     }
+    outcome.report = engine.report.take();
     erase_rules(module);
     let made = lower::lower(module, &originals, options.plan, &templates.passes);
     module.function(crate::request::CALLEE).into_iter().for_each(erase_if_unused);

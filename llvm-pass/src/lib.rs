@@ -15,6 +15,7 @@ mod request;
 mod reverse;
 mod rules;
 mod runtime;
+mod versioning;
 
 pub use diagnostic::Diagnostic;
 pub use rules::{SCALAR_RULES, ScalarRule};
@@ -56,6 +57,8 @@ pub enum Stage {
 pub struct Options {
     pub plan: Plan,
     pub stage: Stage,
+    /// Whether to describe each reverse plan.
+    pub report: bool,
 }
 
 /// The entries that the link step has to define.
@@ -65,6 +68,8 @@ pub struct Outcome {
     pub deferred: Vec<String>,
     /// Defined weakly from this file alone; other files may add targets to their indirect calls.
     pub provisional: Vec<String>,
+    /// The lines of the report.
+    pub report: Vec<String>,
 }
 
 /// Recursion follows the program's calls and expressions, which can be very deep.

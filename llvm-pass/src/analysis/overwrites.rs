@@ -10,6 +10,9 @@ use crate::prepare::{Callee, Instance};
 use crate::rules::Effect;
 use fixedbitset::FixedBitSet;
 
+/// The tag of a load: a test has shown that this many loops around it do not write what it reads.
+pub const UNDISTURBED: &str = "adcc.undisturbed";
+
 /// Accesses of different classes never touch the same memory.
 pub type Class = usize;
 
@@ -234,7 +237,10 @@ impl Writes<'_> {
             for load in cfg.live_instructions().into_iter().filter(|at| at.op() == Op::Load && at.is_plain_access()) {
                 let objects: Vec<ObjectId> = self.objects(load.operand(0)).collect();
                 let lasts = !stale.contains(&load) && objects.iter().all(|object| !self.temporary.contains(object));
-                let spares = |id: &LoopId| loops[id].as_ref().is_some_and(|written| !self.is_hit(load, written));
+                let tested = cfg.depth(load.block()) - load.tag(UNDISTURBED).unwrap_or(0) as usize;
+                let spares = |id: &LoopId| {
+                    loops[id].as_ref().is_some_and(|written| cfg[*id].depth > tested || !self.is_hit(load, written))
+                };
                 let constant_in = cfg.loops_around(load.block()).take_while(spares).map(|id| cfg[id].header).collect();
                 if !objects.is_empty() {
                     lifetimes.insert(load, Lifetime { lasts, constant_in, objects });

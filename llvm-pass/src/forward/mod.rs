@@ -177,7 +177,7 @@ impl Lineariser<'_, '_> {
     }
 }
 
-pub fn linearise(activity: &Activity, verdict: &Verdict, sites: &Sites) -> Linearised {
+pub fn linearise(activity: &Activity, overwrites: Overwrites, verdict: &Verdict, sites: &Sites) -> Linearised {
     let program = activity.facts.program;
     let mut shared = Shared {
         activity,
@@ -188,7 +188,7 @@ pub fn linearise(activity: &Activity, verdict: &Verdict, sites: &Sites) -> Linea
         signatures: program.functions().map(|function| (function, Signature::new(activity, function))).collect(),
         variables: OrderedSet::default(),
         twin_sites: Map::default(),
-        overwrites: Overwrites::new(activity.facts),
+        overwrites,
     };
     let mut drafts = Vec::new();
     for function in program.functions() {

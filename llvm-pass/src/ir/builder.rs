@@ -1,7 +1,7 @@
 //! Making instructions.
 
 use super::shim::adcc_as_instruction;
-use super::{Block, Flags, Function, Module, NO_NAME, Op, Type, Value};
+use super::{Block, Flags, Function, Map, Module, NO_NAME, Op, Type, Value};
 use llvm_sys::core::*;
 use llvm_sys::debuginfo::LLVMInstructionGetDebugLoc;
 use llvm_sys::prelude::*;
@@ -171,6 +171,12 @@ impl Builder {
         Value(unsafe { LLVMBuildFCmp(self.raw, predicates[predicate as usize], left.0, right.0, NO_NAME) })
     }
 
+    /// Whether two ranges of addresses, each a start and an end, have no byte in common.
+    pub fn are_apart(&self, one: [Value; 2], other: [Value; 2]) -> Value {
+        let meet = [(one, other), (other, one)].map(|([start, _], [_, end])| self.compare(IntTest::Below, start, end));
+        self.not(self.binary(Op::And, meet[0], meet[1]))
+    }
+
     pub fn select(&self, condition: Value, then: Value, otherwise: Value) -> Value {
         Value(unsafe { LLVMBuildSelect(self.raw, condition.0, then.0, otherwise.0, NO_NAME) })
     }
@@ -330,5 +336,32 @@ impl Builder {
 impl Drop for Builder {
     fn drop(&mut self) {
         unsafe { LLVMDisposeBuilder(self.raw) }
+    }
+}
+
+/// Copies blocks into a function, with the instructions that pass the filter. `copies` maps values and blocks to their
+/// copies; what it does not hold is used as it is.
+pub fn copy_blocks(blocks: &[Block], into: Function, copies: &mut Map<Value, Value>, filter: impl Fn(Value) -> bool) {
+    let mut made = Vec::new();
+    for &block in blocks {
+        let builder = Builder::at_end(into.add_block());
+        copies.insert(block.as_value(), builder.block().as_value());
+        for instruction in block.instructions().into_iter().filter(|&instruction| filter(instruction)) {
+            made.push(builder.copy(instruction));
+            copies.insert(instruction, made[made.len() - 1]);
+        }
+    }
+    for copy in made {
+        for (index, operand) in copy.operands().enumerate() {
+            copies.get(&operand).inspect(|&&operand| copy.set_operand(index, operand));
+        }
+        for (index, (_, source)) in
+            if copy.op() == Op::Phi { copy.incoming() } else { Vec::new() }.into_iter().enumerate()
+        {
+            copies
+                .get(&source.as_value())
+                .and_then(|source| source.as_block())
+                .inspect(|&source| copy.set_incoming_block(index, source));
+        }
     }
 }

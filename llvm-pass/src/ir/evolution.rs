@@ -56,9 +56,13 @@ impl Evolution {
         Scev::nullable(unsafe { adcc_scev_minus(self.0, left.0, right.0) })
     }
 
+    pub fn can_expand(&self, expression: Scev, before: Value) -> bool {
+        unsafe { adcc_scev_can_expand(self.0, expression.0, before.0) }
+    }
+
     /// Computes an expression before an instruction, if that is safe.
     pub fn expand(&self, expression: Scev, before: Value) -> Option<Value> {
-        Value::nullable(unsafe { adcc_scev_expand(self.0, expression.0, before.0) })
+        self.can_expand(expression, before).then(|| Value(unsafe { adcc_scev_expand(self.0, expression.0, before.0) }))
     }
 }
 

@@ -42,6 +42,11 @@ impl Block {
         Value(unsafe { LLVMBlockAddress(self.function().raw(), self.0) })
     }
 
+    /// For a loop of one block: declares its iterations independent, or else that it is not worth optimising.
+    pub fn hint_loop(self, is_parallel: bool) {
+        unsafe { adcc_hint_loop(self.0, is_parallel) }
+    }
+
     pub fn first_non_phi(self) -> Value {
         self.walk().find(|at| at.op() != Op::Phi).expect("the block has a terminator")
     }

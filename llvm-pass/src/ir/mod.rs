@@ -15,7 +15,7 @@ mod symbols;
 mod types;
 mod value;
 
-pub use builder::{Builder, FloatTest, IntTest};
+pub use builder::{Builder, FloatTest, IntTest, copy_blocks};
 pub use cfg::{Cfg, LoopId};
 pub use evolution::{Evolution, Scev};
 pub use function::{Block, Function, Passes};

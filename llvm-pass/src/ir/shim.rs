@@ -32,6 +32,7 @@ unsafe extern "C" {
     pub fn adcc_as_instruction(expression: V) -> V;
     pub fn adcc_make_portable(runtime: LLVMModuleRef, host: LLVMModuleRef);
     pub fn adcc_separate_accesses(accesses: *const V, classes: *const u32, count: usize, class_count: u32);
+    pub fn adcc_hint_loop(block: B, is_parallel: bool);
     pub fn adcc_adopt_locations(function: V);
 
     pub fn adcc_flow(function: V, blocks: *const B, count: usize, facts: *mut B);
@@ -44,6 +45,7 @@ unsafe extern "C" {
     pub fn adcc_scev_pointer_base(evolution: Opaque, scev: Opaque) -> V;
     pub fn adcc_scev_minus(evolution: Opaque, a: Opaque, b: Opaque) -> Opaque;
     pub fn adcc_scev_constant(scev: Opaque) -> V;
+    pub fn adcc_scev_can_expand(evolution: Opaque, scev: Opaque, before: V) -> bool;
     pub fn adcc_scev_expand(evolution: Opaque, scev: Opaque, before: V) -> V;
     pub fn adcc_is_speculatable(instruction: V) -> bool;
     pub fn adcc_may_write(instruction: V) -> bool;

@@ -205,6 +205,11 @@ impl Value {
         matches!(unsafe { LLVMGetLinkage(self.0) }, LLVMLinkage::LLVMInternalLinkage | LLVMLinkage::LLVMPrivateLinkage)
     }
 
+    /// Whether this definition only shows what another object file holds.
+    pub fn is_compiled_elsewhere(self) -> bool {
+        (unsafe { LLVMGetLinkage(self.0) }) == LLVMLinkage::LLVMAvailableExternallyLinkage
+    }
+
     /// Whether the linker may choose a different definition.
     pub fn is_replaceable(self) -> bool {
         matches!(

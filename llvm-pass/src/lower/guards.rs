@@ -22,6 +22,8 @@ struct Trees {
     /// Values that are multiples of another by finite constants, and so are zero exactly when it is.
     multiples: Map<Value, Value>,
     masks: Map<Value, Value>,
+    /// Sums of anything and a masked value: the first, and the second before its mask.
+    sums: Map<Value, (Value, Value)>,
 }
 
 impl Trees {
@@ -66,11 +68,26 @@ impl Trees {
                 self.unmasked.insert(instruction, source);
             }
             (_, Some(source)) if instruction.op() != Op::FSub && instruction.op() != Op::FAdd => {
-                drop(self.multiples.insert(instruction, source))
+                _ = self.multiples.insert(instruction, source)
             }
+            _ if instruction.op() == Op::FAdd && self.unmasked.contains_key(&instruction.operand(1)) => self.add_masked(instruction),
             _ if instruction.op() != Op::Phi => self.settle_operands(instruction),
             _ => {}
         }
+    }
+
+    /// Terms of one tree that are added to something else one after the other share a mask.
+    fn add_masked(&mut self, sum: Value) {
+        let (mut rest, mut term) = (sum.operand(0), sum.operand(1));
+        let is_alike = |&&(_, earlier): &&(Value, Value)| self.source(earlier) == self.source(term) && rest.users().len() == 1;
+        if let Some(&(before, earlier)) = self.sums.get(&rest).filter(is_alike) {
+            (rest, term) = (before, Builder::before(sum).loose(Op::FAdd, earlier, term));
+            self.unmasked.insert(term, self.source(earlier));
+        }
+        rest = self.settled(rest);
+        sum.set_operand(0, rest);
+        sum.set_operand(1, self.settled(term));
+        self.sums.insert(sum, (rest, term));
     }
 
     fn settle_operands(&mut self, instruction: Value) {

@@ -2,15 +2,16 @@
 //! update of each element.
 //!
 //! Both reorder iterations' effects, which is legal if these commute. So the loop must carry only its counter and
-//! sums, call nothing, and write shadows alone, at affine addresses. Additions to shadows commute with each other.
-//! Any other store must meet the other accesses only within one iteration; where their distance is not a known
-//! constant, a test of the ranges picks between the new loop and the old one.
+//! sums, call nothing, and write shadows alone, at affine addresses. Stores a small constant distance apart form a
+//! cluster, which must either only add or stay within one iteration's bytes. A test that the clusters' ranges are
+//! apart picks between the new loop, whose iterations are then independent, and the old one.
 //!
 //! The scatter `d[i-1] += a; d[i] += b; d[i+1] += c` becomes `d[i-1] += a + b' + c''`, where a prime is the value from
 //! the iteration before. LLVM vectorises these delays as shuffles, and no store overlaps a later load.
 
-use crate::forward::{EXTERNAL_SHADOWS, MEMORY_CLASS};
-use crate::ir::{Block, Builder, Cfg, Evolution, Flags, Function, IntTest, Map, Op, Passes, Scev, Value};
+use crate::forward::{EXTERNAL_SHADOWS, MEMORY_CLASS, TAPE_CLASS};
+use crate::runtime;
+use crate::ir::{Block, Builder, Cfg, Evolution, Flags, Function, IntTest, Map, Op, OrderedMap, Passes, Scev, Value};
 
 /// The elements that a stencil may span, and the range tests that a loop may need.
 const WIDEST_STENCIL: i64 = 8;
@@ -28,8 +29,8 @@ struct Update {
     term: Option<usize>,
 }
 
-/// Additions to neighbouring elements, each with how many steps it is ahead of the last of them.
-type Stencil = Vec<(i64, Update)>;
+/// Updates with the same step, each with its distance in bytes from the first.
+type Cluster = Vec<(i64, Update)>;
 
 /// A loop of one block that counts down to 0.
 struct Countdown {
@@ -37,10 +38,7 @@ struct Countdown {
     body: Block,
     exit: Block,
     counter: Value,
-    updates: Vec<Update>,
-    stencils: Vec<Stencil>,
-    /// The pairs of updates whose ranges must be apart.
-    tests: Vec<[Update; 2]>,
+    clusters: Vec<Cluster>,
 }
 
 fn is_sum(value: Value) -> bool {
@@ -68,6 +66,47 @@ fn update_of(evolution: &Evolution, store: Value) -> Option<Update> {
     let size = store.function().module().size_of(value.ty()) as i64;
     let step = step.as_int().filter(|step| step.abs() >= size)?;
     (class >= EXTERNAL_SHADOWS).then_some(Update { store, class, start, step, size, term: term.flatten() })
+}
+
+fn clusters_of(evolution: &Evolution, updates: Vec<Update>) -> Vec<Cluster> {
+    let mut clusters: Vec<Cluster> = Vec::new();
+    for update in updates {
+        let distance = |first: Update| {
+            let bytes = evolution.minus(update.start, first.start)?.as_int().filter(|_| first.step == update.step)?;
+            Some(bytes).filter(|bytes| bytes.abs() <= WIDEST_STENCIL * update.step.abs())
+        };
+        match clusters.iter_mut().find_map(|cluster| Some((distance(cluster[0].1)?, cluster))) {
+            Some((bytes, cluster)) => cluster.push((bytes, update)),
+            None => clusters.push(vec![(0, update)]),
+        }
+    }
+    clusters
+}
+
+/// The bytes that one iteration of a cluster spans.
+fn extent(cluster: &Cluster) -> [i64; 2] {
+    cluster.iter().fold([0, 0], |[low, high], &(bytes, update)| [low.min(bytes), high.max(bytes + update.size)])
+}
+
+fn is_scatter(cluster: &Cluster) -> bool {
+    let [low, high] = extent(cluster);
+    high - low > cluster[0].1.step.abs()
+}
+
+fn is_orderly(cluster: &Cluster) -> bool {
+    let (first, ty) = (cluster[0].1, cluster[0].1.store.operand(0).ty());
+    let adds = |&(bytes, update): &(i64, Update)| update.term.is_some() && update.store.operand(0).ty() == ty && bytes % first.size == 0;
+    !is_scatter(cluster) || (first.step % first.size == 0 && cluster.iter().all(adds))
+}
+
+/// The updates of a scatter that reach the same elements, each with how many steps it is ahead after the turn.
+fn stencils(cluster: &Cluster) -> impl Iterator<Item = Vec<(i64, Update)>> {
+    let mut by_residue: OrderedMap<i64, Vec<(i64, Update)>> = OrderedMap::default();
+    for &(bytes, update) in cluster.iter().filter(|_| is_scatter(cluster)) {
+        let residue = bytes.rem_euclid(update.step);
+        by_residue.entry(residue).or_default().push(((bytes - residue) / -update.step, update));
+    }
+    by_residue.into_values()
 }
 
 impl Countdown {
@@ -107,64 +146,45 @@ impl Countdown {
             op => op == Op::Store || !(at.may_read() || at.may_write()),
         };
         let stays_inside = |at: &Value| sums.contains(at) || at.users().iter().all(|user| user.block() == body);
-        let mut found = Countdown { preheader, body, exit, counter, updates, stencils: Vec::new(), tests: Vec::new() };
-        (counts_down && instructions.iter().all(|at| is_simple(at) && stays_inside(at))).then_some(())?;
-        found.relate(evolution)?;
-        (found.tests.len() <= MOST_TESTS && (found.tests.is_empty() || !found.stencils.is_empty())).then_some(found)
+        let clusters = clusters_of(evolution, updates);
+        let found = Countdown { preheader, body, exit, counter, clusters };
+        let is_plain = counts_down && instructions.iter().all(|at| is_simple(at) && stays_inside(at));
+        (is_plain && found.clusters.iter().all(is_orderly) && found.pairs().count() <= MOST_TESTS).then_some(found)
     }
 
-    fn relate(&mut self, evolution: &Evolution) -> Option<()> {
-        let distance = |from: &Update, to: &Update| {
-            evolution.minus(to.start, from.start)?.as_int().filter(|_| from.step == to.step)
-        };
-        let mut pinned = Vec::new();
-        for (index, one) in self.updates.iter().enumerate() {
-            for other in self.updates[..index]
-                .iter()
-                .filter(|other| other.class == one.class && (one.term.is_none() || other.term.is_none()))
-            {
-                match distance(other, one) {
-                    Some(bytes) if (bytes + one.size).max(other.size) - bytes.min(0) <= one.step.abs() => {
-                        pinned.extend([one.store, other.store])
-                    }
-                    Some(bytes) if bytes.abs() < WIDEST_STENCIL * one.step.abs() => return None,
-                    _ => self.tests.push([*one, *other]),
-                }
-            }
-        }
-        for update in self.updates.iter().filter(|update| update.term.is_some() && !pinned.contains(&update.store)) {
-            // After the turn, a step goes the other way.
-            let steps_from = |stencil: &Stencil| {
-                let (first, is_alike) =
-                    (&stencil[0].1, stencil[0].1.store.operand(0).ty() == update.store.operand(0).ty());
-                let bytes = distance(first, update).filter(|bytes| is_alike && bytes % update.step == 0)?;
-                Some(bytes / -update.step).filter(|steps| steps.abs() <= WIDEST_STENCIL)
-            };
-            match self.stencils.iter_mut().find_map(|stencil| Some((steps_from(stencil)?, stencil))) {
-                Some((steps, stencil)) => stencil.push((steps, *update)),
-                None => self.stencils.push(vec![(0, *update)]),
-            }
-        }
-        self.stencils.retain(|stencil| stencil.len() > 1);
-        Some(())
+    /// The clusters that could overlap.
+    fn pairs(&self) -> impl Iterator<Item = [usize; 2]> + '_ {
+        let all = (0..self.clusters.len()).flat_map(|one| (0..one).map(move |other| [one, other]));
+        all.filter(|pair| self.clusters[pair[0]][0].1.class == self.clusters[pair[1]][0].1.class)
     }
 
-    /// Whether the ranges of every tested pair are apart.
     fn are_apart(&self, evolution: &Evolution) -> Option<Value> {
-        let (builder, last) =
-            (Builder::before(self.preheader.terminator()), self.counter.incoming_from(self.preheader));
-        let range = |update: &Update| {
-            let first = builder.address_bits(evolution.expand(update.start, self.preheader.terminator())?);
-            let last = builder.binary(Op::Add, first, builder.binary(Op::Mul, last, last.ty().int(update.step)));
-            let (least, most) = if update.step < 0 { (last, first) } else { (first, last) };
-            Some((least, builder.binary(Op::Add, most, last.ty().int(update.size))))
+        let (builder, last) = (Builder::before(self.preheader.terminator()), self.counter.incoming_from(self.preheader));
+        let range = |cluster: &Cluster| {
+            let (Update { start, step, .. }, [low, high]) = (cluster[0].1, extent(cluster));
+            let first = builder.address_bits(evolution.expand(start, self.preheader.terminator())?);
+            let last = builder.binary(Op::Add, first, builder.binary(Op::Mul, last, last.ty().int(step)));
+            let (least, most) = if step < 0 { (last, first) } else { (first, last) };
+            Some([(least, low), (most, high)].map(|(address, bytes)| builder.binary(Op::Add, address, last.ty().int(bytes))))
         };
-        self.tests.iter().try_fold(builder.module.bool(true), |all, [one, other]| {
-            let ((one_start, one_end), (other_start, other_end)) = (range(one)?, range(other)?);
-            let meet = [(one_start, other_end), (other_start, one_end)]
-                .map(|(start, end)| builder.compare(IntTest::Below, start, end));
-            Some(builder.binary(Op::And, all, builder.not(builder.binary(Op::And, meet[0], meet[1]))))
-        })
+        let ranges = self.clusters.iter().map(range).collect::<Option<Vec<_>>>()?;
+        Some(self.pairs().fold(builder.module.bool(true), |all, [one, other]| builder.binary(Op::And, all, builder.are_apart(ranges[one], ranges[other]))))
+    }
+
+    /// The tape is read downwards as a whole, but upwards within the new loop, which defeats the processor's
+    /// prefetching. So each pass asks for the bytes below those that it reads.
+    fn prefetch_tape(&self, evolution: &Evolution) {
+        let (before, last) = (self.preheader.terminator(), self.counter.incoming_from(self.preheader));
+        let (builder, mut streams) = (Builder::before(before), Vec::<Scev>::new());
+        for load in self.body.instructions().into_iter().filter(|at| at.op() == Op::Load && at.tag(MEMORY_CLASS) == Some(TAPE_CLASS)) {
+            let Some((top, step)) = evolution.affine(evolution.of(load.operand(0)), self.body) else { continue };
+            let is_new = streams.iter().all(|&other| evolution.minus(top, other).and_then(Scev::as_int).is_none());
+            if let Some((step, address)) = step.as_int().filter(|&step| step < 0 && is_new).and_then(|step| Some((step, evolution.expand(top, before)?))) {
+                let bytes = builder.binary(Op::Mul, last, last.ty().int(-step));
+                runtime::call(&builder, "prefetch_below", &[address, bytes]);
+                streams.push(top);
+            }
+        }
     }
 
     /// A copy of the loop that runs upwards if `is_legal`. Returns it, the block after it, and the map to its values.
@@ -198,7 +218,7 @@ impl Countdown {
         (body, after, copies)
     }
 
-    fn gather(&self, stencil: &Stencil, body: Block, after: Block, copies: &Map<Value, Value>) {
+    fn gather(&self, stencil: &[(i64, Update)], body: Block, after: Block, copies: &Map<Value, Value>) {
         let (builder, flush) = (Builder::before(body.terminator()), Builder::before(after.terminator()));
         let (least, trailing) = *stencil.iter().min_by_key(|(steps, _)| steps).expect("a stencil has members");
         let most = stencil.iter().map(|&(steps, _)| steps).max().expect("a stencil has members");
@@ -241,15 +261,18 @@ pub fn streamline(function: Function, passes: &Passes) {
     if !function.instructions().iter().any(is_shadow_store) {
         return;
     }
-    passes.run(function, "simplifycfg,instsimplify,loop-simplify,lcssa");
+    passes.run(function, "simplifycfg,instsimplify,adce,loop-simplify,lcssa");
     let (cfg, evolution) = (Cfg::new(function), Evolution::new(function));
     let single = cfg.loops().filter(|&id| cfg[id].blocks.len() == 1);
     let found = single.filter_map(|id| Countdown::find(&evolution, cfg.preheader(id), cfg[id].header));
     let tested: Vec<(Value, Countdown)> = found.filter_map(|each| Some((each.are_apart(&evolution)?, each))).collect();
+    tested.iter().for_each(|(_, each)| each.prefetch_tape(&evolution));
     drop(evolution);
     for (is_legal, each) in tested {
         let (body, after, copies) = each.upward_copy(is_legal);
-        each.stencils.iter().for_each(|stencil| each.gather(stencil, body, after, &copies));
+        each.clusters.iter().flat_map(stencils).for_each(|stencil| each.gather(&stencil, body, after, &copies));
+        body.hint_loop(true);
+        each.body.hint_loop(false);
     }
     passes.run(function, "adce,simplifycfg");
 }

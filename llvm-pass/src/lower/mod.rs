@@ -69,7 +69,7 @@ fn lower_function(function: Function, choice: Plan, passes: &Passes) {
     }
     for instruction in function.instructions() {
         instruction.tag(SET_ASIDE_FLAGS).inspect(|&flags| _ = instruction.with_flags(Flags(flags as u32)));
-        [SET_ASIDE_FLAGS, MEMORY_CLASS, crate::prepare::INTEGER, crate::prepare::EXTENT]
+        [SET_ASIDE_FLAGS, MEMORY_CLASS, crate::analysis::UNDISTURBED, crate::prepare::INTEGER, crate::prepare::EXTENT]
             .iter()
             .for_each(|tag| instruction.remove_metadata(tag));
     }

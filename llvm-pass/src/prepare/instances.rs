@@ -14,9 +14,10 @@ const INLINING_BUDGET: usize = 3000;
 const CLONING_BUDGET: usize = 3000;
 
 const CLEAN: &str = "sroa,early-cse<memssa>,sccp,simplifycfg";
-/// Full unrolling lets small arrays live in registers. Nothing vectorises yet.
+/// Full unrolling lets small arrays live in registers. Nothing vectorises yet. `gvn` is left out, since it passes
+/// loaded values from one iteration to the next, which makes iterations depend on each other.
 const OPTIMISE: &str = "loop-mssa(licm<no-allowspeculation>,loop-rotate,licm),simplifycfg,\
-    loop(indvars,loop-deletion,loop-unroll-full),sroa,gvn,sccp,instsimplify,loop-mssa(licm),adce,simplifycfg";
+    loop(indvars,loop-deletion,loop-unroll-full),sroa,early-cse<memssa>,sccp,instsimplify,loop-mssa(licm),adce,simplifycfg";
 
 /// What a copy inherits from the calls that lead to it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -182,7 +183,7 @@ impl<'a> Preparation<'a> {
         Program { module: library.module, library, instances: self.instances.iter().map(instance).collect() }
     }
 
-    pub fn finish(self, mode: Mode) -> Result<Program<'a>, Diagnostic> {
+    pub fn finish(&self, mode: Mode) -> Result<Program<'a>, Diagnostic> {
         for &function in self.instances.keys() {
             normal_form::normalise(function, &self.templates.passes, mode == Mode::Reverse || self.catches)?;
         }

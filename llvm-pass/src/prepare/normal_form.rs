@@ -115,6 +115,10 @@ pub fn normalise(function: Function, passes: &Passes, single_exits: bool) -> Res
     if let Some(jump) = function.instructions().into_iter().find(|at| at.op() == Op::CallBr) {
         return Err(Diagnostic::new("`asm goto` cannot be differentiated").trail([jump]));
     }
+    if let Some(jump) = function.call_sites().into_iter().find(|call| call.calls(super::seal::COMPUTED_GOTO)) {
+        let error = Diagnostic::new("a computed `goto` can only be differentiated in the file that makes the request");
+        return Err(error.trail([jump]));
+    }
     let all = |op: Op| function.instructions().into_iter().filter(move |at| at.op() == op);
     function.instructions().into_iter().for_each(split_aggregate_access);
     passes.run(function, "mergereturn,loop-simplify");

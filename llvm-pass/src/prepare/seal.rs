@@ -1,12 +1,15 @@
 //! Readies a fresh copy for LLVM's passes, which preserve values but not slopes.
 
 use super::callees::CONSTANT_CALL;
-use crate::ir::{Block, Builder, Flags, Function, IntTest, Op, Value};
+use crate::ir::{Block, Builder, Flags, Function, Op, OrderedSet, Value};
 use crate::rules::Marker;
 use crate::runtime::MODEL_PREFIX;
 
 /// The tag that keeps an instruction's fast-math flags until the derivative is finished.
 pub const SET_ASIDE_FLAGS: &str = "adcc.flags";
+
+/// Stands before a computed `goto` that cannot be copied.
+pub const COMPUTED_GOTO: &str = "adcc.computed_goto";
 
 /// Hints about lifetimes would be false, since the reverse sweep reads memory after its function is done with it.
 fn is_hint(instruction: Value) -> bool {
@@ -29,22 +32,19 @@ fn copy_arguments_by_value(function: Function) {
     }
 }
 
-/// A computed `goto` becomes comparisons with the original's labels, which are what the program's tables hold.
-fn expand_computed_gotos(copy: Function, original: Function) {
-    let gotos: Vec<Value> =
-        copy.blocks().into_iter().map(Block::terminator).filter(|end| end.op() == Op::IndirectBr).collect();
+/// Makes a function's labels small numbers and its computed `goto`s switches, so that its tables suit a copy too.
+/// At link time the tables already hold addresses in the compiled original, and the `goto` is refused later.
+pub fn number_labels(function: Function) {
+    let gotos: Vec<Value> = function.blocks().into_iter().map(Block::terminator).filter(|end| end.op() == Op::IndirectBr).collect();
+    let labels: OrderedSet<Block> = gotos.iter().flat_map(|goto| goto.successors()).collect();
+    labels.iter().flat_map(|label| label.phis()).for_each(Value::demote_phi);
     for goto in gotos {
-        let (builder, targets) = (Builder::before(goto), goto.successors());
-        for (target, label) in
-            copy.blocks().into_iter().zip(original.blocks()).filter(|(block, _)| targets.contains(block))
-        {
-            target.phis().into_iter().for_each(Value::demote_phi);
-            target.address().replace_uses(label.address());
-            let next = copy.add_block();
-            builder.branch(builder.compare(IntTest::Equal, goto.operand(0), label.address()), target, next);
-            builder.move_to(next);
+        let builder = Builder::before(goto);
+        let numbered: Vec<Block> = labels.iter().take(1).chain(&labels).copied().collect();
+        builder.dispatch(builder.address_bits(goto.operand(0)), &numbered);
+        for (label, number) in labels.iter().zip(1..) {
+            label.address().replace_uses(builder.cast(Op::IntToPtr, builder.module.i64(number), builder.module.pointer()));
         }
-        builder.unreachable();
         goto.erase();
     }
 }
@@ -54,16 +54,20 @@ pub fn seal(copy: Function, original: Function) {
     if original.has_attribute("nounwind") {
         copy.add_attribute("nounwind");
     }
-    expand_computed_gotos(copy, original);
     copy_arguments_by_value(copy);
     let modelled = original.name().strip_prefix(MODEL_PREFIX).map(str::to_owned);
     for instruction in copy.instructions() {
-        instruction.remove_metadata("adcc.class");
+        // What the analysis of an inner request found does not hold for an outer one.
+        ["adcc.class", "adcc.undisturbed"].iter().for_each(|tag| instruction.remove_metadata(tag));
         if instruction.op() == Op::FCmp {
             let operands: Vec<Value> = instruction.operands().collect();
             instruction.replace(
                 Marker::Compare(instruction.float_predicate()).build(&Builder::before(instruction), &operands),
             );
+        } else if instruction.op() == Op::IndirectBr {
+            // Simplifying would hide the `goto` and keep the copy's labels.
+            let builder = Builder::before(instruction);
+            builder.call_named(COMPUTED_GOTO, builder.module.void(), &[]);
         } else if is_hint(instruction) {
             instruction.erase();
         } else if instruction.flags() != Flags::STRICT {

@@ -72,6 +72,9 @@ impl<'a> Templates<'a> {
             return known;
         }
         self.made.borrow_mut().insert(original, None);
+        if !original.is_compiled_elsewhere() {
+ seal::number_labels(original);
+ }
         let function = original.duplicate();
         seal::seal(function, original);
         evidence::note_struct_types(function);

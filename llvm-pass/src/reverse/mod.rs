@@ -3,14 +3,17 @@
 mod emit;
 mod linear;
 mod plan;
+mod report;
 mod sums;
 mod tidy;
 
-use crate::Plan;
+pub use report::Remark;
+
 use crate::analysis::{ObjectId, Overwrites};
 use crate::forward::{Linear, Linearised, Sites, Sweep};
 use crate::ir::{Builder, Function, Map, Passes, Set, Value};
 use crate::runtime;
+use crate::{Options, Plan};
 use linear::LinearCode;
 
 /// The sweeps that have nothing to reverse, even in their callees.
@@ -42,8 +45,9 @@ fn reloaded_objects<'a>(plan: &'a plan::Plan, overwrites: &'a Overwrites) -> imp
 }
 
 /// Returns a function with the root sweep's parameters that records and reverses. It returns the result, if there is
-/// one, and the adjoints of the root's inputs.
-pub fn transpose(linearised: Linearised, choice: Plan, sites: &Sites, passes: &Passes) -> Function {
+/// one, and the adjoints of the root's inputs. The remarks are empty unless a report is asked for.
+pub fn transpose(linearised: Linearised, options: &Options, sites: &Sites, passes: &Passes) -> (Function, Vec<Remark>) {
+    let choice = options.plan;
     let Linearised { mut sweeps, overwrites, .. } = linearised;
     let passive = passive_sweeps(&sweeps);
     for sweep in &mut sweeps {
@@ -79,5 +83,6 @@ pub fn transpose(linearised: Linearised, choice: Plan, sites: &Sites, passes: &P
     for (code, plan) in &planned {
         emit::define(code, plan, &reversals, sites).into_iter().for_each(|function| passes.run(function, "mem2reg"));
     }
-    reversals[&root]
+    let reported = planned.iter().filter(|_| options.report);
+    (reversals[&root], reported.flat_map(|(code, plan)| report::describe(code, plan)).collect())
 }

@@ -1,7 +1,7 @@
 //! The forward half: a copy of a region's ordinary instructions, and the writes to the tape.
 
 use super::{Emitter, Region, tape};
-use crate::ir::{Block, Builder, Function, Map, Op, Value};
+use crate::ir::{Block, Builder, Function, Map, Value, copy_blocks};
 use crate::reverse::plan::Recipe;
 
 pub struct Recording<'a> {
@@ -18,28 +18,8 @@ impl<'a> Recording<'a> {
         into: Function,
         mut copies: Map<Value, Value>,
     ) -> Recording<'a> {
-        let mut instructions = Vec::new();
-        for &block in region.0 {
-            let builder = Builder::at_end(into.add_block());
-            copies.insert(block.as_value(), builder.block().as_value());
-            for instruction in block.instructions().into_iter().filter(|&at| !emitter.code.is_linear(at)) {
-                let copy = builder.copy(instruction);
-                copies.insert(instruction, copy);
-                instructions.push(copy);
-            }
-        }
-        let recording = Recording { emitter, region, copies };
-        for copy in instructions {
-            copy.operands()
-                .enumerate()
-                .for_each(|(index, operand)| copy.set_operand(index, recording.copy_of(operand)));
-            for (index, (_, source)) in
-                if copy.op() == Op::Phi { copy.incoming() } else { Vec::new() }.into_iter().enumerate()
-            {
-                copy.set_incoming_block(index, recording.block(source));
-            }
-        }
-        recording
+        copy_blocks(region.0, into, &mut copies, |instruction| !emitter.code.is_linear(instruction));
+        Recording { emitter, region, copies }
     }
 
     pub fn copy_of(&self, value: Value) -> Value {

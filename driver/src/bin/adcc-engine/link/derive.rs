@@ -24,7 +24,8 @@ pub fn object_for(job: &Job<'_>, reach: Reach<'_, '_>, foreign_references: HashS
     let module = join(reach)?;
     let borrowed_bodies = refer_to_originals(&module, &entries);
     let options = job.record.settings.for_engine(Stage::Link { entries, foreign_references })?;
-    adcc_pass::meet_requests(&module, &options).map_err(Refusal::from)?;
+    let outcome = adcc_pass::meet_requests(&module, &options).map_err(Refusal::from)?;
+    outcome.report.iter().for_each(|line| eprintln!("{line}"));
     keep_only_derivatives(&module, &borrowed_bodies);
     compile(&module, job)
 }

@@ -32,6 +32,7 @@ pub fn before_optimisation(module: &Module<'_>) -> Result<()> {
     let mentioned_by_entry = names_mentioned_by_entries(module);
 
     let outcome = adcc_pass::meet_requests(module, &settings.for_engine(Stage::Compile)?).map_err(Refusal::from)?;
+    outcome.report.iter().for_each(|line| eprintln!("{line}"));
     if !module.get_triple().as_str().to_string_lossy().contains("linux") {
         ensure!(outcome.deferred.is_empty(), "a request needs code from another file, which works for Linux only");
         return Ok(());

@@ -1,0 +1,48 @@
+//! Tells the user, by source line, what a plan does.
+
+use super::linear::LinearCode;
+use super::plan::{Plan, Recipe};
+use crate::ir::{Block, LoopId, Op, OrderedMap, Value};
+
+/// A position in the source, and what happens there.
+pub type Remark = (String, String);
+
+fn position_of(mut instructions: impl Iterator<Item = Value>) -> Option<String> {
+    instructions.find_map(|at| at.is_instruction().then(|| at.frames().into_iter().next())?).map(|frame| frame.position)
+}
+
+fn describe_loop(code: &LinearCode, plan: &Plan, id: LoopId) -> Option<Remark> {
+    let (cfg, module) = (&code.cfg, code.sweep.function.module());
+    let schedule = match plan.obstacles.get(&id) {
+        _ if code.eager.contains(&id) => "loop is reversed eagerly, an iteration at a time".to_owned(),
+        Some(obstacle) => format!("loop is taped, not eager: {obstacle}"),
+        None => plan.loops.contains_key(&cfg[id].header).then(|| "loop is taped".to_owned())?,
+    };
+    let own = cfg[id].blocks.iter().copied().filter(|&block| cfg.loop_of(block) == Some(id));
+    let bytes: u64 = own.flat_map(|block| plan.stored_at(block)).map(|value| module.size_of(value.ty())).sum();
+    let ends = cfg[id].blocks.iter().rev().copied().map(Block::terminator);
+    Some((position_of(ends)?, format!("{schedule}; it stores up to {bytes} bytes an iteration")))
+}
+
+pub fn describe(code: &LinearCode, plan: &Plan) -> Vec<Remark> {
+    let module = code.sweep.function.module();
+    let mut lines: OrderedMap<String, OrderedMap<&str, u64>> = OrderedMap::default();
+    let mut count = |value: Value, what, amount| {
+        let line = position_of([value].into_iter()).and_then(|position| Some(position.rsplit_once(':')?.0.to_owned()));
+        line.into_iter().for_each(|line| *lines.entry(line).or_default().entry(what).or_default() += amount);
+    };
+    code.cfg.live_blocks().flat_map(|block| code.linear_in(block)).for_each(|linear| count(linear, "active", 0));
+    for (&value, recipe) in &plan.recipes {
+        match recipe {
+            Recipe::Store => count(value, "bytes stored", module.size_of(value.ty())),
+            Recipe::Snapshot { .. } => count(value, "read from a snapshot", 1),
+            Recipe::Repeat if value.op() == Op::Load => count(value, "reloaded", 1),
+            Recipe::Repeat if value.ty().is_real() => count(value, "recomputed", 1),
+            _ => {}
+        }
+    }
+    let phrase = |(what, amount): (&str, u64)| if amount == 0 { what.to_owned() } else { format!("{amount} {what}") };
+    let by_line =
+        lines.into_iter().map(|(line, counts)| (line, counts.into_iter().map(phrase).collect::<Vec<_>>().join(", ")));
+    code.cfg.loops().filter_map(|id| describe_loop(code, plan, id)).chain(by_line).collect()
+}

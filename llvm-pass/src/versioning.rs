@@ -1,0 +1,149 @@
+//! Tests at run time that a loop nest does not write what it reads, where the analysis cannot tell.
+//!
+//! Swapped buffers and pointer arguments may be the same memory, so a stencil over them would have to store every
+//! load. The nest is copied, and the copy runs if the range that a stencil reads is apart from every range that the
+//! nest writes. Its loads are tagged, which lets the planner take one snapshot for them all.
+//!
+//! A range is exact because every address is affine in loops whose trip counts are known before the nest.
+
+use crate::analysis::{Activity, Overwrites, UNDISTURBED};
+use crate::ir::{Builder, Cfg, Evolution, Function, LoopId, Map, Op, OrderedMap, Scev, Value, copy_blocks};
+
+const DEEPEST_NEST: usize = 3;
+const MOST_ACCESSES: usize = 64;
+
+/// An address: its start, and the step and the count of back edges of each loop.
+struct Walk {
+    access: Value,
+    start: Scev,
+    loops: Vec<[Scev; 2]>,
+}
+
+struct Nest {
+    id: LoopId,
+    /// By base pointer.
+    stencils: OrderedMap<Value, Vec<Walk>>,
+    stores: Vec<Walk>,
+}
+
+fn walk(cfg: &Cfg, evolution: &Evolution, nest: LoopId, access: Value) -> Option<(Value, Walk)> {
+    let (mut start, mut loops) = (evolution.of(access.operand(access.operand_count() - 1)), Vec::new());
+    for id in cfg.loops_around(access.block()).take(cfg.depth(access.block()) + 1 - cfg[nest].depth) {
+        if let Some((outer, step)) = evolution.affine(start, cfg[id].header) {
+            loops.push([step, evolution.back_edges(cfg[id].header)?]);
+            start = outer;
+        }
+    }
+    let is_known = |&part: &Scev| evolution.can_expand(part, cfg.preheader(nest).terminator());
+    let is_regular = loops.len() <= DEEPEST_NEST && loops.iter().flatten().chain([&start]).all(is_known);
+    is_regular.then_some((evolution.pointer_base(start)?, Walk { access, start, loops }))
+}
+
+impl Nest {
+    fn find(
+        activity: &Activity,
+        overwrites: &Overwrites,
+        cfg: &Cfg,
+        evolution: &Evolution,
+        id: LoopId,
+    ) -> Option<Nest> {
+        let instructions: Vec<Value> = cfg[id].blocks.iter().flat_map(|block| block.instructions()).collect();
+        let is_math = |at: Value| at.is_call() && crate::rules::ScalarRule::of(at).is_some();
+        let writes = instructions.iter().filter(|&&at| at.may_write() && !is_math(at));
+        let stores = writes
+            .map(|&at| walk(cfg, evolution, id, Some(at).filter(|at| at.op() == Op::Store)?))
+            .collect::<Option<Vec<_>>>()?;
+        let is_disturbed = |load: &&Value| {
+            overwrites.lifetimes.get(load).is_some_and(|lifetime| !lifetime.constant_in.contains(&cfg[id].header))
+        };
+        let mut stencils: OrderedMap<Value, Vec<Walk>> = OrderedMap::default();
+        for (base, load) in instructions.iter().filter(is_disturbed).filter_map(|&load| walk(cfg, evolution, id, load))
+        {
+            stencils.entry(base).or_default().push(load);
+        }
+        let is_reread =
+            |load: &Walk| (1..cfg.depth(load.access.block()) + 1 - cfg[id].depth).contains(&load.loops.len());
+        stencils.retain(|base, loads| {
+            (loads.len() > 1 || is_reread(&loads[0])) && stores.iter().all(|(written, _)| written != base)
+        });
+        let is_active = instructions.iter().any(|&at| activity.of(at).wants_derivative());
+        let is_small = stores.len() * stencils.values().map(Vec::len).sum::<usize>() <= MOST_ACCESSES;
+        (is_active && is_small && !stencils.is_empty()).then(|| Nest {
+            id,
+            stencils,
+            stores: stores.into_iter().map(|(_, walk)| walk).collect(),
+        })
+    }
+
+    fn is_undisturbed(&self, cfg: &Cfg, evolution: &Evolution) -> Value {
+        let before = cfg.preheader(self.id).terminator();
+        let (builder, module) = (Builder::before(before), before.function().module());
+        let (word, expand) = (module.int(64), |part: Scev| evolution.expand(part, before).expect("it was found safe"));
+        let choose =
+            |name: &str, one: Value, other: Value| builder.call(module.intrinsic(name, &[word]), &[one, other]);
+        let range = |walk: &Walk| {
+            let first = builder.address_bits(expand(walk.start));
+            let size = module.size_of(if walk.access.op() == Op::Load {
+                walk.access.ty()
+            } else {
+                walk.access.operand(0).ty()
+            });
+            walk.loops.iter().fold(
+                [first, builder.binary(Op::Add, first, word.int(size as i64))],
+                |[low, high], &[step, count]| {
+                    let span = builder.binary(Op::Mul, expand(step), expand(count));
+                    [(low, "llvm.smin"), (high, "llvm.smax")]
+                        .map(|(bound, side)| builder.binary(Op::Add, bound, choose(side, span, word.zero())))
+                },
+            )
+        };
+        let (written, mut all) = (self.stores.iter().map(range).collect::<Vec<_>>(), module.bool(true));
+        for loads in self.stencils.values() {
+            let hull =
+                loads.iter().map(range).reduce(|[a, b], [c, d]| [choose("llvm.umin", a, c), choose("llvm.umax", b, d)]);
+            let hull = hull.expect("a stencil has loads");
+            all = written.iter().fold(all, |all, &range| builder.binary(Op::And, all, builder.are_apart(range, hull)));
+        }
+        // A loop that never runs may have a count that is poison.
+        builder.freeze(all)
+    }
+
+    fn copy(&self, cfg: &Cfg, is_undisturbed: Value) {
+        let (nest, preheader) = (&cfg[self.id], cfg.preheader(self.id));
+        let mut copies = Map::default();
+        copy_blocks(&nest.blocks, preheader.function(), &mut copies, |_| true);
+        let copy_of = |value: Value| copies.get(&value).copied().unwrap_or(value);
+        let block_of =
+            |block: crate::ir::Block| copy_of(block.as_value()).as_block().expect("a block's copy is a block");
+        for &block in &nest.blocks {
+            for phi in
+                block.successors().into_iter().filter(|&next| !cfg.contains(self.id, next)).flat_map(|exit| exit.phis())
+            {
+                phi.add_incoming(copy_of(phi.incoming_from(block)), block_of(block));
+            }
+        }
+        for load in self.stencils.values().flatten().map(|walk| walk.access) {
+            copy_of(load).set_tag(UNDISTURBED, (cfg.depth(load.block()) + 1 - nest.depth) as i64);
+        }
+        let entering = preheader.terminator();
+        Builder::before(entering).branch(is_undisturbed, block_of(nest.header), nest.header);
+        entering.erase();
+    }
+}
+
+/// Returns the functions that it changed. They need their loops put in normal form again.
+pub fn version_loops(activity: &Activity, overwrites: &Overwrites) -> Vec<Function> {
+    let version = |&function: &Function| {
+        let (cfg, evolution, mut nests) =
+            (activity.facts.program.cfg(function), Evolution::new(function), Vec::<Nest>::new());
+        for id in cfg.loops() {
+            if !nests.iter().any(|nest| cfg.contains(nest.id, cfg[id].header)) {
+                nests.extend(Nest::find(activity, overwrites, cfg, &evolution, id));
+            }
+        }
+        let tests: Vec<Value> = nests.iter().map(|nest| nest.is_undisturbed(cfg, &evolution)).collect();
+        nests.iter().zip(tests).for_each(|(nest, test)| nest.copy(cfg, test));
+        !nests.is_empty()
+    };
+    activity.facts.program.functions().filter(version).collect()
+}
