@@ -6,7 +6,7 @@ use crate::entry::Derivative;
 use crate::forward::{Sites, linearise};
 use crate::ir::{Function, Map, OrderedSet, Type, Value};
 use crate::prepare::{Callee, Preparation, Program, Templates};
-use crate::request::{Mode, Request};
+use crate::request::{Mode, Request, marked_variables};
 use crate::versioning::version_loops;
 use crate::{Options, Plan, reverse};
 use std::cell::RefCell;
@@ -14,8 +14,16 @@ use std::cell::RefCell;
 /// How deep requests may nest. The code can triple with each level.
 const DEEPEST_NESTING: usize = 16;
 
-/// A request, its target, and the arguments that are known functions.
-type Key = (Request, Function, Vec<(usize, Value)>);
+/// Everything that a derivative depends on.
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Key {
+    request: Request,
+    target: Function,
+    /// The arguments that are known functions.
+    functions: Vec<(usize, Value)>,
+    /// The marked arguments that are whole variables.
+    variables: Vec<(usize, Value)>,
+}
 
 #[derive(Clone, Copy)]
 struct Met {
@@ -33,13 +41,13 @@ pub struct Engine<'a> {
 }
 
 /// The targets that each indirect call may have, and whether only their type says so.
-fn indirect_targets(program: &Program, request: &Request) -> Vec<(Value, Function, bool)> {
+fn indirect_targets(program: &Program, key: &Key) -> Vec<(Value, Function, bool)> {
     let is_indirect = |call: &Value| call.is_call() && matches!(program.callee(*call), Callee::Indirect);
     let calls: Vec<Value> = program.live_instructions().filter(is_indirect).collect();
     if calls.is_empty() {
         return Vec::new();
     }
-    let (facts, mut targets) = (Facts::new(program, request), Vec::new());
+    let (facts, mut targets) = (Facts::new(program, &key.request, &key.variables), Vec::new());
     for call in calls {
         let origins = facts.targets(call.called_value()).map(|(object, _)| facts.origin(object));
         targets.extend(
@@ -65,7 +73,8 @@ impl<'a> Engine<'a> {
         let (target, operands) =
             (call.operand(0).as_function().expect("a request names its target"), call.arguments().split_off(1));
         let is_known = |(_, operand): &(usize, Value)| operand.as_function().is_some();
-        let key = (request.clone(), target, operands.iter().copied().enumerate().filter(is_known).collect::<Vec<_>>());
+        let functions = operands.iter().copied().enumerate().filter(is_known).collect();
+        let key = Key { request: request.clone(), target, functions, variables: marked_variables(call) };
         let depth = self.met.borrow().values().filter(|met| met.is_none()).count();
         let known = self.met.borrow().get(&key).cloned();
         let met = match known {
@@ -89,13 +98,14 @@ impl<'a> Engine<'a> {
         Ok(met.is_provisional)
     }
 
-    fn derive(&self, (request, target, known): &Key, ty: Type) -> Checked<Met> {
+    fn derive(&self, key: &Key, ty: Type) -> Checked<Met> {
+        let request = &key.request;
         let is_provisional = std::cell::Cell::new(false);
         let meet_inner = |call: Value| self.meet(call).map(|inner| is_provisional.set(is_provisional.get() | inner));
-        let mut preparation = Preparation::new(self.templates, &meet_inner, *target, known);
+        let mut preparation = Preparation::new(self.templates, &meet_inner, key.target, &key.functions);
         loop {
             preparation.complete()?;
-            let targets = indirect_targets(&preparation.program(), request);
+            let targets = indirect_targets(&preparation.program(), key);
             if !targets
                 .into_iter()
                 .fold(false, |changed, (call, target, is_guess)| preparation.promote(call, target, is_guess) | changed)
@@ -104,7 +114,7 @@ impl<'a> Engine<'a> {
             }
         }
         let program = preparation.finish(request.mode)?;
-        let facts = Facts::new(&program, request);
+        let facts = Facts::new(&program, request, &key.variables);
         let (activity, overwrites) = (Activity::new(&facts, request.mode), Overwrites::new(&facts));
         let may_version = request.mode == Mode::Reverse && self.options.plan == Plan::Auto;
         let changed = if may_version { version_loops(&activity, &overwrites) } else { Vec::new() };
@@ -113,7 +123,7 @@ impl<'a> Engine<'a> {
         }
         changed.into_iter().for_each(|function| self.templates.passes.run(function, "loop-simplify,lcssa"));
         let program = preparation.program();
-        let facts = Facts::new(&program, request);
+        let facts = Facts::new(&program, request, &key.variables);
         self.synthesise(
             request,
             ty,
@@ -155,6 +165,7 @@ impl<'a> Engine<'a> {
             call.may_unwind() && call.callee().is_none_or(|callee| !program.instances.contains_key(&callee))
         });
 
+        let named_bytes = facts.named_bytes();
         let linearised = linearise(activity, overwrites, &verdict, &self.sites);
         let (signature, variables) = (linearised.sweeps[0].signature.clone(), linearised.variables.clone());
         let body = match request.mode {
@@ -167,7 +178,16 @@ impl<'a> Engine<'a> {
         };
         body.set_note(crate::lower::ROOT, "");
         let function = body.sibling("request", ty);
-        Derivative { request, body, signature: &signature, variables: &variables, may_unwind }.define(function);
+        Derivative {
+            request,
+            marked_variables: facts.variables,
+            named_bytes,
+            body,
+            signature: &signature,
+            variables: &variables,
+            may_unwind,
+        }
+        .define(function);
         Ok(Met { function, is_provisional: is_provisional || is_open || self.templates.used_weak_body() })
     }
 }

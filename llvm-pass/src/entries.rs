@@ -2,20 +2,16 @@
 
 use crate::diagnostic::{Checked, Diagnostic};
 use crate::engine::Engine;
-use crate::ir::{Function, Linkage, Module, Set, Value};
+use crate::ir::{Function, Linkage, Module, Set};
 use crate::prepare::{Library, Templates};
 use crate::request::Request;
 use crate::rules::UserRules;
 use crate::{ENTRY_ATTRIBUTE, Options, Outcome, Stage, bug, lower};
 
-fn request_in(entry: Function) -> Option<(Value, Request)> {
-    entry.call_sites().into_iter().find_map(|call| Some((call, Request::of(call)?)))
-}
-
 /// A copy of the entry with its request met, and whether that is provisional. Other requests still need the entry.
 fn meet_copy(engine: &Engine, entry: Function) -> Checked<(Function, bool)> {
     let copy = entry.duplicate();
-    let (call, request) = request_in(copy).expect("an entry makes a request");
+    let (call, request) = Request::in_entry(copy).expect("an entry makes a request");
     let met = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| engine.meet(call)));
     Ok((copy, met.unwrap_or_else(|_| Err(crate::last_panic().at(request.position).into()))?))
 }
@@ -57,11 +53,11 @@ pub fn meet_requests(module: Module, options: &Options) -> Checked<Outcome> {
     let position = all
         .iter()
         .filter(|entry| is_wanted(entry))
-        .find_map(|&entry| request_in(entry))
+        .find_map(|&entry| Request::in_entry(entry))
         .map(|(_, request)| request.position);
     for (entry, result) in all.into_iter().zip(results) {
         let (target, is_weak) =
-            (request_in(entry).and_then(|(call, _)| call.operand(0).as_function()), entry.is_replaceable());
+            (Request::in_entry(entry).and_then(|(call, _)| call.operand(0).as_function()), entry.is_replaceable());
         entry.delete_body();
         // A deferred entry's target keeps the differentiated code in the object.
         target.filter(|_| !matches!(result, Some(Err(_)))).inspect(|target| _ = originals.remove(target));

@@ -1,7 +1,8 @@
 //! The function that a request calls: it sets up the context, runs the root sweep, and hands back the results.
 
+use crate::diagnostic::Diagnostic;
 use crate::forward::Signature;
-use crate::ir::{Builder, Function, Op, Value};
+use crate::ir::{Builder, Function, IntTest, Op, Value, demangle};
 use crate::prepare::cleanup_block;
 use crate::request::{Mode, Request};
 use crate::runtime;
@@ -12,6 +13,9 @@ pub struct Derivative<'a> {
     pub body: Function,
     pub signature: &'a Signature,
     pub variables: &'a [(Value, bool)],
+    pub marked_variables: &'a [(usize, Value)],
+    /// The parts of other variables that are used by name.
+    pub named_bytes: Vec<(Value, std::ops::Range<i64>)>,
     pub may_unwind: bool,
 }
 
@@ -31,25 +35,55 @@ fn is_needed(parameter: Value, seen: &mut crate::ir::Set<Value>) -> bool {
     seen.insert(parameter) && parameter.users().into_iter().any(|user| uses(user, seen))
 }
 
+fn address_of(builder: &Builder, variable: Value) -> Value {
+    let in_thread =
+        || builder.call(builder.module.intrinsic("llvm.threadlocal.address", &[variable.ty()]), &[variable]);
+    if variable.is_thread_local() { in_thread() } else { variable }
+}
+
 impl Derivative<'_> {
-    fn shadow_variables(&self, builder: &Builder, context: Value) -> Value {
+    fn shadow_variables(&self, builder: &Builder, context: Value, shadow_of: impl Fn(usize) -> Option<Value>) -> Value {
         let module = builder.module;
         let table = builder.slot(module.pointer().array(self.variables.len() as u64));
         for (&(variable, is_bound), index) in self.variables.iter().zip(0..) {
             let bytes = module.i64(module.stride_of(variable.global_type()) as i64);
-            let shadow = runtime::call(builder, "shadow_new", &[context, bytes]);
+            let given = self
+                .marked_variables
+                .iter()
+                .find(|&&(_, marked)| marked == variable)
+                .and_then(|&(index, _)| shadow_of(index));
+            let shadow = given.unwrap_or_else(|| runtime::call(builder, "shadow_new", &[context, bytes]));
             builder.store(shadow, builder.element(module.pointer(), table, module.i64(index)));
-            if is_bound {
-                let in_thread =
-                    || builder.call(module.intrinsic("llvm.threadlocal.address", &[variable.ty()]), &[variable]);
-                runtime::call(
-                    builder,
-                    "bind",
-                    &[context, if variable.is_thread_local() { in_thread() } else { variable }, shadow, bytes],
-                );
+            if is_bound && given.is_none() {
+                runtime::call(builder, "bind", &[context, address_of(builder, variable), shadow, bytes]);
             }
         }
         table
+    }
+
+    /// Through its name, such a part of a variable would count as a constant.
+    fn refuse_overlaps(&self, builder: &Builder, arguments: &[Value]) {
+        let pointers = self
+            .request
+            .marked
+            .iter()
+            .map(|marked| arguments[marked.index])
+            .filter(|argument| argument.ty().is_pointer());
+        for (pointer, (variable, bytes)) in
+            pointers.flat_map(|pointer| self.named_bytes.iter().map(move |named| (pointer, named)))
+        {
+            let start = builder.offset(address_of(builder, *variable), builder.module.i64(bytes.start));
+            let offset = builder.binary(Op::Sub, builder.address_bits(pointer), builder.address_bits(start));
+            let error = Diagnostic::new(format!(
+                "a marked argument lies in `{}`, which the function also uses by name",
+                demangle(&variable.name())
+            ));
+            let error = error
+                .at(self.request.position.clone())
+                .help("mark the variable itself, with a variable of the same size as its shadow");
+            let overlaps = builder.compare(IntTest::Below, offset, builder.module.i64(bytes.end - bytes.start));
+            runtime::call(builder, "stop_if", &[overlaps, builder.module.text(&format!("{error}\n"))]);
+        }
     }
 
     /// `entry` takes the arguments, then the shadows.
@@ -60,13 +94,14 @@ impl Derivative<'_> {
         let shadow_of =
             |index: usize| self.request.marked.iter().position(|marked| marked.index == index).map(|at| shadows[at]);
 
+        self.refuse_overlaps(&builder, &arguments);
         let has_context =
             !self.variables.is_empty() || is_needed(self.body.parameters()[signature.arity], &mut Default::default());
         let context = builder.slot(module.int(64).array(runtime::CONTEXT_WORDS));
         builder.clear(context, module.i64(8 * runtime::CONTEXT_WORDS as i64));
         let twins: Vec<Value> =
             signature.twins.iter().map(|&index| shadow_of(index).unwrap_or(arguments[index].ty().zero())).collect();
-        arguments.extend([context, self.shadow_variables(&builder, context)].into_iter().chain(twins));
+        arguments.extend([context, self.shadow_variables(&builder, context, shadow_of)].into_iter().chain(twins));
         let results = builder.call(self.body, &arguments);
 
         let result = Some(entry.result_type()).filter(|ty| !ty.is_void()).map(|ty| match self.request.mode {

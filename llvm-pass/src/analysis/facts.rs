@@ -23,6 +23,8 @@ pub type Target = (ObjectId, Offsets);
 
 pub struct Facts<'a> {
     pub program: &'a Program<'a>,
+    /// The variables that are marked arguments, with their indices.
+    pub variables: &'a [(usize, Value)],
     values: Map<Value, Pieces<Fact>>,
     results: Map<Function, Pieces<Fact>>,
     objects: OrderedMap<(Origin, usize), Object>,
@@ -57,9 +59,9 @@ pub(super) fn reals(ty: Type) -> impl Iterator<Item = (Offsets, crate::ir::Real)
 }
 
 impl<'a> Facts<'a> {
-    pub fn new(program: &'a Program<'a>, request: &Request) -> Facts<'a> {
+    pub fn new(program: &'a Program<'a>, request: &Request, variables: &'a [(usize, Value)]) -> Facts<'a> {
         let (values, results, objects, steps) = Default::default();
-        let mut facts = Facts { program, values, results, objects, steps };
+        let mut facts = Facts { program, variables, values, results, objects, steps };
         for (origin, number) in [(Origin::Unmarked, 0), (Origin::Marked(None), 0), (Origin::Unmarked, 1)] {
             facts.object_for(origin, number);
         }
@@ -241,6 +243,9 @@ impl<'a> Facts<'a> {
             } else {
                 link(self.object_for(Origin::Code(function), 0))
             };
+        }
+        if let Some(&(index, _)) = self.variables.iter().find(|&&(_, variable)| variable == constant && !is_data) {
+            return self.of(self.program.root().parameters()[index]).clone();
         }
         if constant.is_global_variable() && constant.is_read_only() {
             return link(self.object_for(Origin::Constant(constant), 0));
@@ -434,6 +439,27 @@ impl<'a> Facts<'a> {
             Shape::Inert => return,
         };
         self.grow(instruction, self.in_context(instruction, held), work);
+    }
+
+    /// For each exposed variable that is used by name: the bytes in which a marked argument would overlap that use.
+    /// An array counts whole, since the argument's length is not known.
+    pub fn named_bytes(&self) -> Vec<(Value, std::ops::Range<i64>)> {
+        let addresses = self.program.live_instructions().flat_map(|at| match Shape::of(self.program, at) {
+            Shape::Load | Shape::Effect(Effect::Fill(_)) => vec![at.operand(0)],
+            Shape::Store => vec![at.operand(1)],
+            Shape::Effect(Effect::Copy) => vec![at.operand(0), at.operand(1)],
+            _ => Vec::new(),
+        });
+        let used = addresses.flat_map(|address| self.targets(address)).filter_map(|target| self.accessible(target));
+        let ranges = used.filter(|&(object, _)| self.object(object).is_exposed).filter_map(|(object, offsets)| {
+            let (Origin::Variable(variable), size) = (self.origin(object), self.object(object).size?) else {
+                return None;
+            };
+            let is_array =
+                variable.global_type().is_array() && variable.global_type().element() != self.program.module.int(8);
+            Some((variable, if is_array { 0..size as i64 } else { offsets.low..offsets.high + 1 }))
+        });
+        ranges.collect::<crate::ir::OrderedSet<_>>().into_iter().collect()
     }
 
     /// Whether an indirect call can reach a function that the request never takes the address of.

@@ -203,6 +203,25 @@ fn jumps_non_locally(call: Value) -> Option<Diagnostic> {
     is_jump.then(|| Diagnostic::new("setjmp and longjmp cannot be differentiated").help("return an error code instead"))
 }
 
+/// Output has no derivative, so active values that come back from a file would silently have none.
+fn reads_back_file(activity: &Activity) -> Option<(Value, Diagnostic)> {
+    let find = |names: [&str; 2]| {
+        activity
+            .facts
+            .program
+            .live_instructions()
+            .filter(move |call| names.iter().any(|name| call.calls(name)))
+            .collect::<Vec<_>>()
+    };
+    let read = *find(["fread", "read"]).first()?;
+    find(["fwrite", "write"])
+        .into_iter()
+        .find(|&write| !activity.facts.program.context_of(write).is_inactive && touches_active(activity, write))?;
+    let error =
+        Diagnostic::new("this may read back active values that were written to a file, which keeps no derivatives");
+    Some((read, error.help("keep the values in memory, or write them in a function marked with AD_INACTIVE")))
+}
+
 pub fn judge(activity: &Activity, stage: &Stage) -> Verdict {
     let (facts, program) = (activity.facts, activity.facts.program);
     let jumps = program
@@ -211,7 +230,7 @@ pub fn judge(activity: &Activity, stage: &Stage) -> Verdict {
         .filter_map(|call| Some((call, jumps_non_locally(call)?)));
     let faults = program.live_instructions().filter_map(|at| Some((at, judge_instruction(activity, at, stage)?)));
     let mut verdict = Verdict::default();
-    for (instruction, error) in jumps.chain(faults) {
+    for (instruction, error) in jumps.chain(faults).chain(reads_back_file(activity)) {
         let error = error.trail(program.trail(instruction));
         if program.context_of(instruction).is_guessed {
             verdict.stops.insert(instruction, error);

@@ -40,14 +40,24 @@ fn lane_offset(module: Module, vector: Type, lane: Option<Value>) -> Offsets {
     lane.and_then(Value::as_int).map_or_else(all, |lane| Offsets::exactly(lane.wrapping_mul(size as i64)))
 }
 
+/// For an integer cut from the top of a real: how many of its low bits belong to the fraction.
+fn fraction_bits(value: Value, width: u32) -> Option<i64> {
+    let source = Some(value).filter(|value| value.is_instruction() && value.operand_count() > 0)?.operand(0);
+    match (value.op(), source.ty().real()) {
+        (Op::BitCast, Some(format)) => (8 * format.size() == u64::from(width)).then(|| format.fraction_bits().into()),
+        (Op::BitCast, None) => fraction_bits(source, width),
+        (Op::Trunc | Op::ZExt, _) => fraction_bits(source, source.ty().int_bits()),
+        (Op::LShr | Op::AShr, _) => Some(fraction_bits(source, width)? - value.operand(1).as_int()?),
+        (Op::ExtractElement, _) if source.ty().count() == 2 => {
+            Some(fraction_bits(source, 2 * width)? - value.operand(1).as_int()? * i64::from(width))
+        }
+        _ => None,
+    }
+}
+
 /// Whether a shift leaves only the sign and exponent of a real, which are piecewise constant.
 fn drops_fraction(value: Value, count: Option<i64>) -> bool {
-    let mut source = value;
-    while source.op() == Op::BitCast {
-        source = source.operand(0);
-    }
-    let format = source.ty().real().filter(|format| 8 * format.size() == u64::from(value.ty().int_bits()));
-    format.zip(count).is_some_and(|(format, count)| count >= format.fraction_bits().into())
+    fraction_bits(value, value.ty().int_bits()).zip(count).is_some_and(|(bits, count)| count >= bits)
 }
 
 fn integer_shape<'a>(instruction: Value) -> Shape<'a> {
@@ -59,6 +69,9 @@ fn integer_shape<'a>(instruction: Value) -> Shape<'a> {
     match (op, shift) {
         _ if instruction.ty().int_bits() < 8 => Shape::Inert,
         (Op::LShr | Op::AShr, _) if drops_fraction(instruction.operand(0), constant) => Shape::Inert,
+        (Op::And, _) if drops_fraction(instruction.operand(0), constant.map(|mask| mask.trailing_zeros().into())) => {
+            Shape::Inert
+        }
         (Op::Shl, Some(bytes)) => Shape::Move(vec![(0, Offsets::exactly(bytes))]),
         (Op::LShr, Some(bytes)) => Shape::Move(vec![(0, Offsets::exactly(-bytes))]),
         (Op::Trunc | Op::ZExt, _) if is_scalar => Shape::Move(vec![(0, Offsets::ZERO)]),

@@ -6,7 +6,6 @@ use super::twins::Channel;
 use super::{Linear, Lineariser, MEMORY_CLASS, TAPE_CLASS};
 use crate::analysis::{Activity, Lifetime, ObjectId, Origin, RELINKING, Shape, Want};
 use crate::ir::{Builder, Op, Set, Value};
-use crate::request::Mode;
 use crate::rules::{Allocator, Effect};
 use crate::runtime;
 
@@ -14,7 +13,7 @@ use crate::runtime;
 const LARGEST_STACK_SHADOW: u64 = 32 << 10;
 
 pub struct Policy {
-    /// Forward mode, where heap blocks pass between the request and marked memory: their shadows come from the
+    /// Forward mode, where the request leaves heap blocks in marked memory: their shadows come from the
     /// program's own allocator, so that the user's shadow object can own them.
     shares_heap: bool,
     /// The model of `realloc` copies all that a block can hold, so a shadow must be as large.
@@ -37,11 +36,6 @@ impl Policy {
             let address = match Shape::of(program, instruction) {
                 Shape::Store | Shape::Effect(Effect::Copy) if activity.of_write(instruction).has(Want::Link) => {
                     activity.extent(instruction).0
-                }
-                Shape::Effect(Effect::Free) => {
-                    policy.shares_heap |=
-                        activity.mode == Mode::Forward && facts.may_point_to(instruction.operand(0), Origin::is_marked);
-                    continue;
                 }
                 _ => continue,
             };
@@ -129,10 +123,14 @@ impl Lineariser<'_, '_> {
         } else if !place.shadow.is_zero() {
             let mut arguments = call.arguments();
             arguments[0] = builder.select(place.is_none, block.ty().zero(), place.shadow);
-            match self.shared.policy.shares_heap {
-                true => builder.call_as(call.call_type(), call.called_value(), &arguments),
-                false => runtime::call(&builder, "shadow_free", &arguments[..1]),
-            };
+            if !self.shared.policy.shares_heap {
+                let is_users = self.is_users(&builder, place);
+                runtime::call(&builder, "shadow_free", &[builder.select(is_users, block.ty().zero(), arguments[0])]);
+                arguments[0] = builder.select(is_users, arguments[0], block.ty().zero());
+            }
+            if self.shared.policy.shares_heap || self.activity.facts.may_point_to(block, Origin::is_marked) {
+                builder.call_as(call.call_type(), call.called_value(), &arguments);
+            }
         }
     }
 

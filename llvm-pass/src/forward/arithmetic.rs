@@ -25,6 +25,15 @@ pub fn near_steep_slopes(activity: &Activity, instructions: &[Value]) -> Set<Val
     found
 }
 
+/// LLVM would fold a large constant in the user's sum into a sum of derivatives, and lose their low bits.
+fn fenced(builder: &Builder, slope: Value) -> Value {
+    let is_large = |operand: Value| operand.as_number().is_some_and(|number| number.abs() >= 1024.0);
+    match matches!(slope.op(), Op::FAdd | Op::FSub) && slope.operands().any(is_large) {
+        true => builder.call(builder.module.intrinsic("llvm.arithmetic.fence", &[slope.ty()]), &[slope]),
+        false => slope,
+    }
+}
+
 impl Lineariser<'_, '_> {
     fn scaled(&self, builder: &Builder, instruction: Value, tangent: Value, slope: Value, kind: Slope) -> Value {
         let guard = match slope.as_number() {
@@ -64,6 +73,7 @@ impl Lineariser<'_, '_> {
             };
             let (slope, built) = builder.recording(|| rule.slope_of(&builder, instruction, index));
             self.draft.slopes.extend(built);
+            let slope = slope.map(|slope| fenced(&builder, slope));
             terms.extend(slope.map(|slope| self.scaled(&builder, instruction, tangent, slope, rule.slope)));
         }
         self.define_sum(&builder, instruction, terms);

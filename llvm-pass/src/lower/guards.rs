@@ -70,7 +70,9 @@ impl Trees {
             (_, Some(source)) if instruction.op() != Op::FSub && instruction.op() != Op::FAdd => {
                 _ = self.multiples.insert(instruction, source)
             }
-            _ if instruction.op() == Op::FAdd && self.unmasked.contains_key(&instruction.operand(1)) => self.add_masked(instruction),
+            _ if instruction.op() == Op::FAdd && self.unmasked.contains_key(&instruction.operand(1)) => {
+                self.add_masked(instruction)
+            }
             _ if instruction.op() != Op::Phi => self.settle_operands(instruction),
             _ => {}
         }
@@ -79,7 +81,8 @@ impl Trees {
     /// Terms of one tree that are added to something else one after the other share a mask.
     fn add_masked(&mut self, sum: Value) {
         let (mut rest, mut term) = (sum.operand(0), sum.operand(1));
-        let is_alike = |&&(_, earlier): &&(Value, Value)| self.source(earlier) == self.source(term) && rest.users().len() == 1;
+        let is_alike =
+            |&&(_, earlier): &&(Value, Value)| self.source(earlier) == self.source(term) && rest.users().len() == 1;
         if let Some(&(before, earlier)) = self.sums.get(&rest).filter(is_alike) {
             (rest, term) = (before, Builder::before(sum).loose(Op::FAdd, earlier, term));
             self.unmasked.insert(term, self.source(earlier));

@@ -10,8 +10,8 @@
 //! the iteration before. LLVM vectorises these delays as shuffles, and no store overlaps a later load.
 
 use crate::forward::{EXTERNAL_SHADOWS, MEMORY_CLASS, TAPE_CLASS};
-use crate::runtime;
 use crate::ir::{Block, Builder, Cfg, Evolution, Flags, Function, IntTest, Map, Op, OrderedMap, Passes, Scev, Value};
+use crate::runtime;
 
 /// The elements that a stencil may span, and the range tests that a loop may need.
 const WIDEST_STENCIL: i64 = 8;
@@ -95,7 +95,9 @@ fn is_scatter(cluster: &Cluster) -> bool {
 
 fn is_orderly(cluster: &Cluster) -> bool {
     let (first, ty) = (cluster[0].1, cluster[0].1.store.operand(0).ty());
-    let adds = |&(bytes, update): &(i64, Update)| update.term.is_some() && update.store.operand(0).ty() == ty && bytes % first.size == 0;
+    let adds = |&(bytes, update): &(i64, Update)| {
+        update.term.is_some() && update.store.operand(0).ty() == ty && bytes % first.size == 0
+    };
     !is_scatter(cluster) || (first.step % first.size == 0 && cluster.iter().all(adds))
 }
 
@@ -159,16 +161,22 @@ impl Countdown {
     }
 
     fn are_apart(&self, evolution: &Evolution) -> Option<Value> {
-        let (builder, last) = (Builder::before(self.preheader.terminator()), self.counter.incoming_from(self.preheader));
+        let (builder, last) =
+            (Builder::before(self.preheader.terminator()), self.counter.incoming_from(self.preheader));
         let range = |cluster: &Cluster| {
             let (Update { start, step, .. }, [low, high]) = (cluster[0].1, extent(cluster));
             let first = builder.address_bits(evolution.expand(start, self.preheader.terminator())?);
             let last = builder.binary(Op::Add, first, builder.binary(Op::Mul, last, last.ty().int(step)));
             let (least, most) = if step < 0 { (last, first) } else { (first, last) };
-            Some([(least, low), (most, high)].map(|(address, bytes)| builder.binary(Op::Add, address, last.ty().int(bytes))))
+            Some(
+                [(least, low), (most, high)]
+                    .map(|(address, bytes)| builder.binary(Op::Add, address, last.ty().int(bytes))),
+            )
         };
         let ranges = self.clusters.iter().map(range).collect::<Option<Vec<_>>>()?;
-        Some(self.pairs().fold(builder.module.bool(true), |all, [one, other]| builder.binary(Op::And, all, builder.are_apart(ranges[one], ranges[other]))))
+        Some(self.pairs().fold(builder.module.bool(true), |all, [one, other]| {
+            builder.binary(Op::And, all, builder.are_apart(ranges[one], ranges[other]))
+        }))
     }
 
     /// The tape is read downwards as a whole, but upwards within the new loop, which defeats the processor's
@@ -176,10 +184,19 @@ impl Countdown {
     fn prefetch_tape(&self, evolution: &Evolution) {
         let (before, last) = (self.preheader.terminator(), self.counter.incoming_from(self.preheader));
         let (builder, mut streams) = (Builder::before(before), Vec::<Scev>::new());
-        for load in self.body.instructions().into_iter().filter(|at| at.op() == Op::Load && at.tag(MEMORY_CLASS) == Some(TAPE_CLASS)) {
+        for load in self
+            .body
+            .instructions()
+            .into_iter()
+            .filter(|at| at.op() == Op::Load && at.tag(MEMORY_CLASS) == Some(TAPE_CLASS))
+        {
             let Some((top, step)) = evolution.affine(evolution.of(load.operand(0)), self.body) else { continue };
             let is_new = streams.iter().all(|&other| evolution.minus(top, other).and_then(Scev::as_int).is_none());
-            if let Some((step, address)) = step.as_int().filter(|&step| step < 0 && is_new).and_then(|step| Some((step, evolution.expand(top, before)?))) {
+            if let Some((step, address)) = step
+                .as_int()
+                .filter(|&step| step < 0 && is_new)
+                .and_then(|step| Some((step, evolution.expand(top, before)?)))
+            {
                 let bytes = builder.binary(Op::Mul, last, last.ty().int(-step));
                 runtime::call(&builder, "prefetch_below", &[address, bytes]);
                 streams.push(top);

@@ -119,9 +119,30 @@ fn rewrite_mask(operation: Value) -> Option<()> {
     Some(())
 }
 
+/// Whether an operation puts a value together from whole bytes, which the analysis follows as a move.
+fn assembles_bytes(operation: Value) -> bool {
+    let is_part = |part: Value| {
+        part.is_instruction() && (matches!(part.op(), Op::ZExt | Op::Shl) || (is_bitwise(part) && keeps_bytes(part)))
+    };
+    let joins = |or: Value| {
+        or.op() == Op::Or
+            && or.ty().is_int()
+            && or.operands().all(|part| is_part(part) || part.is_constant() || assembles_bytes(part))
+    };
+    let is_joined = |user: Value| user.op() == Op::Or && user.operands().all(|part| !part.is_constant());
+    operation.is_instruction()
+        && (joins(operation) || (keeps_bytes(operation) && operation.users().into_iter().all(is_joined)))
+}
+
+fn keeps_bytes(operation: Value) -> bool {
+    let mask = (operation.op() == Op::And && operation.ty().is_int()).then(|| operation.operand(1).as_int()).flatten();
+    mask.is_some_and(|mask| mask.to_le_bytes().iter().all(|byte| [0, 0xff].contains(byte)))
+}
+
 /// Runs once on a function, after its variables are in registers.
 pub fn rewrite_bit_operations(function: Function) {
-    let mut operations: Vec<Value> = function.instructions().into_iter().filter(|&at| is_bitwise(at)).collect();
+    let mut operations: Vec<Value> =
+        function.instructions().into_iter().filter(|&at| is_bitwise(at) && !assembles_bytes(at)).collect();
     operations.retain(|&operation| rewrite_new_exponent(operation).is_none());
     for operation in operations {
         rewrite_mask(operation);

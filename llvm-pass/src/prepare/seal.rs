@@ -35,7 +35,8 @@ fn copy_arguments_by_value(function: Function) {
 /// Makes a function's labels small numbers and its computed `goto`s switches, so that its tables suit a copy too.
 /// At link time the tables already hold addresses in the compiled original, and the `goto` is refused later.
 pub fn number_labels(function: Function) {
-    let gotos: Vec<Value> = function.blocks().into_iter().map(Block::terminator).filter(|end| end.op() == Op::IndirectBr).collect();
+    let gotos: Vec<Value> =
+        function.blocks().into_iter().map(Block::terminator).filter(|end| end.op() == Op::IndirectBr).collect();
     let labels: OrderedSet<Block> = gotos.iter().flat_map(|goto| goto.successors()).collect();
     labels.iter().flat_map(|label| label.phis()).for_each(Value::demote_phi);
     for goto in gotos {
@@ -43,7 +44,11 @@ pub fn number_labels(function: Function) {
         let numbered: Vec<Block> = labels.iter().take(1).chain(&labels).copied().collect();
         builder.dispatch(builder.address_bits(goto.operand(0)), &numbered);
         for (label, number) in labels.iter().zip(1..) {
-            label.address().replace_uses(builder.cast(Op::IntToPtr, builder.module.i64(number), builder.module.pointer()));
+            label.address().replace_uses(builder.cast(
+                Op::IntToPtr,
+                builder.module.i64(number),
+                builder.module.pointer(),
+            ));
         }
         goto.erase();
     }

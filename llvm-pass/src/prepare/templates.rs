@@ -73,13 +73,14 @@ impl<'a> Templates<'a> {
         }
         self.made.borrow_mut().insert(original, None);
         if !original.is_compiled_elsewhere() {
- seal::number_labels(original);
- }
+            seal::number_labels(original);
+        }
         let function = original.duplicate();
         seal::seal(function, original);
         evidence::note_struct_types(function);
         varargs::expand_copies(function);
         self.passes.run(function, "sroa");
+        self.loop_tail_calls(function, original);
         let mut changed = false;
         for (body, call) in function.call_sites().into_iter().filter_map(|call| self.body_for(call)) {
             let template = self.unless_recursive(body).filter(|template| template.size <= SMALL);
@@ -90,6 +91,17 @@ impl<'a> Templates<'a> {
             Template { function, size: function.size(), is_recursive: self.recursive.borrow().contains(&original) };
         self.made.borrow_mut().insert(original, Some(template));
         Some(template)
+    }
+
+    /// A recursion that runs in constant stack must have a derivative that does.
+    fn loop_tail_calls(&self, copy: Function, original: Function) {
+        let calls = |callee: Function| copy.call_sites().into_iter().filter(move |call| call.callee() == Some(callee));
+        if calls(original).next().is_some() && !original.global_type().is_variadic() {
+            calls(original).for_each(|call| call.set_callee(copy));
+            self.passes.run(copy, "simplifycfg,tailcallelim");
+            calls(copy).for_each(|call| call.set_callee(original));
+            copy.call_sites().into_iter().for_each(Value::make_inlinable);
+        }
     }
 
     /// Inlines a template, unless it must keep its own frame.

@@ -12,8 +12,10 @@ mod enzyme;
 mod header;
 mod layer;
 mod origins;
+mod variables;
 
 pub use header::declare_requests;
+pub use variables::{marked_variables, name_marked_variables};
 
 use crate::ir::{Builder, Function, Linkage, Module, Real, Type, Value};
 
@@ -67,6 +69,11 @@ impl Request {
         };
         let marked = fields.next()?.split_terminator(',').map(decode).collect::<Option<_>>()?;
         Some(Request { mode, marked, position: fields.next()?.to_owned() })
+    }
+
+    /// The request of an entry that has not been met, and the instruction that makes it.
+    pub fn in_entry(entry: Function) -> Option<(Value, Request)> {
+        entry.call_sites().into_iter().find_map(|call| Some((call, Request::of(call)?)))
     }
 
     /// Makes `entry` return the result of this request. `operands` are the arguments, then the shadows.
