@@ -2,7 +2,9 @@
 
 mod case;
 mod expectations;
+mod random_programs;
 mod sandbox;
+mod scalar_rules;
 
 use libtest_mimic::{Arguments, Failed, Trial};
 use sandbox::Sandbox;
@@ -54,5 +56,7 @@ fn main() -> ExitCode {
     for example in sorted_contents(&repository().join("examples")).iter().filter(|path| path.is_dir()) {
         trials.push(script_trial(name_of(example), example.join("run")));
     }
+    trials.extend(scalar_rules::trials());
+    trials.extend(random_programs::trials());
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
 }

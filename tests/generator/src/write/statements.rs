@@ -1,0 +1,110 @@
+//! Assignments and branches, and the choice among all kinds of statement.
+
+use super::Writer;
+use super::scope::Scope;
+use crate::text::optional;
+use fastrand::Rng;
+
+pub type Kind = fn(&mut Writer, &Scope) -> String;
+
+/// Each with the percentage of programs that may use it.
+const KINDS: &[(u8, Kind)] = &[
+    (60, Writer::any_loop),
+    (30, Writer::any_loop),
+    (25, Writer::stencil),
+    (20, Writer::grid_stencil),
+    (30, Writer::time_loop),
+    (25, Writer::matrix_vector),
+    (12, Writer::matrix_product),
+    (30, Writer::sum_of_iterations),
+    (10, Writer::pointer_walk),
+    (30, Writer::branch),
+    (12, Writer::switch),
+    (8, Writer::jump_ahead),
+    (25, Writer::early_exit),
+    (25, Writer::local_array),
+    (15, Writer::chosen_pointer),
+    (15, Writer::bulk_write),
+    (12, Writer::records),
+    (8, Writer::union_round_trip),
+    (8, Writer::linked_list),
+    (30, Writer::call),
+    (10, Writer::call_by_value),
+    (15, Writer::request),
+];
+
+/// Keeps the oracle's run short.
+const MOST_REPEATS: usize = 150;
+
+pub fn some_kinds(rng: &mut Rng) -> Vec<Kind> {
+    let chosen = KINDS.iter().filter(|(percent, _)| rng.u8(..100) < *percent).map(|&(_, kind)| kind);
+    let kinds: Vec<_> = chosen.collect();
+    if kinds.is_empty() { some_kinds(rng) } else { kinds }
+}
+
+impl Writer {
+    pub(super) fn assignment(&mut self, scope: &Scope) -> String {
+        let place = self.place(scope);
+        let value = if scope.repeats > 1 { self.damped(scope, &[]) } else { self.expression(scope, 2) };
+        optional(&match self.rng.u8(..12) {
+            0 => format!("{place} *= 1 + 0.25 * sin({value});\n"),
+            1 => format!("{place} /= 1 + square({value});\n"),
+            2 => format!("{place} = {};\n", self.leaf(scope)),
+            3 => format!("{place} -= {value};\n"),
+            4..8 => format!("{place} += {value};\n"),
+            _ => format!("{place} = {value};\n"),
+        })
+    }
+
+    pub(super) fn compound(&mut self, scope: &Scope) -> String {
+        if self.budget == 0 || scope.repeats > MOST_REPEATS {
+            return self.assignment(scope);
+        }
+        self.budget -= 1;
+        let kind = self.pick(&self.kinds.clone());
+        optional(&kind(self, scope))
+    }
+
+    pub(super) fn block(&mut self, scope: &Scope) -> String {
+        let count = self.rng.usize(1..=3);
+        (0..count).map(|_| if self.chance(45) { self.compound(scope) } else { self.assignment(scope) }).collect()
+    }
+
+    /// Usually nothing; otherwise a statement that may spoil the regular loop nest around it.
+    pub(super) fn disturbance(&mut self, scope: &Scope) -> String {
+        match self.chance(self.mischief).then(|| self.rng.u8(..4)) {
+            None => String::new(),
+            Some(0) => optional(&self.early_exit(scope)),
+            Some(1) => self.compound(scope),
+            Some(_) => self.assignment(scope),
+        }
+    }
+
+    fn branch(&mut self, scope: &Scope) -> String {
+        let taken = format!("if ({}) {{\n{}}}", self.condition(scope), self.block(scope));
+        if self.chance(50) { format!("{taken} else {{\n{}}}\n", self.block(scope)) } else { taken + "\n" }
+    }
+
+    fn switch(&mut self, scope: &Scope) -> String {
+        let integer = if scope.counters.is_empty() { "n" } else { scope.counter() };
+        let mut text = format!("switch (({integer} + ({})) % 5) {{\n", self.condition(scope));
+        for label in ["case 0", "case 1: case 4", "default", "case 2"] {
+            text += &optional(&format!("{label}: {{\n{}}}\n{}", self.block(scope), self.pick(&["break;\n", ""])));
+        }
+        text + "}\n"
+    }
+
+    fn jump_ahead(&mut self, scope: &Scope) -> String {
+        let label = self.fresh("after");
+        let scope = scope.with_exit(&format!("goto {label}"));
+        format!("{{\n{}{}{}}}\n{label}:;\n", self.block(&scope), self.early_exit(&scope), self.block(&scope))
+    }
+
+    fn early_exit(&mut self, scope: &Scope) -> String {
+        if scope.exits.is_empty() {
+            return self.assignment(scope);
+        }
+        let exit = self.pick_recent(&scope.exits).replace("return s", &format!("return {}", self.expression(scope, 1)));
+        format!("if ({}) {exit};\n", self.condition(scope))
+    }
+}

@@ -1,0 +1,102 @@
+// The arithmetic of dual.hpp.
+#include "dual.hpp"
+
+int level = 1;
+conditioning seen;
+
+static real noted(real x) {
+  for (double part : x.part)
+    if (!(__builtin_fabs(part) <= seen.largest_part)) seen.largest_part = part == part ? __builtin_fabs(part) : 1e300;
+  return x;
+}
+
+real::real(double value) : part{value} {}
+single::single(real value) : real(value) {
+  part[0] = (float)part[0];
+  seen.used_single = true;
+}
+
+real operator+(real x, real y) {
+  for (int k = 0; k < PARTS; k++) x.part[k] += y.part[k];
+  return noted(x);
+}
+
+real operator*(real x, real y) {
+  real product = 0;
+  for (int j = 0; j < PARTS; j++)
+    for (int k = 0; k < PARTS && x.part[j] != 0; k++)
+      if (!(j & k)) product.part[j | k] += x.part[j] * y.part[k];
+  return noted(product);
+}
+
+// The Taylor series of a function with these derivatives at x, which ends because infinitesimals square to 0.
+static real series(real x, double value, double first, double second, double third) {
+  static_assert(LEVELS == 3);
+  x.part[0] = 0;
+  return value + x * (first + x * (second / 2 + x * (third / 6)));
+}
+
+real operator-(real x) { return -1 * x; }
+real operator-(real x, real y) { return x + -y; }
+real operator/(real x, real y) {
+  double r = 1 / y.part[0];
+  return x * series(y, r, -r * r, 2 * r * r * r, -6 * r * r * r * r);
+}
+void operator+=(real &x, real y) { x = x + y; }
+void operator-=(real &x, real y) { x = x - y; }
+void operator*=(real &x, real y) { x = x * y; }
+void operator/=(real &x, real y) { x = x / y; }
+
+bool operator<(real x, real y) {
+  bool is_copy = true;
+  for (int k = 0; k < PARTS; k++) is_copy &= x.part[k] == y.part[k];
+  double distance = __builtin_fabs(x.part[0] - y.part[0]);
+  if (!is_copy && distance < seen.closest_comparison) seen.closest_comparison = distance;
+  return x.part[0] < y.part[0];
+}
+bool operator>(real x, real y) { return y < x; }
+
+real sin(real x) {
+  double s = __builtin_sin(x.part[0]), c = __builtin_cos(x.part[0]);
+  return series(x, s, c, -s, -c);
+}
+real cos(real x) {
+  double s = __builtin_sin(x.part[0]), c = __builtin_cos(x.part[0]);
+  return series(x, c, -s, -c, s);
+}
+real tanh(real x) {
+  double t = __builtin_tanh(x.part[0]), d = 1 - t * t;
+  return series(x, t, d, -2 * t * d, d * (6 * t * t - 2));
+}
+real atan(real x) {
+  double v = x.part[0], r = 1 / (1 + v * v);
+  return series(x, __builtin_atan(v), r, -2 * v * r * r, (6 * v * v - 2) * r * r * r);
+}
+real exp(real x) {
+  double e = __builtin_exp(x.part[0]);
+  return series(x, e, e, e, e);
+}
+real log(real x) {
+  double r = 1 / x.part[0];
+  return series(x, __builtin_log(x.part[0]), r, -r * r, 2 * r * r * r);
+}
+real pow(real x, real y) { return exp(y * log(x)); }
+real sqrt(real x) { return pow(x, 0.5); }
+real fabs(real x) { return x < 0 ? -x : x; }
+real fmax(real x, real y) { return x < y ? y : x; }
+real fmin(real x, real y) { return x < y ? x : y; }
+real floor(real x) {
+  double nearest = __builtin_round(x.part[0]);
+  return x < nearest ? nearest - 1 : nearest;
+}
+real ad_stop(real x) { return x.part[0]; }
+
+real with_slope(real value, real slope) {
+  for (int k = 0; k < level; k++) value.part[level + k] = slope.part[k];
+  return value;
+}
+real value_of(real x) { return with_slope(x, 0); }
+real slope_of(real x) {
+  for (int k = 0; k < level; k++) x.part[k] = x.part[level + k];
+  return value_of(x);
+}
