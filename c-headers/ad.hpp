@@ -109,6 +109,13 @@ template <class... A> using result_of = decltype(__ad::try_call<A...>(0));
 
 template <class R> using tangent_of = either<std::is_floating_point<R>::value || is_object<R>::value, R, void>;
 
+// A tangent gets its reals and its storage, but not the keys or tags by which other containers find them.
+template <class R> auto is_array_of_reals(R *r) -> std::is_floating_point<bare<decltype(*r->data())>>;
+std::false_type is_array_of_reals(...);
+template <class R>
+using can_be_tangent =
+    either<std::is_trivially_destructible<R>::value, std::true_type, decltype(__ad::is_array_of_reals((R *)nullptr))>;
+
 template <class A> struct is_marked : std::false_type {};
 template <class T, class S> struct is_marked<with_shadow<T, S>> : std::true_type {};
 template <class... A> struct any_marked : std::false_type {};
@@ -137,6 +144,8 @@ template <class R, class... A> struct request<R, true, A...> {
   __AD_LAYER static R forward(A &...a) {
     static_assert(std::is_default_constructible<R>::value && std::is_move_assignable<R>::value,
                   "ad::forward needs a returned object to be default-constructible and assignable");
+    static_assert(can_be_tangent<R>::value, "ad::forward returns an object that owns memory only if that is an array "
+                                            "of reals: write others to an argument that is marked with ad::wrt");
     R value = R(), tangent = R();
     __ad_request(__AD_FORWARD, &call)(
         __ad_wrt<R *, R *>(__AD_POINTER, __AD_POINTER, __builtin_addressof(value), __builtin_addressof(tangent)),

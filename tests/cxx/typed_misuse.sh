@@ -5,6 +5,7 @@
 cat > misuse.cpp <<'END'
 #include <ad.hpp>
 #include <enzyme/enzyme>
+#include <map>
 struct Pair { double a, b; };
 struct Floats { float a, b; };
 struct Fixed { Fixed(double); };
@@ -12,12 +13,13 @@ double scalar(double), of_pair(const Pair &), of_int(int), of_pointer(const doub
 void update(double &);
 Pair pair(double);
 Fixed fixed(double);
+std::map<int, double> table(double);
 void misuse(double x, double dx, const double frozen, int n, Pair p, Floats q) { REQUEST; }
 END
 # misuse REGEX REQUEST
 misuse() {
     refuses "error: static assertion failed.*$1" adcxx -fsyntax-only "-DREQUEST=$2" misuse.cpp
-    contains 'misuse.cpp:10:' errors.txt
+    contains 'misuse.cpp:12:' errors.txt
 }
 misuse 'mark at least one' 'ad::reverse(scalar, x)'
 misuse 'nothing else has a derivative' 'ad::forward(of_int, ad::wrt(n, n))'
@@ -29,6 +31,7 @@ misuse 'cannot be called' 'ad::reverse(scalar, ad::wrt(x, dx), n)'
 misuse 'cannot be called' 'ad::forward(update, ad::wrt(x, frozen))'
 misuse 'no seeds' 'ad::reverse(pair, ad::wrt(x, dx))'
 misuse 'default-constructible' 'ad::forward(fixed, ad::wrt(x, dx))'
+misuse 'array of reals' 'ad::forward(table, ad::wrt(x, dx))'
 misuse 'not in a variable' 'auto kept = ad::wrt(x, 1.0); ad::forward(scalar, kept)'
 misuse 'same class' '__ad_reverse(of_pair, AD_WRT(p, q))'
 misuse 'wrap each argument' 'enzyme::autodiff<enzyme::Reverse>(scalar, x)'

@@ -17,6 +17,7 @@ static double dot(const double *a, const double *b, size_t n) {
 static double cube(double x) { return x * x * x; }
 static double pick(double x, bool squared, char factor) { return factor * (squared ? x * x : x); }
 static double gather(const double *x, const int *at) { return x[at[0]] * x[at[1]]; }
+static void copy(double *to, const double *from, int n) { memcpy(to, from, n * sizeof *to); }
 static double twice(double (*g)(double), double x) { return g(g(x)); }
 
 static double slope_of(double (*g)(double), double x) { return __enzyme_autodiff((void *)g, x); }
@@ -46,6 +47,9 @@ int main(int argc, char **argv) {
   EXPECT(slope_of(sin, 0), 1);
   EXPECT(__enzyme_autodiff((void *)twice, enzyme_const, cube, 1.0), 9);
   EXPECT(__enzyme_fwddiff((void *)twice, cube, cube, 1.0, 2.0), 18);
+
+  __enzyme_autodiff((void *)copy, a, da, b, db, argc);
+  EXPECT(da[0], 0), EXPECT(db[0], 10 + 6), EXPECT(a[0], 5);
 
   int at[2] = {1, 1}, unused[2] = {0};
   double v[2] = {0, 1};

@@ -21,6 +21,8 @@ static double norm(const std::vector<double> &v, float scale) {
   return scale * sum;
 }
 
+static void copy(double *to, const double *from, size_t n) { memcpy(to, from, n * sizeof *to); }
+
 int main() {
   std::vector<double> v = {1, 2}, dv = {0, 0}, none, dnone;
   EXPECT(__enzyme_autodiff<float>((void *)norm, &v, &dv, 3.0f), 5);
@@ -28,6 +30,9 @@ int main() {
   gradient<void>(norm, enzyme_dup, &v, &dv, enzyme_const, 1.0f);
   EXPECT(dv[1], 16);
   EXPECT(__enzyme_fwddiff<double>(+[](double x) { return x * x; }, 3.0, 1.0), 6);
+  std::vector<double> w(2), seeds = {1, 2};
+  gradient<void>(copy, w.data(), seeds.data(), v.data(), dv.data(), v.size());
+  EXPECT(dv[1], 18), EXPECT(seeds[1], 0);
   bool caught = false;
   try {
     gradient<float>(norm, &none, &dnone, 1.0f);

@@ -10,4 +10,4 @@ pub use effects::{Allocator, Effect, effect_of};
 pub use markers::{Guard, Marker};
 pub use scalar::{SCALAR_RULES, ScalarRule, Slope};
 use term::Term;
-pub use user::{UserRules, real_parameter, source_parameters};
+pub use user::{UserRules, mangled_parameters, real_parameter, source_parameters};

@@ -2,7 +2,7 @@
 
 use super::ScalarRule;
 use crate::diagnostic::{Checked, Diagnostic};
-use crate::ir::{Function, Map, Module, Value, demangle};
+use crate::ir::{Function, Map, Module, Real, Value, demangle};
 
 /// A parameter as the source declares it.
 #[derive(Clone, Debug)]
@@ -17,6 +17,15 @@ impl Parameter {
         ["float", "double", "long double", "_Float16", "__float128"].contains(&self.declared.as_str())
     }
 
+    /// The reals that it is declared to point at or refer to.
+    pub fn pointee(&self) -> Option<Real> {
+        match self.declared.strip_suffix(['*', '&'])?.trim_end_matches(" const") {
+            "float" => Some(Real::Single),
+            "double" => Some(Real::Double),
+            _ => None,
+        }
+    }
+
     fn is_pointer(&self) -> bool {
         self.declared.ends_with(['*', '&']) || self.declared.contains("(*)")
     }
@@ -26,9 +35,8 @@ impl Parameter {
     }
 }
 
-/// Splits the first parameter list of a function pointer in a demangled name.
-fn declared_parameters(text: &str) -> Vec<String> {
-    let list = text.split_once("__ad_").and_then(|(_, marker)| marker.split_once("(*)(")).map_or("", |(_, list)| list);
+/// Splits a demangled parameter list, from after its opening parenthesis.
+fn declared_parameters(list: &str) -> Vec<String> {
     let (mut depth, mut parameters) = (0, vec![String::new()]);
     for character in list.chars() {
         match character {
@@ -42,11 +50,25 @@ fn declared_parameters(text: &str) -> Vec<String> {
 }
 
 /// The parameters of `function`, whose type is mangled into the name of `marker`.
-///
+pub fn source_parameters(function: Function, marker: Function) -> Vec<Parameter> {
+    let text = demangle(&marker.name());
+    let list = text.split_once("__ad_").and_then(|(_, marker)| marker.split_once("(*)(")).map_or("", |(_, list)| list);
+    place_parameters(function, list)
+}
+
+/// The parameters that a function's own symbol spells, if it has one list in it.
+pub fn mangled_parameters(function: Function) -> Vec<Parameter> {
+    let text = demangle(&function.name()).replace("(anonymous namespace)", "");
+    match text.split('(').collect::<Vec<_>>()[..] {
+        [_, list] => place_parameters(function, list),
+        _ => Vec::new(),
+    }
+}
+
 /// The ABI splits, merges and hides structs, so positions differ in IR. But clang marks scalars `noundef` and the
 /// pieces of structs not, which pairs the source's reals and pointers with those of the IR in order.
-pub fn source_parameters(function: Function, marker: Function) -> Vec<Parameter> {
-    let declared = declared_parameters(&demangle(&marker.name()));
+fn place_parameters(function: Function, list: &str) -> Vec<Parameter> {
+    let declared = declared_parameters(list);
     let mut parameters: Vec<Parameter> =
         declared.into_iter().map(|declared| Parameter { declared, index: None }).collect();
     let lowered = function.parameters();
@@ -132,7 +154,7 @@ impl UserRules {
         let fail = |error: Diagnostic| error.at(position.clone());
         let function = field(0).as_function().ok_or_else(|| fail(Diagnostic::new("a rule must name a function")))?;
         let (name, signature) = (function.source_name(), field(2).as_function());
-        let parameters = signature.map(|signature| source_parameters(function, signature)).unwrap_or_default();
+        let parameters = signature.map_or_else(|| mangled_parameters(function), |it| source_parameters(function, it));
         let Some(partial) = field(1).as_function() else {
             let read_only = parameters.iter().filter(|parameter| parameter.is_read_only());
             self.inactive.entry(operation(function)).or_default().extend(read_only.filter_map(|read| read.index));

@@ -4,9 +4,10 @@ use super::arguments::{Passed, Reading};
 use super::markers::{self, Activity};
 use super::results;
 use crate::diagnostic::Diagnostic;
-use crate::ir::{Builder, Function, Op, Type, Value};
+use crate::ir::{Builder, Function, Op, Real, Type, Value};
 use crate::request::origins::origin;
 use crate::request::{Entries, Marked, Mode, Request, position_of};
+use crate::rules::mangled_parameters;
 
 /// What becomes of the value of the differentiated function.
 struct Returned {
@@ -46,7 +47,7 @@ impl Returned {
         let is_wanted = reading.keeps_value || is_active && mode == Mode::Forward;
         let of_target = match mode {
             _ if is_direct => ty,
-            Mode::Reverse if is_active => module.real(crate::ir::Real::Double),
+            Mode::Reverse if is_active => module.real(Real::Double),
             _ => module.void(),
         };
         Ok(Returned {
@@ -79,6 +80,22 @@ fn is_placeholder(passed: &Passed, value: Value, shadow: Value) -> bool {
     let (value, shadow) = (origin(value), origin(shadow));
     let is_address = passed.ty.is_pointer() && !passed.is_by_reference;
     passed.ty.is_int() || is_address && (shadow == value || shadow.is_zero() || value.as_function().is_some())
+}
+
+/// The reals that a pointer points at, if a mangled signature or the variable behind it says so.
+fn pointee(call: Value, reading: &Reading, index: usize) -> Option<Real> {
+    let passed = Some(&reading.parameters[index]).filter(|passed| passed.ty.is_pointer() && !passed.is_by_reference)?;
+    let lowered = index + usize::from(reading.function.hidden_result_type().is_some());
+    let declared = mangled_parameters(reading.function).into_iter().find(|parameter| parameter.index == Some(lowered));
+    declared.and_then(|parameter| parameter.pointee()).or_else(|| {
+        let variable = origin(call.operand(passed.value)).gep_base();
+        let ty = match variable.op() {
+            Op::Alloca => variable.allocated_type(),
+            _ => variable.is_global_variable().then(|| variable.global_type())?,
+        };
+        let innermost = std::iter::successors(Some(ty), |ty| ty.is_array().then(|| ty.element())).last()?;
+        innermost.real().filter(|format| [Real::Single, Real::Double, Real::Extended].contains(format))
+    })
 }
 
 fn convert(builder: &Builder, argument: Value, passed: &Passed) -> Value {
@@ -122,7 +139,7 @@ fn request(
         };
         gradients.extend((passed.activity == Activity::Out).then_some((passed.ty, shadow)));
         shadows.push(shadow);
-        marked.push(Marked { index, pointee: None });
+        marked.push(Marked { index, pointee: pointee(call, reading, index) });
     }
     let value = returned.is_stored.then(|| zeroed_slot(builder, returned.ty));
     let tangent =
