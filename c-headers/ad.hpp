@@ -42,7 +42,9 @@ template <class T> struct memory<T *> {
 template <class T> struct memory<T *const> : memory<T *> {};
 template <class T> struct memory<T[]> : memory<T *> {};
 template <class T, decltype(sizeof 0) N> struct memory<T[N]> : memory<T *> {
-  template <class E> __AD_GLUE static E (&restore(E *address) noexcept)[N] { return *reinterpret_cast<E(*)[N]>(address); }
+  template <class E> __AD_GLUE static E (&restore(E *address) noexcept)[N] {
+    return *reinterpret_cast<E(*)[N]>(address);
+  }
 };
 template <class T> using memory_of = memory<typename std::remove_reference<T>::type>;
 
@@ -170,7 +172,8 @@ template <class T, class S> __ad::with_shadow<T, S> wrt(T &&value, S &&shadow) n
   using scalar = typename std::remove_all_extents<element>::type;
   static_assert(std::is_floating_point<scalar>::value || __ad::is_object<scalar>::value ||
                     std::is_pointer<scalar>::value || std::is_void<scalar>::value,
-                "ad::wrt takes a real number, an object, or a pointer to or array of those: nothing else has a derivative");
+                "ad::wrt takes a real number, an object, or a pointer to or array of those: "
+                "nothing else has a derivative");
   static_assert(std::is_same<element, __ad::bare<typename __ad::memory_of<S>::element>>::value &&
                     std::is_pointer<typename std::decay<T>::type>::value ==
                         std::is_pointer<typename std::decay<S>::type>::value,

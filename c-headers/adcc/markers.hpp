@@ -36,7 +36,9 @@ template <class T, bool IsObject = __is_class(T) || __is_union(T)> struct if_obj
 template <class T> struct if_object<T, true> { using type = const volatile T *; };
 template <class T> struct class_of<T *> : if_object<T> {};
 template <class T> struct class_of<T &> : if_object<T> {};
-template <class T, class S> constexpr bool agree() { return __is_same(T, S) || __is_same(T, void) || __is_same(S, void); }
+template <class T, class S> constexpr bool agree() {
+  return __is_same(T, S) || __is_same(T, void) || __is_same(S, void);
+}
 
 // `(call, nothing{})` is the call's value as a double, or 0 if it has none.
 struct nothing {};

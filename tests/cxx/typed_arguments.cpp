@@ -25,7 +25,9 @@ static bool scale(Vector &v, double by) {
   return true;
 }
 static double energy(Body body) { return body.mass * body.speed * body.speed / 2; }
-static double trace(const double (&m)[2][2], const double *weights) { return m[0][0] * weights[0] + m[1][1] * weights[1]; }
+static double trace(const double (&m)[2][2], const double *weights) {
+  return m[0][0] * weights[0] + m[1][1] * weights[1];
+}
 static const double &larger(const double &a, const double &b) { return a < b ? b : a; }
 static long double owned(std::unique_ptr<int> power, long double x) { return powl(x, *power); }
 

@@ -1,4 +1,4 @@
-// Densities, distribution functions and quantiles, with respect to the parameters too. A quantile is found by iteration.
+// Densities, distribution functions and quantiles, with respect to the parameters too. Some quantiles iterate.
 // opt: -O0
 #include "case.h"
 #include <boost/math/distributions/gamma.hpp>
