@@ -2,12 +2,16 @@
 
 use crate::Program;
 use anyhow::{Context, Result, anyhow};
+use std::cell::Cell;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use tempfile::TempDir;
 
 /// The flags with which every program must give the same derivatives.
-pub const VARIANTS: [&str; 3] = ["-O0", "-O3 -march=native", "-O2 --ad-plan=store-all"];
+pub const VARIANTS: [&str; 3] = ["-O0", "-O3 -march=native --ad-report", "-O2 --ad-plan=store-all"];
+
+/// The words of `--ad-report` for each thing that the planner can do.
+pub const TRANSFORMATIONS: [&str; 4] = ["reversed eagerly", "from a snapshot", "reloaded", "recomputed"];
 
 const SECONDS_BEFORE_HANG: &str = "60";
 const SHARED: &str = include_str!("../support/shared.h");
@@ -32,6 +36,8 @@ type Solved<'a> = (&'a Program, String);
 pub struct Bench {
     adcc: PathBuf,
     folder: TempDir,
+    /// How many lines of the reports so far name each of `TRANSFORMATIONS`.
+    pub reached: [Cell<usize>; TRANSFORMATIONS.len()],
 }
 
 fn symptom_of_compile(output: &str) -> String {
@@ -46,7 +52,8 @@ fn symptom_of_run(output: &str) -> String {
 
 impl Bench {
     pub fn new(adcc: &Path) -> Result<Self> {
-        let bench = Bench { adcc: std::path::absolute(adcc)?, folder: TempDir::with_prefix("adcc-generator-")? };
+        let folder = TempDir::with_prefix("adcc-generator-")?;
+        let bench = Bench { adcc: std::path::absolute(adcc)?, folder, reached: Default::default() };
         bench.write("case.h", include_str!("../../case.h"))?;
         bench.write("dual.hpp", include_str!("../support/dual.hpp"))?;
         bench.write("dual.cpp", include_str!("../support/dual.cpp"))?;
@@ -99,8 +106,12 @@ impl Bench {
         case.extend(programs.iter().map(|(_, lines)| lines.as_str()));
         case += "  return failures != 0;\n}\n";
         self.write("subject.c", &case)?;
-        if let Err(output) = self.run(&self.adcc, &format!("{flags} -w subject.c -o subject"))? {
-            return Ok(Some(Fault { symptom: symptom_of_compile(&output), output, case }));
+        let report = match self.run(&self.adcc, &format!("{flags} -w subject.c -o subject"))? {
+            Ok(report) => report,
+            Err(output) => return Ok(Some(Fault { symptom: symptom_of_compile(&output), output, case })),
+        };
+        for (count, words) in self.reached.iter().zip(TRANSFORMATIONS) {
+            count.set(count.get() + report.matches(words).count());
         }
         let failure = self.run("./subject".as_ref(), "")?.err();
         Ok(failure.map(|output| Fault { symptom: symptom_of_run(&output), output, case }))
@@ -115,10 +126,8 @@ impl Bench {
         let mut command = Command::new("timeout");
         command.arg(SECONDS_BEFORE_HANG).arg(program).args(arguments.split_whitespace()).current_dir(&self.folder);
         let done = command.output().with_context(|| format!("cannot run {}", program.display()))?;
-        Ok(match done.status.success() {
-            true => Ok(String::from_utf8_lossy(&done.stdout).into()),
-            false => Err(format!("{}{}", String::from_utf8_lossy(&done.stderr), done.status)),
-        })
+        let output = String::from_utf8_lossy(&[done.stdout, done.stderr].concat()).into_owned();
+        Ok(if done.status.success() { Ok(output) } else { Err(format!("{output}{}", done.status)) })
     }
 
     fn run_oracle_step(&self, program: &str, arguments: &str) -> Result<String> {

@@ -6,6 +6,6 @@ mod shrink;
 mod text;
 mod write;
 
-pub use bench::{Bench, Fault, Outcome, VARIANTS};
+pub use bench::{Bench, Fault, Outcome, TRANSFORMATIONS, VARIANTS};
 pub use program::Program;
 pub use shrink::shrink;

@@ -1,6 +1,6 @@
 //! The long run.
 
-use adcc_generator::{Bench, Program, VARIANTS, shrink};
+use adcc_generator::{Bench, Program, TRANSFORMATIONS, VARIANTS, shrink};
 use anyhow::Result;
 use clap::Parser;
 use std::collections::HashSet;
@@ -52,7 +52,9 @@ fn main() -> Result<ExitCode> {
             std::fs::create_dir_all(&options.failures)?;
             std::fs::write(path, fault.case)?;
         }
-        println!("up to seed {}: {judged} programs judged, {} failed", seeds[seeds.len() - 1], failed.len());
+        let counts = bench.reached.iter().zip(TRANSFORMATIONS).map(|(count, what)| format!("{} {what}", count.get()));
+        let (last, reached) = (seeds[seeds.len() - 1], counts.collect::<Vec<_>>().join(", "));
+        println!("up to seed {last}: {judged} programs judged, {} failed; {reached}", failed.len());
     }
     Ok(if failed.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }

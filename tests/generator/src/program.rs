@@ -19,7 +19,7 @@ fn sizes(rng: &mut Rng, trial: usize) -> String {
     let (n, m, steps) = match trial {
         0 => (rng.usize(3..=6), rng.usize(3..=4), 2),
         1 => (rng.usize(9..=LARGEST_N), rng.usize(2..=LARGEST_M), rng.usize(1..=LARGEST_STEPS)),
-        2 | 3 => (rng.usize(2..=8), rng.usize(1..=LARGEST_M), rng.usize(1..=3)),
+        2..9 => (rng.usize(2..=8), rng.usize(1..=LARGEST_M), rng.usize(1..=3)),
         _ => (rng.usize(0..=3), rng.usize(0..=2), rng.usize(0..=2)),
     };
     format!("{n}, {m}, {steps}")
@@ -27,7 +27,8 @@ fn sizes(rng: &mut Rng, trial: usize) -> String {
 
 /// Where the four arrays start in their pools.
 fn places(rng: &mut Rng, overlap: bool) -> String {
-    let mut place = |array| if overlap && rng.u8(..3) > 0 { [0, 0, 1, 2, 5][rng.usize(..5)] } else { array * SIZE };
+    let spread = [2, 6, 24][rng.usize(..3)];
+    let mut place = |array| if overlap && rng.u8(..3) > 0 { rng.usize(..spread) } else { array * SIZE };
     [0, 1, 2, 3].map(|array| place(array).to_string()).join(", ")
 }
 
@@ -49,7 +50,7 @@ impl Program {
             let sizes = constant_sizes.clone().unwrap_or_else(|| sizes(&mut rng, trial));
             format!("{sizes}, {}", places(&mut rng, !is_restricted && trial >= 2))
         };
-        let trials = (0..6).map(trial).collect();
+        let trials = (0..12).map(trial).collect();
         Program { name, functions, request, trials }
     }
 

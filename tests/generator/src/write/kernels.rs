@@ -25,11 +25,7 @@ impl Writer {
         if self.chance(70) {
             terms += &optional(&format!(" + {}", self.damped(scope, leaves)));
         }
-        let guard = if self.chance(self.mischief) {
-            optional(&format!("if ({}) ", self.condition(scope)))
-        } else {
-            String::new()
-        };
+        let guard = self.guard(scope);
         let store = format!("{guard}{target} {} {terms};\n", self.pick(&["=", "=", "=", "+=", "-="]));
         self.disturbance(scope) + &optional(&store) + &self.disturbance(scope)
     }

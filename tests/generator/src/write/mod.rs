@@ -8,8 +8,10 @@ mod expressions;
 mod kernels;
 mod loops;
 mod memory;
+mod objectives;
 mod scope;
 mod statements;
+mod streams;
 
 use fastrand::Rng;
 use scope::{Array, Scope};
@@ -84,7 +86,7 @@ pub fn functions(name: &str, is_restricted: bool, mut rng: Rng) -> String {
         scope.arrays.push(array);
     }
     let statements = writer.pick(&[1, 1, 2, 2, 3, 4]);
-    let body = writer.function_body(&scope, statements);
+    let body = if writer.chance(30) { writer.objective_body(&scope) } else { writer.function_body(&scope, statements) };
     writer.helpers.push(format!("static real {name}({parameters}real s, int n, int m, int steps) {{\n{body}}}"));
     writer.helpers.reverse();
     writer.helpers.join(SEPARATOR)

@@ -90,6 +90,12 @@ impl Scope {
         Scope { exits: Vec::new(), ..self.clone() }
     }
 
+    /// With nothing to assign, until a scalar is added.
+    pub fn read_only(&self) -> Self {
+        let arrays = self.arrays.iter().map(|array| Array { is_writable: false, ..array.clone() }).collect();
+        Scope { arrays, scalars: Vec::new(), ..self.clone() }
+    }
+
     pub fn in_loop(&self, counter: Counter) -> Self {
         let mut scope = self.with_exit("break").with_exit("continue");
         scope.repeats *= counter.bound.largest;

@@ -12,6 +12,7 @@ const KINDS: &[(u8, Kind)] = &[
     (60, Writer::any_loop),
     (30, Writer::any_loop),
     (25, Writer::stencil),
+    (50, Writer::streams),
     (20, Writer::grid_stencil),
     (30, Writer::time_loop),
     (25, Writer::matrix_vector),
@@ -78,6 +79,11 @@ impl Writer {
             Some(1) => self.compound(scope),
             Some(_) => self.assignment(scope),
         }
+    }
+
+    /// Usually nothing; otherwise a condition for the statement that follows.
+    pub(super) fn guard(&mut self, scope: &Scope) -> String {
+        if self.chance(self.mischief) { optional(&format!("if ({}) ", self.condition(scope))) } else { String::new() }
     }
 
     fn branch(&mut self, scope: &Scope) -> String {
