@@ -111,9 +111,9 @@ bool adcc_global_has_attribute(GlobalVariable *Global, const char *Name, size_t 
   return Global->hasAttribute(StringRef(Name, Length));
 }
 
-bool adcc_operands_are_disjoint(Instruction *I) {
-  return cast<PossiblyDisjointInst>(I)->isDisjoint() ||
-         haveNoCommonBitsSet(I->getOperand(0), I->getOperand(1), SimplifyQuery(I->getDataLayout()));
+bool adcc_may_have_byte(Constant *C, unsigned Byte) {
+  auto *Integer = dyn_cast<ConstantInt>(C);
+  return Integer ? !Integer->getValue().zextOrTrunc(512).extractBits(8, 8 * Byte).isZero() : !isa<UndefValue>(C);
 }
 
 char *adcc_accessed_type_name(Instruction *Access) {

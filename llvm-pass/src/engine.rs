@@ -6,7 +6,7 @@ use crate::entry::Derivative;
 use crate::forward::{Sites, linearise};
 use crate::ir::{Function, Map, OrderedSet, Type, Value};
 use crate::prepare::{Callee, Preparation, Program, Templates};
-use crate::request::{Mode, Request, marked_variables};
+use crate::request::{Mode, Request, Site};
 use crate::versioning::version_loops;
 use crate::{Options, Plan, reverse};
 use std::cell::RefCell;
@@ -21,8 +21,7 @@ struct Key {
     target: Function,
     /// The arguments that are known functions.
     functions: Vec<(usize, Value)>,
-    /// The marked arguments that are whole variables.
-    variables: Vec<(usize, Value)>,
+    site: Site,
 }
 
 #[derive(Clone, Copy)]
@@ -47,7 +46,7 @@ fn indirect_targets(program: &Program, key: &Key) -> Vec<(Value, Function, bool)
     if calls.is_empty() {
         return Vec::new();
     }
-    let (facts, mut targets) = (Facts::new(program, &key.request, &key.variables), Vec::new());
+    let (facts, mut targets) = (Facts::new(program, &key.request, &key.site), Vec::new());
     for call in calls {
         let origins = facts.targets(call.called_value()).map(|(object, _)| facts.origin(object));
         targets.extend(
@@ -74,7 +73,7 @@ impl<'a> Engine<'a> {
             (call.operand(0).as_function().expect("a request names its target"), call.arguments().split_off(1));
         let is_known = |(_, operand): &(usize, Value)| operand.as_function().is_some();
         let functions = operands.iter().copied().enumerate().filter(is_known).collect();
-        let key = Key { request: request.clone(), target, functions, variables: marked_variables(call) };
+        let key = Key { request: request.clone(), target, functions, site: Site::of(call, &request) };
         let depth = self.met.borrow().values().filter(|met| met.is_none()).count();
         let known = self.met.borrow().get(&key).cloned();
         let met = match known {
@@ -114,7 +113,7 @@ impl<'a> Engine<'a> {
             }
         }
         let program = preparation.finish(request.mode)?;
-        let facts = Facts::new(&program, request, &key.variables);
+        let facts = Facts::new(&program, request, &key.site);
         let (activity, overwrites) = (Activity::new(&facts, request.mode), Overwrites::new(&facts));
         let may_version = request.mode == Mode::Reverse && self.options.plan == Plan::Auto;
         let changed = if may_version { version_loops(&activity, &overwrites) } else { Vec::new() };
@@ -123,7 +122,7 @@ impl<'a> Engine<'a> {
         }
         changed.into_iter().for_each(|function| self.templates.passes.run(function, "loop-simplify,lcssa"));
         let program = preparation.program();
-        let facts = Facts::new(&program, request, &key.variables);
+        let facts = Facts::new(&program, request, &key.site);
         self.synthesise(
             request,
             ty,
@@ -180,7 +179,7 @@ impl<'a> Engine<'a> {
         let function = body.sibling("request", ty);
         Derivative {
             request,
-            marked_variables: facts.variables,
+            marked_variables: &facts.site.variables,
             named_bytes,
             body,
             signature: &signature,

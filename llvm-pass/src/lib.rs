@@ -110,7 +110,7 @@ fn guarded<T: Send>(work: impl FnOnce() -> Checked<T> + Send) -> Checked<T> {
 /// Turns each request into a call of an entry function. `unit` makes the entries' names unique in the program.
 pub fn declare_requests(module: &inkwell::module::Module<'_>, unit: &str) -> Result<(), Vec<Diagnostic>> {
     let module = Module::from(module);
-    guarded(move || request::declare_requests(module, unit).inspect(|()| request::name_marked_variables(module)))
+    guarded(move || request::declare_requests(module, unit).inspect(|()| request::note_sites(module)))
 }
 
 /// Gives the entries their derivatives and removes every marker.

@@ -1,4 +1,5 @@
 /* Models of complex arithmetic. Each value comes from the library, and each derivative from a real formula. */
+#define _GNU_SOURCE
 #include "model.h"
 
 #include <complex.h>
@@ -46,6 +47,7 @@
   UNARY(real, f, cproj, z)                                                                                   \
   UNARY(real, f, cexp, PAIR(real, cos##f(IM(z)), sin##f(IM(z))) * exp##f(RE(z)))                             \
   UNARY(real, f, clog, PAIR(real, log##f(cabs##f(z)), carg##f(z)))                                           \
+  UNARY(real, f, clog10, clog##f(z) / log##f(10))                                                            \
   UNARY(real, f, csqrt, PAIR(real, cos##f(carg##f(z) / 2), sin##f(carg##f(z) / 2)) * sqrt##f(cabs##f(z)))    \
   UNARY(real, f, csinh, PAIR(real, sinh##f(RE(z)) * cos##f(IM(z)), cosh##f(RE(z)) * sin##f(IM(z))))          \
   UNARY(real, f, ccosh, PAIR(real, cosh##f(RE(z)) * cos##f(IM(z)), sinh##f(RE(z)) * sin##f(IM(z))))          \

@@ -6,6 +6,7 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #define MATH(real, f, _)                                                            \
@@ -31,6 +32,11 @@ void *MODEL(memcpy)(void *to, const void *from, size_t n) { return __builtin_mem
 void *MODEL(memmove)(void *to, const void *from, size_t n) { return __builtin_memmove(to, from, n); }
 void *MODEL(memset)(void *to, int byte, size_t n) { return __builtin_memset(to, byte, n); }
 void *MODEL(mempcpy)(void *to, const void *from, size_t n) { return (char *)__builtin_memcpy(to, from, n) + n; }
+void *MODEL(memchr)(const void *start, int byte, size_t n) {
+  const char *found = memchr(start, byte, n);
+  return found ? (char *)start + (found - (const char *)start) : NULL;
+}
+char *MODEL(strncpy)(char *to, const char *from, size_t n) { return strncpy(to, from, n), __adcc_forget(to, n), to; }
 void MODEL(bcopy)(const void *from, void *to, size_t n) { __builtin_memmove(to, from, n); }
 void MODEL(bzero)(void *to, size_t n) { __builtin_memset(to, 0, n); }
 

@@ -21,6 +21,7 @@ pub struct Activity<'a> {
     results: Map<Function, Pieces<Want>>,
     objects: Vec<Pieces<Want>>,
     shadowed: Set<ObjectId>,
+    marked_types: Map<ObjectId, crate::ir::Type>,
     /// The request's own objects that marked memory comes to point at. Their contents are results too.
     pub published: OrderedSet<ObjectId>,
     /// Reverse mode: the objects whose links are kept in the map, since they could share bytes with an adjoint.
@@ -44,7 +45,17 @@ impl<'a> Activity<'a> {
     pub fn new(facts: &'a Facts<'a>, mode: Mode) -> Activity<'a> {
         let (values, results, shadowed, published, apart) = Default::default();
         let objects = facts.objects().map(|_| Pieces::NONE).collect();
-        let mut activity = Activity { facts, mode, values, results, objects, shadowed, published, apart };
+        let mut activity = Activity {
+            facts,
+            mode,
+            values,
+            results,
+            objects,
+            shadowed,
+            marked_types: layout::of_marked_arguments(facts),
+            published,
+            apart,
+        };
         if mode == Mode::Forward {
             activity.published = facts.reachable([ObjectId::MARKED]);
             activity.published.retain(|&object| facts.origin(object).is_own());
@@ -87,6 +98,13 @@ impl<'a> Activity<'a> {
 
     pub fn keeps_links_apart(&self, address: Value) -> bool {
         self.facts.targets(address).any(|(object, _)| self.apart.contains(&object))
+    }
+
+    /// Whether all that an address can point at is marked, or ends up reachable from marked memory.
+    pub fn is_result(&self, address: Value) -> bool {
+        self.facts
+            .targets(address)
+            .all(|(object, _)| self.facts.origin(object).is_marked() || self.published.contains(&object))
     }
 
     pub fn holds_wanted_links(&self, object: ObjectId) -> bool {
@@ -165,7 +183,13 @@ impl<'a> Activity<'a> {
     }
 
     /// Every real in marked memory is a result. This says where a write puts them.
-    fn wants_of_marked(&self, write: Value, pointee: Option<crate::ir::Real>, bytes: Option<u64>) -> Pieces<Want> {
+    fn wants_of_marked(
+        &self,
+        write: Value,
+        (object, offsets): Target,
+        pointee: Option<crate::ir::Real>,
+        bytes: Option<u64>,
+    ) -> Pieces<Want> {
         let (facts, module) = (self.facts, self.facts.program.module);
         let stored = (write.op() == Op::Store).then(|| write.operand(0));
         let source = (stored.is_none() && write.operand(1).ty().is_pointer()).then(|| write.operand(1));
@@ -188,11 +212,23 @@ impl<'a> Activity<'a> {
             return Pieces::one(Offsets::elements(module.stride_of(module.real(format)), bytes), Want::Real(format));
         }
         let addresses = [write.operand(0)].into_iter().chain(source).filter(|_| stored.is_none());
-        let declared = bytes
+        let locally = bytes
             .and_then(|bytes| addresses.into_iter().find_map(|address| layout::at_address(module, address, bytes)));
-        declared.unwrap_or_else(|| {
-            held.iter().filter_map(as_want).chain([(Offsets::elements(1, bytes), Want::Raw)]).collect()
-        })
+        let covers = |ty: &&crate::ir::Type| {
+            module.size_of(**ty) == 0
+                || ty.is_array()
+                || bytes.is_some_and(|bytes| offsets.high + bytes as i64 <= module.size_of(**ty) as i64)
+        };
+        let whole = || layout::of_type(module, *self.marked_types.get(&object).filter(covers)?);
+        let declared = locally.or_else(|| Some(whole()?.shifted(-offsets, bytes).collect()));
+        let seen = held.iter().filter_map(as_want);
+        match declared {
+            Some(declared) => declared
+                .iter()
+                .chain(seen.filter(|&(at, want)| want != Want::Raw && !declared.meets(at, want.width(), |_| true)))
+                .collect(),
+            None => seen.chain([(Offsets::elements(1, bytes), Want::Raw)]).collect(),
+        }
     }
 
     /// The address that a store, copy or fill writes to, and how many bytes.
@@ -210,7 +246,9 @@ impl<'a> Activity<'a> {
         let mut wants = Pieces::default();
         for (object, offsets) in self.targets(address) {
             match self.facts.origin(object) {
-                Origin::Marked(pointee) => wants.absorb(self.wants_of_marked(write, pointee, bytes).iter()),
+                Origin::Marked(pointee) => {
+                    wants.absorb(self.wants_of_marked(write, (object, offsets), pointee, bytes).iter())
+                }
                 _ => wants.absorb(self.objects[object.0].shifted(-offsets, bytes)),
             };
             if self.facts.object(object).is_exposed {
@@ -300,7 +338,7 @@ impl<'a> Activity<'a> {
                 let written = self.visit_write(instruction, work);
                 self.want(instruction.operand(0), written.iter(), work);
                 // Marked memory that is relinked may need its sizes in the shadow too.
-                if self.mode == Mode::Forward && self.facts.may_point_to(instruction.operand(1), Origin::is_marked) {
+                if self.mode == Mode::Forward && self.is_result(instruction.operand(1)) {
                     self.want_shadow(instruction.operand(1), work);
                 }
             }

@@ -9,7 +9,7 @@ use super::solver::{Cell, Worklist};
 use super::{Fact, ObjectId, Offsets, Origin, Pieces, Shape, layout};
 use crate::ir::{Evolution, Function, GepStep, Map, Op, OrderedMap, Type, Value};
 use crate::prepare::{Callee, EXTENT, Program};
-use crate::request::Request;
+use crate::request::{Request, Site};
 use crate::rules::Effect;
 
 pub struct Object {
@@ -23,8 +23,7 @@ pub type Target = (ObjectId, Offsets);
 
 pub struct Facts<'a> {
     pub program: &'a Program<'a>,
-    /// The variables that are marked arguments, with their indices.
-    pub variables: &'a [(usize, Value)],
+    pub site: &'a Site,
     values: Map<Value, Pieces<Fact>>,
     results: Map<Function, Pieces<Fact>>,
     objects: OrderedMap<(Origin, usize), Object>,
@@ -59,9 +58,9 @@ pub(super) fn reals(ty: Type) -> impl Iterator<Item = (Offsets, crate::ir::Real)
 }
 
 impl<'a> Facts<'a> {
-    pub fn new(program: &'a Program<'a>, request: &Request, variables: &'a [(usize, Value)]) -> Facts<'a> {
+    pub fn new(program: &'a Program<'a>, request: &Request, site: &'a Site) -> Facts<'a> {
         let (values, results, objects, steps) = Default::default();
-        let mut facts = Facts { program, variables, values, results, objects, steps };
+        let mut facts = Facts { program, site, values, results, objects, steps };
         for (origin, number) in [(Origin::Unmarked, 0), (Origin::Marked(None), 0), (Origin::Unmarked, 1)] {
             facts.object_for(origin, number);
         }
@@ -244,7 +243,7 @@ impl<'a> Facts<'a> {
                 link(self.object_for(Origin::Code(function), 0))
             };
         }
-        if let Some(&(index, _)) = self.variables.iter().find(|&&(_, variable)| variable == constant && !is_data) {
+        if let Some(&(index, _)) = self.site.variables.iter().find(|&&(_, variable)| variable == constant && !is_data) {
             return self.of(self.program.root().parameters()[index]).clone();
         }
         if constant.is_global_variable() && constant.is_read_only() {

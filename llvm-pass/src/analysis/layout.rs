@@ -1,13 +1,14 @@
 //! What types say about where reals and pointers lie. Consulted only where use says nothing: for bytes that pass
 //! into marked memory, whose every real is a result.
 
-use super::{Offsets, Pieces, Want};
-use crate::ir::{Module, Op, Type, Value};
+use super::{Facts, ObjectId, Offsets, Origin, Pieces, Want};
+use crate::ir::{Map, Module, Op, Type, Value};
 use crate::prepare::INTEGER;
 
-/// The reals and pointers of a type, unless it holds a union or raw bytes.
+/// The reals and pointers of a type, unless it holds a union. An array of length 0 has no end.
 pub fn of_type(module: Module, ty: Type) -> Option<Pieces<Want>> {
-    if ty.is_struct() {
+    // A short array is spelled out, so that an array of structs that hold one keeps its stride.
+    if ty.is_struct() || (ty.is_array() && (1..=16).contains(&ty.count()) && !ty.element().is_struct()) {
         if ty.struct_name().is_some_and(|name| name.starts_with("union")) {
             return None;
         }
@@ -20,12 +21,9 @@ pub fn of_type(module: Module, ty: Type) -> Option<Pieces<Want>> {
         return Some(all);
     }
     if ty.is_array() || ty.is_vector() {
-        // Shorter runs of bytes are padding or text.
-        let is_raw = ty.element() == module.int(8) && ty.count() >= 8;
-        let starts = Offsets::elements(module.stride_of(ty.element()).max(1), Some(module.size_of(ty)));
-        return of_type(module, ty.element())
-            .filter(|_| !is_raw)
-            .map(|element| element.shifted(starts, None).collect());
+        let starts =
+            Offsets::elements(module.stride_of(ty.element()).max(1), Some(module.size_of(ty)).filter(|&size| size > 0));
+        return of_type(module, ty.element()).map(|element| element.shifted(starts, None).collect());
     }
     let kind = ty.real().map(Want::Real).or(ty.is_pointer().then_some(Want::Link));
     Some(kind.into_iter().map(|kind| (Offsets::ZERO, kind)).collect())
@@ -49,4 +47,39 @@ pub fn at_address(module: Module, address: Value, bytes: u64) -> Option<Pieces<W
 pub fn is_declared_integer(access: Value) -> bool {
     let names = ["int", "long", "long long", "short", "bool", "_Bool"];
     access.tag(INTEGER).is_some() || names.contains(&access.accessed_type_name().as_str())
+}
+
+fn holds_structs(ty: Type) -> bool {
+    if ty.is_array() { holds_structs(ty.element()) } else { ty.struct_name().is_some() }
+}
+
+/// The structs, or arrays of them, that marked arguments point at: as the request's site shows, or else as the
+/// program indexes them.
+pub fn of_marked_arguments(facts: &Facts) -> Map<ObjectId, Type> {
+    let (module, mut types) = (facts.program.module, Map::<ObjectId, Type>::default());
+    let rank = |ty: Type| if ty.is_array() { (module.stride_of(ty.element()), 1) } else { (module.stride_of(ty), 0) };
+    for gep in facts
+        .program
+        .live_instructions()
+        .filter(|at| at.op() == Op::Gep && at.gep_source_type().struct_name().is_some())
+    {
+        let ty = gep.gep_source_type();
+        let is_argument = |object| object != ObjectId::MARKED && facts.origin(object) == Origin::Marked(None);
+        let starts = Offsets::multiples(module.stride_of(ty) as i64, i64::MIN, i64::MAX);
+        let mut targets = facts.targets(gep.operand(0));
+        // Where the pointer may be one of several, the type may be that of another.
+        let Some((object, offsets)) =
+            targets.next().filter(|&(object, _)| is_argument(object) && targets.all(|(other, _)| other == object))
+        else {
+            continue;
+        };
+        let seen = if gep.operand(1).is_zero() && offsets == Offsets::ZERO { ty } else { ty.array(0) };
+        if starts.contains(offsets) && types.get(&object).is_none_or(|&known| rank(known) < rank(seen)) {
+            types.insert(object, seen);
+        }
+    }
+    for &(index, ty) in facts.site.types.iter().filter(|&&(_, ty)| holds_structs(ty)) {
+        types.extend(facts.targets(facts.program.root().parameters()[index]).map(|(object, _)| (object, ty)));
+    }
+    types
 }

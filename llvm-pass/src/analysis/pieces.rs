@@ -41,6 +41,11 @@ pub trait Kind: Copy + PartialEq {
         self == other
     }
 
+    /// How far apart the offsets that it holds lie.
+    fn spread(self) -> i64 {
+        0
+    }
+
     fn merge(self, _other: Self, _widen: bool) -> Self {
         self
     }
@@ -70,6 +75,10 @@ impl Kind for Fact {
             (Fact::Link(one, all), Fact::Link(two, some)) => one == two && all.contains(some),
             _ => self == other,
         }
+    }
+
+    fn spread(self) -> i64 {
+        if let Fact::Link(_, offsets) = self { offsets.high - offsets.low } else { 0 }
     }
 
     fn merge(self, other: Fact, widen: bool) -> Fact {
@@ -106,6 +115,7 @@ impl Kind for Want {
 const MOST_IN_ONE_PLACE: usize = 3;
 const MOST_IN_GROUP: usize = 40;
 const MOST_TO_ONE_OBJECT: usize = 10;
+const WIDEST_CREEP: i64 = 128;
 
 /// Sorted by group.
 #[derive(Clone, Debug, PartialEq)]
@@ -152,9 +162,13 @@ impl<K: Kind> Pieces<K> {
         let is_smeared = |at: Offsets| (1..kind.width() as i64).contains(&at.stride);
         let is_full = group.len() >= if kind.group() > FORMATS + 2 { MOST_TO_ONE_OBJECT } else { MOST_IN_GROUP };
         let is_crowded = group.iter().filter(|&&(held_at, _)| held_at == at).count() >= MOST_IN_ONE_PLACE;
+        // A piece that swallows a wide one keeps the count low, and could do so for ever.
+        let swallows = |held_at: Offsets, held: K| {
+            at.contains(held_at) && kind.contains(held) && held.spread().max(held_at.high - held_at.low) > WIDEST_CREEP
+        };
         let merges =
             |held_at: Offsets| is_full || (is_crowded && held_at == at) || (is_smeared(at) && is_smeared(held_at));
-        let merged = group.iter().copied().filter(|&(held_at, _)| merges(held_at));
+        let merged = group.iter().copied().filter(|&(held_at, held)| merges(held_at) || swallows(held_at, held));
         let piece = match merged.reduce(|all, (at, kind)| (all.0.join(at), all.1.merge(kind, false))) {
             Some((old_at, old)) => (old_at.widen(at), old.merge(kind, true)),
             None => (at, kind),

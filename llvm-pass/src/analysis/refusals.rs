@@ -48,15 +48,18 @@ fn touches_active(activity: &Activity, call: Value) -> bool {
     call.arguments().into_iter().any(is_active)
 }
 
-/// An active variable that code without a body could name.
-fn visible_variable(activity: &Activity, stage: &Stage) -> Option<Value> {
-    activity.facts.objects().filter(|&object| is_active_object(activity, object)).find_map(|object| {
-        let Origin::Variable(global) = activity.facts.origin(object) else { return None };
-        let is_visible = match stage {
-            Stage::Compile => !global.is_local(),
-            Stage::Link { foreign_references, .. } => foreign_references.contains(&global.name()),
-        };
-        is_visible.then_some(global)
+/// An active variable that code without a body could use, by name or by calling back into the program.
+fn visible_variable(activity: &Activity, call: Value, stage: &Stage) -> Option<Value> {
+    let facts = activity.facts;
+    let given = facts
+        .reachable(call.arguments().into_iter().flat_map(|argument| facts.targets(argument)).map(|(object, _)| object));
+    let has_callback = given.iter().any(|&object| matches!(facts.origin(object), Origin::Code(_)));
+    facts.objects().filter(|&object| is_active_object(activity, object)).find_map(|object| {
+        let Origin::Variable(global) = facts.origin(object) else { return None };
+        let Stage::Link { foreign_references, .. } = stage else { return Some(global) };
+        let users = global.users().into_iter().filter(|user| user.is_instruction()).map(|user| *user.function());
+        (has_callback || users.chain([global]).any(|symbol| foreign_references.contains(&symbol.name())))
+            .then_some(global)
     })
 }
 
@@ -80,7 +83,8 @@ fn judge_unknown(activity: &Activity, call: Value, stage: &Stage) -> Option<Diag
     } else if activity.uses_unmarked_memory() && matches!(stage, Stage::Compile) && call.may_read() {
         format!("`{name}` may use active memory that is not marked, and has no derivative: {cause}")
     } else {
-        let variable = crate::ir::demangle(&visible_variable(activity, stage).filter(|_| call.may_read())?.name());
+        let variable =
+            crate::ir::demangle(&visible_variable(activity, call, stage).filter(|_| call.may_read())?.name());
         format!("`{name}` may use the active variable `{variable}`, and has no derivative: {cause}")
     };
     let base = crate::ir::base_name(&callee.name()).unwrap_or(name);

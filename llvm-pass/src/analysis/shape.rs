@@ -60,6 +60,32 @@ fn drops_fraction(value: Value, count: Option<i64>) -> bool {
     fraction_bits(value, value.ty().int_bits()).zip(count).is_some_and(|(bits, count)| count >= bits)
 }
 
+/// The bytes of an integer that may be other than zero, a bit for each.
+fn occupied_bytes(value: Value, depth: usize) -> u64 {
+    let all = u64::MAX >> 64u32.saturating_sub(value.ty().int_bits().div_ceil(8));
+    let operand = |index: usize| occupied_bytes(value.operand(index), depth - 1);
+    let shift =
+        || value.operand(1).as_int().filter(|bits| bits % 8 == 0 && (0..512).contains(bits)).map(|bits| bits / 8);
+    all & match value.op() {
+        _ if value.is_constant() => {
+            (0..64).filter(|&byte| value.may_have_byte(byte)).fold(0, |mask, byte| mask | 1 << byte)
+        }
+        _ if depth == 0 => all,
+        Op::ZExt => operand(0),
+        Op::Or => operand(0) | operand(1),
+        Op::And if value.operand(1).is_constant() => operand(0) & operand(1),
+        Op::Shl if let Some(bytes) = shift() => operand(0) << bytes,
+        _ => all,
+    }
+}
+
+/// Whether an `or` joins separate bytes, rather than setting bits in an address or a number.
+fn joins_bytes(or: Value) -> bool {
+    let is_tagging =
+        aligns(or.operand(0)) && or.operand(1).is_constant() && or.operand(0).operand(0).op() == Op::PtrToInt;
+    !is_tagging && occupied_bytes(or.operand(0), 10) & occupied_bytes(or.operand(1), 10) == 0
+}
+
 fn integer_shape<'a>(instruction: Value) -> Shape<'a> {
     let (is_scalar, op) = (instruction.ty().is_int(), instruction.op());
     let constant = instruction.operands().nth(1).and_then(Value::as_int);
@@ -78,7 +104,7 @@ fn integer_shape<'a>(instruction: Value) -> Shape<'a> {
         (Op::And, _) if is_scalar && (is_wide_constant || constant.is_some_and(keeps_bytes)) => {
             Shape::Move(vec![(0, Offsets::ZERO)])
         }
-        (Op::Or, _) if is_scalar && constant.is_none() && instruction.operands_are_disjoint() => {
+        (Op::Or, _) if is_scalar && joins_bytes(instruction) => {
             Shape::Move(vec![(0, Offsets::ZERO), (1, Offsets::ZERO)])
         }
         _ => Shape::Mix(instruction.operands().collect()),

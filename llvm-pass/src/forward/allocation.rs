@@ -47,8 +47,7 @@ impl Policy {
     }
 
     pub fn mirrors_sizes(&self, activity: &Activity, store: Value) -> bool {
-        let may_point_to = |test: fn(Origin) -> bool| activity.facts.may_point_to(store.operand(1), test);
-        self.shares_heap && may_point_to(Origin::is_marked) && !may_point_to(Origin::is_own)
+        self.shares_heap && activity.is_result(store.operand(1))
     }
 }
 

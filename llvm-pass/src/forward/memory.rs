@@ -142,10 +142,10 @@ impl Lineariser<'_, '_> {
 
     pub(super) fn store(&mut self, store: Value) {
         let (builder, value, wants) = (Builder::before(store), store.operand(0), self.activity.of_write(store));
-        // A container that grows in marked memory needs its sizes in the shadow too.
+        // A container that grows in marked memory needs its sizes and keys in the shadow too.
         if wants.is_empty() && self.shared.policy.mirrors_sizes(self.activity, store) {
             let place = self.place(store.operand(1));
-            let address = builder.select(self.is_users(&builder, place), place.shadow, builder.slot(value.ty()));
+            let address = builder.select(place.is_none, builder.slot(value.ty()), place.shadow);
             builder.store(value, address).set_alignment(1);
         }
         for channel in Channel::of(&wants, self.activity.mode) {

@@ -151,11 +151,6 @@ impl Value {
         }
     }
 
-    /// Whether no bit is set in both operands of an `or`.
-    pub fn operands_are_disjoint(self) -> bool {
-        unsafe { adcc_operands_are_disjoint(self.0) }
-    }
-
     pub fn has_no_signed_wrap(self) -> bool {
         unsafe { LLVMGetNSW(self.0) != 0 }
     }
@@ -410,16 +405,23 @@ impl Value {
 
     /// A number attached to an instruction. Passes may drop it, but never put it on another operation.
     pub fn tag(self, name: &str) -> Option<i64> {
-        let node = self.is_instruction().then(|| unsafe { LLVMGetMetadata(self.0, self.metadata_kind(name)) })?;
-        Value::nullable(node)?.operand(0).as_int()
+        self.attached(name)?.as_int()
     }
 
     pub fn set_tag(self, name: &str, number: i64) {
+        self.attach(name, Type(unsafe { LLVMInt64TypeInContext(self.context()) }).int(number));
+    }
+
+    pub fn attached(self, name: &str) -> Option<Value> {
+        let node = self.is_instruction().then(|| unsafe { LLVMGetMetadata(self.0, self.metadata_kind(name)) })?;
+        Some(Value::nullable(node)?.operand(0))
+    }
+
+    pub fn attach(self, name: &str, constant: Value) {
         let context = self.context();
         unsafe {
-            let mut operand = LLVMValueAsMetadata(LLVMConstInt(LLVMInt64TypeInContext(context), number as u64, 1));
-            let node = LLVMMetadataAsValue(context, LLVMMDNodeInContext2(context, &mut operand, 1));
-            LLVMSetMetadata(self.0, self.metadata_kind(name), node);
+            let node = LLVMMDNodeInContext2(context, &mut LLVMValueAsMetadata(constant.0), 1);
+            LLVMSetMetadata(self.0, self.metadata_kind(name), LLVMMetadataAsValue(context, node));
         }
     }
 

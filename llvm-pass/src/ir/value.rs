@@ -155,6 +155,11 @@ impl Value {
         Some(unsafe { LLVMConstIntGetSExtValue(lane.0) })
     }
 
+    /// Whether one of the first 64 bytes of a constant integer may be other than zero.
+    pub fn may_have_byte(self, byte: u32) -> bool {
+        unsafe { adcc_may_have_byte(self.0, byte) }
+    }
+
     /// The value of a constant real, the same in every lane.
     pub fn as_number(self) -> Option<f64> {
         let lane = self.uniform_lane().filter(|lane| lane.is(LLVMIsAConstantFP))?;

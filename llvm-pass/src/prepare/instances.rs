@@ -1,6 +1,6 @@
 //! Builds the private copies for one request from templates: inlines from the root down, and clones the rest.
 
-use super::callees::GUESSED_CALL;
+use super::callees::{GUESSED_CALL, INACTIVE};
 use super::templates::Templates;
 use super::{Instance, Program, normal_form, unwinding};
 use crate::diagnostic::{Checked, Diagnostic};
@@ -130,6 +130,10 @@ impl<'a> Preparation<'a> {
             shared => {
                 self.cloning_budget -= if shared.is_some() { template.size } else { 0 };
                 let instance = template.function.duplicate();
+                if context.is_inactive {
+                    // An outer request meets this copy instead of the original.
+                    instance.set_note(INACTIVE, "");
+                }
                 self.instances.insert(instance, context);
                 self.shared.insert((body, context), instance);
                 instance

@@ -52,6 +52,14 @@ fn restate_x86(call: Value, name: &str) {
             let [difference, sum] = [Op::FSub, Op::FAdd].map(|op| builder.binary(op, operands[0], operands[1]));
             builder.shuffle(difference, sum, &(0..count).map(|lane| lane + lane % 2 * count).collect::<Vec<_>>())
         }),
+        "vfmaddsub" => restate(call, |builder, value, operands| {
+            let (count, product) = (value.ty().count(), builder.binary(Op::FMul, operands[0], operands[1]));
+            let [difference, sum] = [Op::FSub, Op::FAdd].map(|op| builder.binary(op, product, operands[2]));
+            builder.shuffle(difference, sum, &(0..count).map(|lane| lane + lane % 2 * count).collect::<Vec<_>>())
+        }),
+        "cvtsd2ss" => restate(call, |builder, value, operands| {
+            builder.insert(operands[0], builder.resize_real(builder.extract(operands[1], 0), value.ty().lane()), 0)
+        }),
         "blendv" | "blendvpd" | "blendvps" => restate(call, |builder, value, operands| {
             let mask = builder.bitcast(operands[2], builder.module.bits_of(value.ty()));
             builder.select(builder.compare(IntTest::Less, mask, mask.ty().zero()), operands[1], operands[0])

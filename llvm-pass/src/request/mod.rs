@@ -12,10 +12,10 @@ mod enzyme;
 mod header;
 mod layer;
 mod origins;
-mod variables;
+mod site;
 
 pub use header::declare_requests;
-pub use variables::{marked_variables, name_marked_variables};
+pub use site::{Site, note_sites};
 
 use crate::ir::{Builder, Function, Linkage, Module, Real, Type, Value};
 

@@ -102,7 +102,7 @@ const SYMBOLS: &[(Effect, &str)] = &[
         "printf fprintf dprintf vprintf vfprintf __printf_chk __fprintf_chk __vfprintf_chk puts fputs putchar putc \
          fputc fwrite write fflush perror fopen fopen64 fdopen fclose tmpfile open open64 close fseek fseeko ftell \
          ftello rewind feof ferror clearerr fileno fgetc getc getchar ungetc remove rename unlink access syslog \
-         strlen strnlen strcmp strncmp strcasecmp strncasecmp memcmp bcmp strchr strrchr memchr strstr strspn \
+         strlen strnlen strcmp strncmp strcasecmp strncasecmp memcmp bcmp strchr strrchr strstr strspn \
          strcspn strpbrk strdup strndup strerror atoi atol atoll atof toupper tolower isalpha isalnum isdigit \
          isspace isupper islower __ctype_* __errno_location getenv getpid sysconf sleep usleep sched_yield clock \
          difftime rand srand random srandom drand48 lrand48 mrand48 srand48 malloc_usable_size exit _exit _Exit \
@@ -113,7 +113,7 @@ const SYMBOLS: &[(Effect, &str)] = &[
     ),
     (
         Effect::WriteText,
-        "sprintf snprintf vsprintf vsnprintf __sprintf_chk __snprintf_chk __vsnprintf_chk fgets strcpy strncpy stpcpy \
+        "sprintf snprintf vsprintf vsnprintf __sprintf_chk __snprintf_chk __vsnprintf_chk fgets strcpy stpcpy \
          strcat strncat __strcpy_chk __strncpy_chk __strcat_chk strtok strtod strtof strtold strtol strtoul strtoll \
          strtoull __isoc23_strto* time gettimeofday clock_gettime timespec_get nanosleep getrusage strftime \
          localtime gmtime rand_r erand48 nrand48 jrand48 pthread_mutex_* pthread_rwlock_* pthread_spin_* \

@@ -1,0 +1,67 @@
+//! What the place of a request shows about the memory that it marks.
+
+use super::Request;
+use crate::ir::{Module, Op, Type, Value};
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Site {
+    /// The arguments that are a whole variable, with a shadow as large. Its name stands for the marked memory too.
+    pub variables: Vec<(usize, Value)>,
+    /// The arguments that point at the start of an object of a known type.
+    pub types: Vec<(usize, Type)>,
+}
+
+fn note(what: &str, index: usize) -> String {
+    format!("adcc.{what}.{index}")
+}
+
+fn start_of(address: Value) -> Value {
+    let is_start = address.op() == Op::Gep && address.operands().skip(1).all(Value::is_zero);
+    if is_start { start_of(address.operand(0)) } else { address }
+}
+
+fn type_of(object: Value) -> Option<Type> {
+    match object.op() {
+        Op::Alloca if object.is_static_alloca() => Some(object.allocated_type()),
+        Op::Alloca => Some(object.allocated_type().array(0)),
+        _ => object.is_global_variable().then(|| object.global_type()),
+    }
+}
+
+/// Copies into each request what the one call of its entry shows.
+pub fn note_sites(module: Module) {
+    for entry in module.functions().into_iter().filter(|entry| entry.note(crate::ENTRY_ATTRIBUTE).is_some()) {
+        let (Some((call, request)), &[user]) = (Request::in_entry(entry), &entry.users()[..]) else { continue };
+        let passed =
+            |operand: Value| Some(start_of(user.operand(entry.parameters().iter().position(|&at| at == operand)?)));
+        let size_of = |object: Value| type_of(object).map_or(0, |ty| module.stride_of(ty));
+        let first_shadow = call.arguments().len() - request.marked.len();
+        for (marked, shadow) in request.marked.iter().zip(first_shadow..).filter(|_| user.callee() == Some(entry)) {
+            let Some((object, shadow)) = passed(call.operand(1 + marked.index)).zip(passed(call.operand(shadow)))
+            else {
+                continue;
+            };
+            type_of(object).or(type_of(shadow)).inspect(|ty| call.attach(&note("type", marked.index), ty.poison()));
+            if object.is_global_variable() && !object.is_read_only() && (1..=size_of(shadow)).contains(&size_of(object))
+            {
+                call.set_operand(1 + marked.index, object);
+                call.set_tag(&note("variable", marked.index), 1);
+            }
+        }
+    }
+}
+
+impl Site {
+    pub fn of(call: Value, request: &Request) -> Site {
+        let noted = |what: &'static str| {
+            request
+                .marked
+                .iter()
+                .filter_map(move |marked| Some((marked.index, call.attached(&note(what, marked.index))?)))
+        };
+        Site {
+            variables: noted("variable").map(|(index, _)| (index, call.operand(1 + index))).collect(),
+            types: noted("type").map(|(index, sample)| (index, sample.ty())).collect(),
+        }
+    }
+}

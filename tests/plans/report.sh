@@ -1,0 +1,20 @@
+#!/usr/bin/env bash
+# The report shows that each transformation fires where it is legal, and says why not where it is not.
+source "$(dirname "$0")/../script.bash"
+tests=$(cd "$(dirname "$0")/.." && pwd)
+
+says() { grep -Eq "$1" report.txt || { cat report.txt; fail "nothing in the report matches /$1/"; }; }
+
+adcc -O2 --ad-report -I"$tests" -c "$tests/c/eager_sums.c" 2> report.txt
+says 'eager_sums.c:9:[0-9]+: remark: loop is reversed eagerly'
+for line in 21 32 44; do says "eager_sums.c:$line:[0-9]+: remark: loop is taped, not eager: an iteration may read"; done
+says 'eager_sums.c:56:[0-9]+: remark: loop is taped, not eager: active memory that it reads may be overwritten'
+for line in 65 71; do says "eager_sums.c:$line:[0-9]+: remark: loop is taped, not eager: an active value passes"; done
+
+adcc -O2 --ad-report -I"$tests" -c "$tests/c/stencils_that_may_overlap.c" 2> report.txt
+says 'overlap.c:14: remark: active.* 5 read from a snapshot'
+says 'overlap.c:13:[0-9]+: remark: loop is taped.* up to 0 bytes an iteration'
+says 'overlap.c:13:[0-9]+: remark: loop is taped.* up to 40 bytes an iteration'
+
+adcc -O2 -I"$tests" -c "$tests/c/eager_sums.c" 2> report.txt
+[ ! -s report.txt ] || fail "a report was printed unasked"
