@@ -24,6 +24,7 @@ static void *checked(void *memory) {
 struct chunk {
   struct chunk *previous, *next;
   char *top, *end;
+  size_t bytes_below; /* in use, in the chunks before */
   char data[];
 };
 enum { SMALLEST_CHUNK = 64 << 10, LARGEST_DOUBLING = 32 << 20 };
@@ -37,20 +38,37 @@ static void free_chunks(struct chunk *chunk) {
 
 static void enter(struct context *c, struct chunk *chunk) {
   c->chunk = chunk, c->begin = chunk->data, c->top = chunk->top, c->end = chunk->end;
+  if (!c->budget) return;
+  if (chunk->bytes_below + (c->top - c->begin) > c->tape_limit) __adcc_stop(c->over_budget);
+  size_t room = (c->tape_limit - chunk->bytes_below) & -8;
+  if (room < (size_t)(c->end - c->begin)) c->end = c->begin + room;
+}
+
+OUTLINE void __adcc_limit_tape(struct context *c, size_t bytes) {
+  c->tape_limit = bytes;
+  if (c->chunk) c->chunk->top = c->top, enter(c, c->chunk);
+}
+
+INLINE void __adcc_set_budget(struct context *c, size_t bytes, const char *message) {
+  c->budget = c->tape_limit = bytes, c->over_budget = message;
 }
 
 OUTLINE __attribute__((cold, preserve_most)) static void advance(struct context *c, size_t bytes) {
   struct chunk *current = c->chunk;
+  size_t used = current ? current->bytes_below + (c->top - c->begin) : 0;
+  if (c->budget && bytes > c->tape_limit - used) __adcc_stop(c->over_budget);
   struct chunk *next = current ? current->next : __atomic_exchange_n(&__adcc_spare_tape_1, NULL, __ATOMIC_ACQ_REL);
   if (!next || (size_t)(next->end - next->data) < bytes) {
     free_chunks(next);
     size_t last = c->end - c->begin, size = last < LARGEST_DOUBLING ? 2 * last + SMALLEST_CHUNK : LARGEST_DOUBLING;
     if (size < bytes) size = bytes;
-    next = checked(size > PTRDIFF_MAX ? NULL : malloc(sizeof *next + size));
+    next = size > PTRDIFF_MAX ? NULL : malloc(sizeof *next + size);
+    if (!next && c->over_budget) __adcc_stop(c->over_budget);
+    checked(next);
     *next = (struct chunk){.previous = current, .end = next->data + size};
   }
   if (current) current->top = c->top, current->next = next;
-  next->top = next->data;
+  next->top = next->data, next->bytes_below = used;
   enter(c, next);
 }
 

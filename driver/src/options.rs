@@ -29,6 +29,10 @@ pub struct OwnOptions {
     #[arg(long = "ad-plan", value_enum, default_value_t, require_equals = true)]
     plan: PlanName,
 
+    /// Bound the tape of each reverse request, for example to 64M, by running its time loop again from checkpoints
+    #[arg(long = "ad-memory", value_name = "SIZE", value_parser = parse_size, require_equals = true)]
+    memory: Option<u64>,
+
     /// Say, by source line, what each reverse request stores and recomputes, and how it reverses each loop
     #[arg(long = "ad-report")]
     report: bool,
@@ -51,13 +55,21 @@ enum PlanName {
     StoreAll,
 }
 
+fn parse_size(text: &str) -> Result<u64, &'static str> {
+    let upper = text.to_ascii_uppercase();
+    let unit = [("K", 10), ("M", 20), ("G", 30), ("T", 40), ("", 0)].into_iter().find_map(|(suffix, bits)| {
+        upper.trim_end_matches(['B', 'I']).strip_suffix(suffix)?.parse::<u64>().ok()?.checked_mul(1 << bits)
+    });
+    unit.filter(|&bytes| bytes > 0).ok_or("expected a positive whole number, with K, M, G or T for powers of 1024")
+}
+
 impl OwnOptions {
     pub fn for_engine(&self, stage: Stage) -> adcc_pass::Options {
         let plan = match self.plan {
             PlanName::Auto => Plan::Auto,
             PlanName::StoreAll => Plan::StoreAll,
         };
-        adcc_pass::Options { plan, stage, report: self.report }
+        adcc_pass::Options { plan, stage, report: self.report, memory: self.memory }
     }
 }
 

@@ -22,6 +22,8 @@ struct Key {
     /// The arguments that are known functions.
     functions: Vec<(usize, Value)>,
     site: Site,
+    /// The budget of an inner request is not its own, since the outer one keeps what it computes.
+    memory: Option<u64>,
 }
 
 #[derive(Clone, Copy)]
@@ -71,10 +73,16 @@ impl<'a> Engine<'a> {
         let request = Request::of(call).expect("the call is a request");
         let (target, operands) =
             (call.operand(0).as_function().expect("a request names its target"), call.arguments().split_off(1));
+        let depth = self.met.borrow().values().filter(|met| met.is_none()).count();
         let is_known = |(_, operand): &(usize, Value)| operand.as_function().is_some();
         let functions = operands.iter().copied().enumerate().filter(is_known).collect();
-        let key = Key { request: request.clone(), target, functions, site: Site::of(call, &request) };
-        let depth = self.met.borrow().values().filter(|met| met.is_none()).count();
+        let key = Key {
+            request: request.clone(),
+            target,
+            functions,
+            site: Site::of(call, &request),
+            memory: self.options.memory.filter(|_| depth == 0),
+        };
         let known = self.met.borrow().get(&key).cloned();
         let met = match known {
             Some(Some(met)) => met,
@@ -118,18 +126,12 @@ impl<'a> Engine<'a> {
         let may_version = request.mode == Mode::Reverse && self.options.plan == Plan::Auto;
         let changed = if may_version { version_loops(&activity, &overwrites) } else { Vec::new() };
         if changed.is_empty() {
-            return self.synthesise(request, ty, &activity, overwrites, is_provisional.get());
+            return self.synthesise(key, ty, &activity, overwrites, is_provisional.get());
         }
         changed.into_iter().for_each(|function| self.templates.passes.run(function, "loop-simplify,lcssa"));
         let program = preparation.program();
         let facts = Facts::new(&program, request, &key.site);
-        self.synthesise(
-            request,
-            ty,
-            &Activity::new(&facts, request.mode),
-            Overwrites::new(&facts),
-            is_provisional.get(),
-        )
+        self.synthesise(key, ty, &Activity::new(&facts, request.mode), Overwrites::new(&facts), is_provisional.get())
     }
 
     fn add_to_report(&self, request: &Request, remarks: Vec<reverse::Remark>) {
@@ -147,7 +149,7 @@ impl<'a> Engine<'a> {
 
     fn synthesise(
         &self,
-        request: &Request,
+        Key { request, memory, .. }: &Key,
         ty: Type,
         activity: &Activity,
         overwrites: Overwrites,
@@ -167,12 +169,15 @@ impl<'a> Engine<'a> {
         let named_bytes = facts.named_bytes();
         let linearised = linearise(activity, overwrites, &verdict, &self.sites);
         let (signature, variables) = (linearised.sweeps[0].signature.clone(), linearised.variables.clone());
-        let body = match request.mode {
-            Mode::Forward => signature.callee,
+        let (body, budget) = match request.mode {
+            Mode::Forward => (signature.callee, None),
             Mode::Reverse => {
-                let (body, remarks) = reverse::transpose(linearised, self.options, &self.sites, &self.templates.passes);
-                self.add_to_report(request, remarks);
-                body
+                let transposed =
+                    reverse::transpose(linearised, self.options, memory.is_some(), &self.sites, &self.templates.passes);
+                self.add_to_report(request, transposed.remarks);
+                let complaint =
+                    transposed.tape_overflow.step(request.position.clone(), "the derivative is requested here");
+                (transposed.function, Some((memory.unwrap_or(0), complaint)))
             }
         };
         body.set_note(crate::lower::ROOT, "");
@@ -185,6 +190,7 @@ impl<'a> Engine<'a> {
             signature: &signature,
             variables: &variables,
             may_unwind,
+            budget,
         }
         .define(function);
         Ok(Met { function, is_provisional: is_provisional || is_open || self.templates.used_weak_body() })

@@ -16,6 +16,8 @@ pub struct Derivative<'a> {
     pub marked_variables: &'a [(usize, Value)],
     /// The parts of other variables that are used by name.
     pub named_bytes: Vec<(Value, std::ops::Range<i64>)>,
+    /// Reverse mode: the bytes that the tape may take, or 0, and the error if it cannot grow.
+    pub budget: Option<(u64, Diagnostic)>,
     pub may_unwind: bool,
 }
 
@@ -99,6 +101,13 @@ impl Derivative<'_> {
             !self.variables.is_empty() || is_needed(self.body.parameters()[signature.arity], &mut Default::default());
         let context = builder.slot(module.int(64).array(runtime::CONTEXT_WORDS));
         builder.clear(context, module.i64(8 * runtime::CONTEXT_WORDS as i64));
+        if let Some((bytes, error)) = self.budget.as_ref().filter(|_| has_context) {
+            runtime::call(
+                &builder,
+                "set_budget",
+                &[context, module.i64(*bytes as i64), module.text(&format!("{error}\n"))],
+            );
+        }
         let twins: Vec<Value> =
             signature.twins.iter().map(|&index| shadow_of(index).unwrap_or(arguments[index].ty().zero())).collect();
         arguments.extend([context, self.shadow_variables(&builder, context, shadow_of)].into_iter().chain(twins));

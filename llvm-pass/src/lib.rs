@@ -59,6 +59,8 @@ pub struct Options {
     pub stage: Stage,
     /// Whether to describe each reverse plan.
     pub report: bool,
+    /// The bytes that the tape and the checkpoints of one request may take.
+    pub memory: Option<u64>,
 }
 
 /// The entries that the link step has to define.

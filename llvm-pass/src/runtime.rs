@@ -9,7 +9,7 @@ macro_rules! bitcode {
 }
 
 /// The size of `struct context`, in words.
-pub const CONTEXT_WORDS: u64 = 8;
+pub const CONTEXT_WORDS: u64 = 11;
 /// The note on a function of the runtime.
 pub const PART: &str = "adcc-runtime";
 pub const MODEL_PREFIX: &str = "__adcc_model_";
@@ -38,7 +38,7 @@ pub fn function(module: Module, name: &str) -> Function {
     if module.function(&symbol).is_none() {
         match name.starts_with("polygamma") {
             true => link(module, &[bitcode!("polygamma")]),
-            false => link(module, &[bitcode!("context"), bitcode!("shadows")]),
+            false => link(module, &[bitcode!("context"), bitcode!("shadows"), bitcode!("replay")]),
         }
     }
     module.function(&symbol).unwrap_or_else(|| panic!("the runtime has no {symbol}"))

@@ -12,7 +12,7 @@ static double with_scratch(const double *x) {
       if (work[j] > 0) sum += work[j] * work[j - 1];
   }
   free(work);
-  return sum / n;
+  return sum / 3;
 }
 
 static double scratch_written_in_part(const double *x) {

@@ -1,9 +1,9 @@
-#!/usr/bin/env bash
+#!/bin/bash
 # The report shows that each transformation fires where it is legal, and says why not where it is not.
-source "$(dirname "$0")/../script.bash"
+. "$(dirname "$0")/../script.bash"
 tests=$(cd "$(dirname "$0")/.." && pwd)
 
-says() { grep -Eq "$1" report.txt || { cat report.txt; fail "nothing in the report matches /$1/"; }; }
+says() { contains "$1" report.txt; }
 
 adcc -O2 --ad-report -I"$tests" -c "$tests/c/eager_sums.c" 2> report.txt
 says 'eager_sums.c:9:[0-9]+: remark: loop is reversed eagerly'

@@ -375,7 +375,7 @@ impl<'a> Facts<'a> {
 
     fn visit(&mut self, instruction: Value, work: &mut Worklist) {
         for operand in instruction.operands().filter(|operand| operand.is_constant()) {
-            let is_callee = instruction.is_call() && instruction.called_value() == operand;
+            let is_callee = instruction.callee().is_some() && instruction.called_value() == operand;
             if (operand.is_global() || operand.operand_count() > 0) && !self.values.contains_key(&operand) && !is_callee
             {
                 let held = self.of_constant(operand, false);

@@ -94,8 +94,38 @@ fn judge_unknown(activity: &Activity, call: Value, stage: &Stage) -> Option<Diag
     Some(Diagnostic::new(error).help(help + " if no derivative flows through it").unless_linked())
 }
 
+/// An active variable that a function's body names, or that of a function which it names.
+fn named_variable(activity: &Activity, function: crate::ir::Function) -> Option<Value> {
+    let (mut seen, mut next) = (crate::ir::OrderedSet::from_iter([*function]), 0);
+    while let Some(&symbol) = seen.get_index(next) {
+        let body = symbol.as_function().map(|function| function.instructions()).unwrap_or_default();
+        seen.extend(
+            body.into_iter().flat_map(Value::operands).map(Value::gep_base).filter(|operand| operand.is_global()),
+        );
+        next += 1;
+    }
+    let active = activity
+        .facts
+        .objects()
+        .filter(|&object| is_active_object(activity, object))
+        .map(|object| activity.facts.origin(object));
+    let marked = activity.facts.site.variables.iter().map(|&(_, variable)| variable);
+    active
+        .filter_map(|origin| if let Origin::Variable(global) = origin { Some(global) } else { None })
+        .chain(marked)
+        .find(|global| seen.contains(global))
+}
+
 fn judge_partials(activity: &Activity, call: Value, partials: &Map<usize, crate::ir::Function>) -> Option<Diagnostic> {
     let name = call.callee()?.source_name();
+    if let Some(variable) =
+        named_variable(activity, call.callee()?).map(|variable| crate::ir::demangle(&variable.name()))
+    {
+        let error = Diagnostic::new(format!(
+            "`{name}` has a rule for its arguments, and also uses the active variable `{variable}`"
+        ));
+        return Some(error.help("pass the variable as an argument, with a partial of its own"));
+    }
     call.arguments().into_iter().enumerate().find_map(|(index, argument)| {
         let is_wanted = activity.of(call).wants_derivative();
         if is_wanted && is_active_value(activity.facts, argument) && !partials.contains_key(&index) {

@@ -59,6 +59,9 @@ fn keep_requests_apart(generated: &[Function]) {
 }
 
 fn lower_function(function: Function, choice: Plan, passes: &Passes) {
+    // LLVM's passes would crash on invalid code.
+    function.adopt_locations();
+    function.verify().unwrap_or_else(|fault| panic!("it made invalid code: {fault}"));
     passes.run(function, "instsimplify,adce");
     guards::lower_products(function);
     if has_loops(function) {
@@ -73,7 +76,6 @@ fn lower_function(function: Function, choice: Plan, passes: &Passes) {
             .iter()
             .for_each(|tag| instruction.remove_metadata(tag));
     }
-    function.adopt_locations();
 }
 
 /// Erases the functions made for requests that nothing of the program reaches, and returns the others.

@@ -29,6 +29,16 @@ pub struct Templates<'a> {
     fixed_arity: RefCell<Map<Function, Function>>,
 }
 
+/// Whether one function is compiled for every processor feature that another is.
+fn has_features_of(caller: Function, callee: Function) -> bool {
+    let [present, needed] = [caller, callee].map(|function| function.note("target-features").unwrap_or_default());
+    present == needed
+        || needed
+            .split(',')
+            .filter(|feature| feature.starts_with('+'))
+            .all(|feature| present.split(',').any(|has| has == feature))
+}
+
 impl<'a> Templates<'a> {
     pub fn new(library: &'a Library) -> Templates<'a> {
         let (made, recursive, fixed_arity) = Default::default();
@@ -107,7 +117,7 @@ impl<'a> Templates<'a> {
     /// Inlines a template, unless it must keep its own frame.
     pub(super) fn inline(&self, call: Value, template: Template) -> bool {
         let Some(original) = call.callee() else { return false };
-        if template.is_recursive || self.library.is_inactive(original) {
+        if template.is_recursive || self.library.is_inactive(original) || !has_features_of(call.function(), original) {
             return false;
         }
         call.set_callee(template.function);

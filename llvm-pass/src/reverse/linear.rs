@@ -12,6 +12,8 @@ pub struct LinearCode<'a> {
     pub output: Option<Value>,
     /// The loops whose iterations are reversed as soon as they have run, outer ones first.
     pub eager: OrderedSet<LoopId>,
+    /// The loop that is reversed from checkpoints.
+    pub replayed: Option<LoopId>,
     linear: Set<Value>,
     roles: Map<Value, Linear>,
     /// With back edges cut and dead ends left out.
@@ -31,6 +33,7 @@ impl<'a> LinearCode<'a> {
             cfg: Cfg::new(sweep.function),
             output: sweep.output,
             eager: OrderedSet::default(),
+            replayed: None,
             linear,
             roles: sweep.linear.clone().into_iter().collect(),
             post_dominators: Map::default(),
@@ -69,13 +72,26 @@ impl<'a> LinearCode<'a> {
         instruction.replace(with);
     }
 
-    pub fn eager_loop_of(&self, block: Block) -> Option<LoopId> {
-        self.cfg.loops_around(block).find(|id| self.eager.contains(id))
+    /// The loops that are reversed an iteration at a time, right after it is recorded.
+    pub fn stepwise(&self) -> impl Iterator<Item = LoopId> + '_ {
+        self.eager.iter().copied().chain(self.replayed)
+    }
+
+    pub fn is_stepwise(&self, id: LoopId) -> bool {
+        self.eager.contains(&id) || self.replayed == Some(id)
+    }
+
+    pub fn replayed_loop_of(&self, block: Block) -> Option<LoopId> {
+        self.replayed.filter(|&id| self.cfg.contains(id, block))
+    }
+
+    pub fn stepwise_loop_of(&self, block: Block) -> Option<LoopId> {
+        self.cfg.loops_around(block).find(|&id| self.is_stepwise(id))
     }
 
     /// Whether a block is reversed before it runs again and in the same frame, so that its values need no tape.
     pub fn is_reversed_in_place(&self, block: Block) -> bool {
-        self.cfg.loop_of(block).map_or(self.is_root, |id| self.eager.contains(&id))
+        self.cfg.loop_of(block).map_or(self.is_root, |id| self.is_stepwise(id))
     }
 
     pub fn linear_in(&self, block: Block) -> impl DoubleEndedIterator<Item = Value> + '_ {
@@ -91,6 +107,11 @@ impl<'a> LinearCode<'a> {
     /// The block of the `ret`.
     pub fn exit(&self) -> Option<Block> {
         self.cfg.live_blocks().next_back()
+    }
+
+    /// An instruction that stands for a loop in messages.
+    pub fn loop_end(&self, id: LoopId) -> Option<Value> {
+        self.cfg[id].blocks.iter().rev().map(|block| block.terminator()).find(|end| !end.frames().is_empty())
     }
 
     pub fn exit_of(&self, id: LoopId) -> Block {

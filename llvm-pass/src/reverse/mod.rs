@@ -44,9 +44,22 @@ fn reloaded_objects<'a>(plan: &'a plan::Plan, overwrites: &'a Overwrites) -> imp
     plan.reloads().flat_map(|load| overwrites.lifetimes[&load].objects.iter().copied())
 }
 
-/// Returns a function with the root sweep's parameters that records and reverses. It returns the result, if there is
-/// one, and the adjoints of the root's inputs. The remarks are empty unless a report is asked for.
-pub fn transpose(linearised: Linearised, options: &Options, sites: &Sites, passes: &Passes) -> (Function, Vec<Remark>) {
+pub struct Transposed {
+    /// Takes the root sweep's parameters, records and reverses. Returns the result, if there is one, and the adjoints
+    /// of the root's inputs.
+    pub function: Function,
+    /// Empty unless a report is asked for.
+    pub remarks: Vec<Remark>,
+    pub tape_overflow: crate::Diagnostic,
+}
+
+pub fn transpose(
+    linearised: Linearised,
+    options: &Options,
+    has_budget: bool,
+    sites: &Sites,
+    passes: &Passes,
+) -> Transposed {
     let choice = options.plan;
     let Linearised { mut sweeps, overwrites, .. } = linearised;
     let passive = passive_sweeps(&sweeps);
@@ -65,15 +78,17 @@ pub fn transpose(linearised: Linearised, options: &Options, sites: &Sites, passe
             sums::seed_terms(&mut code);
         }
         tidy::tidy(&mut code);
-        let plan = plan::Plan::new(&mut code, &overwrites, choice, sites);
+        let plan = plan::Plan::new(&mut code, &overwrites, choice, has_budget, sites);
         planned.push((code, plan));
     }
 
     let reloaded: Set<ObjectId> = planned.iter().flat_map(|(_, plan)| reloaded_objects(plan, &overwrites)).collect();
+    let replays = planned[0].1.replay.is_some();
     for sweep in &sweeps {
-        for &(free, _) in
-            sweep.frees.iter().filter(|(_, objects)| objects.iter().any(|object| reloaded.contains(object)))
-        {
+        let is_read_later = |objects: &[ObjectId]| {
+            (replays && sweep.function == root) || objects.iter().any(|object| reloaded.contains(object))
+        };
+        for &(free, _) in sweep.frees.iter().filter(|(_, objects)| is_read_later(objects)) {
             defer_free(free, sweep.function.parameters()[sweep.signature.arity]);
         }
     }
@@ -84,5 +99,9 @@ pub fn transpose(linearised: Linearised, options: &Options, sites: &Sites, passe
         emit::define(code, plan, &reversals, sites).into_iter().for_each(|function| passes.run(function, "mem2reg"));
     }
     let reported = planned.iter().filter(|_| options.report);
-    (reversals[&root], reported.flat_map(|(code, plan)| report::describe(code, plan)).collect())
+    Transposed {
+        function: reversals[&root],
+        remarks: reported.flat_map(|(code, plan)| report::describe(code, plan)).collect(),
+        tape_overflow: report::tape_overflow(&planned[0].0, &planned[0].1, has_budget),
+    }
 }

@@ -2,7 +2,8 @@
 
 use super::linear::LinearCode;
 use super::plan::{Plan, Recipe};
-use crate::ir::{Block, LoopId, Op, OrderedMap, Value};
+use crate::diagnostic::Diagnostic;
+use crate::ir::{LoopId, Op, OrderedMap, Value};
 
 /// A position in the source, and what happens there.
 pub type Remark = (String, String);
@@ -15,13 +16,21 @@ fn describe_loop(code: &LinearCode, plan: &Plan, id: LoopId) -> Option<Remark> {
     let (cfg, module) = (&code.cfg, code.sweep.function.module());
     let schedule = match plan.obstacles.get(&id) {
         _ if code.eager.contains(&id) => "loop is reversed eagerly, an iteration at a time".to_owned(),
+        _ if code.replayed == Some(id) => "loop is replayed from checkpoints".to_owned(),
         Some(obstacle) => format!("loop is taped, not eager: {obstacle}"),
         None => plan.loops.contains_key(&cfg[id].header).then(|| "loop is taped".to_owned())?,
     };
     let own = cfg[id].blocks.iter().copied().filter(|&block| cfg.loop_of(block) == Some(id));
     let bytes: u64 = own.flat_map(|block| plan.stored_at(block)).map(|value| module.size_of(value.ty())).sum();
-    let ends = cfg[id].blocks.iter().rev().copied().map(Block::terminator);
-    Some((position_of(ends)?, format!("{schedule}; it stores up to {bytes} bytes an iteration")))
+    let unbounded = plan
+        .unbounded
+        .iter()
+        .filter(|&&(other, _)| other == id)
+        .map(|(_, obstacle)| format!("; not replayed: {obstacle}"));
+    Some((
+        position_of(code.loop_end(id).into_iter())?,
+        format!("{schedule}{}; it stores up to {bytes} bytes an iteration", unbounded.collect::<String>()),
+    ))
 }
 
 pub fn describe(code: &LinearCode, plan: &Plan) -> Vec<Remark> {
@@ -45,4 +54,27 @@ pub fn describe(code: &LinearCode, plan: &Plan) -> Vec<Remark> {
     let by_line =
         lines.into_iter().map(|(line, counts)| (line, counts.into_iter().map(phrase).collect::<Vec<_>>().join(", ")));
     code.cfg.loops().filter_map(|id| describe_loop(code, plan, id)).chain(by_line).collect()
+}
+
+/// What the program says if the tape outgrows the budget, or else the machine.
+pub fn tape_overflow(code: &LinearCode, plan: &Plan, has_budget: bool) -> Diagnostic {
+    let deepest = code
+        .cfg
+        .loops()
+        .filter(|&id| plan.loops.contains_key(&code.cfg[id].header))
+        .max_by_key(|&id| code.cfg[id].depth);
+    let outermost = deepest.and_then(|id| code.cfg.loops_around(code.cfg[id].header).last());
+    let limit = if has_budget { "--ad-memory allows" } else { "can be allocated" };
+    let error = |what: &str, id: Option<LoopId>| {
+        Diagnostic::new(format!("the tape of {what} needs more memory than {limit}"))
+            .trail(id.and_then(|id| code.loop_end(id)))
+    };
+    match (plan.unbounded.first(), code.replayed, outermost) {
+        (Some(&(id, obstacle)), ..) => {
+            error("this loop", Some(id)).help(format!("it cannot be checkpointed, because {obstacle}"))
+        }
+        (None, Some(id), _) => error("one iteration of this loop, with the code around it,", Some(id)),
+        (None, None, Some(id)) => error("this loop", Some(id)).help("--ad-memory=SIZE trades time for memory"),
+        (None, None, None) => error("this request", None),
+    }
 }

@@ -79,7 +79,10 @@ const SYMBOLS: &[(Effect, &str)] = &[
     (Effect::Release, "__adcc_release"),
     (Effect::Scan(0), "scanf __isoc99_scanf __isoc23_scanf"),
     (Effect::Scan(1), "fscanf sscanf __isoc99_fscanf __isoc99_sscanf __isoc23_fscanf __isoc23_sscanf"),
-    (Effect::Inspect, "__adcc_stop* __adcc_map_at __adcc_owns __adcc_defer __adcc_hand_over __adcc_compare_*"),
+    (
+        Effect::Inspect,
+        "__adcc_stop* __adcc_map_at __adcc_set_budget __adcc_owns __adcc_defer __adcc_hand_over __adcc_compare_*",
+    ),
     (
         Effect::Inspect,
         "llvm.assume llvm.expect* llvm.dbg.* llvm.lifetime.* llvm.invariant.* llvm.experimental.noalias.scope.decl \

@@ -2,6 +2,7 @@
 //! times, each time into new blocks with a fresh map of values.
 
 mod record;
+mod replay;
 mod retrace;
 mod tape;
 mod transpose;
@@ -52,7 +53,9 @@ impl Emitter<'_> {
 
     fn reverse_root(&self, recording: &Recording, exit: Block) {
         let (code, ret) = (self.code, recording.copy_of(exit.terminator()));
-        let mut reversal = Reversal::new(self, Builder::at_end(ret.block()), recording.kept());
+        let frame = recording.frame();
+        recording.keep(None, &frame);
+        let mut reversal = Reversal::new(self, Builder::at_end(ret.block()), frame);
         // Inner loops first, since they add to the adjoints of outer ones.
         for &id in code.eager.iter().rev() {
             let latch = recording.block(code.cfg.latch(id));
@@ -75,8 +78,9 @@ pub fn define(code: &LinearCode, plan: &Plan, reversals: &Map<Function, Function
     let emitter = Emitter { code, plan, tape: tape::Layout::new(code, plan, sites), reversals };
     let recorder = if code.is_root { reversal } else { sweep.sibling("record", sweep.global_type()) };
     let parameters = sweep.parameters().into_iter().zip(recorder.parameters()).collect();
-    let mut recording = Recording::run(&emitter, Region(&code.cfg.blocks), recorder, parameters);
-    recording.record();
+    let is_skipped = |at: Value| plan.tape_only.contains(&at) && code.replayed_loop_of(at.block()).is_some();
+    let recording = Recording::run(&emitter, Region(&code.cfg.blocks), recorder, parameters, is_skipped);
+    recording.record(None);
     if code.is_root {
         code.exit().inspect(|&exit| emitter.reverse_root(&recording, exit));
         return vec![reversal];

@@ -1,7 +1,7 @@
 //! The forward half: a copy of a region's ordinary instructions, and the writes to the tape.
 
 use super::{Emitter, Region, tape};
-use crate::ir::{Block, Builder, Function, Map, Value, copy_blocks};
+use crate::ir::{Block, Builder, Function, LoopId, Map, Value, copy_blocks};
 use crate::reverse::plan::Recipe;
 
 pub struct Recording<'a> {
@@ -17,8 +17,9 @@ impl<'a> Recording<'a> {
         region: Region<'a>,
         into: Function,
         mut copies: Map<Value, Value>,
+        is_skipped: impl Fn(Value) -> bool,
     ) -> Recording<'a> {
-        copy_blocks(region.0, into, &mut copies, |instruction| !emitter.code.is_linear(instruction));
+        copy_blocks(region.0, into, &mut copies, |at| !emitter.code.is_linear(at) && !is_skipped(at));
         Recording { emitter, region, copies }
     }
 
@@ -38,16 +39,21 @@ impl<'a> Recording<'a> {
         Builder::before(self.block(block).terminator())
     }
 
-    /// Makes the run a recording.
-    pub fn record(&mut self) {
+    /// The blocks that are in the given replayed loop, or in none.
+    fn blocks_in(&self, replayed: Option<LoopId>) -> impl Iterator<Item = Block> + '_ {
+        self.region.0.iter().copied().filter(move |&block| self.emitter.code.replayed_loop_of(block) == replayed)
+    }
+
+    /// Makes the run a recording. A replayed loop is only recorded when it is replayed.
+    pub fn record(&self, replayed: Option<LoopId>) {
         let Emitter { code, plan, tape, .. } = self.emitter;
-        for (block, record) in self.region.0.iter().filter_map(|&block| Some((block, tape.records.get(&block)?))) {
+        for (block, record) in self.blocks_in(replayed).filter_map(|block| Some((block, tape.records.get(&block)?))) {
             let builder = self.at_end_of(block);
             for (value, address) in record.addresses(&builder, "push", self.context()) {
                 tape::write(&builder, self.copy_of(value), address);
             }
         }
-        for (header, each) in self.region.0.iter().filter_map(|&block| Some((block, plan.loops.get(&block)?))) {
+        for (header, each) in self.blocks_in(replayed).filter_map(|block| Some((block, plan.loops.get(&block)?))) {
             let before = self.at_end_of(code.cfg.preheader(each.id));
             let after = Builder::before(self.block(code.exit_of(each.id)).first_ordinary());
             for array in tape.arrays_of(header) {
@@ -67,16 +73,24 @@ impl<'a> Recording<'a> {
         }
     }
 
-    /// What a reversal in the same frame is given: the hidden parameters, and a slot with each kept value.
-    pub fn kept(&self) -> Map<Value, Value> {
-        let kept =
-            self.emitter.plan.recipes.iter().filter(|(_, recipe)| matches!(recipe, Recipe::Keep)).map(|(&value, _)| {
-                let (copy, builder) = (self.copy_of(value), Builder::after(self.copy_of(value)));
-                let slot = builder.slot(copy.ty());
-                builder.store(copy, slot);
-                (value, slot)
-            });
-        kept.chain(self.emitter.code.hidden_parameters().map(|parameter| (parameter, self.copy_of(parameter))))
-            .collect()
+    fn kept(&self) -> impl Iterator<Item = Value> + '_ {
+        self.emitter.plan.recipes.iter().filter(|(_, recipe)| matches!(recipe, Recipe::Keep)).map(|(&value, _)| value)
+    }
+
+    /// What a reversal in the same frame is given: the hidden parameters, and a slot for each kept value.
+    pub fn frame(&self) -> Map<Value, Value> {
+        let builder = self.at_end_of(self.region.0[0]);
+        let hidden = self.emitter.code.hidden_parameters().map(|parameter| (parameter, self.copy_of(parameter)));
+        self.kept().map(|value| (value, builder.slot(value.ty()))).chain(hidden).collect()
+    }
+
+    /// Fills the slots of the kept values.
+    pub fn keep(&self, replayed: Option<LoopId>, frame: &Map<Value, Value>) {
+        let code = self.emitter.code;
+        for value in self.kept().filter(|&value| code.replayed_loop_of(code.birthplace(value)) == replayed) {
+            let copy = self.copy_of(value);
+            if copy.is_parameter() { Builder::after(frame[&value]) } else { Builder::after(copy) }
+                .store(copy, frame[&value]);
+        }
     }
 }

@@ -9,7 +9,7 @@ pub struct Reversal<'a> {
     pub(super) emitter: &'a Emitter<'a>,
     pub builder: Builder,
     /// The hidden parameters, the counters of the open loops, and the slots of kept values.
-    given: Map<Value, Value>,
+    pub(super) given: Map<Value, Value>,
     /// Each value as obtained at each of its homes.
     obtained: Map<Value, Vec<(Block, Value)>>,
     /// The start of each array of the open loops.
@@ -169,6 +169,9 @@ impl<'a> Reversal<'a> {
 
     fn leave(&mut self, block: Block) {
         let Emitter { code, plan, .. } = self.emitter;
+        if matches!(plan.route[&block], Back::Done) {
+            return;
+        }
         let phis: Vec<(Value, Value)> = block
             .phis()
             .into_iter()
@@ -186,6 +189,11 @@ impl<'a> Reversal<'a> {
                 }
             }
             &Back::Loop { header } => self.enter_loop(header, &plan.loops[&header], &phis),
+            &Back::Replay(id) => {
+                phis.iter().for_each(|&(phi, adjoint)| self.accumulate(phi.operand(0), adjoint));
+                self.replay(id);
+                self.cross_edge(&[], block, code.cfg.preheader(id));
+            }
             Back::Iteration => self.end_iteration(block, &plan.loops[&block], &phis),
         }
     }
@@ -194,7 +202,7 @@ impl<'a> Reversal<'a> {
     pub fn reverse(&mut self, region: Region) {
         let Emitter { code, plan, .. } = self.emitter;
         let is_due = |&&block: &&Block| {
-            plan.route.contains_key(&block) && code.eager_loop_of(block) == code.eager_loop_of(region.0[0])
+            plan.route.contains_key(&block) && code.stepwise_loop_of(block) == code.stepwise_loop_of(region.0[0])
         };
         for &block in region.0.iter().rev().filter(is_due) {
             self.starts.get(&block).inspect(|&&start| self.builder.move_to(start));

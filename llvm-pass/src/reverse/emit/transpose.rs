@@ -50,7 +50,7 @@ impl Reversal<'_> {
         self.current == Some(value.block()) && !self.slots.contains_key(&value)
     }
 
-    fn slot(&mut self, value: Value) -> Value {
+    pub(super) fn slot(&mut self, value: Value) -> Value {
         *self.slots.entry(value).or_insert_with(|| {
             let slot = self.builder.slot(value.ty());
             match slot.next() {

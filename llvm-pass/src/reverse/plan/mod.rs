@@ -6,16 +6,19 @@ mod cut;
 mod eager;
 mod polynomial;
 mod recipes;
+mod replay;
 mod route;
 mod snapshots;
 
 pub use recipes::Recipe;
+pub use replay::ReplayPlan;
 pub use route::{Back, LoopPlan};
 
 use super::linear::LinearCode;
 use crate::analysis::Overwrites;
+use crate::diagnostic::Diagnostic;
 use crate::forward::Sites;
-use crate::ir::{Block, Evolution, LoopId, Map, Op, OrderedMap, Value};
+use crate::ir::{Block, Evolution, LoopId, Map, Op, OrderedMap, Set, Value};
 use recipes::Recipes;
 
 #[derive(Debug)]
@@ -26,6 +29,11 @@ pub struct Plan {
     pub loops: OrderedMap<Block, LoopPlan>,
     /// Why a loop is taped rather than eager.
     pub obstacles: OrderedMap<LoopId, eager::Obstacle>,
+    pub replay: Option<ReplayPlan>,
+    /// Under a budget: why a loop is not replayed.
+    pub unbounded: Vec<(LoopId, eager::Obstacle)>,
+    /// The instructions that copy arrays to the tape, which a run without a tape leaves out.
+    pub tape_only: Set<Value>,
     pub recipes: OrderedMap<Value, Recipe>,
     /// The values that the reverse sweep obtains on reaching a block. Stored ones are recorded at that block's end.
     pub obtained: Map<Block, Vec<Value>>,
@@ -71,14 +79,31 @@ fn homes(code: &LinearCode, value: Value, uses: &[Block]) -> Vec<Block> {
 }
 
 impl Plan {
-    pub fn new(code: &mut LinearCode, overwrites: &Overwrites, choice: crate::Plan, sites: &Sites) -> Plan {
+    pub fn new(
+        code: &mut LinearCode,
+        overwrites: &Overwrites,
+        choice: crate::Plan,
+        has_budget: bool,
+        sites: &Sites,
+    ) -> Plan {
         let is_clever = choice == crate::Plan::Auto;
         let obstacles = if is_clever { eager::schedule(code, overwrites) } else { OrderedMap::default() };
+        let unbounded = if has_budget && code.is_root { replay::choose(code) } else { Vec::new() };
         let evolution = Evolution::new(code.sweep.function);
+        let replay = code.replayed.map(|id| {
+            let error =
+                Diagnostic::new("--ad-memory is too small for three copies of the memory that this loop writes");
+            let complaint = code.sweep.function.module().text(&format!("{}\n", error.trail(code.loop_end(id))));
+            replay::instrument(code, &evolution, id, complaint)
+        });
+        let mut tape_only = Set::default();
         let (route, loops) = route::find(code, &evolution);
         let choose = |code: &LinearCode, snapshots: &Map<Value, Recipe>| {
             let options = Recipes::new(code, overwrites, &loops, snapshots, choice);
             let mut needed = needs(code, &route, &loops);
+            for (id, replay) in code.replayed.iter().zip(&replay) {
+                needed.extend(replay.inputs(code, &loops, *id).into_iter().map(|input| (input, code.exit_of(*id))));
+            }
             needed.retain(|&(value, _)| options.costs_anything(value));
             (cut::choose(code, &options, needed.iter().map(|&(value, _)| value)), needed)
         };
@@ -96,9 +121,10 @@ impl Plan {
             for snapshot in offered.iter().filter(|snapshot| {
                 snapshot.loads().any(|load| matches!(recipes.get(&load), Some(Recipe::Snapshot { .. })))
             }) {
-                snapshot
-                    .take(code, &evolution, sites)
-                    .inspect(|&recipe| taken.extend(snapshot.loads().map(|load| (load, recipe))));
+                if let Some((recipe, calls)) = snapshot.take(code, &evolution, sites) {
+                    taken.extend(snapshot.loads().map(|load| (load, recipe)));
+                    tape_only.extend(calls);
+                }
             }
             (recipes, needed) = choose(code, &taken);
         }
@@ -115,7 +141,7 @@ impl Plan {
                     .for_each(|ingredient| uses.entry(ingredient).or_default().push(home));
             }
         }
-        Plan { route, loops, obstacles, recipes, obtained }
+        Plan { route, loops, obstacles, replay, unbounded, tape_only, recipes, obtained }
     }
 
     /// The loads that the reverse sweep repeats.

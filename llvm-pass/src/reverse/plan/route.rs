@@ -6,7 +6,7 @@ use crate::reverse::linear::LinearCode;
 /// Where the reverse sweep goes after it has undone a block.
 #[derive(Clone, Debug)]
 pub enum Back {
-    /// The entry block, or the header of an eager loop.
+    /// The entry block, or the header of a loop that is reversed stepwise.
     Done,
     To(Block),
     /// To the source that the selector numbers.
@@ -18,6 +18,8 @@ pub enum Back {
     Loop {
         header: Block,
     },
+    /// From a loop's exit through the replay of all its iterations.
+    Replay(LoopId),
     /// From a header into the iteration before, or out of the loop.
     Iteration,
 }
@@ -83,7 +85,7 @@ fn has_work_before(code: &LinearCode, busy: &Set<Block>, block: Block, dominator
     let (mut pending, mut seen) = (vec![block], Set::from_iter([dominator]));
     while let Some(at) = pending.pop() {
         for before in code.predecessors(at).into_iter().filter(|&before| seen.insert(before)) {
-            if busy.contains(&before) && code.eager_loop_of(before) == code.eager_loop_of(block) {
+            if busy.contains(&before) && code.stepwise_loop_of(before) == code.stepwise_loop_of(block) {
                 return true;
             }
             pending.push(before);
@@ -94,9 +96,13 @@ fn has_work_before(code: &LinearCode, busy: &Set<Block>, block: Block, dominator
 
 pub fn find(code: &LinearCode, evolution: &Evolution) -> (OrderedMap<Block, Back>, OrderedMap<Block, LoopPlan>) {
     let cfg = &code.cfg;
-    let busy: Set<Block> = cfg.live_blocks().filter(|&block| code.linear_in(block).next().is_some()).collect();
+    let busy: Set<Block> = cfg
+        .live_blocks()
+        .filter(|&block| code.linear_in(block).next().is_some())
+        .chain(code.replayed.map(|id| code.exit_of(id)))
+        .collect();
     let (mut route, mut loops) = (OrderedMap::default(), OrderedMap::default());
-    let mut reached: Set<Block> = code.exit().into_iter().chain(code.eager.iter().map(|&id| cfg.latch(id))).collect();
+    let mut reached: Set<Block> = code.exit().into_iter().chain(code.stepwise().map(|id| cfg.latch(id))).collect();
     for block in cfg.live_blocks().rev() {
         if !reached.contains(&block) {
             continue;
@@ -105,8 +111,9 @@ pub fn find(code: &LinearCode, evolution: &Evolution) -> (OrderedMap<Block, Back
         let left = sources.first().and_then(|&source| cfg.loop_of(source)).filter(|&id| !cfg.contains(id, block));
         let back = match (cfg.dominator(block), left) {
             (None, _) => Back::Done,
-            _ if code.eager.iter().any(|&id| cfg[id].header == block) => Back::Done,
+            _ if cfg.loop_of(block).is_some_and(|id| cfg[id].header == block && code.is_stepwise(id)) => Back::Done,
             _ if loops.contains_key(&block) => Back::Iteration,
+            (_, Some(id)) if code.replayed == Some(id) => Back::Replay(id),
             (_, Some(id)) if !code.eager.contains(&id) && cfg[id].blocks.iter().any(|inner| busy.contains(inner)) => {
                 loops.insert(cfg[id].header, plan_loop(code, evolution, id));
                 Back::Loop { header: cfg[id].header }
@@ -120,6 +127,7 @@ pub fn find(code: &LinearCode, evolution: &Evolution) -> (OrderedMap<Block, Back
         reached.extend(match back {
             Back::Done => Vec::new(),
             Back::To(source) => vec![source],
+            Back::Replay(id) => vec![cfg.preheader(id)],
             _ => sources,
         });
         route.insert(block, back);

@@ -96,8 +96,8 @@ impl Snapshot {
         self.members.iter().any(|member| member.is_reread) || loaded > self.members[0].step.unsigned_abs()
     }
 
-    /// Adds the code that makes the copy, and returns the recipe of the loads.
-    pub fn take(&self, code: &mut LinearCode, evolution: &Evolution, sites: &Sites) -> Option<Recipe> {
+    /// Adds the code that makes the copy, and returns the recipe of the loads with the two calls that copy.
+    pub fn take(&self, code: &mut LinearCode, evolution: &Evolution, sites: &Sites) -> Option<(Recipe, [Value; 2])> {
         let (cfg, id) = (&code.cfg, code.cfg.loop_of(self.header)?);
         let entering = |member: &Member| cfg.preheader(member.own_loop.id).terminator();
         let starts = self
@@ -136,14 +136,14 @@ impl Snapshot {
         );
         let arguments = [code.hidden_parameters()[0], sites.fresh(module), bytes];
         let copy = runtime::call(&builder, "push", &arguments);
-        builder.copy_bytes(
+        let copying = builder.copy_bytes(
             copy,
             builder.offset(self.base, builder.binary(Op::Sub, origin, builder.address_bits(self.base))),
             bytes,
             false,
         );
         code.add(runtime::call(&builder, "pop", &arguments), Some(Linear::Backward));
-        Some(Recipe::Snapshot { copy, origin })
+        Some((Recipe::Snapshot { copy, origin }, [copy, copying]))
     }
 }
 
