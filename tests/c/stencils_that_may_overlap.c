@@ -3,15 +3,15 @@
 #include "case.h"
 
 static volatile int size = 21, distance;
-
+#define NEAR(field, offset) field[i * n + j + offset]
 static double f(const double *x) {
   int n = size;
-  double *both = calloc(2 * n * n, sizeof *both), *now = both, *next = both + distance, sum = 0;
+  double *both = calloc(2 * n * n, sizeof *both), *now = both, *next = both + distance, rate = x[2], sum = 0;
   for (int c = 0; c < n * n; c++) now[c] = 0.3 * sin(c * x[0] / 64) + 0.1 * x[1];
-  for (int step = 0; step < 3; step++) {
+  for (int step = 0; step < n / 7; step++) {
     for (int i = 1; i < n - 1; i++)
-      for (int c = i * n + 1; c < i * n + n - 1; c++)
-        next[c] = x[2] * now[c - 1] * now[c + 1] + now[c] * (now[c - n] - 0.5 * now[c + n]) + 0.5 * now[c];
+      for (int j = 1; j < n - 1; j++)
+        NEAR(next, 0) = rate * NEAR(now, -1) * NEAR(now, 1) + NEAR(now, 0) * (NEAR(now, -n) - 0.5 * NEAR(now, n) + 0.5);
     double *old = now;
     now = next, next = old;
   }

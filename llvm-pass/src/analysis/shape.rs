@@ -72,7 +72,7 @@ fn occupied_bytes(value: Value, depth: usize) -> u64 {
         }
         _ if depth == 0 => all,
         Op::ZExt => operand(0),
-        Op::Or => operand(0) | operand(1),
+        Op::Or => Some(operand(1)).filter(|&bytes| bytes != all).map_or(all, |bytes| bytes | operand(0)),
         Op::And if value.operand(1).is_constant() => operand(0) & operand(1),
         Op::Shl if let Some(bytes) = shift() => operand(0) << bytes,
         _ => all,
@@ -83,7 +83,7 @@ fn occupied_bytes(value: Value, depth: usize) -> u64 {
 fn joins_bytes(or: Value) -> bool {
     let is_tagging =
         aligns(or.operand(0)) && or.operand(1).is_constant() && or.operand(0).operand(0).op() == Op::PtrToInt;
-    !is_tagging && occupied_bytes(or.operand(0), 10) & occupied_bytes(or.operand(1), 10) == 0
+    !is_tagging && occupied_bytes(or.operand(0), 32) & occupied_bytes(or.operand(1), 32) == 0
 }
 
 fn integer_shape<'a>(instruction: Value) -> Shape<'a> {

@@ -113,7 +113,7 @@ fn restate_assembly(call: Value, text: &str, constraints: &str) {
     let (builder, arguments) = (Builder::before(call), call.arguments());
     let fence = |x: Value| builder.call(builder.module.intrinsic("llvm.arithmetic.fence", &[x.ty()]), &[x]);
     let mnemonic = text.split_whitespace().next().unwrap_or_default().trim_start_matches('v');
-    let is_alone = !text.trim().contains([';', '\n']);
+    let chooses = ["minpd", "minps", "maxpd", "maxps"].contains(&mnemonic) && !text.trim().contains([';', '\n']);
     match arguments[..] {
         // An empty statement that takes a real and gives it back only keeps the optimiser away.
         [x] if mnemonic.is_empty() && x.ty().is_real() && x.ty() == call.ty() => call.replace(fence(x)),
@@ -121,11 +121,7 @@ fn restate_assembly(call: Value, text: &str, constraints: &str) {
             builder.store(fence(x), to).set_alignment(1);
             call.erase();
         }
-        [a, b] if is_alone && ["minpd", "minps", "maxpd", "maxps"].contains(&mnemonic) => {
-            if a.ty().is_real() && [a.ty(), b.ty()] == [call.ty(); 2] {
-                restate(call, chosen);
-            }
-        }
+        [a, b] if chooses && a.ty().is_real() && [a.ty(), b.ty()] == [call.ty(); 2] => restate(call, chosen),
         _ => {}
     }
 }
