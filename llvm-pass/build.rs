@@ -23,7 +23,8 @@ fn main() {
     let clang = PathBuf::from(ask("--bindir")).join("clang");
     let out = PathBuf::from(std::env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
     let units = [("context", true), ("shadows", true), ("replay", true), ("polygamma", true)];
-    for (name, optimise) in units.into_iter().chain([("libc", false), ("complex", false), ("libstdcxx", false)]) {
+    let models = ["libc", "complex", "libstdcxx", "arguments", "fortran_memory", "fortran_intrinsics"];
+    for (name, optimise) in units.into_iter().chain(models.map(|name| (name, false))) {
         let mut command = Command::new(&clang);
         command.args(["-std=gnu17", "-O2", "-fPIC", "-fexceptions", "-Wall", "-Wextra", "-Werror", "-emit-llvm", "-c"]);
         command.args(["-fno-vectorize", "-fno-slp-vectorize", "-fno-unroll-loops", "-fno-strict-aliasing"]);

@@ -12,7 +12,10 @@ use crate::{ENTRY_ATTRIBUTE, Options, Outcome, Stage, bug, lower};
 fn meet_copy(engine: &Engine, entry: Function) -> Checked<(Function, bool)> {
     let copy = entry.duplicate();
     let (call, request) = Request::in_entry(copy).expect("an entry makes a request");
-    let met = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| engine.meet(call)));
+    let calls = engine.templates.closures.dispatch(entry, call);
+    let meet_all =
+        || calls.into_iter().try_fold(false, |is_provisional, call| engine.meet(call).map(|met| met | is_provisional));
+    let met = std::panic::catch_unwind(std::panic::AssertUnwindSafe(meet_all));
     Ok((copy, met.unwrap_or_else(|_| Err(crate::last_panic().at(request.position).into()))?))
 }
 

@@ -28,6 +28,9 @@ use std::sync::Mutex;
 /// The function attribute that marks the entry of a request.
 pub const ENTRY_ATTRIBUTE: &str = "adcc-entry";
 
+/// The function attribute with the types of a Fortran procedure's arguments, as flang spells them, one a line.
+pub const FORTRAN_SIGNATURE: &str = "adcc-fortran-signature";
+
 /// How the reverse sweep gets the values that it reads.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Plan {
@@ -112,7 +115,10 @@ fn guarded<T: Send>(work: impl FnOnce() -> Checked<T> + Send) -> Checked<T> {
 /// Turns each request into a call of an entry function. `unit` makes the entries' names unique in the program.
 pub fn declare_requests(module: &inkwell::module::Module<'_>, unit: &str) -> Result<(), Vec<Diagnostic>> {
     let module = Module::from(module);
-    guarded(move || request::declare_requests(module, unit).inspect(|()| request::note_sites(module)))
+    guarded(move || {
+        let declared = request::fortran::declare_requests(module, unit).and(request::declare_requests(module, unit));
+        declared.inspect(|()| request::note_sites(module))
+    })
 }
 
 /// Gives the entries their derivatives and removes every marker.

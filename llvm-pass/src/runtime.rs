@@ -38,6 +38,7 @@ pub fn function(module: Module, name: &str) -> Function {
     if module.function(&symbol).is_none() {
         match name.starts_with("polygamma") {
             true => link(module, &[bitcode!("polygamma")]),
+            false if name.starts_with("argument") => link(module, &[bitcode!("arguments")]),
             false => link(module, &[bitcode!("context"), bitcode!("shadows"), bitcode!("replay")]),
         }
     }
@@ -56,7 +57,11 @@ pub fn model(module: Module, name: &str) -> Option<Function> {
     let symbol = format!("{MODEL_PREFIX}{name}");
     let holds_model = |unit: &&[u8]| unit.windows(symbol.len()).any(|window| window == symbol.as_bytes());
     if module.function(&symbol).is_none() {
-        let unit = [bitcode!("libc"), bitcode!("complex"), bitcode!("libstdcxx")].into_iter().find(holds_model)?;
+        let units = match name.starts_with("_Fortran") {
+            true => vec![bitcode!("fortran_memory"), bitcode!("fortran_intrinsics")],
+            false => vec![bitcode!("libc"), bitcode!("complex"), bitcode!("libstdcxx")],
+        };
+        let unit = units.into_iter().find(holds_model)?;
         // A longer name may have matched, in a unit that is already here.
         if module.functions().iter().any(|function| function.name().starts_with(&symbol)) {
             return None;

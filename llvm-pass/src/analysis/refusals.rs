@@ -74,6 +74,10 @@ fn judge_unknown(activity: &Activity, call: Value, stage: &Stage) -> Option<Diag
         return touches_active(activity, call)
             .then(|| Diagnostic::new(format!("the operation `{name}` has no derivative")));
     }
+    if let Some(intrinsic) = crate::rules::fortran::intrinsic_behind(&callee.name()) {
+        let error = Diagnostic::new(format!("Fortran's `{intrinsic}` has no derivative for these arguments"));
+        return touches_active(activity, call).then(|| error.help("write it out, or pass it ad_stop(value)"));
+    }
     let cause = match callee.is_declaration() {
         true => "no file that adcc compiled for this program defines it",
         false => "it is called with other types than it is defined with",

@@ -102,7 +102,8 @@ impl Function {
     pub fn source_name(self) -> String {
         let name = self.name();
         let name = name.split('.').next().filter(|_| !self.is_intrinsic()).unwrap_or(&name);
-        if base_name(name).is_some() { demangle(name) } else { name.to_owned() }
+        let in_fortran = crate::rules::fortran::source_name(name);
+        if base_name(name).is_some() { demangle(name) } else { in_fortran.unwrap_or(name).to_owned() }
     }
 
     pub fn is_intrinsic(self) -> bool {

@@ -20,6 +20,9 @@ pub struct Frame {
 }
 
 pub fn demangle(name: &str) -> String {
+    if let Some(name) = crate::rules::fortran::source_name(name).filter(|_| name.starts_with("_Q")) {
+        return name.to_owned();
+    }
     owned_text(unsafe { adcc_demangle(name.as_ptr().cast(), name.len()) })
 }
 

@@ -81,6 +81,10 @@ impl Library {
         self.rules.inactive(function).is_some() || function.note(INACTIVE).is_some()
     }
 
+    pub fn has_partials(&self, function: Function) -> bool {
+        self.rules.partials(function).is_some()
+    }
+
     fn effect(&self, function: Function) -> Option<Effect> {
         *self.effects.borrow_mut().entry(function.name()).or_insert_with(|| effect_of(function))
     }
@@ -105,6 +109,7 @@ impl Library {
             return Callee::Partials(partials);
         }
         let body = if function.is_declaration() { self.model(function) } else { Some(function) };
+        let body = body.filter(|&body| !crate::request::fortran::is_miscalled(call, body));
         let fits = |body: &Function| {
             let (declared, called) = (body.global_type(), call.call_type());
             declared == called || (declared.result() == called.result() && declared.parameters() == called.parameters())

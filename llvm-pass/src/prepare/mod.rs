@@ -5,7 +5,9 @@
 
 mod bits;
 mod callees;
+mod closures;
 mod evidence;
+mod fortran;
 mod instances;
 mod normal_form;
 mod operations;
@@ -15,6 +17,7 @@ mod unwinding;
 mod varargs;
 
 pub use callees::{Callee, Library};
+pub use closures::{build_closure, closure_behind};
 pub use evidence::{EXTENT, INTEGER};
 pub use instances::{Context, Preparation};
 pub use seal::SET_ASIDE_FLAGS;

@@ -3,6 +3,8 @@
 //! A template's remaining calls name the original functions.
 
 use super::callees::{Callee, Library};
+use super::closures::Closures;
+use super::fortran::{self, Fortran};
 use super::{bits, evidence, operations, seal, varargs};
 use crate::ir::{Function, Map, Passes, Set, Value};
 use std::cell::RefCell;
@@ -23,6 +25,8 @@ pub struct Template {
 pub struct Templates<'a> {
     pub library: &'a Library,
     pub passes: Passes,
+    pub closures: Closures,
+    pub(super) fortran: Fortran,
     /// `None` while a template is being made.
     made: RefCell<Map<Function, Option<Template>>>,
     recursive: RefCell<Set<Function>>,
@@ -42,7 +46,8 @@ fn has_features_of(caller: Function, callee: Function) -> bool {
 impl<'a> Templates<'a> {
     pub fn new(library: &'a Library) -> Templates<'a> {
         let (made, recursive, fixed_arity) = Default::default();
-        Templates { library, passes: Passes::default(), made, recursive, fixed_arity }
+        let (closures, fortran) = (Closures::new(library), Fortran::new(library));
+        Templates { library, passes: Passes::default(), closures, fortran, made, recursive, fixed_arity }
     }
 
     /// Whether a body was copied that the linker could replace with another.
@@ -86,10 +91,12 @@ impl<'a> Templates<'a> {
             seal::number_labels(original);
         }
         let function = original.duplicate();
+        fortran::inline_helpers(function);
         seal::seal(function, original);
         evidence::note_struct_types(function);
         varargs::expand_copies(function);
         self.passes.run(function, "sroa");
+        self.expand_fortran(function);
         self.loop_tail_calls(function, original);
         let mut changed = false;
         for (body, call) in function.call_sites().into_iter().filter_map(|call| self.body_for(call)) {

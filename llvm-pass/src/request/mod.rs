@@ -9,6 +9,7 @@
 
 mod derivative_function;
 mod enzyme;
+pub mod fortran;
 mod header;
 mod layer;
 mod origins;
@@ -20,7 +21,7 @@ pub use site::{Site, note_sites};
 use crate::ir::{Builder, Function, Linkage, Module, Real, Type, Value};
 
 pub const CALLEE: &str = "adcc.request";
-const NOTE: &str = "adcc-request";
+pub const NOTE: &str = "adcc-request";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Mode {

@@ -169,6 +169,7 @@ pub fn effect_of(function: Function) -> Option<Effect> {
         .flatten();
     match listed {
         Some(&(effect, _)) => Some(effect),
+        None if symbol.starts_with("_Fortran") => super::fortran::effect_of(&symbol),
         None => (symbol.starts_with("_Z") && is_cxx_object_method(&symbol)).then_some(Effect::WriteObject),
     }
 }

@@ -1,6 +1,7 @@
 //! What is known of each operation and external function, stated once for every analysis and mode.
 
 mod effects;
+pub mod fortran;
 mod markers;
 mod scalar;
 mod term;

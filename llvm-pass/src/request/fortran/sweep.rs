@@ -1,0 +1,297 @@
+//! `call ad_forward(f, arguments...)` and `call ad_reverse(f, arguments...)`.
+//!
+//! The caller makes each array contiguous. The entry takes plain addresses and extents, and its target builds the
+//! descriptors that the procedure wants, so the engine sees marked memory as it does in C.
+
+use super::actual::{self, Actual, BASE, CHARACTER, ELEMENT_BYTES, Mark};
+use super::interface::{Dummy, Passing, dummies_of};
+use super::{Procedure, types_of};
+use crate::diagnostic::Diagnostic;
+use crate::ir::{Builder, Function, Value};
+use crate::request::{Entries, Marked, Mode, Request, position_of};
+use crate::runtime;
+
+/// The note on a call that passes addresses because it does not know its procedure's interface.
+const IMPLICIT_CALL: &str = "adcc-implicit-interface";
+
+/// Whether such a call has turned out to reach a procedure that wants descriptors.
+pub fn is_miscalled(call: Value, body: Function) -> bool {
+    call.call_note(IMPLICIT_CALL).is_some()
+        && body.parameters().into_iter().any(|parameter| actual::is_used_as_descriptor(parameter, &mut Vec::new()))
+}
+
+enum Argument {
+    Procedure(Value),
+    Data(Actual, Option<Actual>),
+}
+
+#[derive(Default)]
+struct Arguments {
+    passed: Vec<Argument>,
+    globals: Vec<(Actual, Actual)>,
+}
+
+fn check_pair(value: Actual, shadow: Actual) -> Result<(), String> {
+    let names = value.type_name().zip(shadow.type_name()).filter(|(value, shadow)| value != shadow);
+    let ranks = value.rank().zip(shadow.rank()).filter(|(value, shadow)| value != shadow);
+    let derived = value.known_derived_type().zip(shadow.known_derived_type());
+    match (names, ranks) {
+        _ if !value.may_hold_reals() => Err("holds no real numbers, so it has no derivative".to_owned()),
+        (Some((value, shadow)), _) => Err(format!("is {value}, but its shadow is {shadow}")),
+        (_, Some((value, shadow))) => Err(format!("has rank {value}, but its shadow has rank {shadow}")),
+        _ if derived.is_some_and(|(value, shadow)| value != shadow) => {
+            Err("and its shadow have different derived types".to_owned())
+        }
+        _ if value.descriptor == shadow.descriptor => Err("is its own shadow".to_owned()),
+        _ => Ok(()),
+    }
+}
+
+impl Arguments {
+    /// `procedure_at` is the position of an argument that is a procedure, or 0.
+    fn read(builder: &Builder, call: Value, procedure_at: usize, name: &str) -> Result<Arguments, Diagnostic> {
+        let (mut arguments, mut given) = (Arguments::default(), call.arguments());
+        given.truncate(given.iter().rposition(|argument| !argument.is_zero()).map_or(0, |last| last + 1));
+        let mut rest =
+            given.into_iter().enumerate().skip(1).map(|(position, argument)| match position == procedure_at {
+                true => Argument::Procedure(argument),
+                false => Argument::Data(Actual::new(builder, argument), None),
+            });
+        while let Some(argument) = rest.next() {
+            let Some(mark) = (if let Argument::Data(actual, _) = argument { actual.mark() } else { None }) else {
+                arguments.passed.push(argument);
+                continue;
+            };
+            let mut variable = || match rest.next() {
+                Some(Argument::Data(actual, _)) if actual.mark().is_none() => Ok(actual),
+                _ => Err(Diagnostic::new("a mark must be followed by a variable and its shadow")
+                    .help("write `ad_wrt, x, dx`")),
+            };
+            let (value, shadow) = (variable()?, variable()?);
+            let what = match mark {
+                Mark::Argument => format!("argument {} of {name}", arguments.passed.len()),
+                Mark::Global => "the variable after ad_wrt_global".to_owned(),
+            };
+            check_pair(value, shadow).map_err(|fault| Diagnostic::new(format!("{what} {fault}")))?;
+            let message = located(call, &format!("{what} and its shadow differ in type, shape or allocation"));
+            runtime::call(builder, "argument_match", &[value.descriptor, shadow.descriptor, message]);
+            match mark {
+                Mark::Argument => arguments.passed.push(Argument::Data(value, Some(shadow))),
+                Mark::Global => arguments.globals.push((value, shadow)),
+            }
+        }
+        Ok(arguments)
+    }
+
+    fn check(&self, dummies: &[Dummy], name: &str, is_external: bool) -> Result<(), Diagnostic> {
+        let (wanted, given) = (dummies.len(), self.passed.len());
+        if given > wanted || dummies[given..].iter().any(|dummy| !dummy.is_optional) {
+            let error = Diagnostic::new(format!("{name} takes {wanted} arguments, and this request passes {given}"));
+            return Err(error.help("`ad_wrt, x, dx` counts as one"));
+        }
+        for (index, (argument, dummy)) in self.passed.iter().zip(dummies).enumerate() {
+            let fault = |fault: &str| Err(Diagnostic::new(format!("argument {index} of {name} {fault}")));
+            let actual = match argument {
+                _ if dummy.passing == Passing::OwnDescriptor => {
+                    return fault("is allocatable or a pointer, which a request cannot pass")
+                        .map_err(|error| error.help("put it in a derived type, or declare it with assumed shape"));
+                }
+                Argument::Data(actual, _) if dummy.passing != Passing::Procedure => actual,
+                Argument::Procedure(_) if dummy.passing == Passing::Procedure || is_external => continue,
+                _ => return fault("is a procedure on one side of this call only"),
+            };
+            // FORTRAN 77 programs pass work arrays under any type, and elements for arrays.
+            let is_lax = is_external && dummy.passing == Passing::Address;
+            let is_marked = matches!(argument, Argument::Data(_, Some(_)));
+            if let Some((wanted, given)) = dummy.type_name.zip(actual.type_name()).filter(|_| is_marked || !is_lax)
+                && wanted != given
+            {
+                return fault(&format!("must be {wanted}, not {given}"));
+            }
+            if let Some((wanted, given)) = dummy.rank.zip(actual.rank())
+                && wanted != given
+                && (dummy.passing == Passing::Descriptor || (wanted == 0 && !is_lax && dummy.passing != Passing::Text))
+            {
+                return fault(&format!("must have rank {wanted}, not {given}"));
+            }
+        }
+        Ok(())
+    }
+}
+
+fn located(call: Value, message: &str) -> Value {
+    call.function().module().text(&format!("{}: error: {message}\n", position_of(call)))
+}
+
+/// What the caller hands to the entry.
+struct Operands<'a> {
+    builder: &'a Builder,
+    values: Vec<Value>,
+    marked: Vec<Marked>,
+    shadows: Vec<Value>,
+    packed: Vec<[Value; 2]>,
+}
+
+impl Operands<'_> {
+    fn pack(&mut self, actual: Actual) -> Value {
+        if actual.rank() == Some(0) {
+            return actual.member(self.builder, BASE);
+        }
+        let packed = runtime::call(self.builder, "argument_pack", &[actual.descriptor]);
+        self.packed.push([actual.descriptor, packed]);
+        packed
+    }
+
+    /// Adds an operand, and returns its index.
+    fn add(&mut self, value: Value, shadow: Option<Actual>) -> usize {
+        if let Some(shadow) = shadow {
+            self.marked.push(Marked { index: self.values.len(), pointee: shadow.reals() });
+            let packed = self.pack(shadow);
+            self.shadows.push(packed);
+        }
+        self.values.push(value);
+        self.values.len() - 1
+    }
+
+    fn share(&mut self, value: Value) -> Input {
+        if value.is_constant() { Input::Constant(value) } else { Input::Parameter(self.add(value, None)) }
+    }
+}
+
+/// A value of the caller's, as the target knows it.
+#[derive(Clone, Copy)]
+enum Input {
+    Constant(Value),
+    Parameter(usize),
+}
+
+/// An argument, as the target gets it.
+struct Passed {
+    passing: Passing,
+    base: Input,
+    /// The length of a text, or what a descriptor needs.
+    layout: Vec<Input>,
+    may_be_absent: bool,
+}
+
+fn pass(operands: &mut Operands, argument: &Argument, dummy: Option<&Dummy>) -> Result<Passed, Diagnostic> {
+    let (actual, shadow) = match *argument {
+        Argument::Data(actual, shadow) => (actual, shadow),
+        Argument::Procedure(value) => {
+            let base = operands.share(value);
+            return Ok(Passed { passing: Passing::Procedure, base, layout: Vec::new(), may_be_absent: false });
+        }
+    };
+    let implicit = if actual.type_code() == Some(CHARACTER) { Passing::Text } else { Passing::Address };
+    let passing = dummy.map_or(implicit, |dummy| dummy.passing);
+    let layout = match passing {
+        Passing::Text => vec![actual.member(operands.builder, ELEMENT_BYTES)],
+        Passing::Descriptor => {
+            let rank = actual.rank().ok_or_else(|| Diagnostic::new("a request cannot pass an assumed-rank array"))?;
+            actual.layout(operands.builder, rank)
+        }
+        _ => Vec::new(),
+    };
+    let packed = operands.pack(actual);
+    let base = if shadow.is_some() { Input::Parameter(operands.add(packed, shadow)) } else { operands.share(packed) };
+    let layout = layout.into_iter().map(|value| operands.share(value)).collect();
+    let may_be_absent = actual.may_be_absent() && dummy.is_some_and(|dummy| dummy.is_optional);
+    Ok(Passed { passing, base, layout, may_be_absent })
+}
+
+/// The arguments of the target's call. `declared` is the procedure, if its interface is explicit.
+fn build_arguments(
+    builder: &Builder,
+    passed: &[Passed],
+    declared: Option<Function>,
+    read: &impl Fn(Input) -> Value,
+) -> Vec<Value> {
+    let (mut arguments, mut lengths) = (Vec::new(), Vec::new());
+    let types = declared.map(|function| function.global_type().parameters()).unwrap_or_default();
+    for passed in passed {
+        let (base, layout) = (read(passed.base), passed.layout.iter().copied().map(read).collect::<Vec<_>>());
+        arguments.push(match passed.passing {
+            Passing::Descriptor if passed.may_be_absent => {
+                builder.select(builder.is_zero(base), base.ty().zero(), actual::describe(builder, base, &layout))
+            }
+            Passing::Descriptor => actual::describe(builder, base, &layout),
+            Passing::Value => builder.load(types[arguments.len()], base),
+            _ => base,
+        });
+        lengths.extend((passed.passing == Passing::Text).then(|| layout[0]));
+    }
+    for absent in declared.and_then(dummies_of).unwrap_or_default().into_iter().skip(passed.len()) {
+        arguments.push(builder.module.pointer().zero());
+        lengths.extend((absent.passing == Passing::Text).then(|| builder.module.i64(0)));
+    }
+    [arguments, lengths].concat()
+}
+
+pub fn declare(call: Value, mode: Mode, procedure_at: usize, entries: &mut Entries) -> Result<(), Diagnostic> {
+    let (builder, module, procedure) = (Builder::before(call), entries.module, Procedure::behind(call.operand(0)));
+    let function = procedure.map(|procedure| procedure.function);
+    let name = function.map_or("the procedure".to_owned(), |function| format!("`{}`", function.source_name()));
+    if function.is_some_and(|function| !function.result_type().is_void() && !function.result_type().is_int()) {
+        let error = Diagnostic::new(format!("{name} is a function, and this request takes a subroutine"));
+        return Err(error.help("use ad_differentiate, or a subroutine that stores the result in an argument"));
+    }
+    let arguments = Arguments::read(&builder, call, procedure_at, &name)?;
+    let dummies = function.and_then(dummies_of);
+    let declared = function.filter(|_| dummies.is_some());
+    if let Some(dummies) = &dummies {
+        arguments.check(dummies, &name, declared.is_some_and(|function| !function.name().starts_with("_Q")))?;
+    }
+
+    let (values, marked, shadows, packed) = Default::default();
+    let mut operands = Operands { builder: &builder, values, marked, shadows, packed };
+    let callee = operands.share(function.map_or(call.operand(0), |function| *function));
+    let host = procedure.and_then(|procedure| procedure.host).map(|host| operands.share(host));
+    let dummy = |index: usize| dummies.as_ref().map(|dummies| &dummies[index]);
+    let passed =
+        arguments.passed.iter().enumerate().map(|(index, argument)| pass(&mut operands, argument, dummy(index)));
+    let passed = passed.collect::<Result<Vec<_>, _>>()?;
+    // A marked copy stands for a global variable, which takes its value on entry and gives it back on exit.
+    let (mut globals, mut copies) = (Vec::new(), Vec::new());
+    for &(variable, shadow) in &arguments.globals {
+        let message = located(call, "ad_wrt_global takes a contiguous real or complex variable of known size");
+        let bytes = runtime::call(&builder, "argument_bytes", &[variable.descriptor, message]);
+        let copy = runtime::call(&builder, "argument_copy", &[variable.descriptor]);
+        copies.push(copy);
+        let copy = Input::Parameter(operands.add(copy, Some(shadow)));
+        globals.push([operands.share(variable.member(&builder, BASE)), copy, operands.share(bytes)]);
+    }
+
+    let target = call.function().sibling("target", module.void().function(&types_of(&operands.values)));
+    let inner = Builder::at_end(target.add_block());
+    let read = |input: Input| match input {
+        Input::Constant(value) => value,
+        Input::Parameter(index) => target.parameters()[index],
+    };
+    let globals: Vec<[Value; 3]> = globals.into_iter().map(|inputs| inputs.map(read)).collect();
+    globals.iter().for_each(|&[variable, copy, bytes]| _ = inner.copy_bytes(variable, copy, bytes, false));
+    let mut values = build_arguments(&inner, &passed, declared, &read);
+    values.extend(host.map(read));
+    let ty = declared.map_or(module.void(), Function::result_type).function(&types_of(&values));
+    if declared.is_some_and(|function| function.global_type() != ty) {
+        return Err(Diagnostic::new(format!("{name} takes an argument by value that a request cannot pass")));
+    }
+    let made = inner.call_as(ty, read(callee), &values);
+    if function.is_none() {
+        made.copy_location(call);
+    }
+    match declared {
+        Some(function) => made.copy_abi_attributes(*function, 0),
+        None => made.set_call_note(IMPLICIT_CALL, ""),
+    }
+    globals.iter().for_each(|&[variable, copy, bytes]| _ = inner.copy_bytes(copy, variable, bytes, false));
+    inner.ret(None);
+
+    let all = [operands.values, operands.shadows].concat();
+    let entry = entries.add(call.function(), module.void().function(&types_of(&all)));
+    Request { mode, marked: operands.marked, position: position_of(call) }.define(entry, target, &entry.parameters());
+    builder.call(entry, &all);
+    operands.packed.iter().for_each(|pair| _ = runtime::call(&builder, "argument_unpack", pair));
+    copies.into_iter().for_each(|copy| _ = builder.call_named("free", module.void(), &[copy]));
+    call.erase();
+    Ok(())
+}
