@@ -51,7 +51,7 @@ fn files_under<'a>(folder: &'a Dir<'a>) -> Vec<&'a File<'a>> {
     files.collect()
 }
 
-fn write_atomically(path: &Path, contents: &[u8]) -> Result<()> {
+pub fn write_atomically(path: &Path, contents: &[u8]) -> Result<()> {
     let folder = path.parent().expect("a header lies in a folder");
     fs::create_dir_all(folder)?;
     let mut file = NamedTempFile::new_in(folder)?;
@@ -63,7 +63,7 @@ fn write_atomically(path: &Path, contents: &[u8]) -> Result<()> {
     }
 }
 
-fn folder_for(purpose: &str, contents: &impl Hash) -> Result<PathBuf> {
+pub fn folder_for(purpose: &str, contents: &impl Hash) -> Result<PathBuf> {
     let mut hasher = Xxh3::new();
     contents.hash(&mut hasher);
     let name = format!("{purpose}-{:016x}", hasher.finish());

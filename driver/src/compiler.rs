@@ -2,7 +2,7 @@
 
 use crate::options::{self, Settings};
 use crate::toolchain::{self, Language};
-use crate::{cache, enzyme, linker, process, response_file};
+use crate::{cache, enzyme, fortran, linker, process, response_file};
 use anyhow::Result;
 use std::convert::Infallible;
 use std::ffi::{OsStr, OsString};
@@ -19,17 +19,24 @@ pub fn run(language: Language, given: &[OsString]) -> Result<Infallible> {
         help_or_mistake.exit();
     }
 
-    let mut clang = Command::new(toolchain::find_compiler(language)?);
+    let compiler = toolchain::find_compiler(language)?;
+    let mut clang = Command::new(&compiler);
     clang.env(Settings::VARIABLE, settings.to_variable());
     clang.env(linker::REAL_LINKER_VARIABLE, toolchain::choose_linker(&words));
 
-    let is_for_clang = |word: &&OsString| {
-        !word.to_str().is_some_and(|word| options::is_own(word) || word.starts_with(toolchain::LINKER_PATH_FLAG))
-    };
+    let linker_flag = if language == Language::Fortran { fortran::LINKER_FLAG } else { toolchain::LINKER_PATH_FLAG };
+    let is_for_clang =
+        |word: &&OsString| !word.to_str().is_some_and(|word| options::is_own(word) || word.starts_with(linker_flag));
     // clang's internal tools, such as -cc1, must be named first and take none of its driver's flags.
-    let is_internal_tool = words.first().is_some_and(|word| word.as_encoded_bytes().starts_with(b"-cc1"));
-    let mut arguments = if is_internal_tool { Vec::new() } else { added_flags(&words)? };
+    let is_internal_tool =
+        words.first().is_some_and(|word| word.as_encoded_bytes().starts_with(b"-cc1") || word == "-fc1");
+    let mut arguments =
+        if is_internal_tool { Vec::new() } else { added_flags(language, &compiler, linker_flag, &words)? };
     arguments.extend(words.iter().filter(is_for_clang).cloned());
+    let farfel = fortran::sources::find(&arguments);
+    if language == Language::Fortran && !farfel.is_empty() {
+        return fortran::sources::compile(clang, arguments, &farfel);
+    }
     process::become_command(clang, &arguments)
 }
 
@@ -42,15 +49,17 @@ fn user_flags(words: &[OsString]) -> impl Iterator<Item = &OsStr> {
     })
 }
 
-fn added_flags(words: &[OsString]) -> Result<Vec<OsString>> {
+fn added_flags(language: Language, compiler: &Path, linker_flag: &str, words: &[OsString]) -> Result<Vec<OsString>> {
     let joined = |flag: &str, path: &Path| [flag.as_ref(), path.as_os_str()].into_iter().collect::<OsString>();
-    let flags = vec![
-        "--start-no-unused-arguments".into(),
+    let common = vec![
         "-D__ADCC__=1".into(),
-        joined("-isystem", &cache::headers()?),
         joined("-fpass-plugin=", &toolchain::find_engine()?),
-        joined(toolchain::LINKER_PATH_FLAG, &cache::linker_name_for(&toolchain::this_command()?)?),
+        joined(linker_flag, &cache::linker_name_for(&toolchain::this_command()?)?),
         TRACK_LOCATIONS.into(),
     ];
-    Ok(flags.into_iter().chain(enzyme::flags(words)).chain(["--end-no-unused-arguments".into()]).collect())
+    if language == Language::Fortran {
+        return Ok([fortran::added_flags(compiler)?, common].concat());
+    }
+    let before = vec!["--start-no-unused-arguments".into(), joined("-isystem", &cache::headers()?)];
+    Ok([before, common, enzyme::flags(words).collect(), vec!["--end-no-unused-arguments".into()]].concat())
 }

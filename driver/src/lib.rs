@@ -1,4 +1,4 @@
-//! The commands `adcc` and `adcxx`, and what `adcc-engine` shares with them.
+//! The commands `adcc`, `adcxx` and `adfc`, and what `adcc-engine` shares with them.
 //!
 //! A command adds a few flags and becomes clang (`compiler`), which starts it again as `ld` ([`linker`]).
 //! Nothing here calls LLVM, since loading it takes half as long as a small compile.
@@ -8,6 +8,8 @@
 mod cache;
 mod compiler;
 mod enzyme;
+mod farfel;
+mod fortran;
 pub mod linker;
 pub mod options;
 pub mod process;
@@ -31,5 +33,8 @@ pub fn main(language: Language) -> ExitCode {
 }
 
 pub fn report(failure: &anyhow::Error) {
-    eprintln!("adcc: error: {failure:#}");
+    match failure.downcast_ref::<farfel::Error>() {
+        Some(located) => eprintln!("{located}"),
+        None => eprintln!("adcc: error: {failure:#}"),
+    }
 }

@@ -22,7 +22,7 @@ const BACK_END_PREFIXES: &[&str] = &[
 
 /// A drop-in for clang that differentiates programs. Every option not listed here goes to clang.
 #[derive(Parser)]
-#[command(name = "adcc", version, override_usage = "adcc|adcxx [OPTIONS] [CLANG OPTIONS] FILE...")]
+#[command(name = "adcc", version, override_usage = "adcc|adcxx|adfc [OPTIONS] [CLANG OPTIONS] FILE...")]
 #[command(no_binary_name = true, args_override_self = true, disable_help_flag = true, disable_version_flag = true)]
 pub struct OwnOptions {
     /// How the reverse sweep gets the values that it reads

@@ -11,10 +11,11 @@ pub const LINKER_PATH_FLAG: &str = "--ld-path=";
 const LLVM_TOOLS: &str = env!("ADCC_LLVM_BINDIR");
 const LLVM_MAJOR: &str = "22";
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Language {
     C,
     Cxx,
+    Fortran,
 }
 
 impl Language {
@@ -23,6 +24,7 @@ impl Language {
         match self {
             Self::C => ("clang", "clang"),
             Self::Cxx => ("clang++", "clang"),
+            Self::Fortran => ("flang", "flang"),
         }
     }
 }

@@ -24,6 +24,9 @@ struct Language {
 const LANGUAGES: &[Language] = &[
     Language { extension: "c", compiler: "adcc", default_variants: &["-O0", "-O2", "-O2 --ad-plan=store-all"] },
     Language { extension: "cpp", compiler: "adcxx", default_variants: &["-O0", "-O2"] },
+    Language { extension: "f90", compiler: "adfc", default_variants: &["-O0", "-O2"] },
+    Language { extension: "f", compiler: "adfc", default_variants: &["-O0", "-O2"] },
+    Language { extension: "ff", compiler: "adfc", default_variants: &["-O0", "-O2"] },
 ];
 
 static LOCATED_ERROR: LazyLock<Regex> =
@@ -94,6 +97,9 @@ impl Case {
         let mut command = sandbox.command(self.compiler, COMPILE_TIME_LIMIT);
         command.current_dir(self.source.parent().expect("a case lies in a folder"));
         command.args(variant.split(' ')).arg("-I").arg(crate::repository().join("tests"));
+        if self.compiler == "adfc" {
+            command.arg("-module-dir").arg(sandbox.path());
+        }
         sandbox::run(command.arg(self.file_name()).args(&self.expectations.flags).arg("-o").arg(program))
     }
 

@@ -19,7 +19,7 @@ impl Expectations {
         let pattern = |text: &str| Regex::new(text).map_err(|error| format!("bad pattern /{text}/: {error}"));
         let words = |text: &str| shlex::split(text).ok_or_else(|| format!("unbalanced quotes in: {text}"));
         let mut expectations = Self::default();
-        for comment in source.lines().filter_map(|line| line.strip_prefix("// ")) {
+        for comment in source.lines().filter_map(|line| line.strip_prefix("// ").or(line.strip_prefix("! "))) {
             match comment.split_once(": ") {
                 Some(("error", text)) => expectations.errors.push(pattern(text)?),
                 Some(("run-error", text)) => expectations.run_errors.push(pattern(text)?),

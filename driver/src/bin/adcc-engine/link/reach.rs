@@ -70,7 +70,9 @@ impl<'a, 'ctx> Reach<'a, 'ctx> {
             candidates.extend(taken.map(|function| (index, function)));
         }
         loop {
-            let is_callable = |(_, function): &mut (_, Global<'_>)| self.indirect_calls.contains(&function.signature());
+            let is_callable = |(_, function): &mut (_, Global<'_>)| {
+                self.indirect_calls.contains(&function.signature()) || function.is_closure()
+            };
             let targets: Vec<_> = candidates.extract_if(.., is_callable).collect();
             if targets.is_empty() {
                 return Ok(());

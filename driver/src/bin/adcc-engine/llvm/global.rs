@@ -140,6 +140,14 @@ impl<'ctx> Global<'ctx> {
         self.kind() == Kind::Function && unsafe { shim::adcc_driver_has_address_taken(self.0) }
     }
 
+    /// Whether it is called through a trampoline, which supplies its last argument.
+    pub fn is_closure(self) -> bool {
+        unsafe {
+            let nest = LLVMGetEnumAttributeKindForName(c"nest".as_ptr(), 4);
+            !LLVMGetEnumAttributeAtIndex(self.0, LLVMCountParams(self.0), nest).is_null()
+        }
+    }
+
     pub fn signature(self) -> Signature {
         Signature(unsafe { LLVMGlobalGetValueType(self.0) })
     }

@@ -1,6 +1,7 @@
 //! What happens to each source file inside clang.
 
 pub mod locals;
+mod signatures;
 
 use crate::llvm::{self, Global};
 use crate::refusal::Refusal;
@@ -26,6 +27,7 @@ pub fn before_optimisation(module: &Module<'_>) -> Result<()> {
         return Ok(());
     }
     let settings = Settings::from_environment();
+    signatures::note(module)?;
     adcc_pass::declare_requests(module, &unique_name(module)).map_err(Refusal::from)?;
     locals::mark_shared_state(module);
     let bitcode = module.write_bitcode_to_memory();
