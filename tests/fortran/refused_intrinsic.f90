@@ -1,0 +1,13 @@
+! A call of flang's runtime that has no model is named as the user knows it.
+! error: :11:5: error: Fortran's `erfc_scaled` has no derivative
+! opt: -O0
+program main
+  use ad
+  real(8) :: x = 1, dx = 1
+  call ad_reverse(f, ad_wrt, x, dx)
+contains
+  subroutine f(x)
+    real(8) :: x
+    x = erfc_scaled(x)
+  end subroutine
+end program
