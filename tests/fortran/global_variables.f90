@@ -9,6 +9,11 @@ contains
     y = rate**2 * x * gain + sum(weights**2)
     gain = gain * rate
   end subroutine
+
+  subroutine squared(x, y)
+    real(8) :: x, y
+    y = x * rate
+  end subroutine
 end module
 
 program main
@@ -29,5 +34,8 @@ program main
   call ad_forward(f, 2d0, ad_wrt, y, dy, ad_wrt_global, rate, drate, ad_wrt_global, gain, dgain)
   call expect(dy, 180d0)
   call expect(dgain, 15d0)
+  ! A marked argument that the procedure also names.
+  call ad_forward(squared, ad_wrt, rate, drate, ad_wrt, y, dy)
+  call expect(dy, 6d0)
 end program
 include 'expect.inc'

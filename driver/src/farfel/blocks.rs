@@ -187,7 +187,9 @@ impl<'a> Block<'a> {
         self.connect(out, false);
     }
 
-    pub fn declare_in_host(&self, out: &mut Writer) {
+    /// In a BLOCK construct, where a SAVE of the host's cannot make activations share them.
+    fn declare_companions(&self, out: &mut Writer) {
+        out.line("block");
         out.line(format!("external {}", out.program.external_name(self.id)));
         for companion @ Companion { tag, ty, rank, .. } in &self.companions {
             let deferred = if *rank == 0 {
@@ -272,6 +274,7 @@ impl<'a> Block<'a> {
     pub fn request(&self, out: &mut Writer) {
         out.position = self.statements[SEEDS].position.clone();
         out.labelled(self.statements[SEEDS].label, "continue");
+        self.declare_companions(out);
         self.arrays().for_each(|array| self.allocate(out, array));
         for Companion { tag, .. } in &self.companions {
             out.line(format!("v${tag}=-0.0"));
@@ -290,6 +293,7 @@ impl<'a> Block<'a> {
 
         self.run_list(out, RESULTS);
         self.arrays().for_each(|Companion { tag, .. }| out.line(format!("deallocate(v${tag},d${tag})")));
+        out.line("end block");
         out.labelled(self.statements[RESULTS].label, "continue");
     }
 }

@@ -245,7 +245,6 @@ impl Writer<'_> {
         self.position = unit.position.clone();
         self.declare_result();
         self.complete_declarations();
-        blocks.iter().for_each(|block| block.declare_in_host(self));
         own_block.iter().for_each(|block| block.declare_inside(self));
         let owner = program.subprogram_of(id);
         let inherited =

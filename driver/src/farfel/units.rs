@@ -226,9 +226,8 @@ impl Arranger {
                 }
                 Kind::Close(mode) => self.close_block(&mut body, &statement, mode)?,
                 Kind::End => {
-                    self.units[owner]
-                        .body
-                        .push(Item::Statement(Statement { text: "continue".to_owned(), ..statement }));
+                    let last = Statement { text: "continue".to_owned(), ..statement };
+                    self.units[owner].body.extend(last.label.is_some().then_some(Item::Statement(last)));
                     return body.check_jumps();
                 }
                 _ => self.units[current].body.push(Item::Statement(statement.clone())),

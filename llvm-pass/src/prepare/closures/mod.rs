@@ -264,7 +264,7 @@ impl Closures {
 
     /// Rewrites a fresh copy, so that it passes no procedure that is known here to a function with a body.
     pub(super) fn fold(&self, function: Function, library: &Library, passes: &Passes) {
-        if is_fortran(function) {
+        if is_fortran(function) || function.call_sites().iter().any(|call| call.calls(INIT)) {
             resolve(function);
             function.call_sites().into_iter().for_each(|call| self.specialise_call(call, library));
             erase_unused_trampolines(function, passes);

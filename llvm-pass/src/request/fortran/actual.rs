@@ -69,6 +69,7 @@ pub fn is_descriptor(ty: Type) -> bool {
 fn known_scalar(value: Value) -> Option<Value> {
     match value.op() {
         _ if value.is_constant() => Some(value).filter(|value| !value.is_undefined()),
+        Op::Alloca if value.is_static_alloca() => Some(value),
         Op::Trunc | Op::SExt | Op::ZExt => known_scalar(value.operand(0)),
         Op::Load => {
             let address = Some(value.operand(0)).filter(|at| at.op() == Op::Gep && at.operand_count() == 3)?;
@@ -82,13 +83,14 @@ fn known_scalar(value: Value) -> Option<Value> {
 fn known_part(whole: Value, member: u32) -> Option<Value> {
     match whole.op() {
         Op::InsertValue if whole.indices() == [member] => known_scalar(whole.operand(1)),
+        Op::InsertValue if whole.indices()[0] == member => None,
         Op::InsertValue => known_part(whole.operand(0), member),
         _ if whole.is_constant() => known_scalar(whole.constant_member(member.into())?),
         _ => None,
     }
 }
 
-/// A member of a temporary descriptor, if it is a constant.
+/// A member of a temporary descriptor, if it is a constant or the address of a local variable.
 fn known_member(descriptor: Value, member: u32) -> Option<Value> {
     let is_copy = |user: Value| user.callee().is_some_and(|callee| callee.name().starts_with("llvm.memcpy"));
     let only_reads = |user: &Value| match user.op() {
