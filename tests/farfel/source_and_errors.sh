@@ -7,8 +7,8 @@ mkdir 'my models'
     printf '\xEF\xBB\xBFc caf\xC3\xA9\r\n\r\n\tx = 3\r\n'
     printf '%-72s%s\r\n' '      adf (x)' 'SEQ00010'
     printf '10\ty = x* ! a remark\r\n\t1 x\r\n\tend adf (d = tangent(y))\r\n\tprint "(f3.1)", d\r\n\tend'
-} > 'my models/a b.ff'
-gives 6.0 adfc 'my models/a b.ff'
+} > 'my models/a b.FF'
+gives 6.0 adfc 'my models/a b.FF'
 
 # mistake REGEX STATEMENT...
 mistake() {

@@ -15,7 +15,8 @@ const FLAGS: [&str; 5] =
 /// The places of the Farfel files among the arguments.
 pub fn find(arguments: &[OsString]) -> Vec<usize> {
     let is_farfel = |word: &OsString| {
-        Path::new(word).extension() == Some("ff".as_ref()) && !word.as_encoded_bytes().starts_with(b"-")
+        Path::new(word).extension().is_some_and(|extension| extension.eq_ignore_ascii_case("ff"))
+            && !word.as_encoded_bytes().starts_with(b"-")
     };
     let is_value = |index: usize| {
         index > 0 && ["-o", "-I", "-J", "-L", "-module-dir"].iter().any(|flag| arguments[index - 1] == *flag)
