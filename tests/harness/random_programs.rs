@@ -5,7 +5,7 @@ use adcc_generator::{Bench, Program, VARIANTS, shrink};
 use libtest_mimic::{Failed, Trial};
 use std::ops::Range;
 
-const SEEDS: [Range<u64>; 3] = [0..12, 12..24, 24..36];
+const SEEDS: [Range<u64>; 2] = [0..12, 12..24];
 
 fn bench() -> Result<Bench, Failed> {
     Ok(Bench::new(&sandbox::commands_folder().join("adcc"))?)

@@ -8,10 +8,12 @@ use std::process::Command;
 use tempfile::TempDir;
 
 /// The flags with which every program must give the same derivatives.
-pub const VARIANTS: [&str; 3] = ["-O0", "-O3 -march=native --ad-report", "-O2 --ad-plan=store-all"];
+pub const VARIANTS: [&str; 4] =
+    ["-O0", "-O3 -march=native --ad-report", "-O2 --ad-plan=store-all", "-O1 --ad-memory=6K --ad-report -DMAY_STOP"];
 
 /// The words of `--ad-report` for each thing that the planner can do.
-pub const TRANSFORMATIONS: [&str; 4] = ["reversed eagerly", "from a snapshot", "reloaded", "recomputed"];
+pub const TRANSFORMATIONS: [&str; 5] =
+    ["reversed eagerly", "from a snapshot", "replayed from", "reloaded", "recomputed"];
 
 const SECONDS_BEFORE_HANG: &str = "60";
 const SHARED: &str = include_str!("../support/shared.h");
@@ -48,6 +50,10 @@ fn symptom_of_compile(output: &str) -> String {
 fn symptom_of_run(output: &str) -> String {
     let mode = ["forward", "reverse"].into_iter().find(|mode| output.contains(&format!(": {mode}, ")));
     mode.map_or("the program stopped".to_owned(), |mode| format!("wrong in {mode} mode"))
+}
+
+fn is_about_budget(line: &str) -> bool {
+    ["--ad-memory", "note: ", "help: "].iter().any(|words| line.contains(words))
 }
 
 impl Bench {
@@ -113,7 +119,10 @@ impl Bench {
         for (count, words) in self.reached.iter().zip(TRANSFORMATIONS) {
             count.set(count.get() + report.matches(words).count());
         }
-        let failure = self.run("./subject".as_ref(), "")?.err();
+        let failure = match self.run("./subject".as_ref(), "")? {
+            Ok(output) => Some(output).filter(|output| !output.lines().all(is_about_budget)),
+            Err(output) => Some(output),
+        };
         Ok(failure.map(|output| Fault { symptom: symptom_of_run(&output), output, case }))
     }
 

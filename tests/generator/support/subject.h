@@ -26,6 +26,21 @@ static void compare(const char *name, request *forward, request *reverse, int ma
   expect(where, "reverse, adjoints", along, want.slope + want.memory_slope, want.tolerance);
 }
 
+// Under a tight budget a trial may stop with an error, which must not keep the others from running.
+#ifdef MAY_STOP
+#include <sys/wait.h>
+#include <unistd.h>
+#define APART(trial)                                         \
+  do {                                                       \
+    int status;                                              \
+    if (fork() == 0) trial, _exit(failures != 0);            \
+    wait(&status);                                           \
+    failures += status != 0 && WTERMSIG(status) != SIGABRT;  \
+  } while (0)
+#else
+#define APART(trial) trial
+#endif
+
 #define WITH_SHADOW(array) AD_WRT(marked + trial.array, shadow + trial.array)
 #define WITHOUT_SHADOW(array) unmarked + trial.array
 #define SCALAR(marks, shadow) SCALAR_##marks(shadow)
@@ -41,4 +56,4 @@ static void compare(const char *name, request *forward, request *reverse, int ma
   }
 #define LIST(...) {__VA_ARGS__}
 #define TRIAL(f, sizes, results) \
-  compare(#f, f##_forward, f##_reverse, f##_marks_scalar, (struct trial)LIST sizes, (struct truth)LIST results);
+  APART(compare(#f, f##_forward, f##_reverse, f##_marks_scalar, (struct trial)LIST sizes, (struct truth)LIST results));
