@@ -20,31 +20,35 @@ static inline size_t least(size_t a, size_t b) { return a < b ? a : b; }
 static inline size_t rest_of_page(const char *address) { return PAGE - (uintptr_t)address % PAGE; }
 static inline size_t start_of_page(const char *end) { return ((uintptr_t)end - 1) % PAGE + 1; }
 
+OUTLINE static void clear_in_map(struct context *c, const char *to, size_t bytes) {
+  for (size_t done = 0, n; done < bytes; done += n)
+    n = least(bytes - done, rest_of_page(to + done)), memset(__adcc_map_at(c, VALUES, to + done), 0, n);
+}
+
 INLINE void __adcc_clear(struct context *c, PLACE(to), size_t bytes) {
-  if (!to_none) memset(to_shadow, 0, bytes);
-  for (size_t done = 0, n; to_none && done < bytes; done += n)
-    n = least(bytes - done, rest_of_page(to + done)), memset(AT(VALUES, to, done), 0, n);
+  if (to_none) clear_in_map(c, to, bytes);
+  else memset(to_shadow, 0, bytes);
+}
+
+OUTLINE static void move_by_pages(struct context *c, PLACE(to), PLACE(from), size_t bytes) {
+  for (size_t left = bytes, n; left; left -= n) {
+    size_t done = bytes - left;
+    if (to < from) n = least(left, least(rest_of_page(to + done), rest_of_page(from + done)));
+    else n = least(left, least(start_of_page(to + left), start_of_page(from + left))), done = left - n;
+    memmove(AT(VALUES, to, done), AT(VALUES, from, done), n);
+  }
 }
 
 INLINE void __adcc_move(struct context *c, PLACE(to), PLACE(from), size_t bytes) {
-  if (!to_none && !from_none) memmove(to_shadow, from_shadow, bytes);
-  else if (to < from)
-    for (size_t done = 0, n; done < bytes; done += n) {
-      n = least(bytes - done, least(rest_of_page(to + done), rest_of_page(from + done)));
-      memmove(AT(VALUES, to, done), AT(VALUES, from, done), n);
-    }
-  else
-    for (size_t left = bytes, n; left; left -= n) {
-      n = least(left, least(start_of_page(to + left), start_of_page(from + left)));
-      memmove(AT(VALUES, to, left - n), AT(VALUES, from, left - n), n);
-    }
+  if (to_none || from_none) move_by_pages(c, to, to_shadow, to_none, from, from_shadow, from_none, bytes);
+  else memmove(to_shadow, from_shadow, bytes);
 }
 
 static inline size_t count_of(LANE, size_t width) { return end < first + width ? 0 : (end - first - width) / stride + 1; }
 
 /* Links: the shadows of stored pointers, in reverse mode. */
 
-INLINE void __adcc_move_links(struct context *c, PLACE(to), PLACE(from), LANE) {
+void __adcc_move_links(struct context *c, PLACE(to), PLACE(from), LANE) {
   size_t count = count_of(first, stride, end, sizeof(char *));
   for (size_t i = 0; i < count; i++) {
     size_t at = first + stride * (to < from ? i : count - 1 - i);
@@ -60,12 +64,12 @@ INLINE bool __adcc_links_differ(const char *one, const char *other, LANE) {
 }
 
 /* Where a link could share its bytes with an adjoint, it is kept apart in the map. The user's links stay in place. */
-INLINE char *__adcc_link_apart(struct context *c, const char *at, char *marked_shadow) {
+OUTLINE char *__adcc_link_apart(struct context *c, const char *at, char *marked_shadow) {
   char *link = __adcc_map_at(c, LINKS, (const char *)((uintptr_t)at & -8));
   return *(char **)link || !marked_shadow ? link + (uintptr_t)at % 8 : marked_shadow;
 }
 
-void __adcc_move_links_apart(struct context *c, const char *to, const char *from, char *marked_shadow, size_t bytes) {
+OUTLINE void __adcc_move_links_apart(struct context *c, const char *to, const char *from, char *marked_shadow, size_t bytes) {
   size_t width = ((uintptr_t)to | (uintptr_t)from) % 8 ? 1 : 8, count = bytes / width;
   for (size_t i = 0; i < count; i++) {
     size_t at = width * (to < from ? i : count - 1 - i);
@@ -80,7 +84,7 @@ void __adcc_move_links_apart(struct context *c, const char *to, const char *from
  * needs the opposite order to the copy's. */
 #define PULL(name, real, width)                                                              \
   typedef real __attribute__((aligned(1))) loose_##name;                                     \
-  INLINE void __adcc_pull_##name(struct context *c, PLACE(to), PLACE(from), LANE, bool overlapping, bool adds) { \
+  void __adcc_pull_##name(struct context *c, PLACE(to), PLACE(from), LANE, bool overlapping, bool adds) { \
     size_t count = count_of(first, stride, end, width);                                      \
     for (size_t i = 0; i < count; i++) {                                                     \
       size_t at = first + stride * (overlapping && to < from ? count - 1 - i : i);           \
@@ -97,7 +101,7 @@ PULL(extended, long double, 10)
 #endif
 
 /* The same where the formats are not known: an adjoint can only move to where there is none yet. */
-void __adcc_pull_bytes(struct context *c, PLACE(to), PLACE(from), size_t bytes, const char *message) {
+OUTLINE void __adcc_pull_bytes(struct context *c, PLACE(to), PLACE(from), size_t bytes, const char *message) {
   for (size_t i = 0; i < bytes; i++) {
     size_t at = to < from ? bytes - 1 - i : i;
     char *source = AT(VALUES, to, at), adjoint = *source, *target = AT(VALUES, from, at);
@@ -109,7 +113,7 @@ void __adcc_pull_bytes(struct context *c, PLACE(to), PLACE(from), size_t bytes, 
 }
 
 /* The reverse of loading some bytes of a real: the adjoint is added once all its bytes have arrived. */
-void __adcc_add_part(struct context *c, char *shadow, uint32_t part, size_t bytes, size_t width, const char *message) {
+OUTLINE void __adcc_add_part(struct context *c, char *shadow, uint32_t part, size_t bytes, size_t width, const char *message) {
   size_t offset = (uintptr_t)shadow % width;
   char *word = shadow - offset, *gathered = __adcc_map_at(c, PARTS, word);
   unsigned char *arrived = (unsigned char *)__adcc_map_at(c, PART_MASKS, word), mask = ((1 << bytes) - 1) << offset;

@@ -14,7 +14,7 @@ for line in 65 71; do says "eager_sums.c:$line:[0-9]+: remark: loop is taped, no
 adcc -O2 --ad-report -I"$tests" -c "$tests/c/stencils_that_may_overlap.c" 2> report.txt
 says 'overlap.c:14: remark: active.* 5 read from a snapshot'
 says 'overlap.c:13:[0-9]+: remark: loop is taped.* up to 0 bytes an iteration'
-says 'overlap.c:13:[0-9]+: remark: loop is taped.* up to 40 bytes an iteration'
+says 'overlap.c:13:[0-9]+: remark: loop is taped.* up to 32 bytes an iteration'
 
 adcc -O2 -I"$tests" -c "$tests/c/eager_sums.c" 2> report.txt
 [ ! -s report.txt ] || fail "a report was printed unasked"
