@@ -216,13 +216,19 @@ impl<'a> Facts<'a> {
             _ => None,
         };
         let on_entry = match origin {
-            Origin::Marked(_) => Some(Fact::Marked),
+            Origin::Marked(pointee) => pointee.is_none().then_some(Fact::Marked),
             Origin::Unmarked | Origin::Variable(_) => Some(Fact::Foreign),
             Origin::Constant(global) => global.initializer().is_none().then_some(Fact::Foreign),
             _ => None,
         };
         let is_exposed = matches!(origin, Origin::Variable(global) if self.program.library.exposed.contains(&global));
-        let contents = on_entry.into_iter().map(|fact| (Offsets::ANY, fact)).collect();
+        let mut contents: Pieces<Fact> = on_entry.into_iter().map(|fact| (Offsets::ANY, fact)).collect();
+        if let Origin::Marked(Some(format)) = origin {
+            contents.add(
+                Offsets::multiples(module.stride_of(module.real(format)) as i64, i64::MIN, i64::MAX),
+                Fact::Real(format),
+            );
+        }
         let id = ObjectId(self.objects.insert_full((origin, number), Object { size, is_exposed, contents }).0);
         if let Origin::Constant(global) = origin
             && let Some(initializer) = global.initializer()
@@ -399,7 +405,10 @@ impl<'a> Facts<'a> {
                 .collect(),
             Shape::Load | Shape::Update => {
                 self.watch(instruction.operand(0), work);
-                let held = self.read(instruction.operand(0), Some(size));
+                let mut held = self.read(instruction.operand(0), Some(size));
+                // Any real in marked memory varies, even if the pointer was declared otherwise.
+                let is_marked = self.may_point_to(instruction.operand(0), Origin::is_marked) && !held.has(Fact::Marked);
+                held.absorb(reals(instruction.ty()).filter(|_| is_marked).map(|(at, format)| (at, Fact::Real(format))));
                 let is_integer = held.has(Fact::Marked) && layout::is_declared_integer(instruction);
                 let declared = |(at, fact)| (at, if is_integer && fact == Fact::Marked { Fact::Foreign } else { fact });
                 held.iter()
@@ -463,7 +472,7 @@ impl<'a> Facts<'a> {
 
     /// Whether an indirect call can reach a function that the request never takes the address of.
     pub fn is_open(&self, call: Value) -> bool {
-        self.may_point_to(call.called_value(), |origin| matches!(origin, Origin::Unmarked | Origin::Marked(_)))
+        self.targets(call.called_value()).any(|(object, _)| [ObjectId::UNMARKED, ObjectId::MARKED].contains(&object))
     }
 
     /// The objects that can be reached from these by following pointers, themselves included.

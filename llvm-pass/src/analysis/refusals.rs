@@ -191,6 +191,13 @@ fn judge_instruction(activity: &Activity, instruction: Value, stage: &Stage) -> 
         Shape::Opaque(Callee::Unknown) if !is_inactive => judge_unknown(activity, instruction, stage),
         Shape::Opaque(Callee::Partials(partials)) if !is_inactive => judge_partials(activity, instruction, partials),
         Shape::Opaque(Callee::Inactive(read_only)) => judge_inactive(activity, instruction, read_only),
+        Shape::Mix(operands) if instruction.op() == Op::Xor && wants.has(Want::Link) => {
+            let is_address = |operand: &Value| activity.of(*operand).has(Want::Link);
+            refuse(
+                operands.iter().all(is_address),
+                "pointers to active memory are combined by `xor`, which loses their shadows",
+            )
+        }
         Shape::Mix(_) => refuse(wants.wants_derivative() && is_certainly_bit_arithmetic(instruction), BIT_ARITHMETIC),
         Shape::Arithmetic(_) if Marker::called_by(instruction) == Some(Marker::Require) => {
             refuse(wants.wants_derivative() && instruction.operand(1).as_int() == Some(-1), BIT_ARITHMETIC)
@@ -209,6 +216,9 @@ fn judge_instruction(activity: &Activity, instruction: Value, stage: &Stage) -> 
             let is_active = is_active_value(facts, stored) && stored.ty().is_real()
                 || (instruction.op() == Op::CmpXchg && is_active_value(facts, stored));
             let moves_pointer = stored.ty().is_pointer() && reaches_active_memory(activity, stored);
+            // A count of references is too narrow for a pointer, and is never read as a real.
+            let is_cast = instruction.users().iter().any(|user| user.op() == Op::BitCast);
+            let is_active = is_active || (!wants.is_empty() && (facts.size_of(stored) >= 8 || is_cast));
             let updates_real = instruction.ty().is_real() && reaches_active_memory(activity, instruction.operand(0));
             refuse(
                 is_active || moves_pointer || updates_real,

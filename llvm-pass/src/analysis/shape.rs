@@ -94,10 +94,6 @@ fn integer_shape<'a>(instruction: Value) -> Shape<'a> {
     let shift = constant.filter(|bits| is_scalar && bits % 8 == 0).map(|bits| bits / 8);
     match (op, shift) {
         _ if instruction.ty().int_bits() < 8 => Shape::Inert,
-        (Op::LShr | Op::AShr, _) if drops_fraction(instruction.operand(0), constant) => Shape::Inert,
-        (Op::And, _) if drops_fraction(instruction.operand(0), constant.map(|mask| mask.trailing_zeros().into())) => {
-            Shape::Inert
-        }
         (Op::Shl, Some(bytes)) => Shape::Move(vec![(0, Offsets::exactly(bytes))]),
         (Op::LShr, Some(bytes)) => Shape::Move(vec![(0, Offsets::exactly(-bytes))]),
         (Op::Trunc | Op::ZExt, _) if is_scalar => Shape::Move(vec![(0, Offsets::ZERO)]),
@@ -106,6 +102,14 @@ fn integer_shape<'a>(instruction: Value) -> Shape<'a> {
         }
         (Op::Or, _) if is_scalar && joins_bytes(instruction) => {
             Shape::Move(vec![(0, Offsets::ZERO), (1, Offsets::ZERO)])
+        }
+        // Only now, since the top byte of a real may also be on its way back into one.
+        (Op::LShr | Op::AShr, _) if drops_fraction(instruction.operand(0), constant) => Shape::Inert,
+        (Op::And, _) if drops_fraction(instruction.operand(0), constant.map(|mask| mask.trailing_zeros().into())) => {
+            Shape::Inert
+        }
+        _ if instruction.operands().all(|operand| operand.is_constant() || drops_fraction(operand, Some(0))) => {
+            Shape::Inert
         }
         _ => Shape::Mix(instruction.operands().collect()),
     }

@@ -78,6 +78,12 @@ impl Lineariser<'_, '_> {
             self.function == self.shared.program.root() && slot.is_static_alloca() && is_small && !is_confusable;
         let shadow = if self.is_reverse() && !lasts {
             self.shadow_on_tape(&builder, bytes)
+        } else if !is_small && slot.is_static_alloca() {
+            let shadow = runtime::call(&builder, "shadow_new", &[self.context, bytes]);
+            let ends = self.function.blocks().into_iter().map(|block| block.terminator());
+            ends.filter(|end| end.op() == Op::Ret)
+                .for_each(|ret| _ = runtime::call(&Builder::before(ret), "shadow_free", &[shadow]));
+            shadow
         } else {
             let shadow = builder.copy(slot);
             builder.clear(shadow, bytes);
