@@ -9,8 +9,7 @@ contains
     a = x(1)**2
     b = x(2)**2
     v = x(3:4)
-    write (text, '(f8.3)') sum(x)
-    if (len(trim(text)) == 0) print *, x
+    print *, sum(x), v
     text = '1.5,,2.5,,'
     read (text, *) a, b, v
     y = a * b * v(1) * v(2) * x(5)

@@ -6,7 +6,7 @@ use crate::diagnostic::Diagnostic;
 use crate::ir::{Map, Op, Value};
 use crate::prepare::Callee;
 use crate::request::Mode;
-use crate::rules::{Effect, Marker};
+use crate::rules::{Effect, Marker, fortran};
 
 #[derive(Default)]
 pub struct Verdict {
@@ -74,7 +74,7 @@ fn judge_unknown(activity: &Activity, call: Value, stage: &Stage) -> Option<Diag
         return touches_active(activity, call)
             .then(|| Diagnostic::new(format!("the operation `{name}` has no derivative")));
     }
-    if let Some(intrinsic) = crate::rules::fortran::intrinsic_behind(&callee.name()) {
+    if let Some(intrinsic) = fortran::intrinsic_behind(&callee.name()) {
         let error = Diagnostic::new(format!("Fortran's `{intrinsic}` has no derivative for these arguments"));
         return touches_active(activity, call).then(|| error.help("write it out, or pass it ad_stop(value)"));
     }
@@ -253,7 +253,7 @@ fn jumps_non_locally(call: Value) -> Option<Diagnostic> {
 
 /// Output has no derivative, so active values that come back from a file would silently have none.
 fn reads_back_file(activity: &Activity) -> Option<(Value, Diagnostic)> {
-    let find = |names: [&str; 2]| {
+    let find = |names: &[&str]| {
         activity
             .facts
             .program
@@ -261,8 +261,12 @@ fn reads_back_file(activity: &Activity) -> Option<(Value, Diagnostic)> {
             .filter(move |call| names.iter().any(|name| call.calls(name)))
             .collect::<Vec<_>>()
     };
-    let read = *find(["fread", "read"]).first()?;
-    find(["fwrite", "write"])
+    let (reads, writes) = match fortran::may_revisit_output(|names| !find(names).is_empty()) {
+        true => (fortran::REAL_INPUT, fortran::REAL_OUTPUT),
+        false => Default::default(),
+    };
+    let read = *find(&[&["fread", "read"], reads].concat()).first()?;
+    find(&[&["fwrite", "write"], writes].concat())
         .into_iter()
         .find(|&write| !activity.facts.program.context_of(write).is_inactive && touches_active(activity, write))?;
     let error =

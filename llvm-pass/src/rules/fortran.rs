@@ -32,6 +32,32 @@ const SYMBOLS: &[(Effect, &str)] = &[
     ),
 ];
 
+pub const REAL_INPUT: &[&str] = &[
+    "_FortranAioInputDescriptor",
+    "_FortranAioInputReal32",
+    "_FortranAioInputReal64",
+    "_FortranAioInputComplex32",
+    "_FortranAioInputComplex64",
+];
+pub const REAL_OUTPUT: &[&str] = &[
+    "_FortranAioOutputDescriptor",
+    "_FortranAioOutputReal32",
+    "_FortranAioOutputReal64",
+    "_FortranAioOutputComplex32",
+    "_FortranAioOutputComplex64",
+];
+
+/// Whether code can get back to what it wrote: by moving in a file or reopening it, or through a character variable.
+pub fn may_revisit_output(calls_any: impl Fn(&[&str]) -> bool) -> bool {
+    let calls = |names: &str| names.split(' ').any(|name| calls_any(&[&format!("{PREFIX}io{name}")]));
+    let is_internal = |way: &str| {
+        ["List", "Formatted", "ArrayList", "ArrayFormatted"]
+            .iter()
+            .any(|form| calls(&format!("BeginInternal{form}{way}")))
+    };
+    calls("BeginRewind BeginBackspace BeginClose SetRec SetPos") || (is_internal("Output") && is_internal("Input"))
+}
+
 pub fn effect_of(symbol: &str) -> Option<Effect> {
     let name = symbol.strip_prefix(PREFIX)?;
     let matches = |pattern: &str| pattern.strip_suffix('*').map_or(pattern == name, |prefix| name.starts_with(prefix));
