@@ -1,4 +1,5 @@
 // Structs of floats and ints travel in integer registers, so two values share one and are shifted out of it.
+// opt: -O0 -O1 -O2 "-O2 --ad-plan=store-all"
 #include "case.h"
 
 struct weighted { int index; float weight; };

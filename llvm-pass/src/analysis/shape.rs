@@ -83,7 +83,11 @@ fn occupied_bytes(value: Value, depth: usize) -> u64 {
 fn joins_bytes(or: Value) -> bool {
     let is_tagging =
         aligns(or.operand(0)) && or.operand(1).is_constant() && or.operand(0).operand(0).op() == Op::PtrToInt;
-    !is_tagging && occupied_bytes(or.operand(0), 32) & occupied_bytes(or.operand(1), 32) == 0
+    // A counter that LLVM has widened no longer shows that it fits in the low half.
+    let fills_high_half =
+        |part: Value| part.op() == Op::Shl && part.operand(1).as_int() == Some(32) && part.ty().int_bits() == 64;
+    or.operands().any(fills_high_half) && !or.operands().all(fills_high_half)
+        || !is_tagging && occupied_bytes(or.operand(0), 32) & occupied_bytes(or.operand(1), 32) == 0
 }
 
 fn integer_shape<'a>(instruction: Value) -> Shape<'a> {
