@@ -35,7 +35,7 @@ __attribute__((const, nothrow)) long double __ad_stop_long_double(long double);
 enum { __AD_OTHER, __AD_FLOAT, __AD_DOUBLE, __AD_LONG_DOUBLE, __AD_POINTER, __AD_VOID_POINTER = 8 };
 enum { __AD_FORWARD, __AD_REVERSE };
 
-#ifdef __ADCC__
+#if defined(__clang__) && __clang_major__ >= 22
 #define __AD_QUIETLY _Pragma("clang diagnostic push") _Pragma("clang diagnostic ignored \"-Wc2y-extensions\"")
 #define __AD_ALOUD _Pragma("clang diagnostic pop")
 #else
