@@ -12,6 +12,7 @@ mod instances;
 mod normal_form;
 mod operations;
 mod seal;
+mod shortcuts;
 mod templates;
 mod unwinding;
 mod varargs;

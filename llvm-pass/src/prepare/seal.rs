@@ -60,6 +60,7 @@ pub fn seal(copy: Function, original: Function) {
         copy.add_attribute("nounwind");
     }
     copy_arguments_by_value(copy);
+    super::shortcuts::remove_shortcuts(copy, original);
     let modelled = original.name().strip_prefix(MODEL_PREFIX).map(str::to_owned);
     for instruction in copy.instructions() {
         // What the analysis of an inner request found does not hold for an outer one.
