@@ -2,7 +2,7 @@
 
 use crate::options::{self, Settings};
 use crate::toolchain::{self, Language};
-use crate::{cache, enzyme, fortran, linker, process, response_file};
+use crate::{cache, emit, enzyme, fortran, linker, process, response_file};
 use anyhow::Result;
 use std::convert::Infallible;
 use std::ffi::{OsStr, OsString};
@@ -15,9 +15,7 @@ const TRACK_LOCATIONS: &str = "-Rpass=^$";
 pub fn run(language: Language, given: &[OsString]) -> Result<Infallible> {
     let words = response_file::expand(given)?;
     let settings = Settings::select(user_flags(&words).filter_map(OsStr::to_str));
-    if let Err(help_or_mistake) = settings.own_options() {
-        help_or_mistake.exit();
-    }
+    let own = settings.own_options().unwrap_or_else(|help_or_mistake| help_or_mistake.exit());
 
     let compiler = toolchain::find_compiler(language)?;
     let mut clang = Command::new(&compiler);
@@ -33,11 +31,18 @@ pub fn run(language: Language, given: &[OsString]) -> Result<Infallible> {
     let mut arguments =
         if is_internal_tool { Vec::new() } else { added_flags(language, &compiler, linker_flag, &words)? };
     arguments.extend(words.iter().filter(is_for_clang).cloned());
-    let farfel = fortran::sources::find(&arguments);
-    if language == Language::Fortran && !farfel.is_empty() {
-        return fortran::sources::compile(clang, arguments, &farfel);
+    let farfel = if language == Language::Fortran { fortran::sources::find(&arguments) } else { Vec::new() };
+    if farfel.is_empty() && own.emit.is_none() {
+        return process::become_command(clang, &arguments);
     }
-    process::become_command(clang, &arguments)
+    // These commands wait for the compiler, since there is more to do after it.
+    let translations = fortran::sources::translate(&mut arguments, &farfel)?;
+    let status = match own.emit {
+        Some(target) => emit::run(clang, target, &arguments),
+        None => process::wait_for(clang.args(arguments)),
+    };
+    drop(translations);
+    std::process::exit(status?)
 }
 
 /// Leaves out the words that clang hands to other tools, where `-O1` means something else.

@@ -7,6 +7,7 @@
 
 mod cache;
 mod compiler;
+pub mod emit;
 mod enzyme;
 mod farfel;
 mod fortran;

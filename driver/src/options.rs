@@ -37,6 +37,10 @@ pub struct OwnOptions {
     #[arg(long = "ad-report")]
     report: bool,
 
+    /// Write the derivatives of one source file in this form, in place of an object
+    #[arg(long = "ad-emit", value_enum, value_name = "FORM", require_equals = true)]
+    pub emit: Option<Emit>,
+
     /// Print this help
     #[arg(long = "ad-help", action = ArgAction::HelpLong)]
     help: (),
@@ -53,6 +57,24 @@ enum PlanName {
     Auto,
     /// Store every value: slow, and the reference that other plans must agree with
     StoreAll,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Emit {
+    /// C99 source, for any compiler and for people
+    C,
+    /// The functions under each request, in the XML Abstract Interface Form
+    Xaif,
+}
+
+impl Emit {
+    /// What the compiler gets after the user's own flags.
+    pub fn compiler_flags(self) -> &'static [&'static str] {
+        match self {
+            // Names and declared types come from debug information.
+            Self::C | Self::Xaif => &["-S", "-g"],
+        }
+    }
 }
 
 fn parse_size(text: &str) -> Result<u64, &'static str> {

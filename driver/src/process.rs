@@ -8,7 +8,7 @@ use std::ffi::OsString;
 use std::fs::File;
 use std::io::{ErrorKind, Write};
 use std::os::fd::AsRawFd;
-use std::os::unix::process::CommandExt;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::Command;
 
 /// A file that the tools we start can open, and that vanishes with them however they end.
@@ -37,4 +37,10 @@ pub fn become_command(mut command: Command, arguments: &[OsString]) -> Result<In
         failure = brief.arg(format!("@{}", file.path())).exec();
     }
     Err(failure).with_context(|| format!("cannot run {}", command.get_program().display()))
+}
+
+/// Runs a command, and returns the status that a shell would give.
+pub fn wait_for(command: &mut Command) -> Result<i32> {
+    let status = command.status().with_context(|| format!("cannot run {}", command.get_program().display()))?;
+    Ok(status.code().unwrap_or_else(|| 128 + status.signal().unwrap_or(0)))
 }

@@ -1,12 +1,10 @@
-//! Compiles a command line that names Farfel files, by giving flang their translations.
+//! Gives flang the translations of the Farfel files on a command line.
 
 use crate::farfel::{self, Layout};
 use anyhow::{Context, Result};
-use std::convert::Infallible;
 use std::ffi::{OsStr, OsString};
-use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
-use std::process::Command;
+use tempfile::TempDir;
 
 /// Two arguments may name one variable in Farfel, and a dummy procedure may go undeclared.
 const FLAGS: [&str; 5] =
@@ -37,9 +35,9 @@ fn layout(arguments: &[OsString]) -> Layout {
     }
 }
 
-/// Unlike other commands, this one waits for flang, in order to remove the translations.
-pub fn compile(mut flang: Command, mut arguments: Vec<OsString>, sources: &[usize]) -> Result<Infallible> {
-    let (layout, scratch) = (layout(&arguments), tempfile::tempdir().context("cannot create a temporary folder")?);
+/// Puts translations in the place of the sources. They last as long as the folder that is returned.
+pub fn translate(arguments: &mut Vec<OsString>, sources: &[usize]) -> Result<TempDir> {
+    let (layout, scratch) = (layout(arguments), tempfile::tempdir().context("cannot create a temporary folder")?);
     for &index in sources {
         let path = Path::new(&arguments[index]);
         let contents = std::fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
@@ -50,7 +48,8 @@ pub fn compile(mut flang: Command, mut arguments: Vec<OsString>, sources: &[usiz
         std::fs::write(&translation, farfel::translate(path, &contents, &layout)?)?;
         arguments[index] = translation.into();
     }
-    let status = flang.args(FLAGS).args(arguments).status().context("cannot run flang")?;
-    drop(scratch);
-    std::process::exit(status.code().unwrap_or_else(|| 128 + status.signal().unwrap_or(0)))
+    if !sources.is_empty() {
+        arguments.splice(0..0, FLAGS.map(OsString::from));
+    }
+    Ok(scratch)
 }

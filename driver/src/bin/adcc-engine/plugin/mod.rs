@@ -1,5 +1,6 @@
 //! What happens to each source file inside clang.
 
+mod emit;
 pub mod locals;
 mod signatures;
 
@@ -29,6 +30,9 @@ pub fn before_optimisation(module: &Module<'_>) -> Result<()> {
     let settings = Settings::from_environment();
     signatures::note(module)?;
     adcc_pass::declare_requests(module, &unique_name(module)).map_err(Refusal::from)?;
+    if let Some(target) = settings.own_options()?.emit {
+        return emit::run(module, target, &settings);
+    }
     locals::mark_shared_state(module);
     let bitcode = module.write_bitcode_to_memory();
     let mentioned_by_entry = names_mentioned_by_entries(module);
