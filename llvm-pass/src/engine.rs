@@ -167,7 +167,7 @@ impl<'a> Engine<'a> {
         });
 
         let named_bytes = facts.named_bytes();
-        let linearised = linearise(activity, overwrites, &verdict, &self.sites);
+        let linearised = linearise(activity, overwrites, &verdict, &self.sites, request.width)?;
         let (signature, variables) = (linearised.sweeps[0].signature.clone(), linearised.variables.clone());
         let (body, budget) = match request.mode {
             Mode::Forward => (signature.callee, None),

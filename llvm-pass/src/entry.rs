@@ -4,7 +4,7 @@ use crate::diagnostic::Diagnostic;
 use crate::forward::Signature;
 use crate::ir::{Builder, Function, IntTest, Op, Value, demangle};
 use crate::prepare::cleanup_block;
-use crate::request::{Mode, Request};
+use crate::request::{Mode, Request, Width};
 use crate::runtime;
 
 pub struct Derivative<'a> {
@@ -44,21 +44,32 @@ fn address_of(builder: &Builder, variable: Value) -> Value {
 }
 
 impl Derivative<'_> {
-    fn shadow_variables(&self, builder: &Builder, context: Value, shadow_of: impl Fn(usize) -> Option<Value>) -> Value {
-        let module = builder.module;
-        let table = builder.slot(module.pointer().array(self.variables.len() as u64));
-        for (&(variable, is_bound), index) in self.variables.iter().zip(0..) {
-            let bytes = module.i64(module.stride_of(variable.global_type()) as i64);
-            let given = self
-                .marked_variables
-                .iter()
-                .find(|&&(_, marked)| marked == variable)
-                .and_then(|&(index, _)| shadow_of(index));
-            let shadow = given.unwrap_or_else(|| runtime::call(builder, "shadow_new", &[context, bytes]));
-            builder.store(shadow, builder.element(module.pointer(), table, module.i64(index)));
-            if is_bound && given.is_none() {
-                runtime::call(builder, "bind", &[context, address_of(builder, variable), shadow, bytes]);
+    /// The table that holds each lane's shadows of variables, and then the sets of a request for dependence.
+    fn shadow_variables(
+        &self,
+        builder: &Builder,
+        contexts: &[Value],
+        shadow_of: impl Fn(usize) -> Option<Value>,
+        sets: Option<Value>,
+    ) -> Value {
+        let (module, mut entries) = (builder.module, Vec::new());
+        for (&context, lane) in contexts.iter().zip(0..) {
+            for &(variable, is_bound) in self.variables {
+                let bytes = module.i64(module.stride_of(variable.global_type()) as i64);
+                let marked = self.marked_variables.iter().find(|&&(_, marked)| marked == variable);
+                let given = marked.and_then(|&(index, _)| shadow_of(index));
+                let given = given.map(|shadows| self.request.width.lane(builder, shadows, lane));
+                let shadow = given.unwrap_or_else(|| runtime::call(builder, "shadow_new", &[contexts[0], bytes]));
+                entries.push(shadow);
+                if is_bound && given.is_none() {
+                    runtime::call(builder, "bind", &[context, address_of(builder, variable), shadow, bytes]);
+                }
             }
+        }
+        entries.extend(sets);
+        let table = builder.slot(module.pointer().array(entries.len() as u64));
+        for (entry, index) in entries.into_iter().zip(0..) {
+            builder.store(entry, builder.element(module.pointer(), table, module.i64(index)));
         }
         table
     }
@@ -99,8 +110,10 @@ impl Derivative<'_> {
         self.refuse_overlaps(&builder, &arguments);
         let has_context =
             !self.variables.is_empty() || is_needed(self.body.parameters()[signature.arity], &mut Default::default());
-        let context = builder.slot(module.int(64).array(runtime::CONTEXT_WORDS));
-        builder.clear(context, module.i64(8 * runtime::CONTEXT_WORDS as i64));
+        let (width, bytes) = (self.request.width, |lanes: u64| module.i64((8 * runtime::CONTEXT_WORDS * lanes) as i64));
+        let context = builder.slot(module.int(64).array(runtime::CONTEXT_WORDS * width.lanes()));
+        builder.clear(context, bytes(width.lanes()));
+        let contexts: Vec<Value> = (0..width.lanes()).map(|lane| builder.offset(context, bytes(lane))).collect();
         if let Some((bytes, error)) = self.budget.as_ref().filter(|_| has_context) {
             runtime::call(
                 &builder,
@@ -108,9 +121,14 @@ impl Derivative<'_> {
                 &[context, module.i64(*bytes as i64), module.text(&format!("{error}\n"))],
             );
         }
-        let twins: Vec<Value> =
-            signature.twins.iter().map(|&index| shadow_of(index).unwrap_or(arguments[index].ty().zero())).collect();
-        arguments.extend([context, self.shadow_variables(&builder, context, shadow_of)].into_iter().chain(twins));
+        let twins: Vec<Value> = signature
+            .twins
+            .iter()
+            .map(|&index| shadow_of(index).unwrap_or(width.of(arguments[index].ty()).zero()))
+            .collect();
+        let sets = shadows.last().copied().filter(|_| width == Width::Dependence);
+        arguments
+            .extend([context, self.shadow_variables(&builder, &contexts, shadow_of, sets)].into_iter().chain(twins));
         let results = builder.call(self.body, &arguments);
 
         let result = Some(entry.result_type()).filter(|ty| !ty.is_void()).map(|ty| match self.request.mode {
@@ -118,12 +136,12 @@ impl Derivative<'_> {
             Mode::Forward if signature.returns_twin => builder.extract(results, 1),
             Mode::Forward => ty.zero(),
         });
-        for (&(index, ty), position) in signature.inputs.iter().zip(u64::from(result.is_some())..) {
-            if let Some(gradient) = shadow_of(index) {
-                builder.store(
-                    builder.binary(Op::FAdd, builder.load(ty, gradient), builder.extract(results, position)),
-                    gradient,
-                );
+        for (&(index, _), position) in signature.inputs.iter().zip(u64::from(result.is_some())..) {
+            let Some(gradients) = shadow_of(index) else { continue };
+            for lane in 0..width.lanes() {
+                let [gradient, adjoint] =
+                    [gradients, builder.extract(results, position)].map(|all| width.lane(&builder, all, lane));
+                builder.store(builder.binary(Op::FAdd, builder.load(adjoint.ty(), gradient), adjoint), gradient);
             }
         }
         let ret = builder.ret(result);
@@ -131,7 +149,7 @@ impl Derivative<'_> {
             let pad = self.may_unwind.then(|| cleanup_block(entry));
             pad.inspect(|&pad| _ = results.into_invoke(pad));
             for end in pad.map(|pad| pad.terminator()).into_iter().chain([ret]) {
-                runtime::call(&Builder::before(end), "release", &[context]);
+                contexts.iter().for_each(|&context| _ = runtime::call(&Builder::before(end), "release", &[context]));
             }
         }
     }

@@ -9,6 +9,8 @@
 mod allocation;
 mod arithmetic;
 mod copies;
+mod dependence;
+mod lanes;
 mod memory;
 mod signatures;
 mod twins;
@@ -19,7 +21,7 @@ use crate::analysis::{Activity, ObjectId, Overwrites, Shape, Verdict};
 use crate::diagnostic::Diagnostic;
 use crate::ir::{Builder, Function, Map, Module, Op, OrderedMap, OrderedSet, Set, Value};
 use crate::prepare::{Callee, Program};
-use crate::request::Mode;
+use crate::request::{Mode, Width};
 use crate::rules::Effect;
 use crate::runtime;
 use std::cell::Cell;
@@ -90,6 +92,7 @@ struct Shared<'a> {
     program: &'a Program<'a>,
     verdict: &'a Verdict,
     sites: &'a Sites,
+    width: Width,
     policy: allocation::Policy,
     signatures: Map<Function, Signature>,
     variables: OrderedSet<Value>,
@@ -177,15 +180,43 @@ impl Lineariser<'_, '_> {
     }
 }
 
-pub fn linearise(activity: &Activity, overwrites: Overwrites, verdict: &Verdict, sites: &Sites) -> Linearised {
+impl Shared<'_> {
+    /// Turns the tangents of one function into what the request carries.
+    fn widen(&mut self, draft: &mut signatures::Draft) -> Result<(), Diagnostic> {
+        let (variables, function) = (self.variables.len() as u64, draft.function);
+        match self.width {
+            Width::Scalar => {}
+            Width::Dependence => dependence::follow(draft, variables)?,
+            Width::Lanes(count) => {
+                let signature = self.signatures.get_mut(&function).expect("each function has one");
+                signature.widen_adjoints(count, function == self.program.root());
+                let lifetimes = &mut self.overwrites.lifetimes;
+                for (twin, lanes) in lanes::widen(draft, signature, count, variables)? {
+                    let Some(lifetime) = lifetimes.remove(&twin) else { continue };
+                    lifetimes.extend(lanes.into_iter().map(|lane| (lane, lifetime.clone())));
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+pub fn linearise(
+    activity: &Activity,
+    overwrites: Overwrites,
+    verdict: &Verdict,
+    sites: &Sites,
+    width: Width,
+) -> Result<Linearised, Diagnostic> {
     let program = activity.facts.program;
     let mut shared = Shared {
         activity,
         program,
         verdict,
         sites,
+        width,
         policy: allocation::Policy::new(activity),
-        signatures: program.functions().map(|function| (function, Signature::new(activity, function))).collect(),
+        signatures: program.functions().map(|function| (function, Signature::new(activity, function, width))).collect(),
         variables: OrderedSet::default(),
         twin_sites: Map::default(),
         overwrites,
@@ -198,10 +229,11 @@ pub fn linearise(activity: &Activity, overwrites: Overwrites, verdict: &Verdict,
         instructions.iter().filter(|at| at.op() == Op::Phi).for_each(|&phi| lineariser.complete_phi(phi));
         drafts.push(lineariser.draft);
     }
+    drafts.iter_mut().try_for_each(|draft| shared.widen(draft))?;
     let is_bound = |variable: &Value| activity.uses_unmarked_memory() && program.library.exposed.contains(variable);
-    Linearised {
+    Ok(Linearised {
         variables: shared.variables.iter().map(|variable| (*variable, is_bound(variable))).collect(),
         sweeps: drafts.into_iter().map(|draft| draft.finish(&shared.signatures)).collect(),
         overwrites: shared.overwrites,
-    }
+    })
 }

@@ -4,7 +4,8 @@
 use super::twins::Channel;
 use super::{Linear, Lineariser, Shared, Sweep, arithmetic};
 use crate::analysis::{Activity, ObjectId};
-use crate::ir::{Builder, Function, Map, OrderedMap, Set, Type, Value};
+use crate::ir::{Builder, Cfg, Function, Map, Op, OrderedMap, Set, Type, Value};
+use crate::request::Width;
 
 #[derive(Clone)]
 pub struct Signature {
@@ -21,7 +22,7 @@ pub struct Signature {
 }
 
 impl Signature {
-    pub(super) fn new(activity: &Activity, function: Function) -> Signature {
+    pub(super) fn new(activity: &Activity, function: Function, width: Width) -> Signature {
         let (module, parameters, result) = (function.module(), function.parameters(), function.result_type());
         let with = |channel: Channel| {
             parameters.iter().enumerate().filter(move |&(_, &value)| activity.channels(value).contains(&channel))
@@ -36,29 +37,41 @@ impl Signature {
             .then(|| Channel::Tangent.twin_type(module, result, activity.of_result(function)));
 
         let mut types = function.global_type().parameters();
-        types.extend([module.pointer(); 2].into_iter().chain(twins.iter().map(|&index| parameters[index].ty())));
-        let callee = function
-            .sibling("sweep", if returns_twin { module.structure(&[result; 2]) } else { result }.function(&types));
+        types.extend(
+            [module.pointer(); 2].into_iter().chain(twins.iter().map(|&index| width.of(parameters[index].ty()))),
+        );
+        let callee = function.sibling(
+            "sweep",
+            if returns_twin { module.structure(&[result, width.of(result)]) } else { result }.function(&types),
+        );
         Signature { callee, arity: parameters.len(), twins, returns_twin, inputs: inputs.collect(), output }
+    }
+
+    /// The root's result has the seed 1 in each lane, which only a vector can be given.
+    pub(super) fn widen_adjoints(&mut self, count: u64, is_root: bool) {
+        self.inputs.iter_mut().for_each(|(_, ty)| *ty = ty.array(count));
+        self.output = self.output.map(|ty| if is_root { ty.vector(count) } else { ty.array(count) });
     }
 }
 
 /// A call that still has its original's signature.
-struct Call {
-    call: Value,
+pub(super) struct Call {
+    pub call: Value,
     callee: Function,
-    added: Vec<Value>,
-    twin: Option<Value>,
+    pub added: Vec<Value>,
+    pub twin: Option<Value>,
 }
 
 /// A linearised function that still has its original's signature.
 pub struct Draft {
-    function: Function,
+    pub function: Function,
+    /// The instructions that it had before.
+    pub originals: Set<Value>,
     /// Placeholders for the added parameters.
-    added: Vec<Value>,
-    calls: Vec<Call>,
-    returned: Option<(Value, Value)>,
-    output: Option<Value>,
+    pub added: Vec<Value>,
+    pub(super) calls: Vec<Call>,
+    pub returned: Option<(Value, Value)>,
+    pub output: Option<Value>,
     pub linear: OrderedMap<Value, Linear>,
     pub slopes: Set<Value>,
     pub frees: Vec<(Value, Vec<ObjectId>)>,
@@ -72,12 +85,12 @@ impl<'a, 's> Lineariser<'a, 's> {
     pub(super) fn new(shared: &'s mut Shared<'a>, function: Function, instructions: &[Value]) -> Self {
         let (activity, module, signature) = (shared.activity, function.module(), shared.signatures[&function].clone());
         let (builder, parameters) = (Builder::before(function.entry().first()), function.parameters());
-        let added: Vec<Value> = signature.callee.parameters()[parameters.len()..]
-            .iter()
-            .map(|added| placeholder(&builder, added.ty()))
-            .collect();
+        let originals = function.instructions().into_iter().collect();
+        let types =
+            [module.pointer(); 2].into_iter().chain(signature.twins.iter().map(|&index| parameters[index].ty()));
+        let added: Vec<Value> = types.map(|ty| placeholder(&builder, ty)).collect();
         let (calls, returned, output, linear, slopes, frees) = Default::default();
-        let draft = Draft { function, added: added.clone(), calls, returned, output, linear, slopes, frees };
+        let draft = Draft { function, originals, added: added.clone(), calls, returned, output, linear, slopes, frees };
         let (twins, doubtful, halved) = Default::default();
         let steep = arithmetic::near_steep_slopes(activity, instructions);
         let (context, table) = (added[0], added[1]);
@@ -136,6 +149,22 @@ impl<'a, 's> Lineariser<'a, 's> {
 }
 
 impl Draft {
+    /// The instructions that depend on the direction or the seed, each after its operands except along back edges.
+    pub fn twins(&self) -> Vec<Value> {
+        let instructions: Vec<Value> = Cfg::new(self.function).blocks.iter().flat_map(|at| at.instructions()).collect();
+        let starts_twin =
+            |at: &Value| matches!(at.op(), Op::Phi | Op::Alloca) || (at.is_call() && at.ty().is_pointer());
+        let mut pending: Vec<Value> =
+            instructions.iter().copied().filter(|at| !self.originals.contains(at)).filter(starts_twin).collect();
+        pending
+            .extend(self.added.iter().chain(self.linear.keys()).chain(self.calls.iter().flat_map(|call| &call.twin)));
+        let mut twins: Set<Value> = pending.iter().copied().collect();
+        while let Some(twin) = pending.pop() {
+            pending.extend(twin.users().into_iter().filter(|&user| twins.insert(user)));
+        }
+        instructions.into_iter().filter(|at| twins.contains(at)).collect()
+    }
+
     pub fn finish(self, signatures: &Map<Function, Signature>) -> Sweep {
         let signature = signatures[&self.function].clone();
         if let Some((ret, twin)) = self.returned {

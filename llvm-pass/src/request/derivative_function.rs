@@ -1,7 +1,7 @@
 //! `__ad_differentiate(f, k)`: the function `f_dargk`, whose body is a forward request along argument k.
 
 use super::origins::origin;
-use super::{Entries, Marked, Mode, Request, position_of};
+use super::{Entries, Marked, Mode, Request, Width, position_of};
 use crate::diagnostic::Diagnostic;
 use crate::ir::{Builder, Function, Linkage, Map, Value, base_name};
 use crate::rules::{real_parameter, source_parameters};
@@ -73,6 +73,7 @@ fn define(call: Value, of: Function, name: &str, number: i64, entries: &mut Entr
     let mut operands = derivative.parameters();
     operands.push(operands[index].ty().number(1.0));
     let marked = vec![Marked { index, pointee: None }];
-    Request { mode: Mode::Forward, marked, position: position_of(call) }.define(derivative, target, &operands);
+    Request { mode: Mode::Forward, width: Width::Scalar, marked, position: position_of(call) }
+        .define(derivative, target, &operands);
     Ok(derivative)
 }

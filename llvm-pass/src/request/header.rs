@@ -1,7 +1,7 @@
 //! Reads the markers of `ad.h`, as the front end left them.
 
 use super::origins::origin;
-use super::{Entries, Marked, Mode, Request, derivative_function, enzyme, layer, position_of};
+use super::{Entries, Marked, Mode, Request, Width, derivative_function, enzyme, layer, position_of};
 use crate::diagnostic::{Checked, Diagnostic};
 use crate::ir::{Builder, Function, Linkage, Map, Module, Op, Real, Type, Value, base_name};
 
@@ -119,7 +119,11 @@ fn declare_call(marker: Value, entries: &mut Entries) -> Result<(), Diagnostic> 
     operands.extend(shadows);
 
     let entry = entries.add(call.function(), call.ty().function(&types(&operands)));
-    Request { mode, marked, position: position_of(call) }.define(entry, target, &entry.parameters());
+    Request { mode, width: Width::Scalar, marked, position: position_of(call) }.define(
+        entry,
+        target,
+        &entry.parameters(),
+    );
     call.supersede(call.similar_call(entry.global_type(), *entry, &operands));
     pairs.into_iter().flatten().for_each(|pair| pair.marker.replace(pair.marker.ty().poison()));
     marker.replace(marker.operand(1));

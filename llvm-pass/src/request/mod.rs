@@ -2,7 +2,7 @@
 //!
 //! `adcc.request(target, arguments..., shadows...)` carries a `Request` as an attribute. The target is a function of
 //! the arguments, with no ABI attributes. Each marked argument has one shadow, in order. The call returns the
-//! target's value in reverse mode, and its tangent in forward mode.
+//! target's value in reverse mode, and its tangent in forward mode. `Width` says what else a shadow can be.
 //!
 //! The call stands in an *entry*: a small function with a name that is unique in the program, which the link step can
 //! define in place of the compile step. Entries are stored in object files, so this encoding is part of their format.
@@ -29,6 +29,39 @@ pub enum Mode {
     Reverse,
 }
 
+/// What a request carries beside each active value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Width {
+    Scalar,
+    /// This many derivatives. Each shadow, and a returned tangent, is an array of as many ordinary ones.
+    Lanes(u64),
+    /// In forward mode, the set of inputs that it depends on. The address of the sets follows the shadows.
+    Dependence,
+}
+
+impl Width {
+    /// Each lane is code of its own wherever memory is touched.
+    pub const MOST_LANES: u64 = 64;
+
+    pub fn lanes(self) -> u64 {
+        if let Width::Lanes(count) = self { count } else { 1 }
+    }
+
+    /// The type that holds a shadow or a tangent for every lane.
+    pub fn of(self, ty: Type) -> Type {
+        if matches!(self, Width::Lanes(_)) && !ty.is_void() { ty.array(self.lanes()) } else { ty }
+    }
+
+    /// A value of that type.
+    pub fn gather(self, builder: &Builder, lanes: Vec<Value>) -> Value {
+        if matches!(self, Width::Lanes(_)) { builder.assemble(self.of(lanes[0].ty()), lanes) } else { lanes[0] }
+    }
+
+    pub fn lane(self, builder: &Builder, all: Value, lane: u64) -> Value {
+        if matches!(self, Width::Lanes(_)) { builder.extract(all, lane) } else { all }
+    }
+}
+
 /// An argument that the derivative is taken with respect to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Marked {
@@ -40,6 +73,7 @@ pub struct Marked {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Request {
     pub mode: Mode,
+    pub width: Width,
     pub marked: Vec<Marked>,
     /// `file:line:column`
     pub position: String,
@@ -49,27 +83,34 @@ const POINTEES: [(char, Option<Real>); 4] =
     [('-', None), ('s', Some(Real::Single)), ('d', Some(Real::Double)), ('x', Some(Real::Extended))];
 
 impl Request {
-    /// `reverse;0d,3-;file.c:1:2`
+    /// `reverse;0d,3-;file.c:1:2`. The mode of a wider request ends in `*8` or `*sets`.
     fn encode(&self) -> String {
         let letter =
             |marked: &Marked| POINTEES.iter().find(|(_, real)| *real == marked.pointee).map_or('-', |row| row.0);
         let marked: Vec<String> =
             self.marked.iter().map(|marked| format!("{}{}", marked.index, letter(marked))).collect();
         let mode = if self.mode == Mode::Forward { "forward" } else { "reverse" };
-        format!("{mode};{};{}", marked.join(","), self.position)
+        let width = match self.width {
+            Width::Scalar => String::new(),
+            Width::Lanes(count) => format!("*{count}"),
+            Width::Dependence => "*sets".to_owned(),
+        };
+        format!("{mode}{width};{};{}", marked.join(","), self.position)
     }
 
     /// The request that an instruction makes.
     pub fn of(call: Value) -> Option<Request> {
         let text = call.is_call().then(|| call.call_note(NOTE))??;
         let mut fields = text.splitn(3, ';');
-        let mode = if fields.next()? == "forward" { Mode::Forward } else { Mode::Reverse };
+        let mut words = fields.next()?.split('*');
+        let mode = if words.next()? == "forward" { Mode::Forward } else { Mode::Reverse };
+        let width = words.next().map_or(Width::Scalar, |word| word.parse().map_or(Width::Dependence, Width::Lanes));
         let decode = |word: &str| {
             let (letter, pointee) = POINTEES.into_iter().find(|(letter, _)| word.ends_with(*letter))?;
             Some(Marked { index: word.strip_suffix(letter)?.parse().ok()?, pointee })
         };
         let marked = fields.next()?.split_terminator(',').map(decode).collect::<Option<_>>()?;
-        Some(Request { mode, marked, position: fields.next()?.to_owned() })
+        Some(Request { mode, width, marked, position: fields.next()?.to_owned() })
     }
 
     /// The request of an entry that has not been met, and the instruction that makes it.
@@ -81,7 +122,10 @@ impl Request {
     fn define(&self, entry: Function, target: Function, operands: &[Value]) {
         let (builder, module) = (Builder::at_end(entry.add_block()), entry.module());
         let arguments = [&[*target], operands].concat();
-        let ty = target.result_type().function(&arguments.iter().map(|argument| argument.ty()).collect::<Vec<_>>());
+        let width = if self.mode == Mode::Forward { self.width } else { Width::Scalar };
+        let ty = width
+            .of(target.result_type())
+            .function(&arguments.iter().map(|argument| argument.ty()).collect::<Vec<_>>());
         let call = builder.call_as(ty, *module.declare(CALLEE, module.void().function(&[])), &arguments);
         call.set_call_note(NOTE, &self.encode());
         builder.ret(Some(call));

@@ -1,7 +1,7 @@
 //! What the place of a request shows about the memory that it marks.
 
 use super::Request;
-use crate::ir::{Module, Op, Type, Value};
+use crate::ir::{GepStep, Module, Op, Type, Value};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Site {
@@ -28,22 +28,44 @@ fn type_of(object: Value) -> Option<Type> {
     }
 }
 
+/// The last lane of a shadow, which has the least room where all lie in one array.
+fn last_lane(shadow: Value) -> Value {
+    match shadow.op() {
+        Op::InsertValue => start_of(shadow.operand(1)),
+        _ if shadow.ty().is_array() && shadow.is_constant() => {
+            shadow.constant_member(shadow.ty().count() - 1).map_or(shadow, start_of)
+        }
+        _ => shadow,
+    }
+}
+
+/// The bytes from an address to the end of its variable, or 0 if that is not known.
+fn room_at(module: Module, address: Value) -> u64 {
+    if address.op() != Op::Gep {
+        return type_of(address).map_or(0, |ty| module.stride_of(ty));
+    }
+    let step = |room: u64, step| match step {
+        GepStep::Bytes(bytes) => room.saturating_sub(bytes as u64),
+        GepStep::Scaled { .. } => 0,
+    };
+    address.gep_steps(module).into_iter().fold(room_at(module, address.operand(0)), step)
+}
+
 /// Copies into each request what the one call of its entry shows.
 pub fn note_sites(module: Module) {
     for entry in module.functions().into_iter().filter(|entry| entry.note(crate::ENTRY_ATTRIBUTE).is_some()) {
         let (Some((call, request)), &[user]) = (Request::in_entry(entry), &entry.users()[..]) else { continue };
         let passed =
             |operand: Value| Some(start_of(user.operand(entry.parameters().iter().position(|&at| at == operand)?)));
-        let size_of = |object: Value| type_of(object).map_or(0, |ty| module.stride_of(ty));
-        let first_shadow = call.arguments().len() - request.marked.len();
+        let first_shadow = 1 + call.operand(0).as_function().map_or(0, |target| target.parameters().len());
         for (marked, shadow) in request.marked.iter().zip(first_shadow..).filter(|_| user.callee() == Some(entry)) {
             let Some((object, shadow)) = passed(call.operand(1 + marked.index)).zip(passed(call.operand(shadow)))
             else {
                 continue;
             };
             type_of(object).or(type_of(shadow)).inspect(|ty| call.attach(&note("type", marked.index), ty.poison()));
-            if object.is_global_variable() && !object.is_read_only() && (1..=size_of(shadow)).contains(&size_of(object))
-            {
+            let fits = (1..=room_at(module, last_lane(shadow))).contains(&room_at(module, object));
+            if object.is_global_variable() && !object.is_read_only() && fits {
                 call.set_operand(1 + marked.index, object);
                 call.set_tag(&note("variable", marked.index), 1);
             }

@@ -5,7 +5,7 @@
 use super::{PREFIX, results};
 use crate::diagnostic::Diagnostic;
 use crate::ir::{Builder, Function, Module, Op, Real, Value, demangle};
-use crate::request::{Entries, Marked, Mode, Request, position_of};
+use crate::request::{Entries, Marked, Mode, Request, Width, position_of};
 use crate::rules::{Marker, ScalarRule, UserRules};
 
 struct Registration {
@@ -129,7 +129,8 @@ impl Registration {
             let partial = entries.add(function, ty);
             let operands = [partial.parameters(), vec![parameter.number(1.0)]].concat();
             let marked = vec![Marked { index, pointee: None }];
-            Request { mode: Mode::Forward, marked, position: self.position() }.define(partial, target, &operands);
+            Request { mode: Mode::Forward, width: Width::Scalar, marked, position: self.position() }
+                .define(partial, target, &operands);
             UserRules::record(function, Some((index, partial)), &self.file, self.line);
         }
         Ok(())

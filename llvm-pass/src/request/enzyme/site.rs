@@ -6,7 +6,7 @@ use super::results;
 use crate::diagnostic::Diagnostic;
 use crate::ir::{Builder, Function, Op, Real, Type, Value};
 use crate::request::origins::origin;
-use crate::request::{Entries, Marked, Mode, Request, position_of};
+use crate::request::{Entries, Marked, Mode, Request, Width, position_of};
 use crate::rules::mangled_parameters;
 
 /// What becomes of the value of the differentiated function.
@@ -151,7 +151,11 @@ fn request(
     let target = returned.target(reading.function, call.function(), &types(&operands));
     operands.extend(shadows.into_iter().chain(tangent));
     let entry = entries.add(call.function(), returned.of_target.function(&types(&operands)));
-    Request { mode, marked, position: position_of(call) }.define(entry, target, &entry.parameters());
+    Request { mode, width: Width::Scalar, marked, position: position_of(call) }.define(
+        entry,
+        target,
+        &entry.parameters(),
+    );
     let result = builder.call(entry, &operands);
 
     let read = |slot: Option<Value>| match slot {

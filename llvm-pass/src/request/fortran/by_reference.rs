@@ -5,7 +5,7 @@
 use super::{Procedure, types_of};
 use crate::diagnostic::Diagnostic;
 use crate::ir::Value;
-use crate::request::{Entries, Marked, Mode, Request, position_of};
+use crate::request::{Entries, Marked, Mode, Request, Width, position_of};
 
 pub fn declare(call: Value, mode: Mode, shadow_count: usize, entries: &mut Entries) -> Result<(), Diagnostic> {
     let function = Procedure::named_in(call.operand(0), "this request")?.function;
@@ -19,7 +19,11 @@ pub fn declare(call: Value, mode: Mode, shadow_count: usize, entries: &mut Entri
     let operands = [arguments, shadows].concat();
     let entry = entries.add(call.function(), call.ty().function(&types_of(&operands)));
     let marked = (0..shadow_count).map(|index| Marked { index, pointee: None }).collect();
-    Request { mode, marked, position: position_of(call) }.define(entry, target, &entry.parameters());
+    Request { mode, width: Width::Scalar, marked, position: position_of(call) }.define(
+        entry,
+        target,
+        &entry.parameters(),
+    );
     call.supersede(call.similar_call(entry.global_type(), *entry, &operands));
     Ok(())
 }

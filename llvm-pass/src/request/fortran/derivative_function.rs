@@ -5,7 +5,7 @@ use super::{Procedure, types_of};
 use crate::FORTRAN_SIGNATURE;
 use crate::diagnostic::Diagnostic;
 use crate::ir::{Builder, Function, Real, Type, Value};
-use crate::request::{Entries, Marked, Mode, Request, position_of};
+use crate::request::{Entries, Marked, Mode, Request, Width, position_of};
 
 pub fn real_type(function: Function, dummy: &Dummy) -> Type {
     function.module().real(match dummy.type_name {
@@ -60,7 +60,11 @@ pub fn declare(call: Value, entries: &mut Entries) -> Result<(), Diagnostic> {
     }
     let entry = entries.add(call.function(), ty.result().function(&types_of(&operands)));
     let marked = vec![Marked { index, pointee: real.real().filter(|_| !is_by_value) }];
-    Request { mode: Mode::Forward, marked, position: position_of(call) }.define(entry, target, &entry.parameters());
+    Request { mode: Mode::Forward, width: Width::Scalar, marked, position: position_of(call) }.define(
+        entry,
+        target,
+        &entry.parameters(),
+    );
     builder.ret(Some(builder.call(entry, &operands)));
 
     let builder = Builder::before(call);

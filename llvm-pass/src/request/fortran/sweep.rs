@@ -8,7 +8,7 @@ use super::interface::{Dummy, Passing, dummies_of};
 use super::{Procedure, types_of};
 use crate::diagnostic::Diagnostic;
 use crate::ir::{Builder, Function, Value};
-use crate::request::{Entries, Marked, Mode, Request, position_of};
+use crate::request::{Entries, Marked, Mode, Request, Width, position_of};
 use crate::runtime;
 
 /// The note on a call that passes addresses because it does not know its procedure's interface.
@@ -288,7 +288,11 @@ pub fn declare(call: Value, mode: Mode, procedure_at: usize, entries: &mut Entri
 
     let all = [operands.values, operands.shadows].concat();
     let entry = entries.add(call.function(), module.void().function(&types_of(&all)));
-    Request { mode, marked: operands.marked, position: position_of(call) }.define(entry, target, &entry.parameters());
+    Request { mode, width: Width::Scalar, marked: operands.marked, position: position_of(call) }.define(
+        entry,
+        target,
+        &entry.parameters(),
+    );
     builder.call(entry, &all);
     operands.packed.iter().for_each(|pair| _ = runtime::call(&builder, "argument_unpack", pair));
     copies.into_iter().for_each(|copy| _ = builder.call_named("free", module.void(), &[copy]));
