@@ -13,6 +13,7 @@ fn meet_copy(engine: &Engine, entry: Function) -> Checked<(Function, bool)> {
     let copy = entry.duplicate();
     let (call, request) = Request::in_entry(copy).expect("an entry makes a request");
     let calls = engine.templates.closures.dispatch(entry, call);
+    let calls = calls.into_iter().flat_map(|call| engine.templates.copy_scalars(call, true));
     let meet_all =
         || calls.into_iter().try_fold(false, |is_provisional, call| engine.meet(call).map(|met| met | is_provisional));
     let met = std::panic::catch_unwind(std::panic::AssertUnwindSafe(meet_all));

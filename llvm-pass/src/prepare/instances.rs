@@ -83,8 +83,8 @@ impl<'a> Preparation<'a> {
     }
 
     fn meet_inner_requests(&self, function: Function, context: Context) -> Checked<bool> {
-        let requests: Vec<Value> =
-            function.call_sites().into_iter().filter(|&call| Request::of(call).is_some()).collect();
+        let requests = function.call_sites().into_iter().filter(|&call| Request::of(call).is_some());
+        let requests: Vec<Value> = requests.flat_map(|call| self.templates.copy_scalars(call, false)).collect();
         for &call in &requests {
             match (self.meet)(call) {
                 Err(errors) if context.is_guessed => {

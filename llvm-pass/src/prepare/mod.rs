@@ -11,6 +11,7 @@ mod fortran;
 mod instances;
 mod normal_form;
 mod operations;
+mod scalars;
 mod seal;
 mod shortcuts;
 mod templates;

@@ -5,6 +5,7 @@
 use super::callees::{Callee, Library};
 use super::closures::Closures;
 use super::fortran::{self, Fortran};
+use super::scalars::Scalars;
 use super::{bits, evidence, operations, seal, varargs};
 use crate::ir::{Function, Map, Passes, Set, Value};
 use std::cell::RefCell;
@@ -27,6 +28,7 @@ pub struct Templates<'a> {
     pub passes: Passes,
     pub closures: Closures,
     pub(super) fortran: Fortran,
+    pub(super) scalars: Scalars,
     /// `None` while a template is being made.
     made: RefCell<Map<Function, Option<Template>>>,
     recursive: RefCell<Set<Function>>,
@@ -45,9 +47,9 @@ fn has_features_of(caller: Function, callee: Function) -> bool {
 
 impl<'a> Templates<'a> {
     pub fn new(library: &'a Library) -> Templates<'a> {
-        let (made, recursive, fixed_arity) = Default::default();
+        let (scalars, made, recursive, fixed_arity) = Default::default();
         let (closures, fortran) = (Closures::new(library), Fortran::new(library));
-        Templates { library, passes: Passes::default(), closures, fortran, made, recursive, fixed_arity }
+        Templates { library, passes: Passes::default(), closures, fortran, scalars, made, recursive, fixed_arity }
     }
 
     /// Whether a body was copied that the linker could replace with another.

@@ -182,7 +182,7 @@ fn shape_of(value: Value, builder: &Builder, operands: &mut Vec<Value>) -> Shape
 }
 
 /// flang's names start with `_Q`, or end in `_`.
-fn is_fortran(function: Function) -> bool {
+pub(super) fn is_fortran(function: Function) -> bool {
     let name = function.name();
     name.starts_with("_Q")
         || name.split('.').next().is_some_and(|name| name.ends_with('_'))
