@@ -121,9 +121,12 @@ impl<'a> Engine<'a> {
             }
         }
         let program = preparation.finish(request.mode)?;
+        let may_version = request.mode == Mode::Reverse && self.options.plan == Plan::Auto;
+        if may_version {
+            reverse::find_last_stores(&program, request);
+        }
         let facts = Facts::new(&program, request, &key.site);
         let (activity, overwrites) = (Activity::new(&facts, request.mode), Overwrites::new(&facts));
-        let may_version = request.mode == Mode::Reverse && self.options.plan == Plan::Auto;
         let changed = if may_version { version_loops(&activity, &overwrites) } else { Vec::new() };
         if changed.is_empty() {
             return self.synthesise(key, ty, &activity, overwrites, is_provisional.get());

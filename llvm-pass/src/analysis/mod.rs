@@ -19,7 +19,7 @@ pub use activity::Activity;
 pub use facts::Facts;
 pub use objects::{ObjectId, Origin};
 pub use offsets::Offsets;
-pub use overwrites::{Lifetime, Overwrites, UNDISTURBED};
+pub use overwrites::{Lifetime, Overwrites, POSTPONED, UNDISTURBED};
 pub use pieces::{Fact, Kind, Pieces, Want};
 pub use refusals::{BIT_ARITHMETIC, RELINKING, Verdict, judge};
 pub use shape::{Shape, aligns, moves_addresses};

@@ -13,6 +13,9 @@ use fixedbitset::FixedBitSet;
 /// The tag of a load: a test has shown that this many loops around it do not write what it reads.
 pub const UNDISTURBED: &str = "adcc.undisturbed";
 
+/// The tag of a store that is made after the reverse sweep.
+pub const POSTPONED: &str = "adcc.postponed";
+
 /// Accesses of different classes never touch the same memory.
 pub type Class = usize;
 
@@ -114,6 +117,7 @@ impl Writes<'_> {
 
     fn add_writes(&self, instruction: Value, written: &mut Written) {
         match Shape::of(self.facts.program, instruction) {
+            Shape::Store if instruction.tag(POSTPONED).is_some() => {}
             Shape::Store => {
                 let as_real = ["double", "float"].contains(&instruction.accessed_type_name().as_str());
                 self.mark(written, self.objects(instruction.operand(1)), as_real);

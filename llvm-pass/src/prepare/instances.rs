@@ -2,7 +2,7 @@
 
 use super::callees::{GUESSED_CALL, INACTIVE};
 use super::templates::Templates;
-use super::{Instance, Program, normal_form, unwinding};
+use super::{Instance, Program, normal_form, temporaries, unwinding};
 use crate::diagnostic::{Checked, Diagnostic};
 use crate::ir::{Builder, Cfg, Function, Map, OrderedMap, Set, Value};
 use crate::request::{Mode, Request};
@@ -191,6 +191,7 @@ impl<'a> Preparation<'a> {
         for &function in self.instances.keys() {
             normal_form::normalise(function, &self.templates.passes, mode == Mode::Reverse || self.catches)?;
         }
+        self.instances.keys().take(1).for_each(|&root| temporaries::lengthen_lives(root, mode));
         Ok(self.program())
     }
 }

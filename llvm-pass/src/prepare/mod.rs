@@ -15,6 +15,7 @@ mod scalars;
 mod seal;
 mod shortcuts;
 mod templates;
+mod temporaries;
 mod unwinding;
 mod varargs;
 

@@ -74,6 +74,17 @@ fn index_pointer_inductions(cfg: &Cfg, id: LoopId) {
     }
 }
 
+/// Repeats a constant offset where a loop indexes from it, as from an array section. A reversed loop would otherwise
+/// get each section's start on its own, and lose sight of their distances.
+fn sink_constant_offset(cfg: &Cfg, address: Value) {
+    let start = address.operand(0);
+    let is_offset = start.is_instruction() && start.op() == Op::Gep && start.operands().skip(1).all(Value::is_constant);
+    if is_offset && cfg.loop_of(address.block()).is_some_and(|id| cfg.is_invariant(start, id)) {
+        address.set_operand(0, Builder::before(address).copy(start));
+        sink_constant_offset(cfg, address.operand(0));
+    }
+}
+
 /// Leads every live exit of a loop through a new latch, which then either goes round or picks the exit.
 fn leave_at_latch(cfg: &Cfg, id: LoopId) {
     let (header, old_latch, exits) = (cfg[id].header, cfg.latch(id), cfg.exits(id));
@@ -134,6 +145,7 @@ pub fn normalise(function: Function, passes: &Passes, single_exits: bool) -> Res
         return Err(error.trail(all(Op::Invoke).take(1)));
     }
     cfg.loops().for_each(|id| index_pointer_inductions(&cfg, id));
+    all(Op::Gep).for_each(|address| sink_constant_offset(&cfg, address));
 
     let deepest = cfg.loops().map(|id| cfg[id].depth).max().filter(|_| single_exits).unwrap_or(0);
     for depth in (1..=deepest).rev() {

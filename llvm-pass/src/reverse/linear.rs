@@ -72,6 +72,12 @@ impl<'a> LinearCode<'a> {
         instruction.replace(with);
     }
 
+    pub fn erase(&mut self, instruction: Value) {
+        self.linear.remove(&instruction);
+        self.roles.remove(&instruction);
+        instruction.erase();
+    }
+
     /// The loops that are reversed an iteration at a time, right after it is recorded.
     pub fn stepwise(&self) -> impl Iterator<Item = LoopId> + '_ {
         self.eager.iter().copied().chain(self.replayed)

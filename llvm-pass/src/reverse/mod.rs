@@ -2,11 +2,13 @@
 
 mod emit;
 mod linear;
+mod outputs;
 mod plan;
 mod report;
 mod sums;
 mod tidy;
 
+pub use outputs::find_last_stores;
 pub use report::Remark;
 
 use crate::analysis::{ObjectId, Overwrites};
@@ -75,7 +77,8 @@ pub fn transpose(
     for sweep in sweeps.iter().filter(|sweep| sweep.function == root || !passive.contains(&sweep.function)) {
         let mut code = LinearCode::new(sweep, sweep.function == root);
         if code.is_root && choice == Plan::Auto {
-            sums::seed_terms(&mut code);
+            let seeds = outputs::take_seeds(&mut code);
+            sums::seed_terms(&mut code, &seeds);
         }
         tidy::tidy(&mut code);
         let plan = plan::Plan::new(&mut code, &overwrites, choice, has_budget, sites);
@@ -98,6 +101,7 @@ pub fn transpose(
     for (code, plan) in &planned {
         emit::define(code, plan, &reversals, sites).into_iter().for_each(|function| passes.run(function, "mem2reg"));
     }
+    outputs::postpone(reversals[&root]);
     let reported = planned.iter().filter(|_| options.report);
     Transposed {
         function: reversals[&root],

@@ -1,6 +1,7 @@
 //! Finds the sums whose adjoint is known before the function runs, and seeds their terms directly.
 //!
-//! The returned value has the adjoint 1. An operand of a sum has the sum's adjoint, provided that this is its only
+//! The returned value has the adjoint 1, and `outputs` knows those of stored results.
+//! An operand of a sum has the sum's adjoint, provided that this is its only
 //! use on every path from its definition: once, neither never nor twice. Factors that are known on entry scale it.
 //! A loop that only adds to such sums then carries nothing linear from one iteration to the next.
 
@@ -95,9 +96,12 @@ fn unconditional_sum(code: &mut LinearCode, select: Value) -> Option<()> {
 }
 
 /// The values with a known adjoint. Those that pass it on to their operands also have what they pass on.
-fn find(code: &LinearCode, output: Value) -> OrderedMap<Value, (Value, Option<Value>)> {
-    let builder = Builder::before(code.sweep.function.entry().first());
-    let (mut known, mut pending) = (OrderedMap::default(), vec![(output, output.ty().number(1.0))]);
+fn find(code: &LinearCode, output: Option<Value>, seeds: &[Value]) -> OrderedMap<Value, (Value, Option<Value>)> {
+    let on_entry = || Builder::before(code.sweep.function.entry().first());
+    let builder = seeds.last().map_or_else(on_entry, |seed| Builder::after(seed.operand(1)));
+    let mut known: OrderedMap<_, _> = seeds.iter().map(|&it| (it, (it.operand(1), Some(it.operand(1))))).collect();
+    let mut pending: Vec<(Value, Value)> = seeds.iter().map(|seed| (seed.operand(0), seed.operand(1))).collect();
+    pending.extend(output.map(|output| (output, output.ty().number(1.0))));
     while let Some((value, adjoint)) = pending.pop() {
         if code.is_linear(value) && !known.contains_key(&value) && is_used_once(code, value) {
             let passed = passed_on(&builder, value, adjoint).filter(|_| code.role(value).is_none());
@@ -126,14 +130,22 @@ fn find(code: &LinearCode, output: Value) -> OrderedMap<Value, (Value, Option<Va
     }
 }
 
-pub fn seed_terms(code: &mut LinearCode) {
+/// Adds a known adjoint to that of a tangent.
+pub fn seed(code: &mut LinearCode, builder: &Builder, tangent: Value, adjoint: Value) -> Value {
+    let ty = builder.module.void().function(&[tangent.ty(); 2]);
+    let seed = builder.call_as(ty, builder.module.pointer().poison(), &[tangent, adjoint]);
+    code.add(seed, Some(Linear::Seed));
+    seed
+}
+
+pub fn seed_terms(code: &mut LinearCode, seeds: &[Value]) {
     for select in code.cfg.live_instructions() {
         if code.is_linear(select) && select.op() == Op::Select && select.ty().is_real() {
             unconditional_sum(code, select);
         }
     }
-    let Some(output) = code.output.filter(|output| output.ty().is_real()) else { return };
-    let known = find(code, output);
+    let output = code.output.filter(|output| output.ty().is_real());
+    let known = find(code, output, seeds);
     if !known.keys().any(|value| value.op() == Op::Phi && code.cfg.loop_of(value.block()).is_some()) {
         return;
     }
@@ -153,17 +165,11 @@ pub fn seed_terms(code: &mut LinearCode) {
         };
         for (term, adjoint, builder) in terms {
             if code.is_linear(term) {
-                code.add(
-                    builder.call_as(
-                        builder.module.void().function(&[term.ty(); 2]),
-                        builder.module.pointer().poison(),
-                        &[term, adjoint],
-                    ),
-                    Some(Linear::Seed),
-                );
+                seed(code, &builder, term, adjoint);
             }
         }
     }
-    passing.into_keys().for_each(|value| code.replace(value, value.ty().zero()));
-    code.output = None;
+    seeds.iter().for_each(|&seed| code.erase(seed));
+    passing.into_keys().filter(|it| !seeds.contains(it)).for_each(|value| code.replace(value, value.ty().zero()));
+    code.output = code.output.filter(|_| output.is_none_or(|output| !known.contains_key(&output)));
 }

@@ -74,6 +74,7 @@ impl Polynomial {
             }
             Op::SExt | Op::ZExt | Op::Trunc => operand(0),
             Op::Call if is_clamp() && value.operand(1).is_constant() => operand(0),
+            Op::Select if value.operand(2).is_constant() && value.operand(0).op() == Op::ICmp => operand(1),
             Op::Gep => {
                 value.gep_steps(value.function().module()).into_iter().fold(operand(0), |sum, step| match step {
                     GepStep::Bytes(bytes) => sum.plus(&Polynomial::constant(bytes), 1),

@@ -1,0 +1,71 @@
+//! Treats results that are stored through a marked argument, as a subroutine's are, like a returned one.
+//!
+//! A store after which the root touches no memory is the first thing to be reversed, and nothing reads what it wrote.
+//! So its seed can be taken on entry, which lets `sums` follow it, and the store itself can wait until the reverse
+//! sweep is over, so that it overwrites no input which that sweep reloads.
+
+use super::linear::LinearCode;
+use crate::analysis::{POSTPONED, Shape};
+use crate::forward::MEMORY_CLASS;
+use crate::ir::{Builder, Cfg, Function, Op, Value};
+use crate::prepare::Program;
+use crate::request::Request;
+use crate::rules::Effect;
+
+/// Whether a store of one real runs exactly once, at a constant distance from a parameter.
+fn stores_result(cfg: &Cfg, store: Value) -> bool {
+    fn is_fixed(address: Value) -> bool {
+        let is_step = address.op() == Op::Gep && address.operands().skip(1).all(Value::is_constant);
+        address.is_parameter() || (is_step && is_fixed(address.operand(0)))
+    }
+    let runs_once = cfg.loop_of(store.block()).is_none()
+        && cfg.live_blocks().next_back().is_some_and(|exit| cfg.dominates(store.block(), exit));
+    let is_real = || store.operand(0).ty().is_real() && !store.operand(0).ty().is_vector();
+    store.op() == Op::Store && store.is_plain_access() && runs_once && is_real() && is_fixed(store.operand(1))
+}
+
+/// Tags the stores that can wait, for `Overwrites` and for `postpone`.
+pub fn find_last_stores(program: &Program, request: &Request) {
+    let (cfg, parameters) = (program.cfg(program.root()), program.root().parameters());
+    let is_access = |at: &Value| {
+        let ends_memory = matches!(Shape::of(program, *at), Shape::Effect(Effect::Free));
+        (at.may_read() || at.may_write()) && !ends_memory && !at.calls("llvm.stackrestore.p0")
+    };
+    let is_marked = |address: Value| request.marked.iter().any(|marked| parameters[marked.index] == address.gep_base());
+    let last = cfg.live_instructions().into_iter().rev().filter(is_access);
+    last.take_while(|&at| stores_result(cfg, at) && is_marked(at.operand(1))).for_each(|at| at.set_tag(POSTPONED, 1));
+}
+
+/// Moves those stores to the end of the function that records and reverses.
+pub(super) fn postpone(function: Function) {
+    let instructions = function.instructions();
+    let Some(&ret) = instructions.iter().find(|at| at.op() == Op::Ret) else { return };
+    for &store in instructions.iter().filter(|at| at.tag(POSTPONED).is_some()) {
+        store.remove_metadata(POSTPONED);
+        store.move_before(ret);
+    }
+}
+
+fn on_entry(builder: &Builder, address: Value) -> Value {
+    if address.op() == Op::Gep { builder.copy_with(address, |operand| on_entry(builder, operand)) } else { address }
+}
+
+/// Replaces the last linear stores by seeds that are read on entry, and returns those.
+pub(super) fn take_seeds(code: &mut LinearCode) -> Vec<Value> {
+    let is_access = |at: &Value| code.role(*at).is_some() && !at.calls("__adcc_pop");
+    let last = code.cfg.live_instructions().into_iter().rev().filter(is_access);
+    let stores: Vec<Value> = last.take_while(|&at| stores_result(&code.cfg, at)).collect();
+    let entry = Builder::before(code.sweep.function.entry().first());
+    let seed = |store: Value| {
+        let (tangent, shadow) = (store.operand(0), on_entry(&entry, store.operand(1)));
+        let adjoint = entry.load(tangent.ty(), shadow);
+        for access in [adjoint, entry.store(tangent.ty().zero(), shadow)] {
+            access.set_alignment(store.alignment());
+            store.tag(MEMORY_CLASS).inspect(|&class| access.set_tag(MEMORY_CLASS, class));
+        }
+        let seed = super::sums::seed(code, &Builder::before(store), tangent, adjoint);
+        code.erase(store);
+        seed
+    };
+    stores.into_iter().map(seed).collect()
+}
