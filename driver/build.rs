@@ -13,12 +13,18 @@ fn output_of(program: impl AsRef<OsStr>, argument: &str) -> String {
 fn main() {
     println!("cargo::rerun-if-changed=shim");
     println!("cargo::rerun-if-changed=../c-headers");
+    println!("cargo::rerun-if-changed=../rust/src");
 
     let llvm_config = env::var("DEP_LLVM_22_CONFIG_PATH").expect("llvm-sys names its llvm-config");
     println!("cargo::rustc-env=ADCC_LLVM_BINDIR={}", output_of(&llvm_config, "--bindir"));
 
     let mut shim = cc::Build::new();
-    shim.cpp(true).warnings(false).debug(false).opt_level(1).define("NDEBUG", None).file("shim/shim.cpp");
+    shim.cpp(true)
+        .warnings(false)
+        .debug(false)
+        .opt_level(1)
+        .define("NDEBUG", None)
+        .files(["shim/shim.cpp", "shim/gather.cpp"]);
     for flag in output_of(&llvm_config, "--cxxflags").split_whitespace() {
         shim.flag(flag);
     }

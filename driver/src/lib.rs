@@ -15,6 +15,7 @@ pub mod linker;
 pub mod options;
 pub mod process;
 pub mod response_file;
+pub mod rust;
 pub mod section;
 pub mod toolchain;
 

@@ -9,7 +9,7 @@ pub const LINKER_PATH_FLAG: &str = "--ld-path=";
 
 /// Where the LLVM that adcc was built against keeps its tools.
 const LLVM_TOOLS: &str = env!("ADCC_LLVM_BINDIR");
-const LLVM_MAJOR: &str = "22";
+pub const LLVM_MAJOR: &str = "22";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Language {

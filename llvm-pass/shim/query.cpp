@@ -132,7 +132,15 @@ char *adcc_base_name(const char *Name) {
   return Base ? Base : message("");
 }
 
-char *adcc_scope_function(DILocalScope *Scope) { return message(Scope->getSubprogram()->getName()); }
+// A name in Rust comes with its path, and without generic arguments.
+char *adcc_scope_function(DILocalScope *Scope) {
+  DISubprogram *Function = Scope->getSubprogram();
+  if (!Function->getUnit() || !Function->getUnit()->getProducer().contains("rustc")) return message(Function->getName());
+  std::string Path = Function->getName().split('<').first.str();
+  for (DIScope *Outer = Function->getScope(); Outer && !isa<DIFile>(Outer); Outer = Outer->getScope())
+    if (!Outer->getName().starts_with("{impl")) Path = (Outer->getName().split('<').first + "::" + Path).str();
+  return message(Path);
+}
 
 char *adcc_verify(Function *F) {
   std::string Text;

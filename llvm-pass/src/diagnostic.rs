@@ -16,6 +16,9 @@ pub struct Diagnostic {
 
 pub(crate) type Checked<T> = Result<T, Vec<Diagnostic>>;
 
+const RUST_SPELLINGS: [(&str, &str); 3] =
+    [("AD_PARTIAL", "ad::partial!"), ("AD_INACTIVE", "ad::inactive!"), ("ad_stop", "ad::stop")];
+
 impl Diagnostic {
     /// An error that takes the position of the first step added to its trail.
     pub(crate) fn new(message: impl Into<String>) -> Diagnostic {
@@ -61,7 +64,9 @@ impl Diagnostic {
                 Some(callee) => format!("`{callee}` is called here, in `{}`", frame.function),
                 None => format!("in `{}`", frame.function),
             };
-            self = self.step(frame.position, note);
+            if !crate::rules::rust::is_library(&frame.function) {
+                self = self.step(frame.position, note);
+            }
         }
         self
     }
@@ -79,6 +84,11 @@ impl fmt::Display for Diagnostic {
         for (position, note) in &self.notes {
             write!(f, "\n{position}: note: {note}")?;
         }
-        self.help.iter().try_for_each(|help| write!(f, "\nhelp: {help}"))
+        let is_rust = self.position.as_ref().is_some_and(|position| position.contains(".rs:"));
+        let respell = |help: &String| {
+            let spellings = RUST_SPELLINGS.iter().filter(|_| is_rust);
+            spellings.fold(help.clone(), |help, (in_c, in_rust)| help.replace(in_c, in_rust))
+        };
+        self.help.iter().map(respell).try_for_each(|help| write!(f, "\nhelp: {help}"))
     }
 }

@@ -18,6 +18,7 @@ mod runtime;
 mod versioning;
 
 pub use diagnostic::Diagnostic;
+pub use rules::rust::needs_rust_body;
 pub use rules::{SCALAR_RULES, ScalarRule};
 
 use diagnostic::Checked;
@@ -117,6 +118,7 @@ pub fn declare_requests(module: &inkwell::module::Module<'_>, unit: &str) -> Res
     let module = Module::from(module);
     guarded(move || {
         let declared = request::fortran::declare_requests(module, unit).and(request::declare_requests(module, unit));
+        let declared = declared.and(request::rust::declare_requests(module, unit));
         declared.inspect(|()| request::note_sites(module))
     })
 }

@@ -72,6 +72,10 @@ impl Object {
         self.records.iter().any(|record| record.entries().next().is_some())
     }
 
+    pub fn section(&self, name: &str) -> Option<&'static [u8]> {
+        self.elf.as_ref()?.section_by_name(name)?.data().ok()
+    }
+
     pub fn is_shared_library(&self) -> bool {
         self.elf.as_ref().is_some_and(|elf| elf.kind() == ObjectKind::Dynamic)
     }

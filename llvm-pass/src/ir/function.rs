@@ -103,7 +103,11 @@ impl Function {
         let name = self.name();
         let name = name.split('.').next().filter(|_| !self.is_intrinsic()).unwrap_or(&name);
         let in_fortran = crate::rules::fortran::source_name(name);
-        if base_name(name).is_some() { demangle(name) } else { in_fortran.unwrap_or(name).to_owned() }
+        if base_name(name).is_some() || name.starts_with("_R") {
+            demangle(name)
+        } else {
+            in_fortran.unwrap_or(name).to_owned()
+        }
     }
 
     pub fn is_intrinsic(self) -> bool {

@@ -7,7 +7,7 @@ use crate::Plan;
 use crate::forward::MEMORY_CLASS;
 use crate::ir::{Builder, Cfg, Flags, Function, Module, OrderedSet, Passes, Set, Value};
 use crate::prepare::SET_ASIDE_FLAGS;
-use crate::rules::Marker;
+use crate::rules::{Marker, rust};
 
 /// The note on the function that holds the whole of a request's work.
 pub const ROOT: &str = "adcc-root";
@@ -16,6 +16,8 @@ const MOST_SCOPES: usize = 32;
 
 /// Replaces the markers that mean nothing without a request, anywhere in the module.
 pub fn lower_markers(module: Module) {
+    let hand_outs = rust::HAND_OUT.into_iter().filter_map(|name| module.function(name));
+    hand_outs.flat_map(Function::callers).for_each(rust::make_plain_copy);
     for function in module.functions() {
         let marker = Marker::of(function);
         let is_forget = function.name() == "__adcc_forget";

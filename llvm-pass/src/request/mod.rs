@@ -13,6 +13,7 @@ pub mod fortran;
 mod header;
 mod layer;
 mod origins;
+pub mod rust;
 mod site;
 
 pub use header::declare_requests;

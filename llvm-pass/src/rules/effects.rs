@@ -58,7 +58,7 @@ impl Allocator {
     }
 }
 
-const fn allocate(size: usize, count: Option<usize>, is_shadow: bool) -> Effect {
+pub(super) const fn allocate(size: usize, count: Option<usize>, is_shadow: bool) -> Effect {
     Effect::Allocate(Allocator { size, count, is_shadow })
 }
 
@@ -81,7 +81,8 @@ const SYMBOLS: &[(Effect, &str)] = &[
     (Effect::Scan(1), "fscanf sscanf __isoc99_fscanf __isoc99_sscanf __isoc23_fscanf __isoc23_sscanf"),
     (
         Effect::Inspect,
-        "__adcc_stop* __adcc_map_at __adcc_set_budget __adcc_owns __adcc_defer __adcc_hand_over __adcc_compare_*",
+        "__adcc_stop* __adcc_map_at __adcc_set_budget __adcc_owns __adcc_defer __adcc_hand_over __adcc_compare_* \
+         __adcc_handing_out",
     ),
     (
         Effect::Inspect,
@@ -169,6 +170,7 @@ pub fn effect_of(function: Function) -> Option<Effect> {
         .flatten();
     match listed {
         Some(&(effect, _)) => Some(effect),
+        None if symbol.starts_with("_R") => super::rust::effect_of(&symbol),
         None if symbol.starts_with("_Fortran") => super::fortran::effect_of(&symbol),
         None => (symbol.starts_with("_Z") && is_cxx_object_method(&symbol)).then_some(Effect::WriteObject),
     }

@@ -4,6 +4,7 @@ mod derive;
 mod lto;
 mod reach;
 mod resolution;
+mod rust;
 mod unit;
 
 use crate::refusal::Refusal;
@@ -23,6 +24,7 @@ use std::process::Command;
 
 pub fn run(real_linker: &OsStr, given: &[OsString]) -> Result<Infallible> {
     let mut words = response_file::expand(given)?;
+    let _rust_open_until_linked = rust::compile_bitcode(&mut words)?;
     let _open_until_linked = add_derivatives(&mut words, archive_search_of(real_linker))?;
     process::become_command(Command::new(real_linker), &words)
 }

@@ -1,9 +1,11 @@
 //! The safe face of what the driver needs beyond inkwell. All `unsafe` use of LLVM lives in this folder.
 
+mod gather;
 mod global;
 mod shim;
 mod structs;
 
+pub use gather::{Mover, has_assembly, producer};
 pub use global::{Global, Kind, Signature};
 pub use structs::NamedStruct;
 

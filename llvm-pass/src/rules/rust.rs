@@ -1,0 +1,99 @@
+//! What Rust's allocator and standard library do to memory, by demangled name.
+
+use super::effects::{Effect, allocate};
+use crate::ir::{Builder, Value, demangle};
+
+/// The functions of the global allocator, whose symbols vary with the compiler.
+pub const ALLOCATE: &str = "__rustc::__rust_alloc";
+pub const REALLOCATE: &str = "__rustc::__rust_realloc";
+pub const FREE: &str = "__rustc::__rust_dealloc";
+
+/// Paths separated by spaces. One that ends in `*` is a prefix. They count as external even where they have a body.
+const PATHS: &[(Effect, &str)] = &[
+    (allocate(0, None, false), "__rustc::__rust_alloc __rustc::__rust_alloc_zeroed"),
+    (Effect::Free, FREE),
+    (
+        Effect::Inspect,
+        "__rustc::__rust_no_alloc_shim_is_unstable_v2 std::io::stdio::_print std::io::stdio::_eprint \
+         std::panicking::panic_count::* std::sys::random::* std::process::id core::slice::memchr::* core::unicode::* \
+         core::str::count::*",
+    ),
+    (
+        Effect::WriteText,
+        "std::sys::sync::mutex::* std::sys::sync::rwlock::* std::sys::pal::unix::futex::* std::time::* core::time::* \
+         std::sys::thread_local::destructors::* std::thread::functions::sleep",
+    ),
+    (
+        Effect::WriteObject,
+        "core::fmt::* alloc::fmt::* core::str::converts::* core::str::pattern::StrSearcher::new core::num::dec2flt::* \
+         alloc::string::String::from_utf8_lossy std::io::stdio::* std::io::error::* std::env::*",
+    ),
+];
+
+/// `(to, from, bytes)`: a copy to memory that the request around it never reads. Under its second name that request
+/// has met it, so any other sees a plain copy.
+pub const HAND_OUT: [&str; 2] = ["__adcc_hand_out", "__adcc_handing_out"];
+
+/// Replaces a call that takes `(to, from, bytes)`.
+pub fn make_plain_copy(call: Value) {
+    Builder::before(call).copy_bytes(call.operand(0), call.operand(1), call.operand(2), false);
+    call.replace(call.operand(0));
+}
+
+/// Whether a function, named as in debug information, belongs to the standard library or to the crate `ad`.
+pub fn is_library(function: &str) -> bool {
+    function.split_once("::").is_some_and(|(root, _)| ["ad", "alloc", "core", "hashbrown", "std"].contains(&root))
+}
+
+/// A symbol's demangled name, if it is Rust's.
+pub fn name_of(symbol: &str) -> Option<String> {
+    symbol.starts_with("_R").then(|| demangle(symbol.split('.').next().unwrap_or(symbol)))
+}
+
+/// Splits `<Type<T> as Trait<U>>::method::<V>` into `Type::method` and `Trait`.
+fn path_and_trait(name: &str) -> (String, String) {
+    let (mut plain, mut depth) = (String::new(), -i32::from(name.starts_with('<')));
+    for character in name.replace("->", "").chars() {
+        match character {
+            '<' => depth += 1,
+            '>' if depth == 0 => plain.push('>'),
+            '>' => depth -= 1,
+            _ if depth == 0 => plain.push(character),
+            _ => {}
+        }
+    }
+    let (owner, method) = plain.trim_end_matches("::").split_once('>').unwrap_or((plain.trim_end_matches("::"), ""));
+    let (ty, of_trait) = owner.split_once(" as ").unwrap_or((owner, ""));
+    (format!("{ty}{method}"), of_trait.to_owned())
+}
+
+pub fn effect_of(symbol: &str) -> Option<Effect> {
+    let (path, of_trait) = path_and_trait(&name_of(symbol)?);
+    let matches = |pattern: &str| pattern.strip_suffix('*').map_or(pattern == path, |prefix| path.starts_with(prefix));
+    let is_text = of_trait.starts_with("core::fmt::") || ["f32::from_str", "f64::from_str"].contains(&path.as_str());
+    let listed = PATHS.iter().find(|(_, patterns)| patterns.split(' ').any(matches));
+    listed.map(|&(effect, _)| effect).or(is_text.then_some(Effect::WriteObject))
+}
+
+/// Whether the engine wants the body of a function that the standard library holds compiled. The crates named here
+/// make no calls of the operating system.
+pub fn needs_rust_body(symbol: &str) -> bool {
+    let Some(name) = name_of(symbol) else { return false };
+    let (path, of_trait) = path_and_trait(&name);
+    let is_plain = |path: &str| ["core::", "alloc::", "hashbrown::"].iter().any(|name| path.starts_with(name));
+    let is_primitive = !path.trim_end_matches(|c: char| c != ':').trim_end_matches(':').contains("::");
+    (is_plain(&path) || is_plain(&of_trait) || is_primitive && !path.starts_with("__rustc"))
+        && !path.contains("panic")
+        && effect_of(symbol).is_none()
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn generic_arguments_leave_a_path() {
+        let split = |name| <[String; 2]>::from(super::path_and_trait(name));
+        assert_eq!(split("core::ptr::drop_in_place::<alloc::vec::Vec<f64>>"), ["core::ptr::drop_in_place", ""]);
+        assert_eq!(split("<a::B<fn() -> <u8 as c::D>::E>>::new::<u8>"), ["a::B::new", ""]);
+        assert_eq!(split("<&a::B<u8> as core::fmt::Debug>::fmt"), ["&a::B::fmt", "core::fmt::Debug"]);
+    }
+}
