@@ -2,6 +2,7 @@
 
 mod guards;
 mod loops;
+mod speculation;
 
 use crate::Plan;
 use crate::forward::MEMORY_CLASS;
@@ -112,6 +113,11 @@ pub fn lower(module: Module, originals: &Set<Function>, choice: Plan, passes: &P
     let mut generated = sweep_unused(module, originals);
     generated.retain(|&function| function.note(crate::runtime::PART).is_none());
     keep_requests_apart(&generated);
+    let is_small =
+        |function: &&Function| choice == Plan::Auto && function.note(ROOT).is_some() && !has_loops(**function);
+    let careful: Vec<Function> =
+        generated.iter().filter(is_small).filter_map(|&it| speculation::drop_guards(it)).collect();
+    generated.extend(careful);
     generated.iter().for_each(|&function| lower_function(function, choice, passes));
     lower_markers(module);
     sweep_unused(module, originals)

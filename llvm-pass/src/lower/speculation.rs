@@ -1,0 +1,73 @@
+//! Lets a small request with no effects run without its guards, and again with them only if that gives a NaN.
+//!
+//! A guard changes a product only where the product is NaN. That is legal to leave to the end if everything between
+//! the product and the result either passes a NaN on or discards the value.
+
+use crate::ir::{Builder, FloatTest, Function, Op, Set, Value};
+use crate::prepare::SET_ASIDE_FLAGS;
+use crate::rules::{Marker, ScalarRule};
+
+/// Fewer guards cost less than the test and the call.
+const FEWEST_GUARDS: usize = 3;
+/// LLVM's flag `nnan`.
+const NO_NANS: i64 = 2;
+
+fn is_guarded(instruction: Value) -> bool {
+    matches!(Marker::called_by(instruction), Some(Marker::Scale(_)))
+}
+
+fn can_run_twice(instruction: Value) -> bool {
+    let is_arithmetic = Marker::called_by(instruction).is_some() || ScalarRule::of(instruction).is_some();
+    let keeps_nans = instruction.tag(SET_ASIDE_FLAGS).is_none_or(|flags| flags & NO_NANS == 0);
+    keeps_nans && instruction.op() != Op::Invoke && (is_arithmetic || !instruction.may_write())
+}
+
+fn passes_nans(user: Value) -> bool {
+    let is_fused = user.callee().is_some_and(|callee| callee.name().starts_with("llvm.fmuladd"));
+    let computes = matches!(user.op(), Op::FAdd | Op::FSub | Op::FMul | Op::FDiv | Op::FNeg | Op::FpExt | Op::FpTrunc);
+    is_guarded(user) || is_fused || computes || matches!(user.op(), Op::Select | Op::Phi | Op::InsertValue | Op::Ret)
+}
+
+fn reals_in(builder: &Builder, value: Value) -> Vec<Value> {
+    match value.ty() {
+        ty if ty.is_aggregate() => {
+            (0..ty.count()).flat_map(|at| reals_in(builder, builder.extract(value, at))).collect()
+        }
+        ty => Vec::from_iter(ty.is_real().then_some(value)),
+    }
+}
+
+/// Removes the guards of a function without loops, and returns the copy that still has them.
+pub fn drop_guards(function: Function) -> Option<Function> {
+    let instructions = function.instructions();
+    let guards: Vec<Value> = instructions.iter().copied().filter(|&at| is_guarded(at)).collect();
+    let (mut pending, mut reached) = (guards.clone(), Set::default());
+    while let Some(value) = pending.pop() {
+        pending.extend(value.users().into_iter().filter(|&user| reached.insert(user)));
+    }
+    let is_legal = instructions.iter().all(|&at| can_run_twice(at))
+        && reached.iter().all(|&user| passes_nans(user))
+        && function.note("no-nans-fp-math").as_deref() != Some("true");
+    let [ret] = instructions.into_iter().filter(|at| at.op() == Op::Ret).collect::<Vec<_>>()[..] else { return None };
+    if guards.len() < FEWEST_GUARDS || !is_legal || !reached.contains(&ret) {
+        return None;
+    }
+
+    let careful = function.duplicate();
+    ["cold", "noinline"].into_iter().for_each(|wish| careful.add_attribute(wish));
+    let builder = Builder::before(ret);
+    let is_nan = |real: Value| builder.any(builder.compare_reals(FloatTest::Unordered as u32, real, real));
+    let tests = reals_in(&builder, ret.operand(0)).into_iter().map(is_nan);
+    let has_nan = tests.reduce(|any, next| builder.binary(Op::Or, any, next)).expect("a product is returned");
+    let (tested, again) = (ret.block(), function.add_block());
+    let done = ret.split_before();
+    tested.terminator().erase();
+    builder.move_to(tested);
+    builder.branch(has_nan, again, done);
+    builder.move_to(again);
+    builder.ret(Some(builder.call(careful, &function.parameters())));
+    for guard in guards {
+        guard.replace(Builder::before(guard).loose(Op::FMul, guard.operand(0), guard.operand(1)));
+    }
+    Some(careful)
+}
