@@ -5,6 +5,7 @@
  *   __ad_reverse(f, args...)    the value of f; adds its gradient to the shadows of the marked arguments
  *   AD_WRT(x, dx)               marks an argument and pairs it with its shadow
  *   AD_PARTIAL(f, k, g);        d f / d argument k is g
+ *   AD_RULE(f, g);              differentiate g in place of f; adcc/rules.h has rules for arrays
  *   AD_INACTIVE(f);             no derivative flows through f
  *   ad_stop(x)                  x, with derivative 0
  *
@@ -59,5 +60,6 @@ enum { __AD_FORWARD, __AD_REVERSE };
 #else
 #include "adcc/markers.h"
 #endif
+#include "adcc/rules.h"
 
 #endif

@@ -131,3 +131,51 @@ OUTLINE void __adcc_add_part(struct context *c, char *shadow, uint32_t part, siz
   }
   c->partial_words += (memcmp(gathered, &(uint64_t){0}, width) != 0) - was_pending;
 }
+
+/* An array rule needs contiguous shadows, so those in the map are gathered into blocks for it, and scattered back.
+ * Spans that overlap share a block. */
+struct span {
+  const char *start;
+  size_t bytes;
+  char *shadow;
+  size_t lead, block_bytes; /* in the first span of a block */
+};
+_Static_assert(sizeof(struct span) == 5 * 8, "the engine reserves 5 words");
+
+static inline bool lies_in(const struct span *span, uintptr_t low, uintptr_t high) {
+  return span->bytes && (uintptr_t)span->start < high && low < (uintptr_t)span->start + span->bytes;
+}
+
+OUTLINE void __adcc_gather(struct context *c, struct span *spans, size_t count) {
+  for (struct span *first = spans, *end = spans + count; first < end; first++) {
+    if (!first->bytes || first->shadow) continue;
+    uintptr_t low = (uintptr_t)first->start, high = low + first->bytes;
+    for (size_t known = 0; known < high - low;) {
+      known = high - low;
+      for (struct span *other = first + 1; other < end; other++) {
+        if (!lies_in(other, low, high)) continue;
+        low = least(low, (uintptr_t)other->start);
+        if ((uintptr_t)other->start + other->bytes > high) high = (uintptr_t)other->start + other->bytes;
+      }
+    }
+    first->lead = (uintptr_t)first->start - low, first->block_bytes = high - low;
+    char *block = __adcc_shadow_new(c, high - low);
+    const char *start = first->start - first->lead;
+    move_by_pages(c, start, block, false, start, NULL, true, high - low);
+    for (struct span *other = first; other < end; other++)
+      if (lies_in(other, low, high)) other->shadow = block + ((uintptr_t)other->start - low);
+  }
+}
+
+OUTLINE void __adcc_scatter(struct context *c, struct span *spans, size_t count) {
+  for (struct span *first = spans; first < spans + count; first++) {
+    if (!first->block_bytes) continue;
+    const char *start = first->start - first->lead;
+    move_by_pages(c, start, NULL, true, start, first->shadow - first->lead, false, first->block_bytes);
+    __adcc_shadow_free(first->shadow - first->lead);
+  }
+}
+
+INLINE char *__adcc_copy_unless_empty(struct context *c, const char *from, size_t bytes) {
+  return bytes ? memcpy(__adcc_shadow_new(c, bytes), from, bytes) : NULL;
+}

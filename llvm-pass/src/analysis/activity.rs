@@ -85,6 +85,10 @@ impl<'a> Activity<'a> {
         self.results.get(&function).unwrap_or(const { &Pieces::NONE })
     }
 
+    pub(super) fn of_object(&self, object: ObjectId) -> &Pieces<Want> {
+        &self.objects[object.0]
+    }
+
     pub fn is_shadowed(&self, object: ObjectId) -> bool {
         self.shadowed.contains(&object)
     }
@@ -151,16 +155,16 @@ impl<'a> Activity<'a> {
         matches!(effect, Some(Callee::Known(Effect::Allocate(_) | Effect::Push | Effect::Pop)))
     }
 
-    fn want_shadow(&mut self, address: Value, work: &mut Worklist) {
+    pub(super) fn want_shadow(&mut self, address: Value, work: &mut Worklist) {
         self.want(address, [(Offsets::ZERO, Want::Link)].into_iter(), work);
     }
 
-    fn targets(&self, address: Value) -> Vec<Target> {
+    pub(super) fn targets(&self, address: Value) -> Vec<Target> {
         self.facts.targets(address).filter_map(|target| self.facts.accessible(target)).collect()
     }
 
     /// Records that a load or a copy wants these bytes of memory.
-    fn want_memory(&mut self, address: Value, wants: &Pieces<Want>, work: &mut Worklist) {
+    pub(super) fn want_memory(&mut self, address: Value, wants: &Pieces<Want>, work: &mut Worklist) {
         for (object, offsets) in self.targets(address) {
             let (facts, origin) = (self.facts, self.facts.origin(object));
             let anywhere = || self.met_by(wants.iter(), &facts.read_target((object, offsets), None));
@@ -332,6 +336,7 @@ impl<'a> Activity<'a> {
                     .into_iter()
                     .for_each(|argument| self.want(argument, derivative_of(argument).iter(), work));
             }
+            Shape::Opaque(Callee::Applied) => self.visit_application(instruction, work),
             Shape::Address if wants.has(Want::Link) => self.want_shadow(instruction.operand(0), work),
             Shape::Load | Shape::Update if !wants.is_empty() => self.want_memory(instruction.operand(0), &wants, work),
             Shape::Store => {

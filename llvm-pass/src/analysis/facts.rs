@@ -164,13 +164,13 @@ impl<'a> Facts<'a> {
         held
     }
 
-    fn watch(&self, address: Value, work: &mut Worklist) {
+    pub(super) fn watch(&self, address: Value, work: &mut Worklist) {
         for (object, _) in self.targets(address) {
             self.aliases(object).iter().chain([&object]).for_each(|&seen| work.watch(Cell::Object(seen)));
         }
     }
 
-    fn write(&mut self, address: Value, pieces: &Pieces<Fact>, work: &mut Worklist) {
+    pub(super) fn write(&mut self, address: Value, pieces: &Pieces<Fact>, work: &mut Worklist) {
         let targets: Vec<Target> = self.targets(address).filter_map(|target| self.accessible(target)).collect();
         for (object, offsets) in targets {
             let (origin, size, is_exposed) =
@@ -400,6 +400,7 @@ impl<'a> Facts<'a> {
             Shape::Mix(operands) => self.mixed(instruction, &operands),
             Shape::Arithmetic(operands) => self.varying(instruction, operands.into_iter().map(|(_, operand)| operand)),
             Shape::Opaque(Callee::Partials(_)) => self.varying(instruction, instruction.operands()),
+            Shape::Opaque(Callee::Applied) => return self.visit_application(instruction, work),
             Shape::Address => self
                 .moved_links(instruction.operand(0), self.steps.get(&instruction).copied().unwrap_or(Offsets::ANY))
                 .collect(),

@@ -5,6 +5,7 @@
 //! and pointers without any need to know their types.
 
 mod activity;
+mod applications;
 mod facts;
 mod layout;
 mod objects;

@@ -7,6 +7,7 @@
 use super::{Facts, ObjectId, Origin, Shape};
 use crate::ir::{Block, Function, LoopId, Map, Op, Set, Value};
 use crate::prepare::{Callee, Instance};
+use crate::request::{ArrayRule, Part, flags};
 use crate::rules::Effect;
 use fixedbitset::FixedBitSet;
 
@@ -38,6 +39,10 @@ pub struct Overwrites {
     pub lifetimes: Map<Value, Lifetime>,
     /// For each load and store: the class of its shadow.
     pub classes: Map<Value, Class>,
+    /// The operands of calls with an array rule whose contents stay as the reverse rule must see them.
+    pub lasting_arrays: Set<(Value, usize)>,
+    /// The objects that a reverse rule reads in place, so that their frees must wait. Linearisation adds them.
+    pub read_by_rules: Set<ObjectId>,
 }
 
 struct Writes<'a> {
@@ -56,7 +61,9 @@ impl Overwrites {
         let mut writes = Writes { facts, by_block, by_function, escaped, temporary };
         writes.find_unreliable();
         writes.summarise();
-        Overwrites { lifetimes: writes.lifetimes(), classes: writes.classes() }
+        let (stale, lasting_arrays) = writes.stale_loads();
+        let lifetimes = writes.lifetimes(&stale);
+        Overwrites { lifetimes, classes: writes.classes(), lasting_arrays, read_by_rules: Set::default() }
     }
 }
 
@@ -81,6 +88,7 @@ impl Writes<'_> {
 
     fn is_unseen_write(&self, instruction: Value) -> bool {
         match Shape::of(self.facts.program, instruction) {
+            Shape::Opaque(Callee::Applied) => false,
             Shape::Opaque(Callee::Indirect) => self.facts.is_open(instruction),
             Shape::Opaque(_) | Shape::Effect(Effect::WriteText | Effect::WriteObject) => instruction.may_write(),
             Shape::Effect(Effect::Inspect) => {
@@ -127,6 +135,14 @@ impl Writes<'_> {
             }
             Shape::Call(callee) => {
                 self.by_function.get(&callee).into_iter().for_each(|inner| written.union_with(inner))
+            }
+            Shape::Opaque(Callee::Applied) => {
+                let rule = ArrayRule::of(instruction);
+                let arrays = rule.arrays.iter().filter(|array| array.is(flags::WRITES));
+                self.mark(written, arrays.flat_map(|array| self.objects(array.start)), false);
+                let named = rule.part(Part::Primal).map(super::refusals::named_symbols).unwrap_or_default();
+                let is_named = |&object: &ObjectId| matches!(self.facts.origin(object), Origin::Variable(it) if named.contains(&it));
+                self.mark(written, self.facts.objects().filter(is_named), false);
             }
             Shape::Effect(Effect::WriteText) => {
                 let writable = instruction
@@ -179,9 +195,22 @@ impl Writes<'_> {
         self.objects(load.operand(0)).any(|object| is_hit(self.key(object)))
     }
 
-    /// The loads whose bytes may be written later.
-    fn stale_loads(&self) -> Set<Value> {
-        let (program, mut stale) = (self.facts.program, Set::default());
+    /// Notes whether each array that a reverse rule sees on this side of its call is spared by the later writes.
+    fn judge_arrays(&self, call: Value, is_after: bool, later: &Written, lasts: &mut Map<(Value, usize), bool>) {
+        if !call.callee().is_some_and(ArrayRule::is_stated_by) {
+            return;
+        }
+        let is_spared = |object: ObjectId| {
+            !self.temporary.contains(&object) && (0..2).all(|bit| !later.contains(2 * self.key(object) + bit))
+        };
+        for array in ArrayRule::of(call).arrays.iter().filter(|array| array.is_seen_after() == is_after) {
+            *lasts.entry((call, array.index)).or_insert(true) &= self.objects(array.start).all(is_spared);
+        }
+    }
+
+    /// The loads whose bytes may be written later, and the arrays of rules whose bytes may not.
+    fn stale_loads(&self) -> (Set<Value>, Set<(Value, usize)>) {
+        let (program, mut stale, mut lasts) = (self.facts.program, Set::default(), Map::default());
         let mut after_return: Map<Function, Written> =
             program.functions().map(|function| (function, Written::new())).collect();
         let mut pending: crate::ir::OrderedSet<Function> = program.instances.keys().rev().copied().collect();
@@ -213,12 +242,14 @@ impl Writes<'_> {
                         known.union_with(&later);
                         pending.insert(callee);
                     }
+                    self.judge_arrays(instruction, true, &later, &mut lasts);
                     self.add_writes(instruction, &mut later);
+                    self.judge_arrays(instruction, false, &later, &mut lasts);
                 }
                 from_start.insert(block, later);
             }
         }
-        stale
+        (stale, lasts.into_iter().filter_map(|(array, lasts)| lasts.then_some(array)).collect())
     }
 
     /// What a loop writes, unless it may also end the life of an object.
@@ -233,8 +264,8 @@ impl Writes<'_> {
         is_quiet.then(|| self.in_loop(function, id))
     }
 
-    fn lifetimes(&self) -> Map<Value, Lifetime> {
-        let (stale, mut lifetimes) = (self.stale_loads(), Map::default());
+    fn lifetimes(&self, stale: &Set<Value>) -> Map<Value, Lifetime> {
+        let mut lifetimes = Map::default();
         for (&function, Instance { cfg, .. }) in &self.facts.program.instances {
             let loops: Map<LoopId, Option<Written>> =
                 cfg.loops().map(|id| (id, self.in_quiet_loop(function, id))).collect();

@@ -34,7 +34,7 @@ fn is_active_object(activity: &Activity, object: ObjectId) -> bool {
         || activity.holds_wanted_links(object)
 }
 
-fn reaches_active_memory(activity: &Activity, pointer: Value) -> bool {
+pub(super) fn reaches_active_memory(activity: &Activity, pointer: Value) -> bool {
     let targets =
         activity.facts.targets(pointer).map(|(object, _)| object).filter(|_| activity.facts.size_of(pointer) >= 8);
     activity.facts.reachable(targets).into_iter().any(|object| is_active_object(activity, object))
@@ -93,13 +93,13 @@ fn judge_unknown(activity: &Activity, call: Value, stage: &Stage) -> Option<Diag
     };
     let base = crate::ir::base_name(&callee.name()).unwrap_or(name);
     let help = format!(
-        "compile its source with adcc, give it a rule with AD_PARTIAL({base}, ...), or write AD_INACTIVE({base})"
+        "compile its source with adcc, give it a rule with AD_PARTIAL({base}, ...) or AD_RULE, or write AD_INACTIVE({base})"
     );
     Some(Diagnostic::new(error).help(help + " if no derivative flows through it").unless_linked())
 }
 
-/// An active variable that a function's body names, or that of a function which it names.
-fn named_variable(activity: &Activity, function: crate::ir::Function) -> Option<Value> {
+/// The symbols that a function's body names, or that of a function which it names.
+pub(super) fn named_symbols(function: crate::ir::Function) -> crate::ir::OrderedSet<Value> {
     let (mut seen, mut next) = (crate::ir::OrderedSet::from_iter([*function]), 0);
     while let Some(&symbol) = seen.get_index(next) {
         let body = symbol.as_function().map(|function| function.instructions()).unwrap_or_default();
@@ -108,6 +108,12 @@ fn named_variable(activity: &Activity, function: crate::ir::Function) -> Option<
         );
         next += 1;
     }
+    seen
+}
+
+/// An active variable among those.
+pub(super) fn named_variable(activity: &Activity, function: crate::ir::Function) -> Option<Value> {
+    let seen = named_symbols(function);
     let active = activity
         .facts
         .objects()
@@ -190,6 +196,7 @@ fn judge_instruction(activity: &Activity, instruction: Value, stage: &Stage) -> 
         }
         Shape::Opaque(Callee::Unknown) if !is_inactive => judge_unknown(activity, instruction, stage),
         Shape::Opaque(Callee::Partials(partials)) if !is_inactive => judge_partials(activity, instruction, partials),
+        Shape::Opaque(Callee::Applied) => super::applications::judge(activity, instruction),
         Shape::Opaque(Callee::Inactive(read_only)) => judge_inactive(activity, instruction, read_only),
         Shape::Mix(operands) if instruction.op() == Op::Xor && wants.has(Want::Link) => {
             let is_address = |operand: &Value| activity.of(*operand).has(Want::Link);

@@ -7,6 +7,7 @@
 //! Twins are added in place and no edge changes, so the analyses stay valid until the signatures change at the end.
 
 mod allocation;
+mod applications;
 mod arithmetic;
 mod copies;
 mod dependence;
@@ -168,6 +169,7 @@ impl Lineariser<'_, '_> {
             Shape::Mix(operands) if is_wanted => self.mix(instruction, &operands),
             Shape::Arithmetic(operands) if is_wanted => self.arithmetic(instruction, &operands),
             Shape::Opaque(Callee::Partials(partials)) if is_wanted => self.user_rule(instruction, partials),
+            Shape::Opaque(Callee::Applied) => self.apply(instruction),
             Shape::Address if is_wanted => self.address(instruction),
             Shape::Load if is_wanted => self.load(instruction),
             Shape::Store => self.store(instruction),

@@ -21,6 +21,7 @@ pub use evolution::{Evolution, Scev};
 pub use function::{Block, Function, Passes};
 pub use instruction::{Flags, GepStep, Op};
 pub use module::{Linkage, Module};
+pub use symbols::declared_parameters;
 pub use types::{Real, Type};
 pub use value::{Value, base_name, demangle};
 

@@ -43,3 +43,17 @@ impl Module {
         record
     }
 }
+
+/// Splits a demangled parameter list, from after its opening parenthesis.
+pub fn declared_parameters(list: &str) -> Vec<String> {
+    let (mut depth, mut parameters) = (0, vec![String::new()]);
+    for character in list.chars() {
+        match character {
+            ')' | '>' if depth == 0 => break,
+            ',' if depth == 0 => parameters.push(String::new()),
+            _ => parameters.last_mut().expect("never empty").push(character),
+        }
+        depth += i32::from("(<[".contains(character)) - i32::from(")>]".contains(character));
+    }
+    parameters.iter().map(|parameter| parameter.trim().to_owned()).filter(|parameter| !parameter.is_empty()).collect()
+}

@@ -1,12 +1,16 @@
 //! Says what a call calls, by the user's rules first, then the built-in ones, then the bodies in the module.
 
 use crate::ir::{Function, Map, Module, Op, Set, Value};
+use crate::request::ArrayRule;
 use crate::rules::{Effect, Marker, ScalarRule, UserRules, effect_of};
 use crate::runtime;
 use std::cell::RefCell;
 
 /// The note on a call that is known to write only constants, and to return one.
 pub(super) const CONSTANT_CALL: &str = "adcc-constant";
+
+/// The note on a call of a function in the body that `AD_RULE` puts in its place.
+pub(super) const ORIGINAL_CALL: &str = "adcc-original";
 
 /// The note on a call of a function that only its type suggests as the target of an indirect call.
 pub(super) const GUESSED_CALL: &str = "adcc-guessed";
@@ -23,6 +27,8 @@ pub enum Callee<'a> {
     /// An inactive function with no body, and the parameters that it only reads through.
     Inactive(&'a [usize]),
     Known(Effect),
+    /// A call with an `ArrayRule`.
+    Applied,
     Indirect,
     /// Inline assembly, or a function with no body and no rule.
     Unknown,
@@ -85,13 +91,23 @@ impl Library {
         self.rules.partials(function).is_some()
     }
 
+    pub fn replacement(&self, function: Function) -> Option<Function> {
+        self.rules.replacement(function)
+    }
+
     fn effect(&self, function: Function) -> Option<Effect> {
         *self.effects.borrow_mut().entry(function.name()).or_insert_with(|| effect_of(function))
     }
 
     fn model(&self, function: Function) -> Option<Function> {
         let name = Some(function).filter(|function| function.is_declaration() && !function.is_intrinsic())?.name();
-        *self.models.borrow_mut().entry(name.clone()).or_insert_with(|| runtime::model(self.module, &name))
+        let link = || {
+            let model = runtime::model(self.module, &name)?;
+            let faults = crate::request::declare_applications(self.module);
+            assert!(faults.is_empty(), "a model's rule is malformed: {}", faults[0]);
+            Some(model)
+        };
+        *self.models.borrow_mut().entry(name.clone()).or_insert_with(link)
     }
 
     pub fn callee(&self, call: Value) -> Callee<'_> {
@@ -104,6 +120,16 @@ impl Library {
         };
         if call.call_note(CONSTANT_CALL).is_some() {
             return Callee::Known(Effect::WriteText);
+        }
+        if ArrayRule::is_stated_by(function) {
+            return Callee::Applied;
+        }
+        if let Some(body) = self.replacement(function).filter(|_| call.call_note(ORIGINAL_CALL).is_none()) {
+            return if body.is_declaration() || body.global_type() != call.call_type() {
+                Callee::Unknown
+            } else {
+                Callee::Body(body)
+            };
         }
         if let Some(partials) = self.rules.partials(function) {
             return Callee::Partials(partials);

@@ -95,6 +95,11 @@ impl<'a> Templates<'a> {
         let function = original.duplicate();
         fortran::inline_helpers(function);
         seal::seal(function, original);
+        for call in function.call_sites() {
+            if call.callee().and_then(|callee| self.library.replacement(callee)) == Some(original) {
+                call.set_call_note(super::callees::ORIGINAL_CALL, "");
+            }
+        }
         evidence::note_struct_types(function);
         varargs::expand_copies(function);
         self.passes.run(function, "sroa");

@@ -152,7 +152,9 @@ pub fn declare_requests(module: Module, unit: &str) -> Checked<()> {
         report(position_of(call), declare_call(call, &mut entries));
     }
     errors.extend(enzyme::declare(&mut entries));
+    errors.extend(super::declare_applications(module));
     if errors.is_empty() {
+        errors.extend(super::marked_array::strays(module));
         let stray = Diagnostic::new("AD_WRT must be a whole argument of __ad_forward or __ad_reverse")
             .help("its parameter must be a real, a pointer or a reference to an object; <ad.hpp> takes any other");
         errors.extend(calls("__ad_wrt").into_iter().map(|call| stray.clone().at(position_of(call))));

@@ -7,15 +7,20 @@
 //! The call stands in an *entry*: a small function with a name that is unique in the program, which the link step can
 //! define in place of the compile step. Entries are stored in object files, so this encoding is part of their format.
 
+mod application;
+mod array_rule;
 mod derivative_function;
 mod enzyme;
 pub mod fortran;
 mod header;
 mod layer;
+mod marked_array;
 mod origins;
 pub mod rust;
 mod site;
 
+pub use application::declare_applications;
+pub use array_rule::{Array, ArrayRule, Part, flags};
 pub use header::declare_requests;
 pub use site::{Site, note_sites};
 

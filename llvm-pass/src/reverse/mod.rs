@@ -85,7 +85,8 @@ pub fn transpose(
         planned.push((code, plan));
     }
 
-    let reloaded: Set<ObjectId> = planned.iter().flat_map(|(_, plan)| reloaded_objects(plan, &overwrites)).collect();
+    let mut reloaded = overwrites.read_by_rules.clone();
+    reloaded.extend(planned.iter().flat_map(|(_, plan)| reloaded_objects(plan, &overwrites)));
     let replays = planned[0].1.replay.is_some();
     for sweep in &sweeps {
         let is_read_later = |objects: &[ObjectId]| {

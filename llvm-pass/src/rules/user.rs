@@ -1,8 +1,8 @@
-//! The rules that a program states with `AD_PARTIAL` and `AD_INACTIVE`.
+//! The rules that a program states with `AD_PARTIAL`, `AD_RULE` and `AD_INACTIVE`.
 
 use super::ScalarRule;
 use crate::diagnostic::{Checked, Diagnostic};
-use crate::ir::{Function, Map, Module, Real, Value, demangle};
+use crate::ir::{Function, Map, Module, Real, Value, declared_parameters, demangle};
 
 /// A parameter as the source declares it.
 #[derive(Clone, Debug)]
@@ -33,20 +33,6 @@ impl Parameter {
     fn is_read_only(&self) -> bool {
         self.declared.trim_end_matches(['*', '&']).ends_with("const") || self.declared.contains("const (*)")
     }
-}
-
-/// Splits a demangled parameter list, from after its opening parenthesis.
-fn declared_parameters(list: &str) -> Vec<String> {
-    let (mut depth, mut parameters) = (0, vec![String::new()]);
-    for character in list.chars() {
-        match character {
-            ')' if depth == 0 => break,
-            ',' if depth == 0 => parameters.push(String::new()),
-            _ => parameters.last_mut().expect("never empty").push(character),
-        }
-        depth += i32::from("(<[".contains(character)) - i32::from(")>]".contains(character));
-    }
-    parameters.iter().map(|parameter| parameter.trim().to_owned()).filter(|parameter| !parameter.is_empty()).collect()
 }
 
 /// The parameters of `function`, whose type is mangled into the name of `marker`.
@@ -114,7 +100,12 @@ pub struct UserRules {
     partials: Map<String, Map<usize, Function>>,
     /// By operation: the pointer parameters that it only reads through.
     inactive: Map<String, Vec<usize>>,
+    /// By operation: the function that is differentiated in its place.
+    replacements: Map<String, Function>,
 }
+
+/// Stands in the record of an `AD_RULE` for the number of an argument.
+const WHOLE_BODY: i64 = -0x7fff_ffff;
 
 /// A rule for `exp` also holds where the front end wrote `llvm.exp.f64`.
 fn operation(function: Function) -> String {
@@ -161,6 +152,9 @@ impl UserRules {
             return Ok(());
         };
         let number = field(3).as_int().unwrap_or(-1);
+        if number == WHOLE_BODY {
+            return self.replace(function, partial).map_err(fail);
+        }
         let index = match signature {
             Some(_) => real_parameter(function, &parameters, number).map_err(fail)?,
             None => number as usize,
@@ -180,6 +174,23 @@ impl UserRules {
             }
             _ => Ok(()),
         }
+    }
+
+    fn replace(&mut self, function: Function, body: Function) -> Result<(), Diagnostic> {
+        let (name, rule) = (function.source_name(), body.source_name());
+        let fault = match self.replacements.insert(operation(function), body).map(Function::source_name) {
+            _ if body.global_type() != function.global_type() => {
+                format!("`{rule}` must have the same signature as `{name}`")
+            }
+            _ if body == function => format!("`{name}` cannot be its own rule"),
+            Some(other) if other != rule => format!("the rule of `{name}` is both `{other}` and `{rule}`"),
+            _ => return Ok(()),
+        };
+        Err(Diagnostic::new(fault))
+    }
+
+    pub fn replacement(&self, function: Function) -> Option<Function> {
+        if self.replacements.is_empty() { None } else { self.replacements.get(&operation(function)).copied() }
     }
 
     pub fn partials(&self, function: Function) -> Option<&Map<usize, Function>> {

@@ -1,0 +1,233 @@
+//! The twin of a call with an array rule: a *step*, which gives the rule contiguous shadows and calls it.
+//!
+//! Forwards, the step replaces the call. In reverse mode the call stays, and the step runs in the reverse sweep, on
+//! copies of those arrays that the rule looks at and that may be overwritten by then.
+
+use super::memory::Place;
+use super::{Linear, Lineariser};
+use crate::analysis::ObjectId;
+use crate::ir::{Builder, Function, Op, OrderedSet, Value};
+use crate::request::{Array, ArrayRule, Part, flags};
+use crate::runtime;
+
+/// Temporaries up to this size go on the stack.
+const LARGEST_ON_STACK: u64 = 256;
+/// `struct span`, in words, and its member `shadow`.
+const SPAN_WORDS: i64 = 5;
+const SPAN_SHADOW: i64 = 2;
+
+/// An array of the rule, and where its shadow is if it varies.
+type Given = (Array, Option<Place>);
+
+/// Builds the body of a step.
+struct Step {
+    builder: Builder,
+    context: Value,
+    temporaries: Vec<Value>,
+}
+
+impl Step {
+    fn zeros(&mut self, bytes: Value) -> Value {
+        let (builder, module) = (&self.builder, self.builder.module);
+        if let Some(size) = bytes.as_int().filter(|&size| size as u64 <= LARGEST_ON_STACK) {
+            let slot = builder.slot(module.int(8).array(size as u64));
+            slot.set_alignment(16);
+            builder.clear(slot, bytes);
+            return slot;
+        }
+        self.temporaries.push(runtime::call(builder, "shadow_new", &[self.context, bytes]));
+        self.temporaries[self.temporaries.len() - 1]
+    }
+
+    fn copy(&mut self, from: Value, bytes: Value) -> Value {
+        let copy = self.zeros(bytes);
+        self.builder.copy_bytes(copy, from, bytes, false);
+        copy
+    }
+
+    /// Gives each place that may lie in the map a contiguous shadow. Returns the arguments that put them back.
+    fn gather(&self, given: &mut [Given]) -> Option<[Value; 3]> {
+        let (builder, module) = (&self.builder, self.builder.module);
+        let doubtful = given.iter_mut().filter_map(|(array, place)| Some((array.bytes, place.as_mut()?)));
+        let doubtful: Vec<(Value, &mut Place)> = doubtful.filter(|(_, place)| !place.is_none.is_zero()).collect();
+        let words = Some(SPAN_WORDS * doubtful.len() as i64).filter(|&words| words > 0)?;
+        let spans = builder.slot(module.int(64).array(words as u64));
+        let member = |span: i64, word: i64| builder.offset(spans, module.i64(8 * (SPAN_WORDS * span + word)));
+        builder.clear(spans, module.i64(8 * words));
+        for ((bytes, place), span) in doubtful.iter().zip(0..) {
+            builder.store(place.primal, member(span, 0));
+            builder.store(builder.select(place.is_none, *bytes, module.i64(0)), member(span, 1));
+        }
+        let arguments = [self.context, spans, module.i64(doubtful.len() as i64)];
+        runtime::call(builder, "gather", &arguments);
+        for ((_, place), span) in doubtful.into_iter().zip(0..) {
+            let gathered = builder.load(module.pointer(), member(span, SPAN_SHADOW));
+            place.shadow = builder.select(place.is_none, gathered, place.shadow);
+        }
+        Some(arguments)
+    }
+
+    /// A forward rule may read an input after it has written an output, so it gets a copy of one that overlaps any.
+    fn set_apart(&mut self, (array, place): &mut Given, outputs: &[Array]) {
+        let (builder, module) = (&self.builder, self.builder.module);
+        let range = |array: &Array| [array.start, builder.offset(array.start, array.bytes)];
+        let is_apart = outputs.iter().map(|output| builder.are_apart(range(array), range(output)));
+        let Some(is_apart) = is_apart.reduce(|all, next| builder.binary(Op::And, all, next)) else { return };
+        let bytes = builder.select(is_apart, module.i64(0), array.bytes);
+        for start in [&mut array.start].into_iter().chain(place.as_mut().map(|place| &mut place.shadow)) {
+            let copy = runtime::call(builder, "copy_unless_empty", &[self.context, *start, bytes]);
+            self.temporaries.push(copy);
+            *start = builder.select(builder.is_zero(copy), *start, copy);
+        }
+    }
+
+    fn define(
+        mut self,
+        callee: Function,
+        part: Part,
+        mut operands: Vec<Value>,
+        mut given: Vec<Given>,
+        overlaps: &[[usize; 2]],
+    ) {
+        let (gathered, mut shadows) = (self.gather(&mut given), Vec::new());
+        for at in 0..given.len() {
+            let outputs = overlaps.iter().filter(|[input, _]| *input == at).map(|&[_, output]| given[output].0);
+            let outputs: Vec<Array> = outputs.collect();
+            self.set_apart(&mut given[at], &outputs);
+            let (array, place) = given[at];
+            if part == Part::Forward {
+                operands[array.index] = if array.is(flags::STATE) { self.zeros(array.bytes) } else { array.start };
+            }
+            shadows.push(match place {
+                _ if array.format.is_none() => continue,
+                Some(place) if part == Part::Reverse && array.is_overwritten() => {
+                    let seeds = self.copy(place.shadow, array.bytes);
+                    self.builder.clear(place.shadow, array.bytes);
+                    seeds
+                }
+                Some(place) => place.shadow,
+                None if array.is(flags::OPTIONAL) => array.start.ty().zero(),
+                None => self.zeros(array.bytes),
+            });
+        }
+        self.builder.call(callee, &[operands, shadows].concat());
+        gathered.inspect(|arguments| _ = runtime::call(&self.builder, "scatter", arguments));
+        self.temporaries.iter().for_each(|&block| _ = runtime::call(&self.builder, "shadow_free", &[block]));
+        self.builder.ret(None);
+    }
+}
+
+impl Lineariser<'_, '_> {
+    /// The pairs of an input and an output that may share memory.
+    fn possible_overlaps(&self, arrays: &[Array]) -> Vec<[usize; 2]> {
+        let facts = self.activity.facts;
+        let is_private = |object: ObjectId| facts.origin(object).is_own() && !facts.object(object).is_exposed;
+        let objects =
+            |at: usize| facts.targets(arrays[at].start).map(|(object, _)| is_private(object).then_some(object));
+        let inputs = (0..arrays.len()).filter(|&at| arrays[at].is(flags::READS) && !arrays[at].is(flags::WRITES));
+        let outputs = || (0..arrays.len()).filter(|&at| arrays[at].is_overwritten());
+        let pairs = inputs.flat_map(|input| outputs().map(move |output| [input, output]));
+        pairs.filter(|&[input, output]| objects(input).any(|one| objects(output).any(|other| one == other))).collect()
+    }
+
+    /// Makes the step for these operands, and returns it with its arguments.
+    fn step(&mut self, rule: &ArrayRule, part: Part, operands: &[Value]) -> (Function, Vec<Value>) {
+        let null = self.module.pointer().zero();
+        let mut given: Vec<Given> = Vec::new();
+        for &array in &rule.arrays {
+            let mut place = self.activity.facts.array_varies(&array).then(|| self.place(array.start));
+            // What the step does not use costs no tape.
+            place.iter_mut().filter(|place| place.is_none.is_zero()).for_each(|place| place.primal = null);
+            let bytes =
+                if array.format.is_none() && part == Part::Reverse { array.bytes.ty().zero() } else { array.bytes };
+            given.push((Array { start: operands[array.index], bytes, ..array }, place));
+        }
+        let used = given
+            .iter()
+            .flat_map(|(array, place)| place.iter().flat_map(|place| place.arguments()).chain([array.bytes]));
+        let inputs: OrderedSet<Value> = [self.context]
+            .into_iter()
+            .chain(operands.iter().copied())
+            .chain(used)
+            .filter(|value| !value.is_constant())
+            .collect();
+        let ty = self.module.void().function(&inputs.iter().map(|input| input.ty()).collect::<Vec<_>>());
+        let function = self.function.sibling("step", ty);
+        let parameters = function.parameters();
+        let inside = |value: Value| inputs.get_index_of(&value).map_or(value, |index| parameters[index]);
+        for (array, place) in &mut given {
+            (array.start, array.bytes) = (inside(array.start), inside(array.bytes));
+            *place = place.map(|place| place.arguments().map(inside)).map(|[primal, shadow, is_none]| Place {
+                primal,
+                shadow,
+                is_none,
+            });
+        }
+        let overlaps = if part == Part::Forward { self.possible_overlaps(&rule.arrays) } else { Vec::new() };
+        let step =
+            Step { builder: Builder::at_end(function.add_block()), context: parameters[0], temporaries: Vec::new() };
+        let callee = rule.part(part).expect("a missing rule is refused");
+        step.define(callee, part, operands.iter().copied().map(inside).collect(), given, &overlaps);
+        (function, inputs.into_iter().collect())
+    }
+
+    fn reserve_on_tape(&mut self, builder: &Builder, bytes: Value) -> Value {
+        let arguments = [self.context, self.shared.sites.fresh(self.module), bytes];
+        let start = runtime::call(builder, "push", &arguments);
+        self.mark(runtime::call(builder, "pop", &arguments), Linear::Backward);
+        start
+    }
+
+    /// Where the reverse rule finds the contents of an array.
+    fn keep(&mut self, builder: &Builder, call: Value, array: &Array) -> Value {
+        let facts = self.activity.facts;
+        let lasts = array.is(flags::HANDLE) || self.shared.overwrites.lasting_arrays.contains(&(call, array.index));
+        let objects = || facts.targets(array.start).map(|(object, _)| object);
+        match array.format {
+            None => self.shared.overwrites.read_by_rules.extend(facts.reachable(objects())),
+            Some(_) => self.shared.overwrites.read_by_rules.extend(objects().filter(|_| lasts)),
+        }
+        if lasts {
+            return array.start;
+        }
+        let copy = self.reserve_on_tape(builder, array.bytes);
+        builder.copy_bytes(copy, array.start, array.bytes, false);
+        copy
+    }
+
+    fn apply_in_reverse(&mut self, call: Value, rule: &ArrayRule) {
+        let [before, after] = [Builder::before(call), Builder::after(call)];
+        let (mut operands, mut recorded) = (rule.operands.clone(), rule.operands.clone());
+        for array in &rule.arrays {
+            operands[array.index] = if array.is(flags::STATE) {
+                recorded[array.index] = self.reserve_on_tape(&before, array.bytes);
+                recorded[array.index]
+            } else if array.is(flags::KEPT) {
+                self.keep(if array.is_seen_after() { &after } else { &before }, call, array)
+            } else {
+                array.start.ty().zero()
+            };
+        }
+        let (step, arguments) = self.step(rule, Part::Reverse, &operands);
+        self.mark(after.call(step, &arguments), Linear::Backward);
+        // The rule says nothing of how the state varies, so an outer request must see the code that fills it.
+        if let Some(primal) = rule.part(Part::Primal).filter(|_| rule.has(flags::STATE)) {
+            call.supersede(call.similar_call(primal.global_type(), *primal, &recorded));
+        }
+    }
+
+    pub(super) fn apply(&mut self, call: Value) {
+        let rule = ArrayRule::of(call);
+        if !self.activity.runs_rule(call, &rule) {
+            for array in rule.shadowed().filter(|array| array.is_overwritten() && self.activity.wants_output(array)) {
+                let arguments = [&[self.context], &self.place(array.start).arguments()[..], &[array.bytes]].concat();
+                self.mark(runtime::call(&Builder::before(call), "clear", &arguments), Linear::Backward);
+            }
+        } else if self.is_reverse() {
+            self.apply_in_reverse(call, &rule);
+        } else {
+            let (step, arguments) = self.step(&rule, Part::Forward, &rule.operands);
+            call.supersede(call.similar_call(step.global_type(), *step, &arguments));
+        }
+    }
+}
