@@ -22,7 +22,14 @@ fn main() {
 
     let clang = PathBuf::from(ask("--bindir")).join("clang");
     let out = PathBuf::from(std::env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
-    let units = [("context", true), ("shadows", true), ("replay", true), ("polygamma", true), ("index_sets", true)];
+    let units = [
+        ("context", true),
+        ("shadows", true),
+        ("replay", true),
+        ("rehearsal", true),
+        ("polygamma", true),
+        ("index_sets", true),
+    ];
     let models = ["libc", "complex", "libstdcxx", "arguments", "fortran_memory", "fortran_intrinsics"];
     for (name, optimise) in units.into_iter().chain(models.map(|name| (name, false))) {
         let mut command = Command::new(&clang);

@@ -76,26 +76,30 @@ OUTLINE __attribute__((cold, preserve_most)) static void retreat(struct context 
   while (c->top == c->begin) enter(c, c->chunk->previous);
 }
 
+/* An array starts on a cache line, so that no vector in it straddles two. */
+enum { LINE = 64 };
+static inline size_t slack_for(size_t bytes) { return bytes < 4 * LINE ? 0 : LINE - 8; }
+static inline char *aligned(char *start, size_t bytes) { return start + (-(uintptr_t)start & slack_for(bytes)); }
+
 /* `site` pairs a push with its pop for the analysis of an outer request. */
 INLINE char *__adcc_push(struct context *c, int site, size_t bytes) {
   (void)site;
-  bytes = (bytes + 7) & -8;
-  if (__builtin_expect((size_t)(c->end - c->top) < bytes, 0)) advance(c, bytes);
+  size_t room = ((bytes + 7) & -8) + slack_for(bytes);
+  if (__builtin_expect((size_t)(c->end - c->top) < room, 0)) advance(c, room);
   char *start = c->top;
-  c->top = start + bytes;
-  return start;
+  c->top = start + room;
+  return aligned(start, bytes);
 }
 
 INLINE char *__adcc_pop(struct context *c, int site, size_t bytes) {
   (void)site;
-  bytes = (bytes + 7) & -8;
   if (__builtin_expect(c->top == c->begin && bytes, 0)) retreat(c);
-  return c->top -= bytes;
+  return aligned(c->top -= ((bytes + 7) & -8) + slack_for(bytes), bytes);
 }
 
 /* A loop is about to read the `bytes` below `top`. Asks for as many again below those. */
 INLINE void __adcc_prefetch_below(const char *top, size_t bytes) {
-  enum { LINE = 64, SHORTEST = 4 * LINE, LONGEST = 8 << 10 };
+  enum { SHORTEST = 4 * LINE, LONGEST = 8 << 10 };
   if (bytes - SHORTEST > LONGEST) return;
 #pragma clang loop unroll(disable)
   for (size_t at = 0; at < bytes; at += LINE) __builtin_prefetch((const char *)((uintptr_t)top - 2 * bytes + at), 0, 2);

@@ -14,6 +14,13 @@ pub struct Diagnostic {
     pub(crate) awaits_link: bool,
 }
 
+/// A position in the source, and what happens there.
+pub type Remark = (String, String);
+
+pub(crate) fn remark(at: Value, text: String) -> Option<Remark> {
+    Some((at.frames().into_iter().next()?.position, text))
+}
+
 pub(crate) type Checked<T> = Result<T, Vec<Diagnostic>>;
 
 const RUST_SPELLINGS: [(&str, &str); 3] =

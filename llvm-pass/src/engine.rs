@@ -1,13 +1,13 @@
 //! Takes one request through every stage.
 
 use crate::analysis::{Activity, Facts, Origin, Overwrites, judge};
-use crate::diagnostic::{Checked, Diagnostic};
+use crate::diagnostic::{Checked, Diagnostic, Remark};
 use crate::entry::Derivative;
 use crate::forward::{Sites, linearise};
 use crate::ir::{Function, Map, OrderedSet, Type, Value};
 use crate::prepare::{Callee, Preparation, Program, Templates};
-use crate::request::{Mode, Request, Site};
-use crate::versioning::version_loops;
+use crate::request::{Mode, Request, Site, Width};
+use crate::restructure::{CLEAN_UP, Input, REWRITES};
 use crate::{Options, Plan, reverse};
 use std::cell::RefCell;
 
@@ -22,8 +22,7 @@ struct Key {
     /// The arguments that are known functions.
     functions: Vec<(usize, Value)>,
     site: Site,
-    /// The budget of an inner request is not its own, since the outer one keeps what it computes.
-    memory: Option<u64>,
+    is_outermost: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -81,7 +80,7 @@ impl<'a> Engine<'a> {
             target,
             functions,
             site: Site::of(call, &request),
-            memory: self.options.memory.filter(|_| depth == 0),
+            is_outermost: depth == 0,
         };
         let known = self.met.borrow().get(&key).cloned();
         let met = match known {
@@ -120,21 +119,34 @@ impl<'a> Engine<'a> {
                 break;
             }
         }
-        let program = preparation.finish(request.mode)?;
-        let may_version = request.mode == Mode::Reverse && self.options.plan == Plan::Auto;
-        if may_version {
+        let mut program = preparation.finish(request.mode)?;
+        let is_clever = self.options.plan == Plan::Auto;
+        if is_clever && request.mode == Mode::Reverse {
             reverse::find_last_stores(&program, request);
         }
-        let facts = Facts::new(&program, request, &key.site);
-        let (activity, overwrites) = (Activity::new(&facts, request.mode), Overwrites::new(&facts));
-        let changed = if may_version { version_loops(&activity, &overwrites) } else { Vec::new() };
-        if changed.is_empty() {
-            return self.synthesise(key, ty, &activity, overwrites, is_provisional.get());
+        let (mut rewrites, mut remarks) = (REWRITES.iter().filter(|_| is_clever), Vec::new());
+        loop {
+            let facts = Facts::new(&program, request, &key.site);
+            let (activity, overwrites) = (Activity::new(&facts, request.mode), Overwrites::new(&facts));
+            let may_batch = key.is_outermost && request.width == Width::Scalar;
+            let input = Input {
+                activity: &activity,
+                overwrites: &overwrites,
+                may_batch,
+                has_budget: self.budget(key).is_some(),
+            };
+            let mut changes = rewrites.by_ref().map(|rewrite| rewrite(&input, &mut remarks));
+            let Some(changed) = changes.find(|changed| !changed.is_empty()) else {
+                return self.synthesise(key, ty, &activity, overwrites, remarks, is_provisional.get());
+            };
+            changed.into_iter().for_each(|function| self.templates.passes.run(function, CLEAN_UP));
+            program = preparation.program();
         }
-        changed.into_iter().for_each(|function| self.templates.passes.run(function, "loop-simplify,lcssa"));
-        let program = preparation.program();
-        let facts = Facts::new(&program, request, &key.site);
-        self.synthesise(key, ty, &Activity::new(&facts, request.mode), Overwrites::new(&facts), is_provisional.get())
+    }
+
+    /// The budget of an inner request is not its own, since the outer one keeps what it computes.
+    fn budget(&self, key: &Key) -> Option<u64> {
+        self.options.memory.filter(|_| key.is_outermost)
     }
 
     fn add_to_report(&self, request: &Request, remarks: Vec<reverse::Remark>) {
@@ -152,13 +164,15 @@ impl<'a> Engine<'a> {
 
     fn synthesise(
         &self,
-        Key { request, memory, .. }: &Key,
+        key: &Key,
         ty: Type,
         activity: &Activity,
         overwrites: Overwrites,
+        remarks: Vec<Remark>,
         is_provisional: bool,
     ) -> Checked<Met> {
         let (facts, program) = (activity.facts, activity.facts.program);
+        let (request, memory) = (&key.request, self.budget(key));
         let verdict = judge(activity, &self.options.stage);
         if !verdict.errors.is_empty() {
             return Err(verdict.errors);
@@ -177,7 +191,10 @@ impl<'a> Engine<'a> {
             Mode::Reverse => {
                 let transposed =
                     reverse::transpose(linearised, self.options, memory.is_some(), &self.sites, &self.templates.passes);
-                self.add_to_report(request, transposed.remarks);
+                self.add_to_report(
+                    request,
+                    remarks.into_iter().filter(|_| self.options.report).chain(transposed.remarks).collect(),
+                );
                 let complaint =
                     transposed.tape_overflow.step(request.position.clone(), "the derivative is requested here");
                 (transposed.function, Some((memory.unwrap_or(0), complaint)))

@@ -12,10 +12,10 @@ mod ir;
 mod lower;
 mod prepare;
 mod request;
+mod restructure;
 mod reverse;
 mod rules;
 mod runtime;
-mod versioning;
 
 pub use diagnostic::Diagnostic;
 pub use rules::rust::needs_rust_body;

@@ -6,6 +6,7 @@ use super::twins::Channel;
 use super::{Linear, Lineariser, MEMORY_CLASS, TAPE_CLASS};
 use crate::analysis::{Activity, Lifetime, ObjectId, Origin, RELINKING, Shape, Want};
 use crate::ir::{Builder, Op, Set, Value};
+use crate::restructure::SCRATCH;
 use crate::rules::{Allocator, Effect};
 use crate::runtime;
 
@@ -113,6 +114,7 @@ impl Lineariser<'_, '_> {
             builder.clear(shadow, bytes);
             shadow
         };
+        call.tag(SCRATCH).inspect(|&number| shadow.set_tag(SCRATCH, number));
         self.define(&builder, call, Channel::Link, shadow);
     }
 

@@ -63,6 +63,10 @@ impl Builder {
         unsafe { LLVMPositionBuilderAtEnd(self.raw, block.0) }
     }
 
+    pub fn move_before(&self, instruction: Value) {
+        unsafe { LLVMPositionBuilderBefore(self.raw, instruction.0) }
+    }
+
     /// Gives what is built next the location of an instruction.
     pub fn locate(&self, instruction: Value) {
         unsafe { LLVMSetCurrentDebugLocation2(self.raw, LLVMInstructionGetDebugLoc(instruction.0)) }

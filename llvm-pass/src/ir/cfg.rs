@@ -184,6 +184,11 @@ impl Cfg {
         sources.into_iter().find(|&source| self.contains(id, source)).expect("a loop has a back edge")
     }
 
+    /// An instruction that stands for a loop in messages.
+    pub fn loop_end(&self, id: LoopId) -> Option<Value> {
+        self[id].blocks.iter().rev().map(|block| block.terminator()).find(|end| !end.frames().is_empty())
+    }
+
     /// The live blocks that a loop leaves to. One, after the latch, in the normal form of reverse mode.
     pub fn exits(&self, id: LoopId) -> Vec<Block> {
         let targets = self[id].blocks.iter().flat_map(|block| block.successors());

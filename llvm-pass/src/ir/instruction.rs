@@ -144,6 +144,16 @@ impl Value {
         unsafe { adcc_may_read(self.0) }
     }
 
+    /// Where a load or store goes.
+    pub fn address(self) -> Value {
+        self.operand(self.operand_count() - 1)
+    }
+
+    /// What a load or store moves.
+    pub fn accessed_type(self) -> Type {
+        if self.op() == Op::Store { self.operand(0).ty() } else { self.ty() }
+    }
+
     /// Whether a load or store is neither volatile nor atomic.
     pub fn is_plain_access(self) -> bool {
         unsafe {

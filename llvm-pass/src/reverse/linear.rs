@@ -115,11 +115,6 @@ impl<'a> LinearCode<'a> {
         self.cfg.live_blocks().next_back()
     }
 
-    /// An instruction that stands for a loop in messages.
-    pub fn loop_end(&self, id: LoopId) -> Option<Value> {
-        self.cfg[id].blocks.iter().rev().map(|block| block.terminator()).find(|end| !end.frames().is_empty())
-    }
-
     pub fn exit_of(&self, id: LoopId) -> Block {
         self.post_dominators[&self.cfg.latch(id)]
     }

@@ -3,10 +3,8 @@
 use super::linear::LinearCode;
 use super::plan::{Plan, Recipe};
 use crate::diagnostic::Diagnostic;
+pub use crate::diagnostic::Remark;
 use crate::ir::{LoopId, Op, OrderedMap, Value};
-
-/// A position in the source, and what happens there.
-pub type Remark = (String, String);
 
 fn position_of(mut instructions: impl Iterator<Item = Value>) -> Option<String> {
     instructions.find_map(|at| at.is_instruction().then(|| at.frames().into_iter().next())?).map(|frame| frame.position)
@@ -28,7 +26,7 @@ fn describe_loop(code: &LinearCode, plan: &Plan, id: LoopId) -> Option<Remark> {
         .filter(|&&(other, _)| other == id)
         .map(|(_, obstacle)| format!("; not replayed: {obstacle}"));
     Some((
-        position_of(code.loop_end(id).into_iter())?,
+        position_of(code.cfg.loop_end(id).into_iter())?,
         format!("{schedule}{}; it stores up to {bytes} bytes an iteration", unbounded.collect::<String>()),
     ))
 }
@@ -67,7 +65,7 @@ pub fn tape_overflow(code: &LinearCode, plan: &Plan, has_budget: bool) -> Diagno
     let limit = if has_budget { "--ad-memory allows" } else { "can be allocated" };
     let error = |what: &str, id: Option<LoopId>| {
         Diagnostic::new(format!("the tape of {what} needs more memory than {limit}"))
-            .trail(id.and_then(|id| code.loop_end(id)))
+            .trail(id.and_then(|id| code.cfg.loop_end(id)))
     };
     match (plan.unbounded.first(), code.replayed, outermost) {
         (Some(&(id, obstacle)), ..) => {

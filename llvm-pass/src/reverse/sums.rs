@@ -1,14 +1,14 @@
-//! Finds the sums whose adjoint is known before the function runs, and seeds their terms directly.
+//! Finds the sums whose adjoint is known before they are computed, and seeds their terms directly.
 //!
 //! The returned value has the adjoint 1, and `outputs` knows those of stored results.
 //! An operand of a sum has the sum's adjoint, provided that this is its only
-//! use on every path from its definition: once, neither never nor twice. Factors that are known on entry scale it.
+//! use on every path from its definition: once, neither never nor twice. Factors that are known by then scale it.
 //! A loop that only adds to such sums then carries nothing linear from one iteration to the next.
 
 use super::linear::LinearCode;
 use crate::forward::Linear;
 use crate::ir::{Block, Builder, Map, Op, OrderedMap, Set, Value};
-use crate::rules::Marker;
+use crate::rules::{Marker, ScalarRule};
 
 /// A use is in a block, or on the edge from that block to a phi's.
 type Use = (Block, Option<Block>);
@@ -54,27 +54,50 @@ fn is_used_once(code: &LinearCode, value: Value) -> bool {
     true
 }
 
-/// A copy, at the function's entry, of a slope that depends on the parameters alone.
-fn known_on_entry(builder: &Builder, slope: Value, depth: usize) -> Option<Value> {
-    if !slope.is_instruction() {
-        return Some(slope);
+/// Whether a value is known at an instruction.
+fn precedes(code: &LinearCode, value: Value, at: Value) -> bool {
+    let follows = || std::iter::successors(value.next(), |next| next.next()).any(|next| next == at);
+    !value.is_instruction()
+        || if value.block() == at.block() { follows() } else { code.cfg.dominates(value.block(), at.block()) }
+}
+
+/// Builds as soon as these values, which all precede one instruction, are known.
+fn earliest(code: &LinearCode, values: &[Value]) -> Builder {
+    let last = values.iter().copied().filter(|value| value.is_instruction());
+    let last = last.reduce(|one, other| if precedes(code, one, other) { other } else { one });
+    last.map_or_else(|| Builder::before(code.sweep.function.entry().first()), Builder::after)
+}
+
+/// A slope that no loop changes, computed as early as its ingredients allow.
+fn hoisted(code: &LinearCode, slope: Value, depth: usize) -> Option<Value> {
+    let is_math = slope.is_call()
+        && slope.op() != Op::Invoke
+        && ScalarRule::of(slope).is_some()
+        && slope.operands().all(|at| at.as_function().is_some() || !at.ty().is_pointer());
+    let is_pure =
+        slope.is_instruction() && slope.op() != Op::Phi && (is_math || slope.is_speculatable() && !slope.may_read());
+    if !is_pure || depth == 0 {
+        return Some(slope).filter(|slope| !slope.is_instruction() || code.cfg.loop_of(slope.block()).is_none());
     }
-    let is_pure = slope.op() != Op::Phi && slope.is_speculatable() && !slope.may_read() && depth > 0;
-    let operands =
-        slope.operands().map(|operand| known_on_entry(builder, operand, depth.checked_sub(1)?).filter(|_| is_pure));
-    let mut operands = operands.collect::<Option<Vec<Value>>>()?.into_iter();
-    Some(builder.copy_with(slope, |_| operands.next().expect("one for each")))
+    let operands = slope.operands().map(|operand| hoisted(code, operand, depth - 1)).collect::<Option<Vec<Value>>>()?;
+    let mut each = operands.iter().copied();
+    let copy = earliest(code, &operands).copy_with(slope, |_| each.next().expect("one for each"));
+    Some(if is_math { copy.make_pure() } else { copy })
 }
 
 /// The adjoint that an instruction passes unchanged or scaled to its linear operands.
-fn passed_on(builder: &Builder, instruction: Value, adjoint: Value) -> Option<Value> {
-    let slope = || known_on_entry(builder, instruction.operand(1), 4);
+fn passed_on(code: &LinearCode, instruction: Value, adjoint: Value) -> Option<Value> {
+    let scaled = |build: &dyn Fn(&Builder, Value) -> Value| {
+        hoisted(code, instruction.operand(1), 6).map(|slope| build(&earliest(code, &[adjoint, slope]), slope))
+    };
     match (instruction.op(), Marker::called_by(instruction)) {
         (Op::FAdd | Op::Phi, _) => Some(adjoint),
-        (Op::FNeg, _) => Some(builder.negate(adjoint)),
-        (Op::FpExt | Op::FpTrunc, _) => Some(builder.resize_real(adjoint, instruction.operand(0).ty())),
-        (Op::FMul, _) => Some(builder.binary(Op::FMul, adjoint, slope()?)),
-        (_, Some(scale @ Marker::Scale(_))) => Some(scale.build(builder, &[adjoint, slope()?])),
+        (Op::FNeg, _) => Some(earliest(code, &[adjoint]).negate(adjoint)),
+        (Op::FpExt | Op::FpTrunc, _) => {
+            Some(earliest(code, &[adjoint]).resize_real(adjoint, instruction.operand(0).ty()))
+        }
+        (Op::FMul, _) => scaled(&|builder, slope| builder.binary(Op::FMul, adjoint, slope)),
+        (_, Some(scale @ Marker::Scale(_))) => scaled(&|builder, slope| scale.build(builder, &[adjoint, slope])),
         _ => None,
     }
 }
@@ -97,14 +120,16 @@ fn unconditional_sum(code: &mut LinearCode, select: Value) -> Option<()> {
 
 /// The values with a known adjoint. Those that pass it on to their operands also have what they pass on.
 fn find(code: &LinearCode, output: Option<Value>, seeds: &[Value]) -> OrderedMap<Value, (Value, Option<Value>)> {
-    let on_entry = || Builder::before(code.sweep.function.entry().first());
-    let builder = seeds.last().map_or_else(on_entry, |seed| Builder::after(seed.operand(1)));
     let mut known: OrderedMap<_, _> = seeds.iter().map(|&it| (it, (it.operand(1), Some(it.operand(1))))).collect();
     let mut pending: Vec<(Value, Value)> = seeds.iter().map(|seed| (seed.operand(0), seed.operand(1))).collect();
     pending.extend(output.map(|output| (output, output.ty().number(1.0))));
     while let Some((value, adjoint)) = pending.pop() {
-        if code.is_linear(value) && !known.contains_key(&value) && is_used_once(code, value) {
-            let passed = passed_on(&builder, value, adjoint).filter(|_| code.role(value).is_none());
+        if code.is_linear(value)
+            && !known.contains_key(&value)
+            && precedes(code, adjoint, value)
+            && is_used_once(code, value)
+        {
+            let passed = passed_on(code, value, adjoint).filter(|_| code.role(value).is_none());
             known.insert(value, (adjoint, passed));
             pending
                 .extend(passed.into_iter().flat_map(|passed| value.operands().map(move |operand| (operand, passed))));

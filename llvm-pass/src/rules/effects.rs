@@ -81,7 +81,7 @@ const SYMBOLS: &[(Effect, &str)] = &[
     (Effect::Scan(1), "fscanf sscanf __isoc99_fscanf __isoc99_sscanf __isoc23_fscanf __isoc23_sscanf"),
     (
         Effect::Inspect,
-        "__adcc_stop* __adcc_map_at __adcc_set_budget __adcc_owns __adcc_defer __adcc_hand_over __adcc_compare_* \
+        "__adcc_stop* __adcc_rehears* __adcc_map_at __adcc_set_budget __adcc_owns __adcc_defer __adcc_hand_over __adcc_compare_* \
          __adcc_handing_out",
     ),
     (

@@ -18,6 +18,15 @@ pub enum Slope {
     Steep,
 }
 
+/// What an operation costs, about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Price {
+    Addition,
+    Division,
+    /// A call of libm, one for each lane.
+    Call,
+}
+
 type Formula = for<'a> fn(&[Term<'a>], Term<'a>) -> Term<'a>;
 
 pub struct ScalarRule {
@@ -226,6 +235,15 @@ impl ScalarRule {
             _ => operand.ty() == instruction.ty(),
         };
         (instruction.operands().zip(rule.operands).filter(|&pair| fits(pair)).count() == rule.arity).then_some(rule)
+    }
+
+    pub(crate) fn price(&self) -> Price {
+        match self.name {
+            "fdiv" | "sqrt" => Price::Division,
+            "fneg" | "fadd" | "fsub" | "fmul" | "fma" | "product" | "like" | "same" => Price::Addition,
+            "fabs" | "copysign" | "fmax" | "fmin" | "floor" => Price::Addition,
+            _ => Price::Call,
+        }
     }
 
     /// Whether the slope can be infinite at a finite value. That of a constant power of at least 1 cannot.

@@ -38,6 +38,17 @@ fn add(builder: &Builder, left: Value, right: Value, at: Value) -> Value {
     builder.binary(Op::Or, left, right)
 }
 
+/// Adds the halves of a vector until one lane is left.
+fn sum_of_lanes(builder: &Builder, vector: Value, at: Value) -> Value {
+    let half = vector.ty().count() / 2;
+    let part = |first: u64| builder.shuffle(vector, vector, &Vec::from_iter(first..first + half));
+    match half {
+        0 => builder.extract(vector, 0),
+        1 => add(builder, builder.extract(vector, 0), builder.extract(vector, 1), at),
+        _ => sum_of_lanes(builder, add(builder, part(0), part(half), at), at),
+    }
+}
+
 /// The whole with one member replaced, and that member.
 fn exchange(builder: &Builder, whole: Value, indices: &[u32], member: Value) -> (Value, Value) {
     let Some((&index, deeper)) = indices.split_first() else { return (member, whole) };
@@ -158,6 +169,13 @@ impl Reversal<'_> {
 
     fn transpose_shuffle(&mut self, shuffle: Value, adjoint: Value) {
         let (lanes, zero_lane) = (shuffle.operand(0).ty().count(), adjoint.ty().count());
+        if zero_lane.is_power_of_two()
+            && lanes == zero_lane
+            && shuffle.shuffle_mask().iter().all(|&from| from == Some(0))
+        {
+            let total = sum_of_lanes(&self.builder, adjoint, shuffle);
+            return self.accumulate(shuffle.operand(0), self.builder.insert(adjoint.ty().zero(), total, 0));
+        }
         for side in 0..2 {
             // A lane that was copied several times takes one round for each copy.
             let mut rounds: Vec<Vec<u64>> = Vec::new();

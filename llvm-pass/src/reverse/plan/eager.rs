@@ -12,6 +12,7 @@
 use crate::analysis::Overwrites;
 use crate::forward::{EXTERNAL_SHADOWS, Linear, MEMORY_CLASS};
 use crate::ir::{Block, Cfg, LoopId, Op, OrderedMap, Set, Value};
+use crate::restructure::SCRATCH;
 use crate::reverse::linear::LinearCode;
 
 /// Why a loop did not get a better schedule.
@@ -81,7 +82,7 @@ impl Repetition<'_> {
 }
 
 fn address_of(access: &Access) -> Value {
-    access.instruction.operand(usize::from(access.writes))
+    access.instruction.address()
 }
 
 fn common_loop(cfg: &Cfg, accesses: &[&Access]) -> Option<LoopId> {
@@ -92,7 +93,8 @@ fn common_loop(cfg: &Cfg, accesses: &[&Access]) -> Option<LoopId> {
 /// `within` is in the order of the code.
 fn is_scratch(code: &LinearCode, overwrites: &Overwrites, outer: LoopId, within: &[&Access]) -> bool {
     let cfg = &code.cfg;
-    let is_fresh = |base: Value| base.calls("__adcc_push") && !cfg.is_invariant(base, outer);
+    let is_rehearsed = |base: Value| base.tag(SCRATCH).is_some() && cfg.loop_of(base.block()) == cfg[outer].parent;
+    let is_fresh = |base: Value| base.calls("__adcc_push") && (!cfg.is_invariant(base, outer) || is_rehearsed(base));
     if within.iter().all(|access| is_fresh(address_of(access).gep_base())) {
         return true;
     }

@@ -93,7 +93,7 @@ impl Plan {
         let replay = code.replayed.map(|id| {
             let error =
                 Diagnostic::new("--ad-memory is too small for three copies of the memory that this loop writes");
-            let complaint = code.sweep.function.module().text(&format!("{}\n", error.trail(code.loop_end(id))));
+            let complaint = code.sweep.function.module().text(&format!("{}\n", error.trail(code.cfg.loop_end(id))));
             replay::instrument(code, &evolution, id, complaint)
         });
         let mut tape_only = Set::default();

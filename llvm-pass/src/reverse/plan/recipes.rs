@@ -8,7 +8,7 @@ use crate::analysis::Overwrites;
 use crate::ir::{Block, GepStep, Map, Op, OrderedMap, Value};
 use crate::prepare::SET_ASIDE_FLAGS;
 use crate::reverse::linear::LinearCode;
-use crate::rules::{Marker, ScalarRule};
+use crate::rules::{Marker, Price, ScalarRule};
 
 #[derive(Clone, Copy, Debug)]
 pub enum Recipe {
@@ -47,15 +47,20 @@ pub struct Recipes<'a> {
     snapshots: &'a Map<Value, Recipe>,
 }
 
+/// The registers that a value fills.
+fn registers(value: Value) -> Cost {
+    value.function().module().size_of(value.ty()).div_ceil(32)
+}
+
 fn call_cost(call: Value) -> Option<Cost> {
     let callee = call.callee()?;
-    match (Marker::of(callee), ScalarRule::of(call).map(|rule| rule.name)) {
+    match (Marker::of(callee), ScalarRule::of(call).map(ScalarRule::price)) {
         (Some(Marker::Compare(_) | Marker::Scale(_)), _) => Some(4),
         (Some(_), _) => Some(0),
         _ if callee.name().contains(".constrained.") => None,
-        (_, Some("fma" | "fabs" | "copysign" | "fmax" | "fmin" | "floor" | "same")) => Some(4),
-        (_, Some("sqrt")) => Some(48),
-        (_, Some(_)) => Some(240),
+        (_, Some(Price::Addition)) => Some(4),
+        (_, Some(Price::Division)) => Some(48),
+        (_, Some(Price::Call)) => Some(240 * call.ty().count()),
         _ if callee.name() == "__adcc_locate" => Some(4),
         _ => (callee.is_intrinsic() && call.is_speculatable() && !call.may_read()).then_some(2),
     }
@@ -84,9 +89,12 @@ impl<'a> Recipes<'a> {
 
     /// Writing and reading back, with the traffic to memory that is no longer in cache.
     pub fn storing(&self, value: Value) -> (Recipe, Cost) {
-        match self.code.is_reversed_in_place(self.code.birthplace(value)) {
-            true => (Recipe::Keep, 0),
-            false => (Recipe::Store, 8 + 3 * self.code.sweep.function.module().size_of(value.ty())),
+        let (code, birthplace) = (self.code, self.code.birthplace(value));
+        let size = code.sweep.function.module().size_of(value.ty());
+        match code.stepwise_loop_of(birthplace) {
+            _ if code.is_reversed_in_place(birthplace) => (Recipe::Keep, 0),
+            Some(_) if value.ty().is_vector() => (Recipe::Store, 24 * registers(value)),
+            _ => (Recipe::Store, 8 + 3 * size),
         }
     }
 
@@ -141,6 +149,8 @@ impl<'a> Recipes<'a> {
             _ if value.ty().is_real() => 4,
             _ => 1,
         };
+        let cost =
+            if value.ty().is_vector() && value.op() != Op::InsertElement { cost * registers(value) } else { cost };
         // A slope that is stored has to be computed too.
         Some((Recipe::Repeat, if self.code.sweep.slopes.contains(&value) { cost / 8 } else { cost }))
     }

@@ -55,7 +55,8 @@ fn nest_of(
         .filter(|own| own.is_counted && cfg.dominates(load.block(), cfg.latch(own.id)))?
         .clone();
     let (start, step) = evolution.affine(evolution.of(load.operand(0)), constant_in[0])?;
-    let (base, step) = (evolution.pointer_base(start)?, step.as_int().filter(|step| step.abs() <= NEAR / 2)?);
+    let size = load.function().module().size_of(load.ty()) as i64;
+    let (base, step) = (evolution.pointer_base(start)?, step.as_int().filter(|step| step.abs() <= size.max(NEAR / 2))?);
     let address = Polynomial::of(cfg, load.operand(0));
     let mut member = Member { load, own_loop, start, step, address, strides: Vec::new(), is_reread: false };
     let (mut header, mut extent) = (constant_in[0], Polynomial::constant(step));

@@ -6,8 +6,11 @@
 //!
 //! A range is exact because every address is affine in loops whose trip counts are known before the nest.
 
+use super::Input;
 use crate::analysis::{Activity, Overwrites, UNDISTURBED};
+use crate::diagnostic::Remark;
 use crate::ir::{Builder, Cfg, Evolution, Function, LoopId, Map, Op, OrderedMap, Scev, Value, copy_blocks};
+use crate::request::Mode;
 
 const DEEPEST_NEST: usize = 3;
 const MOST_ACCESSES: usize = 64;
@@ -131,8 +134,7 @@ impl Nest {
     }
 }
 
-/// Returns the functions that it changed. They need their loops put in normal form again.
-pub fn version_loops(activity: &Activity, overwrites: &Overwrites) -> Vec<Function> {
+pub fn version_loops(&Input { activity, overwrites, .. }: &Input, _: &mut Vec<Remark>) -> Vec<Function> {
     let version = |&function: &Function| {
         let (cfg, evolution, mut nests) =
             (activity.facts.program.cfg(function), Evolution::new(function), Vec::<Nest>::new());
@@ -145,5 +147,5 @@ pub fn version_loops(activity: &Activity, overwrites: &Overwrites) -> Vec<Functi
         nests.iter().zip(tests).for_each(|(nest, test)| nest.copy(cfg, test));
         !nests.is_empty()
     };
-    activity.facts.program.functions().filter(version).collect()
+    activity.facts.program.functions().filter(|_| activity.mode == Mode::Reverse).filter(version).collect()
 }

@@ -1,0 +1,26 @@
+//! Rewrites of the program's own loops that make its derivative faster. Each keeps every value to the last bit, needs
+//! the analyses, and leaves them out of date.
+
+mod batch;
+mod copies;
+mod versioning;
+
+pub use batch::SCRATCH;
+
+use crate::analysis::{Activity, Overwrites};
+use crate::diagnostic::Remark;
+use crate::ir::Function;
+
+pub struct Input<'a> {
+    pub activity: &'a Activity<'a>,
+    pub overwrites: &'a Overwrites,
+    /// Whether tangents are scalars, and will not be differentiated again.
+    pub may_batch: bool,
+    pub has_budget: bool,
+}
+
+/// Returns the functions that it changed, which need the passes of `CLEAN_UP`.
+pub type Rewrite = fn(&Input, &mut Vec<Remark>) -> Vec<Function>;
+
+pub const REWRITES: [Rewrite; 3] = [copies::spell_out_copies, batch::batch_loops, versioning::version_loops];
+pub const CLEAN_UP: &str = "mem2reg,early-cse,adce,loop-simplify,loop-mssa(licm),lcssa";
