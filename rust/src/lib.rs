@@ -26,6 +26,8 @@ pub use differentiable::{Differentiable, Real};
 
 use std::borrow::{Borrow, BorrowMut};
 
+const RUNS_ONCE: &str = "a request runs its function once";
+
 /// The derivative of a function of one real. It can be differentiated again.
 ///
 /// ```
@@ -103,16 +105,15 @@ where
     X: Differentiable + ?Sized,
     Y: Differentiable,
 {
-    let (y, (_, dx)) = markers::with_outlet(|outlet| {
-        let weighted = |x: &X| {
-            let (y, mut sum) = (f(x), 0.0);
-            dy.read(&y, &mut |weight, real| sum += weight * real);
-            outlet.put(y);
-            sum
-        };
-        gradient(weighted, x)
-    });
-    (y, dx)
+    let mut result = None;
+    let weighted = |x: &X| {
+        let (y, mut sum) = (f(x), 0.0);
+        dy.read(&y, &mut |weight, real| sum += weight * real);
+        markers::aside(|| result = Some(y));
+        sum
+    };
+    let (_, dx) = gradient(weighted, x);
+    (result.expect(RUNS_ONCE), dx)
 }
 
 /// The value `y` of `f` at `x`, and its Jacobian: a row for each real of `y`, with a column for each real of `x`.
@@ -174,13 +175,12 @@ where
     X: Differentiable + ?Sized,
     Y: Differentiable,
 {
-    markers::with_outlet(|outlet| {
-        let flattened = |reals: &[f64]| {
-            let y = flat::with_reals(x, reals, &mut f);
-            let flat = flat::reals_of(&y, &y).into();
-            outlet.put(y);
-            flat
-        };
-        markers::forward(flattened, at, direction)
-    })
+    let mut result = None;
+    let flattened = |reals: &[f64], results: &mut markers::Results| {
+        let y = flat::with_reals(x, reals, &mut f);
+        y.read(&y, &mut |real, _| results.push(real));
+        markers::aside(|| result = Some(y));
+    };
+    let tangents = markers::forward(flattened, at, direction);
+    (result.expect(RUNS_ONCE), tangents)
 }

@@ -16,15 +16,15 @@ unsafe extern "C-unwind" {
         closure: Closure,
         x: *const f64,
         count: usize,
-        y: *mut Block,
+        y: *mut f64,
         dx: *const f64,
-        dy: *mut Block,
+        dy: *mut f64,
     );
 }
 
 unsafe extern "C" {
-    /// Copies bytes to memory that the request around the call never reads, so it need not follow them.
-    fn __adcc_hand_out(to: *mut (), from: *const (), bytes: usize);
+    /// Calls `action(closure)` unseen by the request around the call. Any request further out sees a plain call.
+    fn __adcc_aside(action: *const (), closure: Closure);
     safe fn __ad_stop_double(x: f64) -> f64;
 }
 
@@ -64,54 +64,73 @@ pub fn reverse<F: FnMut(&[f64]) -> f64>(mut f: F, x: &[f64], dx: &mut [f64]) -> 
     unsafe { __adcc_rust_reverse(target::<F> as _, (&raw mut f).cast(), x.as_ptr(), x.len(), dx.as_mut_ptr()) }
 }
 
-/// The parts of a `Box<[f64]>`.
-#[repr(C)]
-struct Block {
-    start: *mut f64,
-    count: usize,
+/// Runs `action` unseen by the request that is running, which must never read what it writes.
+///
+/// This is how results leave a request. After a store that it saw, all captured data would count as varying.
+pub fn aside<F: FnOnce()>(action: F) {
+    unsafe extern "C" fn run<F: FnOnce()>(action: *mut F) {
+        unsafe { action.read()() }
+    }
+    // SAFETY: the call moves the closure.
+    unsafe { __adcc_aside(run::<F> as _, MaybeUninit::new(action).as_mut_ptr().cast()) }
 }
 
-/// The derivative of `f` at `x` in the direction `dx`.
-pub fn forward<F: FnMut(&[f64]) -> Box<[f64]>>(mut f: F, x: &[f64], dx: &[f64]) -> Vec<f64> {
-    unsafe extern "C-unwind" fn target<F>(closure: *mut F, x: *const f64, count: usize, y: *mut Block)
-    where
-        F: FnMut(&[f64]) -> Box<[f64]>,
+/// Takes the results of a forward request, one real at a time.
+pub struct Results {
+    value: *mut f64,
+    tangents: *mut Tangents,
+}
+
+struct Tangents {
+    /// The shadow of `Results::value`.
+    latest: *const f64,
+    all: Vec<f64>,
+}
+
+impl Results {
+    #[inline]
+    pub fn push(&mut self, real: f64) {
+        let tangents = self.tangents;
+        // SAFETY: `forward` lends both for as long as this lives.
+        unsafe {
+            *self.value = real;
+            aside(move || (*tangents).all.push(*(*tangents).latest));
+        }
+    }
+}
+
+/// The derivatives of the reals that `f` pushes, at `x` in the direction `dx`.
+pub fn forward<F: FnMut(&[f64], &mut Results)>(f: F, x: &[f64], dx: &[f64]) -> Vec<f64> {
+    unsafe extern "C-unwind" fn target<F>(
+        closure: *mut (F, *mut Tangents),
+        x: *const f64,
+        count: usize,
+        value: *mut f64,
+    ) where
+        F: FnMut(&[f64], &mut Results),
     {
-        let reals = Box::into_raw(unsafe { (*closure)(std::slice::from_raw_parts(x, count)) });
-        unsafe { ((*y).start, (*y).count) = (reals.cast(), reals.len()) };
+        let (f, tangents) = unsafe { &mut *closure };
+        f(unsafe { std::slice::from_raw_parts(x, count) }, &mut Results { value, tangents: *tangents });
     }
     require_adcc::<F>();
     assert_eq!(x.len(), dx.len());
-    let empty = || Block { start: std::ptr::null_mut(), count: 0 };
-    let (mut y, mut dy) = (empty(), empty());
-    // SAFETY: as above. A block that a forward request leaves in marked memory has a shadow of the same size from the
-    // same allocator, or none if it is constant.
+    let (mut value, mut tangent) = (0.0, 0.0);
+    let latest = &raw mut tangent;
+    let mut tangents = Tangents { latest, all: Vec::new() };
+    let mut closure = (f, &raw mut tangents);
+    // SAFETY: as above.
     unsafe {
-        __adcc_rust_forward(target::<F> as _, (&raw mut f).cast(), x.as_ptr(), x.len(), &mut y, dx.as_ptr(), &mut dy);
-        let own = |start: *mut f64| Box::from_raw(std::ptr::slice_from_raw_parts_mut(start, y.count)).into_vec();
-        drop(own(y.start));
-        if y.count == 0 || dy.start.is_null() { vec![0.0; y.count] } else { own(dy.start) }
-    }
-}
-
-/// Takes a result out of a request.
-///
-/// After a plain store to a captured variable, all captured data would count as varying and as overwritten.
-pub struct Outlet<Y>(std::cell::UnsafeCell<Option<Y>>);
-
-impl<Y> Outlet<Y> {
-    pub fn put(&self, y: Y) {
-        let y = MaybeUninit::new(Some(y));
-        // SAFETY: this moves `y`, and no reference to the contents exists until the outlet is taken apart.
-        unsafe { __adcc_hand_out(self.0.get().cast(), y.as_ptr().cast(), size_of::<Option<Y>>()) }
-    }
-}
-
-/// What a request that `make_request` makes has put in the outlet, and what `make_request` returns.
-pub fn with_outlet<Y, R>(make_request: impl FnOnce(&Outlet<Y>) -> R) -> (Y, R) {
-    let outlet = Outlet(None.into());
-    let returned = make_request(&outlet);
-    (outlet.0.into_inner().expect("a request runs its function"), returned)
+        __adcc_rust_forward(
+            target::<F> as _,
+            (&raw mut closure).cast(),
+            x.as_ptr(),
+            x.len(),
+            &mut value,
+            dx.as_ptr(),
+            latest,
+        )
+    };
+    tangents.all
 }
 
 /// A slice that can be read as a `Vec`.

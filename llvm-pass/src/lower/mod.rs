@@ -17,8 +17,8 @@ const MOST_SCOPES: usize = 32;
 
 /// Replaces the markers that mean nothing without a request, anywhere in the module.
 pub fn lower_markers(module: Module) {
-    let hand_outs = rust::HAND_OUT.into_iter().filter_map(|name| module.function(name));
-    hand_outs.flat_map(Function::callers).for_each(rust::make_plain_copy);
+    let asides = rust::ASIDE.into_iter().filter_map(|name| module.function(name));
+    asides.flat_map(Function::callers).for_each(rust::make_plain_call);
     for function in module.functions() {
         let marker = Marker::of(function);
         let is_forget = function.name() == "__adcc_forget";

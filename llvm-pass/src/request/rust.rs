@@ -12,7 +12,7 @@ const REALS: Option<Real> = Some(Real::Double);
 const MARKERS: [(&str, Mode, &[Marked]); 3] = [
     ("__adcc_rust_slope", Mode::Forward, &[Marked { index: 1, pointee: None }]),
     ("__adcc_rust_reverse", Mode::Reverse, &[Marked { index: 1, pointee: REALS }]),
-    ("__adcc_rust_forward", Mode::Forward, &[Marked { index: 1, pointee: REALS }, Marked { index: 3, pointee: None }]),
+    ("__adcc_rust_forward", Mode::Forward, &[Marked { index: 1, pointee: REALS }, Marked { index: 3, pointee: REALS }]),
 ];
 
 /// The crate's functions are made anew for each closure, so their callers lead to the user's request.

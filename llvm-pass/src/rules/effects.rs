@@ -82,7 +82,7 @@ const SYMBOLS: &[(Effect, &str)] = &[
     (
         Effect::Inspect,
         "__adcc_stop* __adcc_rehears* __adcc_map_at __adcc_set_budget __adcc_owns __adcc_defer __adcc_hand_over __adcc_compare_* \
-         __adcc_handing_out",
+         __adcc_aside_met",
     ),
     (
         Effect::Inspect,

@@ -1,7 +1,7 @@
 //! What Rust's allocator and standard library do to memory, by demangled name.
 
 use super::effects::{Effect, allocate};
-use crate::ir::{Builder, Value, demangle};
+use crate::ir::{Value, demangle};
 
 /// The functions of the global allocator, whose symbols vary with the compiler.
 pub const ALLOCATE: &str = "__rustc::__rust_alloc";
@@ -15,7 +15,11 @@ const PATHS: &[(Effect, &str)] = &[
     (
         Effect::Inspect,
         "__rustc::__rust_no_alloc_shim_is_unstable_v2 std::io::stdio::_print std::io::stdio::_eprint \
-         std::panicking::panic_count::* std::sys::random::* std::process::id core::slice::memchr::* core::unicode::* \
+         std::panicking::panic_count::* std::panicking::catch_unwind::cleanup core::panicking::* \
+         __rustc::__rust_alloc_error_handler alloc::alloc::handle_alloc_error alloc::raw_vec::handle_error \
+         alloc::raw_vec::capacity_overflow core::option::unwrap_failed core::option::expect_failed \
+         core::result::unwrap_failed core::slice::index::slice_* core::cell::panic_* \
+          std::sys::random::* std::process::id core::slice::memchr::* core::unicode::* \
          core::str::count::*",
     ),
     (
@@ -30,14 +34,13 @@ const PATHS: &[(Effect, &str)] = &[
     ),
 ];
 
-/// `(to, from, bytes)`: a copy to memory that the request around it never reads. Under its second name that request
-/// has met it, so any other sees a plain copy.
-pub const HAND_OUT: [&str; 2] = ["__adcc_hand_out", "__adcc_handing_out"];
+/// `(function, argument)`: a call that writes only what the request around it never reads. Under its second name that
+/// request has met it, so any other sees a plain call.
+pub const ASIDE: [&str; 2] = ["__adcc_aside", "__adcc_aside_met"];
 
-/// Replaces a call that takes `(to, from, bytes)`.
-pub fn make_plain_copy(call: Value) {
-    Builder::before(call).copy_bytes(call.operand(0), call.operand(1), call.operand(2), false);
-    call.replace(call.operand(0));
+pub fn make_plain_call(aside: Value) {
+    let ty = aside.ty().function(&[aside.operand(1).ty()]);
+    aside.supersede(aside.similar_call(ty, aside.operand(0), &[aside.operand(1)]));
 }
 
 /// Whether a function, named as in debug information, belongs to the standard library or to the crate `ad`.

@@ -1,7 +1,7 @@
 //! Restates what rustc writes in terms that the analyses follow.
 
 use crate::ir::{Builder, Function, IntTest, Op, Value};
-use crate::rules::rust::{ALLOCATE, FREE, HAND_OUT, REALLOCATE, make_plain_copy, name_of};
+use crate::rules::rust::{ALLOCATE, ASIDE, FREE, REALLOCATE, make_plain_call, name_of};
 
 /// The allocator's function with this name, given the symbol of the one that reallocates.
 fn beside(reallocate: Function, name: &str) -> String {
@@ -36,12 +36,12 @@ pub fn restate(copy: Function) {
     for call in copy.call_sites() {
         let Some(callee) = call.callee() else { continue };
         let symbol = callee.name();
-        if symbol == HAND_OUT[0] {
-            let met = copy.module().declare(HAND_OUT[1], callee.global_type());
+        if symbol == ASIDE[0] {
+            let met = copy.module().declare(ASIDE[1], callee.global_type());
             met.add_attribute("nounwind");
             call.set_callee(met);
-        } else if symbol == HAND_OUT[1] {
-            make_plain_copy(call);
+        } else if symbol == ASIDE[1] {
+            make_plain_call(call);
         } else if symbol.contains("___rust_realloc") && name_of(&symbol).is_some_and(|name| name == REALLOCATE) {
             expand_reallocation(call, callee);
         } else if symbol.contains("18precondition_check") && symbol.starts_with("_R") && call.ty().is_void() {
