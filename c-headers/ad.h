@@ -9,6 +9,8 @@
  *   AD_INACTIVE(f);             no derivative flows through f
  *   ad_stop(x)                  x, with derivative 0
  *
+ * adcc/jacobians.h has vector mode, and gradients, Jacobians and Hessians in one call.
+ *
  * A request is an ordinary call through a marker, so the compiler checks and converts its arguments as usual.
  * Every other name here is private. */
 #ifndef AD_H
@@ -60,6 +62,7 @@ enum { __AD_FORWARD, __AD_REVERSE };
 #else
 #include "adcc/markers.h"
 #endif
+#include "adcc/jacobians.h"
 #include "adcc/rules.h"
 
 #endif

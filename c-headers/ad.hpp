@@ -193,4 +193,6 @@ template <class F, class... A> __AD_LAYER __ad::tangent_of<__ad::result_of<F, A.
 
 } // namespace ad
 
+#include "adcc/jacobians.hpp"
+
 #endif

@@ -22,26 +22,28 @@ fn main() {
 
     let clang = PathBuf::from(ask("--bindir")).join("clang");
     let out = PathBuf::from(std::env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
-    let units = [
-        ("context", true),
-        ("shadows", true),
-        ("replay", true),
-        ("rehearsal", true),
-        ("polygamma", true),
-        ("index_sets", true),
-    ];
+    let units = [("context", true), ("shadows", true), ("replay", true), ("rehearsal", true), ("polygamma", true)];
     let models = ["libc", "complex", "libstdcxx", "arguments", "fortran_memory", "fortran_intrinsics"];
-    for (name, optimise) in units.into_iter().chain(models.map(|name| (name, false))) {
+    let compile = |source: &str, name: &str, flags: &[&str]| {
         let mut command = Command::new(&clang);
         command.args(["-std=gnu17", "-O2", "-fPIC", "-fexceptions", "-Wall", "-Wextra", "-Werror", "-emit-llvm", "-c"]);
         command.args(["-fno-vectorize", "-fno-slp-vectorize", "-fno-unroll-loops", "-fno-strict-aliasing"]);
-        if !optimise {
+        output_of(
+            command.args(flags).arg(format!("../runtime/{source}.c")).arg("-o").arg(out.join(format!("{name}.bc"))),
+        );
+    };
+    for (name, optimise) in units.into_iter().chain(models.map(|name| (name, false))) {
+        match optimise {
+            true => compile(name, name, &[]),
             // Models are prepared like user code, with their slopes intact.
-            command.args(["-Xclang", "-disable-llvm-passes"]);
+            false => compile(&format!("models/{name}"), name, &["-Xclang", "-disable-llvm-passes"]),
         }
-        let source = if optimise { format!("../runtime/{name}.c") } else { format!("../runtime/models/{name}.c") };
-        output_of(command.arg(source).arg("-o").arg(out.join(format!("{name}.bc"))));
     }
+    compile("jacobians/index_sets", "index_sets", &[]);
+    for (unit, real) in ["dense", "sparse"].into_iter().flat_map(|unit| [(unit, "float"), (unit, "double")]) {
+        compile(&format!("jacobians/{unit}"), &format!("{unit}_{real}"), &[&format!("-DREAL={real}")]);
+    }
+    println!("cargo:rerun-if-changed=../c-headers/adcc/sparse.h");
     println!("cargo:rerun-if-changed=shim");
     println!("cargo:rerun-if-changed=../runtime");
 }

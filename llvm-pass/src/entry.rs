@@ -44,7 +44,7 @@ fn address_of(builder: &Builder, variable: Value) -> Value {
 }
 
 impl Derivative<'_> {
-    /// The table that holds each lane's shadows of variables, and then the sets of a request for dependence.
+    /// The table that holds each lane's shadows of variables. The sets of a request for dependence lie before it.
     fn shadow_variables(
         &self,
         builder: &Builder,
@@ -52,7 +52,7 @@ impl Derivative<'_> {
         shadow_of: impl Fn(usize) -> Option<Value>,
         sets: Option<Value>,
     ) -> Value {
-        let (module, mut entries) = (builder.module, Vec::new());
+        let (module, mut entries) = (builder.module, Vec::from_iter(sets));
         for (&context, lane) in contexts.iter().zip(0..) {
             for &(variable, is_bound) in self.variables {
                 let bytes = module.i64(module.stride_of(variable.global_type()) as i64);
@@ -66,12 +66,11 @@ impl Derivative<'_> {
                 }
             }
         }
-        entries.extend(sets);
         let table = builder.slot(module.pointer().array(entries.len() as u64));
         for (entry, index) in entries.into_iter().zip(0..) {
             builder.store(entry, builder.element(module.pointer(), table, module.i64(index)));
         }
-        table
+        builder.offset(table, module.i64(8 * i64::from(sets.is_some())))
     }
 
     /// Through its name, such a part of a variable would count as a constant.

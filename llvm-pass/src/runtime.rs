@@ -39,6 +39,10 @@ pub fn function(module: Module, name: &str) -> Function {
         match name.starts_with("polygamma") {
             true => link(module, &[bitcode!("polygamma")]),
             false if name.starts_with("sets_") => link(module, &[bitcode!("index_sets")]),
+            false if name.starts_with("dense_float") => link(module, &[bitcode!("dense_float")]),
+            false if name.starts_with("dense_double") => link(module, &[bitcode!("dense_double")]),
+            false if name.starts_with("sparse_float") => link(module, &[bitcode!("sparse_float")]),
+            false if name.starts_with("sparse_double") => link(module, &[bitcode!("sparse_double")]),
             false if name.starts_with("rehears") => link(module, &[bitcode!("rehearsal")]),
             false if name.starts_with("argument") => link(module, &[bitcode!("arguments")]),
             false => link(module, &[bitcode!("context"), bitcode!("shadows"), bitcode!("replay")]),

@@ -3,8 +3,8 @@
 // error: refused_names.c:\d+:\d+: error: `__enzyme_augmentfwd` is not supported
 // error: `__enzyme_reverse` is not supported
 // error: `__enzyme_batch` is not supported
-// error: `enzyme_width` other than 1 is not supported
-// error: `enzyme_dupv` is not supported
+// error: `enzyme_width` must be a constant from 1 to 64
+// error: is marked `enzyme_dupv`, which must be followed by a stride in bytes
 // error: `enzyme_nofree` is not supported
 // error: `enzyme_runtime_activity` is not supported
 // error: `enzyme_dupe` is not a marker
@@ -39,8 +39,8 @@ int main(void) {
   add(&lent);
   __enzyme_reverse(square, &x, dx, 1.0, __enzyme_augmentfwd(square, &x, dx));
   __enzyme_batch(square, &x);
-  __enzyme_fwddiff(square, enzyme_width, 2, &x, dx, dx + 1);
-  __enzyme_fwddiff(square, enzyme_dupv, 8, &x, dx);
+  __enzyme_fwddiff(square, enzyme_width, 65, &x, dx, dx + 1);
+  __enzyme_fwddiff(square, enzyme_dupv, &x, dx, dx);
   __enzyme_autodiff(square, enzyme_nofree, &x, dx);
   __enzyme_autodiff(square, enzyme_runtime_activity, &x, dx);
   __enzyme_autodiff(square, enzyme_dupe, &x, dx);

@@ -10,14 +10,43 @@ const MOST_WORDS: usize = 64;
 /// A procedure can be one of this many first words. Each position takes a specific interface of its own.
 const PROCEDURE_POSITIONS: usize = 6;
 
-fn sweep(mode: &str, procedure_at: usize) -> String {
+/// The words that may follow the procedure in a request for a matrix, whose marks take no shadows.
+const MATRIX_WORDS: usize = 24;
+
+const SPARSE: &str = "type, public :: ad_sparse\n\
+    integer(4) :: rows = 0, columns = 0, version = 0\n\
+    integer(8), private :: hidden(4) = 0\n\
+    integer(4), pointer, contiguous :: row_start(:) => null(), column(:) => null()\n\
+    real(8), pointer, contiguous :: value(:) => null()\n\
+    end type\n";
+
+fn sweep(form: &str, [declared, leading]: [&str; 2], words: usize, procedure_at: usize) -> String {
     let declaration = |position| match position == procedure_at {
         true => format!("procedure() :: a{position}\n"),
         false => format!("class(*), optional :: a{position}(..)\n"),
     };
-    let names: String = (1..=MOST_WORDS).map(|position| format!(", &\na{position}")).collect();
-    let declarations: String = (1..=MOST_WORDS).map(declaration).collect();
-    format!("subroutine adcc_ad_{mode}_{procedure_at}(f{names})\nprocedure() :: f\n{declarations}end subroutine\n")
+    let names: String = (1..=words).map(|position| format!(", &\na{position}")).collect();
+    let declarations: String = (1..=words).map(declaration).collect();
+    format!(
+        "subroutine like_{form}_{procedure_at}({leading}f{names})\n{declared}procedure() :: f\n{declarations}end subroutine\n"
+    )
+}
+
+/// Requests of one form. `leading` declares the arguments before their procedure, and names them. They share their
+/// interfaces, since every file that uses the module has to read those.
+fn requests(names: &[&str], leading: [&str; 2], words: usize) -> String {
+    let (form, positions) = (names[0], || 0..=PROCEDURE_POSITIONS);
+    let request = |name: &&str| {
+        let declared: String =
+            positions().map(|at| format!("procedure(like_{form}_{at}) :: adcc_ad_{name}_{at}\n")).collect();
+        declared + &generic(name, &positions().map(|at| format!("procedure adcc_ad_{name}_{at}\n")).collect::<String>())
+    };
+    let interfaces: String = positions().map(|at| sweep(form, leading, words, at)).collect();
+    format!("abstract interface\n{interfaces}end interface\n{}", names.iter().map(request).collect::<String>())
+}
+
+fn generic(name: &str, specifics: &str) -> String {
+    format!("public :: ad_{name}\ninterface ad_{name}\n{specifics}end interface\n")
 }
 
 fn numbered(name: &str, last: &str) -> String {
@@ -31,25 +60,36 @@ fn numbered(name: &str, last: &str) -> String {
 }
 
 fn source() -> String {
-    let sweeps = |mode| (0..=PROCEDURE_POSITIONS).map(|position| sweep(mode, position)).collect();
+    let (lanes, dense) = (["integer(4), value :: k\n", "k, "], ["class(*) :: r(..)\n", "r, "]);
+    let sparse = ["import\ntype(ad_sparse), intent(inout) :: r\n", "r, "];
+    let requests = [
+        requests(&["forward", "reverse"], ["", ""], MOST_WORDS),
+        requests(&["forward_lanes", "reverse_lanes"], lanes, MOST_WORDS),
+        requests(&["gradient", "jacobian", "hessian"], dense, MATRIX_WORDS),
+        requests(&["hessian_vector"], ["class(*) :: r(..), v(..)\n", "r, v, "], MATRIX_WORDS),
+        requests(&["sparse_jacobian", "sparse_hessian"], sparse, MATRIX_WORDS),
+    ];
     let stop = |kind| {
         format!("elemental real({kind}) function adcc_ad_stop_{kind}(x)\nreal({kind}), value :: x\nend function\n")
     };
     let generics: [(&str, String); _] = [
-        ("forward", sweeps("forward")),
-        ("reverse", sweeps("reverse")),
+        ("sparse_free", format!("subroutine adcc_ad_sparse_free(r)\n{}end subroutine\n", sparse[0])),
         ("differentiate", numbered("differentiate", "procedure(), pointer, intent(out)")),
         ("partial", numbered("partial", "procedure()")),
         ("inactive", "subroutine adcc_ad_inactive(f)\nprocedure() :: f\nend subroutine\n".to_owned()),
         ("stop", [4, 8].map(stop).concat()),
     ];
-    let generics = generics
-        .map(|(name, specifics)| format!("public :: ad_{name}\ninterface ad_{name}\n{specifics}end interface\n"));
+    let generics = generics.map(|(name, specifics)| generic(name, &specifics));
     format!(
         "module ad\nprivate\n\
          integer(4), public, protected, bind(c, name='__ad_mark_argument') :: ad_wrt\n\
          integer(4), public, protected, bind(c, name='__ad_mark_global') :: ad_wrt_global\n\
-         {}end module\n",
+         integer(4), public, protected, bind(c, name='__ad_mark_in') :: ad_in\n\
+         integer(4), public, protected, bind(c, name='__ad_mark_out') :: ad_out\n\
+         integer(4), public, protected, bind(c, name='__ad_mark_inout') :: ad_inout\n\
+         {SPARSE}\
+         {}{}end module\n",
+        requests.concat(),
         generics.concat()
     )
 }

@@ -2,12 +2,14 @@
 //!
 //! Forwards, the step replaces the call. In reverse mode the call stays, and the step runs in the reverse sweep, on
 //! copies of those arrays that the rule looks at and that may be overwritten by then.
+//!
+//! In vector mode each lane takes a step of its own. For a sparsity pattern, every output depends on every input.
 
 use super::memory::Place;
-use super::{Linear, Lineariser};
+use super::{Linear, Lineariser, dependence, lanes};
 use crate::analysis::ObjectId;
 use crate::ir::{Builder, Function, Op, OrderedSet, Value};
-use crate::request::{Array, ArrayRule, Part, flags};
+use crate::request::{Array, ArrayRule, Part, Width, flags};
 use crate::runtime;
 
 /// Temporaries up to this size go on the stack.
@@ -111,6 +113,25 @@ impl Step {
             });
         }
         self.builder.call(callee, &[operands, shadows].concat());
+        self.finish(gathered);
+    }
+
+    fn define_dependence(self, sets: Value, mut given: Vec<Given>) {
+        let (gathered, builder, module) = (self.gather(&mut given), &self.builder, self.builder.module);
+        let shadows = |flag: i64| {
+            given.iter().filter(move |(array, _)| array.is(flag)).filter_map(|&(array, place)| {
+                Some([place?.shadow, array.bytes, module.i64(module.stride_of(module.real(array.format?)) as i64)])
+            })
+        };
+        let unite =
+            |set, shadow: [Value; 3]| runtime::call(builder, "sets_read", &[&[sets, set][..], &shadow].concat());
+        let set = shadows(flags::READS).fold(module.i32(0), unite);
+        shadows(flags::WRITES)
+            .for_each(|shadow| _ = runtime::call(builder, "sets_write", &[&[set][..], &shadow].concat()));
+        self.finish(gathered);
+    }
+
+    fn finish(self, gathered: Option<[Value; 3]>) {
         gathered.inspect(|arguments| _ = runtime::call(&self.builder, "scatter", arguments));
         self.temporaries.iter().for_each(|&block| _ = runtime::call(&self.builder, "shadow_free", &[block]));
         self.builder.ret(None);
@@ -130,8 +151,14 @@ impl Lineariser<'_, '_> {
         pairs.filter(|&[input, output]| objects(input).any(|one| objects(output).any(|other| one == other))).collect()
     }
 
-    /// Makes the step for these operands, and returns it with its arguments.
-    fn step(&mut self, rule: &ArrayRule, part: Part, operands: &[Value]) -> (Function, Vec<Value>) {
+    /// Makes the step for these operands, and returns it with its arguments. It begins by restoring `saved` arrays.
+    fn step(
+        &mut self,
+        rule: &ArrayRule,
+        part: Part,
+        operands: &[Value],
+        saved: &[(Array, Value)],
+    ) -> (Function, Vec<Value>) {
         let null = self.module.pointer().zero();
         let mut given: Vec<Given> = Vec::new();
         for &array in &rule.arrays {
@@ -149,6 +176,8 @@ impl Lineariser<'_, '_> {
             .into_iter()
             .chain(operands.iter().copied())
             .chain(used)
+            .chain(saved.iter().map(|&(_, copy)| copy))
+            .chain((self.shared.width == Width::Dependence).then_some(self.table))
             .filter(|value| !value.is_constant())
             .collect();
         let ty = self.module.void().function(&inputs.iter().map(|input| input.ty()).collect::<Vec<_>>());
@@ -166,15 +195,29 @@ impl Lineariser<'_, '_> {
         let overlaps = if part == Part::Forward { self.possible_overlaps(&rule.arrays) } else { Vec::new() };
         let step =
             Step { builder: Builder::at_end(function.add_block()), context: parameters[0], temporaries: Vec::new() };
-        let callee = rule.part(part).expect("a missing rule is refused");
-        step.define(callee, part, operands.iter().copied().map(inside).collect(), given, &overlaps);
+        for &(array, copy) in saved {
+            step.builder.copy_bytes(inside(array.start), inside(copy), inside(array.bytes), false);
+        }
+        let note = if self.shared.width == Width::Dependence {
+            let sets = dependence::sets(&step.builder, inside(self.table));
+            step.define_dependence(sets, given);
+            dependence::MOVES_SETS
+        } else {
+            let callee = rule.part(part).expect("a missing rule is refused");
+            step.define(callee, part, operands.iter().copied().map(inside).collect(), given, &overlaps);
+            lanes::REPEATABLE
+        };
+        if !rule.has(flags::REMOTE) {
+            function.set_note(note, "");
+        }
         (function, inputs.into_iter().collect())
     }
 
     fn reserve_on_tape(&mut self, builder: &Builder, bytes: Value) -> Value {
         let arguments = [self.context, self.shared.sites.fresh(self.module), bytes];
         let start = runtime::call(builder, "push", &arguments);
-        self.mark(runtime::call(builder, "pop", &arguments), Linear::Backward);
+        let pop = self.mark(runtime::call(builder, "pop", &arguments), Linear::Backward);
+        self.draft.common.extend([start, pop]);
         start
     }
 
@@ -208,11 +251,34 @@ impl Lineariser<'_, '_> {
                 array.start.ty().zero()
             };
         }
-        let (step, arguments) = self.step(rule, Part::Reverse, &operands);
+        let (step, arguments) = self.step(rule, Part::Reverse, &operands, &[]);
         self.mark(after.call(step, &arguments), Linear::Backward);
         // The rule says nothing of how the state varies, so an outer request must see the code that fills it.
         if let Some(primal) = rule.part(Part::Primal).filter(|_| rule.has(flags::STATE)) {
+            self.draft.originals.remove(&call);
             call.supersede(call.similar_call(primal.global_type(), *primal, &recorded));
+        }
+    }
+
+    fn apply_forwards(&mut self, call: Value, rule: &ArrayRule) {
+        let (before, after) = (Builder::before(call), Builder::after(call));
+        // A forward rule also computes the values, so each lane must find them as the first did.
+        let is_saved =
+            |array: &&Array| self.shared.width.lanes() > 1 && array.is(flags::WRITES) && !array.is(flags::STATE);
+        let save = |&array: &Array| {
+            (array, runtime::call(&before, "copy_unless_empty", &[self.context, array.start, array.bytes]))
+        };
+        let saved: Vec<(Array, Value)> = rule.arrays.iter().filter(is_saved).map(save).collect();
+        for &(_, copy) in &saved {
+            self.draft.common.insert(copy);
+            runtime::call(&after, "shadow_free", &[copy]);
+        }
+        let (step, arguments) = self.step(rule, Part::Forward, &rule.operands, &saved);
+        if self.shared.width == Width::Dependence {
+            before.call(step, &arguments);
+        } else {
+            self.draft.originals.remove(&call);
+            call.supersede(call.similar_call(step.global_type(), *step, &arguments));
         }
     }
 
@@ -226,8 +292,7 @@ impl Lineariser<'_, '_> {
         } else if self.is_reverse() {
             self.apply_in_reverse(call, &rule);
         } else {
-            let (step, arguments) = self.step(&rule, Part::Forward, &rule.operands);
-            call.supersede(call.similar_call(step.global_type(), *step, &arguments));
+            self.apply_forwards(call, &rule);
         }
     }
 }

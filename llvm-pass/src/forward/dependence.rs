@@ -10,6 +10,9 @@ use crate::ir::{Builder, Op, Type, Value};
 use crate::rules::{Effect, Marker, effect_of};
 use crate::runtime;
 
+/// The note on a function that was made for sets rather than tangents.
+pub(super) const MOVES_SETS: &str = "adcc-moves-sets";
+
 fn number_of(builder: &Builder, set: Value) -> Value {
     let module = builder.module;
     builder.resize_int(builder.bitcast(set, module.bits_of(set.ty())), set.ty().with_lane(module.int(32)), false)
@@ -34,15 +37,19 @@ fn union(builder: &Builder, sets: Value, left: Value, right: Value) -> Value {
 fn only_moves(call: Value) -> bool {
     call.callee().is_some_and(|callee| {
         callee.note(runtime::PART).is_some()
+            || callee.note(MOVES_SETS).is_some()
             || matches!(effect_of(callee), Some(Effect::Allocate(_) | Effect::Free | Effect::Copy | Effect::Fill(_)))
     })
 }
 
-/// Rewrites one function. The address of the sets follows the `variables` in the table.
-pub(super) fn follow(draft: &Draft, variables: u64) -> Result<(), Diagnostic> {
-    let (twins, table) = (draft.twins(), draft.added[1]);
-    let (start, pointer) = (Builder::after(table), table.ty());
-    let sets = start.load(pointer, start.element(pointer, table, start.module.i64(variables as i64)));
+/// The address of the sets lies just before the table.
+pub(super) fn sets(builder: &Builder, table: Value) -> Value {
+    builder.load(table.ty(), builder.element(table.ty(), table, builder.module.i64(-1)))
+}
+
+/// Rewrites one function.
+pub(super) fn follow(draft: &Draft) -> Result<(), Diagnostic> {
+    let (twins, sets) = (draft.twins(), sets(&Builder::after(draft.added[1]), draft.added[1]));
     for twin in twins {
         let (builder, ty) = (Builder::before(twin), twin.ty());
         let number = |index: usize| number_of(&builder, twin.operand(index));

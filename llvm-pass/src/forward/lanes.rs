@@ -14,11 +14,15 @@ use crate::runtime;
 /// The parts of the runtime that use the tape or the list of blocks, which the first lane's context holds for all.
 const IN_FIRST_CONTEXT: [&str; 4] = ["__adcc_push", "__adcc_pop", "__adcc_shadow_new", "__adcc_owns"];
 
+/// The note on a function that each lane can call for itself.
+pub(super) const REPEATABLE: &str = "adcc-repeatable";
+
 /// Whether a call does nothing but its work on twins, so that each lane can make it again.
 fn is_repeatable(call: Value) -> bool {
     let manages_memory = |callee| matches!(effect_of(callee), Some(Effect::Allocate(_) | Effect::Free));
-    call.callee().is_some_and(|callee| {
+    call.callee().filter(|_| call.op() == Op::Call).is_some_and(|callee| {
         callee.is_intrinsic()
+            || callee.note(REPEATABLE).is_some()
             || callee.note(runtime::PART).is_some()
             || Marker::of(callee).is_some()
             || manages_memory(callee)
@@ -202,8 +206,9 @@ pub(super) fn widen(
         let is_vector = signature.output.is_some_and(Type::is_vector);
         draft.output = Some(if is_vector { this.vector(&exit, output) } else { this.array(&exit, output) });
     }
-    draft.linear =
-        roles.iter().flat_map(|(twin, &role)| replaced[twin].iter().map(move |&made| (made, role))).collect();
+    for (twin, &role) in &roles {
+        draft.linear.extend(replaced.get(twin).map_or(&[*twin][..], Vec::as_slice).iter().map(|&made| (made, role)));
+    }
 
     let spent: Vec<Value> = twins.into_iter().filter(|twin| ![context, table].contains(twin)).collect();
     spent.iter().filter(|twin| !twin.ty().is_void()).for_each(|twin| twin.replace_uses(twin.ty().poison()));

@@ -188,7 +188,7 @@ impl Shared<'_> {
         let (variables, function) = (self.variables.len() as u64, draft.function);
         match self.width {
             Width::Scalar => {}
-            Width::Dependence => dependence::follow(draft, variables)?,
+            Width::Dependence => dependence::follow(draft)?,
             Width::Lanes(count) => {
                 let signature = self.signatures.get_mut(&function).expect("each function has one");
                 signature.widen_adjoints(count, function == self.program.root());

@@ -67,6 +67,8 @@ pub struct Draft {
     pub function: Function,
     /// The instructions that it had before.
     pub originals: Set<Value>,
+    /// Uses of the context that serve all lanes at once.
+    pub common: Set<Value>,
     /// Placeholders for the added parameters.
     pub added: Vec<Value>,
     pub(super) calls: Vec<Call>,
@@ -90,7 +92,18 @@ impl<'a, 's> Lineariser<'a, 's> {
             [module.pointer(); 2].into_iter().chain(signature.twins.iter().map(|&index| parameters[index].ty()));
         let added: Vec<Value> = types.map(|ty| placeholder(&builder, ty)).collect();
         let (calls, returned, output, linear, slopes, frees) = Default::default();
-        let draft = Draft { function, originals, added: added.clone(), calls, returned, output, linear, slopes, frees };
+        let draft = Draft {
+            function,
+            originals,
+            common: Set::default(),
+            added: added.clone(),
+            calls,
+            returned,
+            output,
+            linear,
+            slopes,
+            frees,
+        };
         let (twins, doubtful, halved) = Default::default();
         let steep = arithmetic::near_steep_slopes(activity, instructions);
         let (context, table) = (added[0], added[1]);
@@ -158,9 +171,10 @@ impl Draft {
             instructions.iter().copied().filter(|at| !self.originals.contains(at)).filter(starts_twin).collect();
         pending
             .extend(self.added.iter().chain(self.linear.keys()).chain(self.calls.iter().flat_map(|call| &call.twin)));
+        pending.retain(|at| !self.common.contains(at));
         let mut twins: Set<Value> = pending.iter().copied().collect();
         while let Some(twin) = pending.pop() {
-            pending.extend(twin.users().into_iter().filter(|&user| twins.insert(user)));
+            pending.extend(twin.users().into_iter().filter(|&user| !self.common.contains(&user) && twins.insert(user)));
         }
         instructions.into_iter().filter(|at| twins.contains(at)).collect()
     }

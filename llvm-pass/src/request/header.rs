@@ -1,14 +1,14 @@
 //! Reads the markers of `ad.h`, as the front end left them.
 
 use super::origins::origin;
-use super::{Entries, Marked, Mode, Request, Width, derivative_function, enzyme, layer, position_of};
+use super::{Entries, Marked, Mode, Request, Width, derivative_function, enzyme, layer, position_of, wide};
 use crate::diagnostic::{Checked, Diagnostic};
 use crate::ir::{Builder, Function, Linkage, Map, Module, Op, Real, Type, Value, base_name};
 
 /// The codes of `ad.h` for what a marked argument or a shadow is.
-const POINTER: i64 = 4;
+pub(super) const POINTER: i64 = 4;
 const VOID_POINTER: i64 = 8;
-const REALS: [Option<Real>; 4] = [None, Some(Real::Single), Some(Real::Double), Some(Real::Extended)];
+pub(super) const REALS: [Option<Real>; 4] = [None, Some(Real::Single), Some(Real::Double), Some(Real::Extended)];
 
 pub(super) fn is_marker(function: Function, name: &str) -> bool {
     let symbol = function.name();
@@ -16,24 +16,24 @@ pub(super) fn is_marker(function: Function, name: &str) -> bool {
 }
 
 /// One `AD_WRT`.
-struct Pair {
-    marker: Value,
-    value: Value,
-    shadow: Value,
-    value_code: i64,
-    shadow_code: i64,
+pub(super) struct Pair {
+    pub marker: Value,
+    pub value: Value,
+    pub shadow: Value,
+    pub value_code: i64,
+    pub shadow_code: i64,
 }
 
 impl Pair {
     /// The marker behind an argument, which may have been converted to the parameter's precision.
-    fn behind(argument: Value) -> Option<Pair> {
+    pub fn behind(argument: Value) -> Option<Pair> {
         let marker = if matches!(argument.op(), Op::FpExt | Op::FpTrunc) { argument.operand(0) } else { argument };
         marker.callee().filter(|&callee| is_marker(callee, "__ad_wrt"))?;
         let [value_code, shadow_code, value, shadow] = marker.arguments()[..] else { return None };
         Some(Pair { marker, value, shadow, value_code: value_code.as_int()?, shadow_code: shadow_code.as_int()? })
     }
 
-    fn check(&self, mode: Mode) -> Result<(), &'static str> {
+    pub fn check(&self, mode: Mode) -> Result<(), &'static str> {
         let (value, shadow) = (self.value_code, self.shadow_code);
         match mode {
             _ if value == 0 => Err("is neither a real number nor a pointer, so it has no derivative"),
@@ -49,8 +49,12 @@ impl Pair {
         }
     }
 
+    pub fn pointee(&self) -> Option<Real> {
+        *REALS.get(usize::try_from(self.value_code.min(self.shadow_code) - POINTER).ok()?)?
+    }
+
     /// The value and the shadow, without the promotions of a variadic call.
-    fn operands(&self, builder: &Builder, mode: Mode) -> (Value, Value) {
+    pub fn operands(&self, builder: &Builder, mode: Mode) -> (Value, Value) {
         let (ty, shadow) = (self.marker.ty(), self.shadow);
         match mode {
             _ if ty.is_pointer() => (self.value, shadow),
@@ -71,7 +75,7 @@ fn known_code(argument: Value) -> Option<Value> {
 }
 
 /// A function of `types` that makes `call` with its own parameters. The last is the callee, unless that is known.
-fn target_for(call: Value, callee: Option<Function>, types: &[Type]) -> Function {
+pub(super) fn target_for(call: Value, callee: Option<Function>, types: &[Type]) -> Function {
     let target = call.function().sibling("target", call.ty().function(types));
     let (builder, parameters) = (Builder::at_end(target.add_block()), target.parameters());
     let convert = |(&parameter, argument): (&Value, Value)| match argument.ty().is_real() {
@@ -110,8 +114,7 @@ fn declare_call(marker: Value, entries: &mut Entries) -> Result<(), Diagnostic> 
         let shadow;
         (operands[index], shadow) = pair.operands(&builder, mode);
         shadows.push(shadow);
-        let code = pair.value_code.min(pair.shadow_code) - POINTER;
-        marked.push(Marked { index, pointee: usize::try_from(code).ok().and_then(|code| *REALS.get(code)?) });
+        marked.push(Marked { index, pointee: pair.pointee() });
     }
     operands.extend(callee.is_none().then(|| marker.operand(1)));
     let types = |values: &[Value]| values.iter().map(|value| value.ty()).collect::<Vec<_>>();
@@ -151,6 +154,9 @@ pub fn declare_requests(module: Module, unit: &str) -> Checked<()> {
     for call in calls("__ad_request") {
         report(position_of(call), declare_call(call, &mut entries));
     }
+    for call in calls(wide::REQUEST) {
+        report(position_of(call), wide::declare(call, &mut entries));
+    }
     errors.extend(enzyme::declare(&mut entries));
     errors.extend(super::declare_applications(module));
     if errors.is_empty() {
@@ -158,8 +164,12 @@ pub fn declare_requests(module: Module, unit: &str) -> Checked<()> {
         let stray = Diagnostic::new("AD_WRT must be a whole argument of __ad_forward or __ad_reverse")
             .help("its parameter must be a real, a pointer or a reference to an object; <ad.hpp> takes any other");
         errors.extend(calls("__ad_wrt").into_iter().map(|call| stray.clone().at(position_of(call))));
+        let stray = Diagnostic::new("AD_LANES must be a whole argument of __ad_forward_lanes or __ad_reverse_lanes");
+        errors.extend(calls(wide::MARK).into_iter().map(|call| stray.clone().at(position_of(call))));
     }
-    for marker in ["__ad_derivative", "__ad_request", "__ad_wrt"].into_iter().flat_map(markers) {
+    for marker in
+        ["__ad_derivative", "__ad_request", "__ad_wrt", wide::REQUEST, wide::MARK].into_iter().flat_map(markers)
+    {
         if !marker.is_used() {
             marker.erase_function();
         } else if marker.is_declaration() && errors.is_empty() {

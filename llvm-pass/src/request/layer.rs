@@ -6,8 +6,8 @@ use super::header::is_marker;
 use super::origins::dissolve;
 use crate::ir::{Function, Module, Passes, Set, Value};
 
-/// How the symbols of `__ad::*`, `ad::forward`, `ad::reverse` and `enzyme::autodiff` start.
-const PREFIXES: [&str; 4] = ["_ZN4__ad", "_ZN2ad7forward", "_ZN2ad7reverse", "_ZN6enzyme8autodiff"];
+/// How the symbols of `__ad::*`, `ad::*` and `enzyme::autodiff` start.
+const PREFIXES: [&str; 3] = ["_ZN4__ad", "_ZN2ad", "_ZN6enzyme8autodiff"];
 
 fn is_layer(function: Function) -> bool {
     let has_prefix = || PREFIXES.iter().any(|prefix| function.name().starts_with(prefix));
@@ -24,7 +24,9 @@ fn flatten(function: Function, passes: &Passes) {
 }
 
 pub(super) fn inline(module: Module) {
-    let markers: Vec<Function> = module.functions().into_iter().filter(|&f| is_marker(f, "__ad_request")).collect();
+    let makes_request =
+        |&function: &Function| ["__ad_request", super::wide::REQUEST].iter().any(|name| is_marker(function, name));
+    let markers: Vec<Function> = module.functions().into_iter().filter(makes_request).collect();
     let (passes, mut kept) = (std::cell::LazyCell::new(Passes::default), Set::default());
     for marker in markers {
         let requesters = || marker.callers().into_iter().map(Value::function);

@@ -15,14 +15,18 @@ pub mod fortran;
 mod header;
 mod layer;
 mod marked_array;
+mod matrices;
 mod origins;
 pub mod rust;
 mod site;
+mod wide;
+mod width;
 
 pub use application::declare_applications;
 pub use array_rule::{Array, ArrayRule, Part, flags};
 pub use header::declare_requests;
 pub use site::{Site, note_sites};
+pub use width::Width;
 
 use crate::ir::{Builder, Function, Linkage, Module, Real, Type, Value};
 
@@ -33,39 +37,6 @@ pub const NOTE: &str = "adcc-request";
 pub enum Mode {
     Forward,
     Reverse,
-}
-
-/// What a request carries beside each active value.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Width {
-    Scalar,
-    /// This many derivatives. Each shadow, and a returned tangent, is an array of as many ordinary ones.
-    Lanes(u64),
-    /// In forward mode, the set of inputs that it depends on. The address of the sets follows the shadows.
-    Dependence,
-}
-
-impl Width {
-    /// Each lane is code of its own wherever memory is touched.
-    pub const MOST_LANES: u64 = 64;
-
-    pub fn lanes(self) -> u64 {
-        if let Width::Lanes(count) = self { count } else { 1 }
-    }
-
-    /// The type that holds a shadow or a tangent for every lane.
-    pub fn of(self, ty: Type) -> Type {
-        if matches!(self, Width::Lanes(_)) && !ty.is_void() { ty.array(self.lanes()) } else { ty }
-    }
-
-    /// A value of that type.
-    pub fn gather(self, builder: &Builder, lanes: Vec<Value>) -> Value {
-        if matches!(self, Width::Lanes(_)) { builder.assemble(self.of(lanes[0].ty()), lanes) } else { lanes[0] }
-    }
-
-    pub fn lane(self, builder: &Builder, all: Value, lane: u64) -> Value {
-        if matches!(self, Width::Lanes(_)) { builder.extract(all, lane) } else { all }
-    }
 }
 
 /// An argument that the derivative is taken with respect to.
@@ -124,18 +95,27 @@ impl Request {
         entry.call_sites().into_iter().find_map(|call| Some((call, Request::of(call)?)))
     }
 
+    fn signature(&self, target: Function, operands: &[Value]) -> Type {
+        let width = if self.mode == Mode::Forward { self.width } else { Width::Scalar };
+        width.of(target.result_type()).function(&operands.iter().map(|operand| operand.ty()).collect::<Vec<_>>())
+    }
+
     /// Makes `entry` return the result of this request. `operands` are the arguments, then the shadows.
     fn define(&self, entry: Function, target: Function, operands: &[Value]) {
         let (builder, module) = (Builder::at_end(entry.add_block()), entry.module());
         let arguments = [&[*target], operands].concat();
-        let width = if self.mode == Mode::Forward { self.width } else { Width::Scalar };
-        let ty = width
-            .of(target.result_type())
-            .function(&arguments.iter().map(|argument| argument.ty()).collect::<Vec<_>>());
+        let ty = self.signature(target, &arguments);
         let call = builder.call_as(ty, *module.declare(CALLEE, module.void().function(&[])), &arguments);
         call.set_call_note(NOTE, &self.encode());
         builder.ret(Some(call));
         entry.set_note(crate::ENTRY_ATTRIBUTE, "");
+    }
+
+    /// Builds a call of a new entry for this request.
+    fn make(&self, builder: &Builder, entries: &mut Entries, target: Function, operands: &[Value]) -> Value {
+        let entry = entries.add(builder.block().function(), self.signature(target, operands));
+        self.define(entry, target, &entry.parameters());
+        builder.call(entry, operands)
     }
 }
 

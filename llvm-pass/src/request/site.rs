@@ -40,7 +40,7 @@ fn last_lane(shadow: Value) -> Value {
 }
 
 /// The bytes from an address to the end of its variable, or 0 if that is not known.
-fn room_at(module: Module, address: Value) -> u64 {
+pub(super) fn room_at(module: Module, address: Value) -> u64 {
     if address.op() != Op::Gep {
         return type_of(address).map_or(0, |ty| module.stride_of(ty));
     }

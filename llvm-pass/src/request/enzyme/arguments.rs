@@ -3,20 +3,23 @@
 use super::markers::{self, Activity, Marker};
 use crate::diagnostic::Diagnostic;
 use crate::ir::{Function, Type, Value};
-use crate::request::Mode;
 use crate::request::origins::origin;
+use crate::request::{Mode, Width};
 
 /// What is passed for one parameter. The numbers count the arguments of the request.
 pub struct Passed {
     pub ty: Type,
     pub activity: Activity,
     pub value: usize,
-    pub shadow: Option<usize>,
+    /// One for each lane, or just the first if there is a stride.
+    pub shadows: Vec<usize>,
+    pub stride: Option<usize>,
     pub is_by_reference: bool,
 }
 
 pub struct Reading {
     pub mode: Mode,
+    pub width: Width,
     pub function: Function,
     pub parameters: Vec<Passed>,
     pub result: Option<Activity>,
@@ -52,6 +55,14 @@ fn fits(argument: Value, ty: Type) -> bool {
     }
 }
 
+/// What the markers before a value say.
+#[derive(Default, PartialEq)]
+struct Prefix {
+    activity: Option<Activity>,
+    size_by_reference: Option<i64>,
+    stride: Option<usize>,
+}
+
 struct Reader {
     call: Value,
     arguments: Vec<Value>,
@@ -69,8 +80,12 @@ impl Reader {
     fn wrong_count(&self, fault: &str) -> Diagnostic {
         let name = self.reading.function.source_name();
         let shadowed = if self.reading.mode == Mode::Forward { "pointer and real number" } else { "pointer" };
+        let shadows = match self.reading.width {
+            Width::Lanes(count) => format!("{count} shadows"),
+            _ => "shadow".to_owned(),
+        };
         Diagnostic::new(format!("this request has too {fault} arguments for `{name}`"))
-            .help(format!("every {shadowed} is followed by its shadow, unless enzyme_const comes before it"))
+            .help(format!("every {shadowed} is followed by its {shadows}, unless enzyme_const comes before it"))
     }
 
     fn take(&mut self) -> Result<usize, Diagnostic> {
@@ -90,23 +105,21 @@ impl Reader {
         number.ok_or_else(|| Diagnostic::new(format!("`{marker}` must be followed by a constant integer")))
     }
 
-    /// Reads up to the next value. Returns its activity and its size by reference, if they are given.
-    fn read_markers(&mut self) -> Result<(Option<Activity>, Option<i64>), Diagnostic> {
-        let (mut activity, mut size) = (None, None);
+    /// Reads up to the next value.
+    fn read_markers(&mut self) -> Result<Prefix, Diagnostic> {
+        let mut prefix = Prefix::default();
         while let Some(name) = self.arguments[self.next..self.end()].first().copied().and_then(markers::behind) {
             self.next += 1;
             match markers::named(&name) {
-                Some(Marker::Argument(given)) if activity.is_none() => activity = Some(given),
+                Some(Marker::Argument(given)) if prefix.activity.is_none() => prefix.activity = Some(given),
+                Some(Marker::Strided) if prefix.activity.is_none() => {
+                    (prefix.activity, prefix.stride) = (Some(Activity::Duplicated), Some(self.take()?))
+                }
                 Some(Marker::Result(given)) => self.reading.result = Some(given),
                 Some(Marker::KeepValue(keeps)) => self.reading.keeps_value = keeps,
-                Some(Marker::ByReference) => size = Some(self.take_constant(&name)?),
-                Some(Marker::Width) if self.take_constant(&name)? == 1 => {}
+                Some(Marker::ByReference) => prefix.size_by_reference = Some(self.take_constant(&name)?),
+                Some(Marker::Width) => _ = self.take()?,
                 Some(Marker::Redundant) => {}
-                Some(Marker::Width) => {
-                    return Err(
-                        Diagnostic::new("`enzyme_width` other than 1 is not supported").help(markers::VECTOR_MODE)
-                    );
-                }
                 Some(Marker::Unsupported(help)) => {
                     return Err(Diagnostic::new(format!("`{name}` is not supported")).help(help));
                 }
@@ -117,7 +130,7 @@ impl Reader {
                 }
             }
         }
-        Ok((activity, size))
+        Ok(prefix)
     }
 
     fn default_activity(&self, ty: Type) -> Activity {
@@ -149,7 +162,13 @@ impl Reader {
         // clang marks scalars `noundef`, and the pieces of a struct not.
         let is_piece = |argument: usize| !self.call.argument_has(argument, "noundef");
         let continues = index + 1 < function.parameters().len() && !function.parameter_has(index + 1, "noundef");
-        let fault = match (passed.activity, passed.shadow) {
+        let fault = match (passed.activity, passed.shadows.first().copied()) {
+            _ if passed.stride.is_some_and(|stride| !self.arguments[stride].ty().is_int()) => {
+                "is marked `enzyme_dupv`, which must be followed by a stride in bytes"
+            }
+            _ if passed.stride.is_some() && !ty.is_pointer() && !passed.is_by_reference => {
+                "is marked `enzyme_dupv`, but is no pointer"
+            }
             (Activity::Out, _) if mode == Mode::Forward => "is marked `enzyme_out`, which forward mode does not have",
             (Activity::Out, _) if !ty.is_real() => "is marked `enzyme_out`, but is no real number passed by value",
             (_, None) => return Ok(()),
@@ -172,11 +191,19 @@ impl Reader {
 
     fn read_parameter(&mut self, index: usize, parameter: Value) -> Result<(), Diagnostic> {
         let (ty, function) = (parameter.ty(), self.reading.function);
-        let (activity, size) = self.read_markers()?;
+        let Prefix { activity, size_by_reference: size, stride } = self.read_markers()?;
         let activity = activity.unwrap_or_else(|| self.default_activity(ty));
         let value = self.take()?;
-        let shadow = (activity == Activity::Duplicated).then(|| self.take_shadow()).transpose()?;
-        let passed = Passed { ty, activity, value, shadow, is_by_reference: size.is_some() };
+        let lanes = if stride.is_some() { 1 } else { self.reading.width.lanes() };
+        let shadows = (0..lanes).filter(|_| activity == Activity::Duplicated).map(|_| self.take_shadow());
+        let passed = Passed {
+            ty,
+            activity,
+            value,
+            shadows: shadows.collect::<Result<_, _>>()?,
+            stride,
+            is_by_reference: size.is_some(),
+        };
 
         let number = self.reading.parameters.len();
         let fail =
@@ -185,7 +212,7 @@ impl Reader {
             return Err(fail("is larger than the size after `enzyme_byref`".to_owned()));
         }
         self.check_activity(&passed, index).map_err(fail)?;
-        for argument in [value].into_iter().chain(shadow) {
+        for argument in [value].into_iter().chain(passed.shadows.iter().copied()) {
             let is_promoted = ty.is_real() && self.arguments[argument].ty().is_real();
             let help = match is_promoted {
                 true => "`...` turns a float into a double: declare the request with the types of its arguments",
@@ -195,6 +222,20 @@ impl Reader {
         }
         self.reading.parameters.push(passed);
         Ok(())
+    }
+}
+
+fn is_marker(argument: Value, marker: Marker) -> bool {
+    markers::behind(argument).and_then(|name| markers::named(&name)) == Some(marker)
+}
+
+/// `enzyme_width` may stand anywhere, and holds for all arguments.
+fn width(arguments: &[Value]) -> Result<Width, Diagnostic> {
+    let given = arguments.windows(2).filter(|pair| is_marker(pair[0], Marker::Width));
+    match given.map(|pair| origin(pair[1]).as_int()).collect::<Vec<_>>()[..] {
+        [] | [Some(1)] => Ok(Width::Scalar),
+        [count] => Width::counted(count, "`enzyme_width`"),
+        _ => Err(Diagnostic::new("`enzyme_width` is given twice")),
     }
 }
 
@@ -208,17 +249,16 @@ pub fn read(call: Value, mode: Mode) -> Result<Reading, Diagnostic> {
         return Err(error.help("differentiate a function with fixed parameters that calls it"));
     }
     let arguments = call.arguments();
-    let is_interleave = |&argument: &Value| {
-        markers::behind(argument).and_then(|name| markers::named(&name)) == Some(Marker::Interleave)
-    };
+    let is_interleave = |&argument: &Value| is_marker(argument, Marker::Interleave);
     let interleaved = arguments.iter().position(is_interleave).map(|marker| (marker, marker + 1));
-    let reading = Reading { mode, function, parameters: Vec::new(), result: None, keeps_value: false };
+    let reading =
+        Reading { mode, width: width(&arguments)?, function, parameters: Vec::new(), result: None, keeps_value: false };
     let mut reader = Reader { call, arguments, next: function_index(call) + 1, interleaved, reading };
     for (index, parameter) in function.parameters().into_iter().enumerate().skip(function_index(*function)) {
         reader.read_parameter(index, parameter)?;
     }
     let has_shadows_left = reader.interleaved.is_some_and(|(_, shadow)| shadow < reader.arguments.len());
-    if reader.read_markers()? != (None, None) || reader.next < reader.end() || has_shadows_left {
+    if reader.read_markers()? != Prefix::default() || reader.next < reader.end() || has_shadows_left {
         return Err(reader.wrong_count("many"));
     }
     Ok(reader.reading)

@@ -24,13 +24,13 @@ pub enum Marker {
     Interleave,
     ByReference,
     Width,
+    /// Followed by the bytes from one lane's shadow to the next, a pointer and the first shadow.
+    Strided,
     /// Asks for what adcc always does.
     Redundant,
     /// With what to do instead.
     Unsupported(&'static str),
 }
-
-pub const VECTOR_MODE: &str = "adcc has no vector mode: make one request for each direction";
 
 const MARKERS: &[(&str, Marker)] = &[
     ("enzyme_const", Marker::Argument(Activity::Constant)),
@@ -46,8 +46,8 @@ const MARKERS: &[(&str, Marker)] = &[
     ("enzyme_byref", Marker::ByReference),
     ("enzyme_width", Marker::Width),
     ("enzyme_strong_zero", Marker::Redundant),
-    ("enzyme_dupv", Marker::Unsupported(VECTOR_MODE)),
-    ("enzyme_dupnoneedv", Marker::Unsupported(VECTOR_MODE)),
+    ("enzyme_dupv", Marker::Strided),
+    ("enzyme_dupnoneedv", Marker::Strided),
     ("enzyme_allocated", Marker::Unsupported(SPLIT_MODE)),
     ("enzyme_tape", Marker::Unsupported(SPLIT_MODE)),
     ("enzyme_nofree", Marker::Unsupported(SPLIT_MODE)),

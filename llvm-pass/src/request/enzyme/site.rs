@@ -119,6 +119,24 @@ fn zeroed_slot(builder: &Builder, ty: Type) -> Value {
     slot
 }
 
+/// The shadow of a parameter in each lane, or none.
+fn shadows_of(builder: &Builder, call: Value, passed: &Passed, width: Width) -> Result<Vec<Value>, Diagnostic> {
+    let (given, module) = (builder.block().function().parameters(), builder.module);
+    let is_idle = |&&shadow: &&usize| is_placeholder(passed, call.operand(passed.value), call.operand(shadow));
+    let shadows = match (passed.shadows.iter().filter(is_idle).count(), passed.stride) {
+        _ if passed.activity == Activity::Out => {
+            return Ok((0..width.lanes()).map(|_| zeroed_slot(builder, passed.ty)).collect());
+        }
+        (idle, _) if idle == passed.shadows.len() => Vec::new(),
+        (0, None) => passed.shadows.iter().map(|&shadow| given[shadow]).collect(),
+        (0, Some(stride)) => {
+            width.strided(builder, given[passed.shadows[0]], builder.resize_int(given[stride], module.int(64), true))
+        }
+        _ => return Err(Diagnostic::new("a pointer has a shadow in some lanes only").help("give each lane its own")),
+    };
+    Ok(shadows.into_iter().map(|shadow| convert(builder, shadow, passed)).collect())
+}
+
 /// Makes the request from the parameters of the site, and returns what it yields.
 fn request(
     builder: &Builder,
@@ -126,48 +144,44 @@ fn request(
     reading: &Reading,
     returned: &Returned,
     entries: &mut Entries,
-) -> Vec<Value> {
-    let (given, mode) = (builder.block().function().parameters(), reading.mode);
+) -> Result<Vec<Value>, Diagnostic> {
+    let (given, mode, width) = (builder.block().function().parameters(), reading.mode, reading.width);
     let (mut operands, mut shadows, mut marked, mut gradients) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
     for (index, passed) in reading.parameters.iter().enumerate() {
         operands.push(convert(builder, given[passed.value], passed));
-        let shadow = match passed.shadow {
-            Some(shadow) if is_placeholder(passed, call.operand(passed.value), call.operand(shadow)) => continue,
-            Some(shadow) => convert(builder, given[shadow], passed),
-            None if passed.activity == Activity::Out => zeroed_slot(builder, passed.ty),
-            None => continue,
-        };
-        gradients.extend((passed.activity == Activity::Out).then_some((passed.ty, shadow)));
-        shadows.push(shadow);
-        marked.push(Marked { index, pointee: pointee(call, reading, index) });
+        let lanes = shadows_of(builder, call, passed, width)?;
+        if !lanes.is_empty() {
+            gradients.extend(lanes.iter().filter(|_| passed.activity == Activity::Out).map(|&slot| (passed.ty, slot)));
+            shadows.push(width.gather(builder, lanes));
+            marked.push(Marked { index, pointee: pointee(call, reading, index) });
+        }
     }
+    let has_tangents = returned.is_active && mode == Mode::Forward;
     let value = returned.is_stored.then(|| zeroed_slot(builder, returned.ty));
-    let tangent =
-        value.filter(|_| returned.is_active && mode == Mode::Forward).map(|_| zeroed_slot(builder, returned.ty));
-    marked.extend(tangent.map(|_| Marked { index: operands.len(), pointee: returned.ty.real() }));
+    let tangents: Option<Vec<Value>> =
+        value.filter(|_| has_tangents).map(|_| (0..width.lanes()).map(|_| zeroed_slot(builder, returned.ty)).collect());
+    if let Some(tangents) = &tangents {
+        marked.push(Marked { index: operands.len(), pointee: returned.ty.real() });
+        shadows.push(width.gather(builder, tangents.clone()));
+    }
     operands.extend(value);
 
     let types = |values: &[Value]| values.iter().map(|value| value.ty()).collect::<Vec<_>>();
     let target = returned.target(reading.function, call.function(), &types(&operands));
-    operands.extend(shadows.into_iter().chain(tangent));
-    let entry = entries.add(call.function(), returned.of_target.function(&types(&operands)));
-    Request { mode, width: Width::Scalar, marked, position: position_of(call) }.define(
-        entry,
-        target,
-        &entry.parameters(),
-    );
-    let result = builder.call(entry, &operands);
+    operands.extend(shadows);
+    let request = Request { mode, width, marked, position: position_of(call) };
+    let result = request.make(builder, entries, target, &operands);
 
-    let read = |slot: Option<Value>| match slot {
-        Some(slot) => results::load_scalars(builder, returned.ty, slot),
+    let read = |slots: Option<Vec<Value>>| match slots {
+        Some(slots) => slots.into_iter().flat_map(|slot| results::load_scalars(builder, returned.ty, slot)).collect(),
         None => results::scalars(builder, result),
     };
-    let mut yielded = if reading.keeps_value { read(value) } else { Vec::new() };
-    if mode == Mode::Forward && returned.is_active {
-        yielded.extend(read(tangent));
+    let mut yielded = if reading.keeps_value { read(value.map(|slot| vec![slot])) } else { Vec::new() };
+    if has_tangents {
+        yielded.extend(read(tangents));
     }
     yielded.extend(gradients.into_iter().flat_map(|(ty, slot)| results::scalars(builder, builder.load(ty, slot))));
-    yielded
+    Ok(yielded)
 }
 
 pub fn replace(call: Value, reading: &Reading, entries: &mut Entries) -> Result<(), Diagnostic> {
@@ -183,7 +197,7 @@ pub fn replace(call: Value, reading: &Reading, entries: &mut Entries) -> Result<
     let ty = call.ty().function(&arguments.iter().map(|argument| argument.ty()).collect::<Vec<_>>());
     let site = call.function().sibling("site", ty);
     let builder = Builder::at_end(site.add_block());
-    let yielded = request(&builder, call, reading, &returned, entries);
+    let yielded = request(&builder, call, reading, &returned, entries)?;
     let result = match in_memory {
         Some(declared) => {
             let fitted = results::fit(&builder, &yielded, declared)?;

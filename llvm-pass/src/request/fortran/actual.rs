@@ -13,14 +13,23 @@ pub const CHARACTER: i64 = 40;
 const DERIVED: i64 = 42;
 const VERSION: i64 = 20240719;
 
-/// The variables behind `ad_wrt` and `ad_wrt_global`.
+/// The variables behind `ad_wrt`, `ad_wrt_global`, `ad_in`, `ad_out` and `ad_inout`.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Mark {
     Argument,
     Global,
+    Inputs,
+    Outputs,
+    InputsAndOutputs,
 }
 
-const MARKS: [(&str, Mark); 2] = [("__ad_mark_argument", Mark::Argument), ("__ad_mark_global", Mark::Global)];
+const MARKS: [(&str, Mark); 5] = [
+    ("__ad_mark_argument", Mark::Argument),
+    ("__ad_mark_global", Mark::Global),
+    ("__ad_mark_in", Mark::Inputs),
+    ("__ad_mark_out", Mark::Outputs),
+    ("__ad_mark_inout", Mark::InputsAndOutputs),
+];
 
 /// A type code, the type in Fortran and in flang's signatures, and its reals.
 const TYPES: &[(i64, &str, &str, Option<Real>)] = &[
@@ -42,6 +51,10 @@ const TYPES: &[(i64, &str, &str, Option<Real>)] = &[
 /// The Fortran name of a type in one of flang's signatures.
 pub fn type_name_of(spelled: &str) -> Option<&'static str> {
     TYPES.iter().find(|row| spelled.starts_with(row.2)).map(|row| row.1)
+}
+
+pub fn reals_named(type_name: &str) -> Option<Real> {
+    TYPES.iter().find(|row| row.1 == type_name)?.3
 }
 
 /// Unoptimised code still builds descriptors for the marks, so they need an address.

@@ -4,13 +4,15 @@ mod actual;
 mod by_reference;
 mod derivative_function;
 mod interface;
+mod matrices;
 mod rules;
 mod sweep;
 
 pub use rules::BY_VALUE;
 pub use sweep::is_miscalled;
 
-use super::{Entries, Mode, position_of};
+use super::matrices::Matrix;
+use super::{Entries, Mode, Width, position_of};
 use crate::diagnostic::{Checked, Diagnostic};
 use crate::ir::{Builder, Function, Module, Op, Value};
 use crate::rules::Marker;
@@ -62,10 +64,22 @@ fn is_marker(function: Function) -> bool {
 
 fn declare(call: Value, name: &str, entries: &mut Entries) -> Result<(), Diagnostic> {
     let words: Vec<&str> = name[PREFIX.len()..].split('_').collect();
-    let number = words.get(1).and_then(|word| word.parse().ok()).unwrap_or(0);
+    let number = words.iter().find_map(|word| word.parse().ok()).unwrap_or(0);
+    let is_named = |&(_, what): &(Matrix, &str)| name[PREFIX.len()..] == format!("{what}_{number}_");
+    if let Some((matrix, _)) = Matrix::ALL.into_iter().find(is_named) {
+        return matrices::declare(call, matrix, number, entries);
+    }
+    let width = || match words.get(1) {
+        Some(&"lanes") => Width::counted(call.operand(0).as_int(), "the count of lanes"),
+        _ => Ok(Width::Scalar),
+    };
     match words[0] {
-        "forward" => sweep::declare(call, Mode::Forward, number, entries),
-        "reverse" => sweep::declare(call, Mode::Reverse, number, entries),
+        "forward" => sweep::declare(call, Mode::Forward, width()?, number, entries),
+        "reverse" => sweep::declare(call, Mode::Reverse, width()?, number, entries),
+        "sparse" => {
+            matrices::declare_free(call);
+            Ok(())
+        }
         "tangents" => by_reference::declare(call, Mode::Forward, number, entries),
         "cotangents" => by_reference::declare(call, Mode::Reverse, number, entries),
         "differentiate" => derivative_function::declare(call, entries),

@@ -1,0 +1,60 @@
+/* Gradients, Jacobians and Hessians as plain arrays. An outer request differentiates this like any other code. */
+#include "problem.h"
+
+static void check_room(const struct problem *p, int64_t room, int64_t needed, const char *message) {
+  if (room >= 0 && room < needed) fail(p->position, message);
+}
+
+static void check_results(const struct problem *p, int64_t needed) {
+  check_room(p, p->room, needed, "the array for the derivatives is too small");
+}
+
+/* Eight columns a sweep, or eight rows. */
+static double fill_matrix(const struct problem *p, bool is_gradient) {
+  size_t rows = is_gradient ? p->n : p->m, columns = p->n;
+  bool by_columns = !p->reverse || (p->forward && cost_of(columns, 0) <= cost_of(0, rows));
+  size_t seeded = by_columns ? columns : rows, read = by_columns ? rows : columns;
+  OWNED(close_map) struct map f = open_map(p, is_gradient, seeded > LANES);
+  check_results(p, rows * columns);
+  OWNED(free_reals) real *lanes = NEW(p->position, real, LANES * f.stride);
+  use_lanes(&f, lanes);
+  real *seeds = by_columns ? f.dx : f.dy, *found = by_columns ? f.dy : f.dx, *matrix = p->results;
+  bool is_lane_contiguous = by_columns == (p->is_fortran != 0);
+  size_t lane_step = is_lane_contiguous ? read : 1, step = is_lane_contiguous ? 1 : seeded;
+  for (size_t first = 0; first < seeded || !f.has_run; first += LANES) {
+    size_t used = seeded - first < LANES ? seeded - first : LANES;
+    clear_lanes(&f);
+    for (size_t lane = 0; lane < used; lane++) seeds[lane * f.stride + first + lane] = 1;
+    run(&f, by_columns ? p->forward : p->reverse, NULL);
+    for (size_t i = 0; i < read; i++)
+      for (size_t lane = 0; lane < used; lane++) matrix[(first + lane) * lane_step + i * step] = found[lane * f.stride + i];
+  }
+  return value_of(&f);
+}
+
+double ENTRY(dense, jacobian)(const struct problem *p) { return fill_matrix(p, false); }
+double ENTRY(dense, hessian)(const struct problem *p) { return fill_matrix(p, true); }
+
+/* Here `reverse` has one lane, and leaves the value where the outputs' shadow would be. */
+double ENTRY(dense, gradient)(const struct problem *p) {
+  check_counts(p, true);
+  check_results(p, p->n);
+  if (p->n && p->results == p->x) fail(p->position, "the gradient cannot be written over the inputs");
+  real value;
+  if (p->n) memset(p->results, 0, p->n * sizeof(real));
+  p->reverse(p->arguments, NULL, p->results, &value, 0, NULL);
+  return value;
+}
+
+/* Here `forward` has one lane. */
+double ENTRY(dense, hessian_vector)(const struct problem *p) {
+  OWNED(close_map) struct map f = open_map(p, true, false);
+  check_results(p, p->n);
+  check_room(p, p->direction_room, p->n, "the vector is shorter than the inputs");
+  OWNED(free_reals) real *dx = copy_of(p, p->direction, f.n);
+  OWNED(free_reals) real *dy = ZEROS(p->position, real, f.outputs);
+  f.dx = dx, f.dy = dy;
+  run(&f, p->forward, NULL);
+  if (f.n) memcpy(p->results, f.dy, f.n * sizeof(real));
+  return value_of(&f);
+}

@@ -1,0 +1,36 @@
+/* What a request for dependence calls in place of adding two tangents. */
+#include "index_sets.h"
+
+OUTLINE uint32_t __adcc_sets_union(struct index_sets *s, uint32_t left, uint32_t right) {
+  if (!left || left == right) return right;
+  if (!right) return left;
+  size_t needed = s->count + 2 * LONGEST_LIST + 1;
+  if (needed + s->inputs >= UINT32_MAX) fail(s->position, "the function makes too many sums for its pattern to be found");
+  if (needed > s->capacity)
+    s->words = checked(s->position, realloc(s->words, (s->capacity = 2 * needed) * sizeof *s->words));
+
+  uint32_t singles[2][2], *one = words_of(s, left, singles[0]), *other = words_of(s, right, singles[1]);
+  uint32_t *made = s->words + s->count, length = 0, number = s->inputs + 1 + s->count;
+  if (*one != PAIR && *other != PAIR) {
+    for (uint32_t i = 1, j = 1; i <= *one || j <= *other;) {
+      uint32_t a = i <= *one ? one[i] : UINT32_MAX, b = j <= *other ? other[j] : UINT32_MAX;
+      made[++length] = a < b ? a : b, i += a <= b, j += b <= a;
+    }
+    if (length == *one) return left;
+    if (length == *other) return right;
+  }
+  if (length && length <= LONGEST_LIST) made[0] = length, s->count += 1 + length;
+  else made[0] = PAIR, made[1] = left, made[2] = right, made[3] = 0, s->count += PAIR_WORDS;
+  return number;
+}
+
+/* For the shadows of a rule's arrays, whose reals are `size` bytes apart. */
+uint32_t __adcc_sets_read(struct index_sets *s, uint32_t set, const char *shadow, size_t bytes, size_t size) {
+  uint32_t next;
+  for (size_t at = 0; at < bytes; at += size) memcpy(&next, shadow + at, sizeof next), set = __adcc_sets_union(s, set, next);
+  return set;
+}
+
+void __adcc_sets_write(uint32_t set, char *shadow, size_t bytes, size_t size) {
+  for (size_t at = 0; at < bytes; at += size) memset(shadow + at, 0, size), memcpy(shadow + at, &set, sizeof set);
+}
