@@ -49,6 +49,10 @@ OUTLINE void __adcc_limit_tape(struct context *c, size_t bytes) {
   if (c->chunk) c->chunk->top = c->top, enter(c, c->chunk);
 }
 
+INLINE size_t __adcc_tape_room(struct context *c) {
+  return c->tape_limit - (c->chunk ? c->chunk->bytes_below + (c->top - c->begin) : 0);
+}
+
 INLINE void __adcc_set_budget(struct context *c, size_t bytes, const char *message) {
   c->budget = c->tape_limit = bytes, c->over_budget = message;
 }
@@ -109,14 +113,17 @@ INLINE void __adcc_prefetch_below(const char *top, size_t bytes) {
 
 struct block {
   struct block *next, **from;
+  struct context *owner;
   size_t size;
   _Alignas(16) char data[];
 };
 
 static void enlist(struct context *c, struct block *block) {
-  block->next = c->blocks, block->from = &c->blocks;
+  lock(&c->lock);
+  block->next = c->blocks, block->from = &c->blocks, block->owner = c;
   if (block->next) block->next->from = &block->next;
   c->blocks = block;
+  unlock(&c->lock);
 }
 
 OUTLINE void *__adcc_shadow_new(struct context *c, size_t bytes) {
@@ -129,18 +136,27 @@ OUTLINE void *__adcc_shadow_new(struct context *c, size_t bytes) {
 OUTLINE void __adcc_shadow_free(char *shadow) {
   if (!shadow) return;
   struct block *block = (struct block *)(shadow - offsetof(struct block, data));
+  lock(&block->owner->lock);
   *block->from = block->next;
   if (block->next) block->next->from = block->from;
+  unlock(&block->owner->lock);
   free(block);
 }
 
-/* Whether a shadow is the request's own rather than the user's. */
-OUTLINE bool __adcc_owns(struct context *c, const char *shadow) {
+static bool holds(struct context *c, const char *shadow) {
   for (struct chunk *chunk = c->chunk; chunk; chunk = chunk->previous)
     if (chunk->data <= shadow && shadow <= chunk->end) return true;
   for (struct block *block = c->blocks; block; block = block->next)
     if (block->data <= shadow && shadow < block->data + block->size) return true;
   return false;
+}
+
+/* Whether a shadow is the request's own rather than the user's. */
+OUTLINE bool __adcc_owns(struct context *c, const char *shadow) {
+  bool is_own = false;
+  for (c = c->parent ?: c; c && !is_own; c = __atomic_load_n(&c->next_thread, __ATOMIC_ACQUIRE))
+    lock(&c->lock), is_own = holds(c, shadow), unlock(&c->lock);
+  return is_own;
 }
 
 /* Frees that wait until the reverse sweep is over. */
@@ -155,8 +171,11 @@ struct deferred {
 
 OUTLINE void __adcc_defer(struct context *c, release *function, void *block, size_t size, size_t alignment) {
   struct deferred *entry = checked(malloc(sizeof *entry));
+  c = c->parent ?: c;
+  lock(&c->lock);
   *entry = (struct deferred){c->deferred, function, block, size, alignment};
   c->deferred = entry;
+  unlock(&c->lock);
 }
 
 /* The map holds the shadow of memory that has none of its own, page by page. Pages never move. */
@@ -205,15 +224,31 @@ OUTLINE void __adcc_bind(struct context *c, const char *primal, char *shadow, si
   c->map->bindings = binding;
 }
 
-OUTLINE char *__adcc_map_at(struct context *c, int plane, const void *address) {
+static char *page_of(struct context *c, uintptr_t key);
+
+/* A thread's map only remembers pages of the request's. */
+OUTLINE static char *new_page(struct context *c, uintptr_t key) {
+  if (!c->parent) return __adcc_shadow_new(c, PAGE + SLACK);
+  lock(&c->parent->map_lock);
+  char *page = page_of(c->parent, key);
+  unlock(&c->parent->map_lock);
+  return page;
+}
+
+INLINE static char *page_of(struct context *c, uintptr_t key) {
   struct map *map = map_of(c);
-  for (struct binding *b = plane == VALUES ? map->bindings : NULL; b; b = b->next)
-    if ((uintptr_t)address - (uintptr_t)b->primal < b->size) return b->shadow + ((const char *)address - b->primal);
   if (2 * map->count >= map->capacity) grow(map);
-  uintptr_t offset = (uintptr_t)address % PAGE, key = (uintptr_t)address - offset + plane;
   struct entry *entry = find(map, key);
-  if (!entry->page) *entry = (struct entry){key, __adcc_shadow_new(c, PAGE + SLACK)}, map->count++;
-  return entry->page + offset;
+  if (!entry->page) *entry = (struct entry){key, new_page(c, key)}, map->count++;
+  return entry->page;
+}
+
+OUTLINE char *__adcc_map_at(struct context *c, int plane, const void *address) {
+  for (struct context *at = c; at && plane == VALUES; at = at->parent)
+    for (struct binding *b = at->map ? at->map->bindings : NULL; b; b = b->next)
+      if ((uintptr_t)address - (uintptr_t)b->primal < b->size) return b->shadow + ((const char *)address - b->primal);
+  uintptr_t offset = (uintptr_t)address % PAGE;
+  return page_of(c, (uintptr_t)address - offset + plane) + offset;
 }
 
 /* The end of a request. */
@@ -221,11 +256,16 @@ OUTLINE char *__adcc_map_at(struct context *c, int plane, const void *address) {
 /* An outer request knows an inner one's pages by address, so they must not be reused while it runs. */
 OUTLINE void __adcc_hand_over(struct context *inner, struct context *outer, bool also_deferred) {
   for (struct block *block; inner->map && (block = inner->blocks);) inner->blocks = block->next, enlist(outer, block);
+  outer = outer->parent ?: outer;
+  lock(&outer->lock);
   for (struct deferred *entry; also_deferred && (entry = inner->deferred);)
     inner->deferred = entry->next, entry->next = outer->deferred, outer->deferred = entry;
+  unlock(&outer->lock);
 }
 
-OUTLINE void __adcc_release(struct context *c) {
+/* Returns the first chunk of the tape, which it leaves alone. */
+static struct chunk *release_memory(struct context *c) {
+  if (c->team) c->end_team(c);
   if (c->partial_words)
     __adcc_stop("adcc: error: only some of the bytes of an active value were copied, so it has no derivative\n");
   for (struct deferred *entry = c->deferred, *next; entry; entry = next)
@@ -233,7 +273,18 @@ OUTLINE void __adcc_release(struct context *c) {
   for (struct block *block = c->blocks, *next; block; block = next) next = block->next, free(block);
   if (c->map) free(c->map->entries), free(c->map);
   struct chunk *first = c->chunk;
-  if (!first) return;
-  while (first->previous) first = first->previous;
-  free_chunks(__atomic_exchange_n(&__adcc_spare_tape_1, first, __ATOMIC_ACQ_REL));
+  while (first && first->previous) first = first->previous;
+  return first;
+}
+
+/* Readies a thread's context for another request. */
+OUTLINE void __adcc_reset(struct context *c) {
+  struct chunk *first = release_memory(c);
+  *c = (struct context){0};
+  if (first) first->top = first->data, enter(c, first);
+}
+
+OUTLINE void __adcc_release(struct context *c) {
+  struct chunk *first = release_memory(c);
+  if (first) free_chunks(__atomic_exchange_n(&__adcc_spare_tape_1, first, __ATOMIC_ACQ_REL));
 }

@@ -18,8 +18,14 @@ struct context {
   size_t partial_words; /* adjoints of which only some bytes have arrived */
   size_t budget, tape_limit; /* 0 unless --ad-memory sets them */
   const char *over_budget;   /* what to say when the tape cannot grow */
+  /* Each thread of a parallel region has a context of its own, whose parent is the request's. */
+  struct context *parent, *next_thread;
+  struct thread *thread;
+  struct team *team;
+  void (*end_team)(struct context *);
+  int lock, map_lock; /* of the lists, and of the map */
 };
-_Static_assert(sizeof(struct context) == 11 * 8, "the engine reserves 11 words");
+_Static_assert(sizeof(struct context) == 17 * 8, "the engine reserves 17 words");
 
 /* The map keeps several things about an address apart. Forward mode uses VALUES for pointers too. */
 enum plane { VALUES, LINKS, PARTS, PART_MASKS };
@@ -30,3 +36,19 @@ char *__adcc_map_at(struct context *, int plane, const void *address);
 void *__adcc_shadow_new(struct context *, size_t bytes);
 void __adcc_shadow_free(char *shadow);
 void __adcc_limit_tape(struct context *, size_t bytes);
+size_t __adcc_tape_room(struct context *);
+void __adcc_reset(struct context *), __adcc_release(struct context *);
+
+int sched_yield(void);
+
+/* There may be more threads than cores, so a long wait gives its core away. */
+static inline void wait_a_little(unsigned *tries) {
+  if (++*tries > 1000) sched_yield();
+}
+
+static inline void lock(int *word) {
+  for (unsigned tries = 0; __atomic_exchange_n(word, 1, __ATOMIC_ACQUIRE);)
+    while (__atomic_load_n(word, __ATOMIC_RELAXED)) wait_a_little(&tries);
+}
+
+static inline void unlock(int *word) { __atomic_store_n(word, 0, __ATOMIC_RELEASE); }

@@ -82,7 +82,7 @@ OUTLINE void __adcc_move_links_apart(struct context *c, const char *to, const ch
 
 /* The reverse of a copy: each adjoint in a lane of `to` is taken away, and added to `from` if `adds`. Overlap
  * needs the opposite order to the copy's. */
-#define PULL(name, real, width)                                                              \
+#define PULL(name, real, width, ADD)                                                         \
   typedef real __attribute__((aligned(1))) loose_##name;                                     \
   void __adcc_pull_##name(struct context *c, PLACE(to), PLACE(from), LANE, bool overlapping, bool adds) { \
     size_t count = count_of(first, stride, end, width);                                      \
@@ -91,13 +91,20 @@ OUTLINE void __adcc_move_links_apart(struct context *c, const char *to, const ch
       loose_##name *source = (loose_##name *)AT(VALUES, to, at);                             \
       real adjoint = *source;                                                                \
       *source = 0;                                                                           \
-      if (adds) *(loose_##name *)AT(VALUES, from, at) += adjoint;        \
+      if (adds) ADD((loose_##name *)AT(VALUES, from, at), adjoint);     \
     }                                                                                        \
   }
-PULL(float, float, 4)
-PULL(double, double, 8)
+#define ADD(to, term) (*(to) += (term))
+/* Other threads may be adding to `from` as well. */
+#define PULLS(name, real, width, type)                                               \
+  __attribute__((nothrow)) void __adcc_atomic_add_##type(void *, real, int alignment); \
+  INLINE static void add_##name(void *to, real term) { __adcc_atomic_add_##type(to, term, sizeof term); } \
+  PULL(name, real, width, ADD)                                                       \
+  PULL(name##_shared, real, width, add_##name)
+PULLS(float, float, 4, float)
+PULLS(double, double, 8, double)
 #ifdef __x86_64__
-PULL(extended, long double, 10)
+PULLS(extended, long double, 10, x86_fp80)
 #endif
 
 /* The same where the formats are not known: an adjoint can only move to where there is none yet. */
@@ -107,7 +114,7 @@ OUTLINE void __adcc_pull_bytes(struct context *c, PLACE(to), PLACE(from), size_t
     char *source = AT(VALUES, to, at), adjoint = *source, *target = AT(VALUES, from, at);
     *source = 0;
     if (!adjoint) continue;
-    if (*target) __adcc_stop(message);
+    if (*target || c->parent) __adcc_stop(message);
     *target = adjoint;
   }
 }
@@ -159,19 +166,27 @@ OUTLINE void __adcc_gather(struct context *c, struct span *spans, size_t count) 
       }
     }
     first->lead = (uintptr_t)first->start - low, first->block_bytes = high - low;
-    char *block = __adcc_shadow_new(c, high - low);
+    char *block = __adcc_shadow_new(c, (c->parent ? 2 : 1) * (high - low));
     const char *start = first->start - first->lead;
     move_by_pages(c, start, block, false, start, NULL, true, high - low);
+    if (c->parent) memcpy(block + (high - low), block, high - low);
     for (struct span *other = first; other < end; other++)
       if (lies_in(other, low, high)) other->shadow = block + ((uintptr_t)other->start - low);
   }
+}
+
+/* Other threads may be working between the elements of a strided array, so a thread keeps a second copy of its block. */
+static void scatter_changes(struct context *c, const char *start, const char *block, size_t bytes) {
+  for (size_t at = 0; at < bytes; at += sizeof(float))
+    if (memcmp(block + at, block + bytes + at, sizeof(float))) memcpy(__adcc_map_at(c, VALUES, start + at), block + at, sizeof(float));
 }
 
 OUTLINE void __adcc_scatter(struct context *c, struct span *spans, size_t count) {
   for (struct span *first = spans; first < spans + count; first++) {
     if (!first->block_bytes) continue;
     const char *start = first->start - first->lead;
-    move_by_pages(c, start, NULL, true, start, first->shadow - first->lead, false, first->block_bytes);
+    if (c->parent) scatter_changes(c, start, first->shadow - first->lead, first->block_bytes);
+    else move_by_pages(c, start, NULL, true, start, first->shadow - first->lead, false, first->block_bytes);
     __adcc_shadow_free(first->shadow - first->lead);
   }
 }

@@ -120,6 +120,7 @@ impl<'a> Engine<'a> {
             }
         }
         let mut program = preparation.finish(request.mode)?;
+        crate::prepare::restate_threads(&program, request.width == Width::Dependence);
         let is_clever = self.options.plan == Plan::Auto;
         if is_clever && request.mode == Mode::Reverse {
             reverse::find_last_stores(&program, request);
@@ -200,6 +201,7 @@ impl<'a> Engine<'a> {
                 (transposed.function, Some((memory.unwrap_or(0), complaint)))
             }
         };
+        crate::forward::finish_regions(body, signature.arity, request.width.lanes());
         body.set_note(crate::lower::ROOT, "");
         let function = body.sibling("request", ty);
         Derivative {

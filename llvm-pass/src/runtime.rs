@@ -9,7 +9,7 @@ macro_rules! bitcode {
 }
 
 /// The size of `struct context`, in words.
-pub const CONTEXT_WORDS: u64 = 11;
+pub const CONTEXT_WORDS: u64 = 17;
 /// The note on a function of the runtime.
 pub const PART: &str = "adcc-runtime";
 pub const MODEL_PREFIX: &str = "__adcc_model_";
@@ -24,7 +24,10 @@ pub enum Plane {
 /// Links the units, and makes what they define private to the module.
 fn link(module: Module, units: &[&[u8]]) {
     let defined = || module.functions().into_iter().filter(|function| !function.is_declaration());
-    let before: Set<Function> = defined().collect();
+    // The new units may call the old.
+    let is_part = |function: &Function| function.note(PART).is_some() && function.name().starts_with("__adcc_");
+    defined().filter(is_part).for_each(|part| part.set_linkage(Linkage::External));
+    let before: Set<Function> = defined().filter(|function| !is_part(function)).collect();
     units.iter().for_each(|unit| module.link(unit));
     defined().filter(|function| !before.contains(function)).for_each(|function| {
         function.set_linkage(Linkage::Internal);
@@ -44,6 +47,11 @@ pub fn function(module: Module, name: &str) -> Function {
             false if name.starts_with("sparse_float") => link(module, &[bitcode!("sparse_float")]),
             false if name.starts_with("sparse_double") => link(module, &[bitcode!("sparse_double")]),
             false if name.starts_with("rehears") => link(module, &[bitcode!("rehearsal")]),
+            false if name.starts_with("lock_") => link(module, &[bitcode!("lock")]),
+            false if name.starts_with("team_") || name.starts_with("window") => {
+                function(module, "release");
+                link(module, &[bitcode!("team"), bitcode!("windows")])
+            }
             false if name.starts_with("argument") => link(module, &[bitcode!("arguments")]),
             false => link(module, &[bitcode!("context"), bitcode!("shadows"), bitcode!("replay")]),
         }
@@ -65,6 +73,7 @@ pub fn model(module: Module, name: &str) -> Option<Function> {
     if module.function(&symbol).is_none() {
         let units = match name.starts_with("_Fortran") {
             true => vec![bitcode!("fortran_memory"), bitcode!("fortran_intrinsics")],
+            false if name.starts_with("__kmpc_") => vec![bitcode!("openmp")],
             false => vec![bitcode!("libc"), bitcode!("complex"), bitcode!("libstdcxx")],
         };
         let unit = units.into_iter().find(holds_model)?;

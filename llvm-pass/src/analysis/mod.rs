@@ -14,6 +14,7 @@ mod overwrites;
 mod pieces;
 mod refusals;
 mod shape;
+mod sharing;
 mod solver;
 
 pub use activity::Activity;
@@ -24,3 +25,4 @@ pub use overwrites::{Lifetime, Overwrites, POSTPONED, UNDISTURBED};
 pub use pieces::{Fact, Kind, Pieces, Want};
 pub use refusals::{BIT_ARITHMETIC, RELINKING, Verdict, judge};
 pub use shape::{Shape, aligns, moves_addresses};
+pub use sharing::{Sharing, synchronisation};

@@ -213,6 +213,10 @@ impl Writes<'_> {
         let (program, mut stale, mut lasts) = (self.facts.program, Set::default(), Map::default());
         let mut after_return: Map<Function, Written> =
             program.functions().map(|function| (function, Written::new())).collect();
+        // Other threads may be anywhere in their region.
+        for team in program.functions().filter(|function| function.note(crate::rules::openmp::TEAM).is_some()) {
+            after_return.insert(team, self.by_function[&team].clone());
+        }
         let mut pending: crate::ir::OrderedSet<Function> = program.instances.keys().rev().copied().collect();
         while let Some(function) = pending.pop() {
             let cfg = program.cfg(function);
@@ -252,12 +256,12 @@ impl Writes<'_> {
         (stale, lasts.into_iter().filter_map(|(array, lasts)| lasts.then_some(array)).collect())
     }
 
-    /// What a loop writes, unless it may also end the life of an object.
+    /// What a loop writes, unless it may also end the life of an object or wait for other threads.
     fn in_quiet_loop(&self, function: Function, id: LoopId) -> Option<Written> {
         let program = self.facts.program;
         let ends_objects = |at: Value| match Shape::of(program, at) {
             Shape::Call(_) | Shape::Effect(Effect::Free | Effect::Pop | Effect::Release) => true,
-            _ => at.calls("llvm.stackrestore.p0"),
+            _ => at.calls("llvm.stackrestore.p0") || super::synchronisation(program, at).is_some(),
         };
         let is_quiet =
             !program.cfg(function)[id].blocks.iter().flat_map(|block| block.instructions()).any(ends_objects);

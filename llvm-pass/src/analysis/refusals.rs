@@ -78,6 +78,16 @@ fn judge_unknown(activity: &Activity, call: Value, stage: &Stage) -> Option<Diag
         let error = Diagnostic::new(format!("Fortran's `{intrinsic}` has no derivative for these arguments"));
         return touches_active(activity, call).then(|| error.help("write it out, or pass it ad_stop(value)"));
     }
+    if let Some(construct) = crate::rules::openmp::construct_behind(&callee.name()) {
+        let error = Diagnostic::new(format!("OpenMP's `{construct}` has no derivative"));
+        let may_touch = activity.facts.program.context_of(call).is_threaded
+            || activity.uses_unmarked_memory()
+            || touches_active(activity, call)
+            || visible_variable(activity, call, &Stage::Compile).is_some();
+        return may_touch.then(|| {
+            error.help("use `parallel`, `for`, `sections` and `single`, or mark the function with AD_INACTIVE")
+        });
+    }
     let cause = match callee.is_declaration() {
         true => "no file that adcc compiled for this program defines it",
         false => "it is called with other types than it is defined with",

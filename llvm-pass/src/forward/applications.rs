@@ -26,6 +26,8 @@ struct Step {
     builder: Builder,
     context: Value,
     temporaries: Vec<Value>,
+    /// The operands whose adjoints other threads may be adding to.
+    shared: Vec<usize>,
 }
 
 impl Step {
@@ -83,6 +85,22 @@ impl Step {
         }
     }
 
+    /// The rule adds to zeros in place of each shared adjoint. Returns those, each with the place that it stands for.
+    fn set_aside_shared(&mut self, given: &mut [Given]) -> Vec<(Array, Value, Place)> {
+        let mut postponed = Vec::new();
+        for (array, place) in given {
+            let Some(shared) = place.filter(|_| self.shared.contains(&array.index)) else { continue };
+            if array.is(flags::WRITES) {
+                let arguments = [self.context, shared.shadow, shared.is_none, array.bytes];
+                runtime::call(&self.builder, "window_drain_place", &arguments);
+            } else {
+                postponed.push((*array, self.zeros(array.bytes), shared));
+                *place = None;
+            }
+        }
+        postponed
+    }
+
     fn define(
         mut self,
         callee: Function,
@@ -91,6 +109,7 @@ impl Step {
         mut given: Vec<Given>,
         overlaps: &[[usize; 2]],
     ) {
+        let postponed = self.set_aside_shared(&mut given);
         let (gathered, mut shadows) = (self.gather(&mut given), Vec::new());
         for at in 0..given.len() {
             let outputs = overlaps.iter().filter(|[input, _]| *input == at).map(|&[_, output]| given[output].0);
@@ -108,12 +127,15 @@ impl Step {
                     seeds
                 }
                 Some(place) => place.shadow,
+                None if let Some(&(_, own, _)) = postponed.iter().find(|(shared, ..)| shared.index == array.index) => {
+                    own
+                }
                 None if array.is(flags::OPTIONAL) => array.start.ty().zero(),
                 None => self.zeros(array.bytes),
             });
         }
         self.builder.call(callee, &[operands, shadows].concat());
-        self.finish(gathered);
+        self.finish(gathered, &postponed);
     }
 
     fn define_dependence(self, sets: Value, mut given: Vec<Given>) {
@@ -128,11 +150,14 @@ impl Step {
         let set = shadows(flags::READS).fold(module.i32(0), unite);
         shadows(flags::WRITES)
             .for_each(|shadow| _ = runtime::call(builder, "sets_write", &[&[set][..], &shadow].concat()));
-        self.finish(gathered);
+        self.finish(gathered, &[]);
     }
 
-    fn finish(self, gathered: Option<[Value; 3]>) {
+    fn finish(self, gathered: Option<[Value; 3]>, postponed: &[(Array, Value, Place)]) {
         gathered.inspect(|arguments| _ = runtime::call(&self.builder, "scatter", arguments));
+        for &(array, own, place) in postponed {
+            super::threads::add_shared(&self.builder, self.context, own, place, &array);
+        }
         self.temporaries.iter().for_each(|&block| _ = runtime::call(&self.builder, "shadow_free", &[block]));
         self.builder.ret(None);
     }
@@ -193,8 +218,15 @@ impl Lineariser<'_, '_> {
             });
         }
         let overlaps = if part == Part::Forward { self.possible_overlaps(&rule.arrays) } else { Vec::new() };
-        let step =
-            Step { builder: Builder::at_end(function.add_block()), context: parameters[0], temporaries: Vec::new() };
+        let is_shared =
+            |array: &&Array| part == Part::Reverse && self.shared.sharing.is_shared(self.function, array.start);
+        let shared = rule.shadowed().filter(is_shared).map(|array| array.index).collect();
+        let step = Step {
+            builder: Builder::at_end(function.add_block()),
+            context: parameters[0],
+            temporaries: Vec::new(),
+            shared,
+        };
         for &(array, copy) in saved {
             step.builder.copy_bytes(inside(array.start), inside(copy), inside(array.bytes), false);
         }
@@ -288,6 +320,8 @@ impl Lineariser<'_, '_> {
             for array in rule.shadowed().filter(|array| array.is_overwritten() && self.activity.wants_output(array)) {
                 let arguments = [&[self.context], &self.place(array.start).arguments()[..], &[array.bytes]].concat();
                 self.mark(runtime::call(&Builder::before(call), "clear", &arguments), Linear::Backward);
+                let place = self.place(array.start);
+                self.drain(&Builder::before(call), place, array.bytes);
             }
         } else if self.is_reverse() {
             self.apply_in_reverse(call, &rule);

@@ -143,6 +143,8 @@ impl Lineariser<'_, '_> {
                     let lane = self.lane_arguments(builder, at, format.size(), to.primal, bytes);
                     let rest =
                         [&lane[..], &[self.module.bool(may_overlap(write)), self.module.bool(from.is_some())]].concat();
+                    let is_shared = from.is_some_and(|from| self.shared.sharing.is_shared(self.function, from.primal));
+                    let name = &format!("{name}{}", if is_shared { "_shared" } else { "" });
                     steps.push(self.runtime(builder, name, &[to, from.unwrap_or(nowhere)], &rest));
                 }
             }
@@ -154,6 +156,7 @@ impl Lineariser<'_, '_> {
             (None, None) => {}
         }
         steps.into_iter().for_each(|step| _ = self.mark(step, Linear::Backward));
+        self.drain(builder, to, bytes);
     }
 
     pub(super) fn copy_or_fill(&mut self, write: Value, effect: Effect) {

@@ -78,6 +78,7 @@ impl Lineariser<'_, '_> {
         if let Some(&class) = self.shared.overwrites.classes.get(&primal) {
             access.set_tag(MEMORY_CLASS, EXTERNAL_SHADOWS + class as i64);
         }
+        role.inspect(|_| self.describe_sharing(access, primal));
         role.map_or(access, |role| self.mark(access, role))
     }
 

@@ -14,9 +14,11 @@ mod dependence;
 mod lanes;
 mod memory;
 mod signatures;
+mod threads;
 mod twins;
 
 pub use signatures::Signature;
+pub use threads::finish_regions;
 
 use crate::analysis::{Activity, ObjectId, Overwrites, Shape, Verdict};
 use crate::diagnostic::Diagnostic;
@@ -95,6 +97,7 @@ struct Shared<'a> {
     sites: &'a Sites,
     width: Width,
     policy: allocation::Policy,
+    sharing: crate::analysis::Sharing<'a>,
     signatures: Map<Function, Signature>,
     variables: OrderedSet<Value>,
     twin_sites: Map<Value, Value>,
@@ -163,6 +166,7 @@ impl Lineariser<'_, '_> {
         if matches!(instruction.op(), Op::Load | Op::Store) {
             instruction.set_tag(MEMORY_CLASS, PRIMAL_CLASS);
         }
+        self.synchronise(instruction);
         let is_wanted = !self.activity.of(instruction).is_empty();
         match Shape::of(self.shared.program, instruction) {
             Shape::Move(sources) if is_wanted => self.move_twins(instruction, &sources),
@@ -218,6 +222,7 @@ pub fn linearise(
         sites,
         width,
         policy: allocation::Policy::new(activity),
+        sharing: crate::analysis::Sharing::new(activity.facts),
         signatures: program.functions().map(|function| (function, Signature::new(activity, function, width))).collect(),
         variables: OrderedSet::default(),
         twin_sites: Map::default(),
@@ -227,6 +232,7 @@ pub fn linearise(
     for function in program.functions() {
         let instructions = program.cfg(function).live_instructions();
         let mut lineariser = Lineariser::new(&mut shared, function, &instructions);
+        instructions.first().inspect(|&&first| lineariser.begin_region(first));
         instructions.iter().for_each(|&instruction| lineariser.visit(instruction));
         instructions.iter().filter(|at| at.op() == Op::Phi).for_each(|&phi| lineariser.complete_phi(phi));
         drafts.push(lineariser.draft);

@@ -4,10 +4,12 @@
 //! handle's object has not been erased, and a method that names a kind of instruction is called on that kind.
 #![allow(unsafe_code)]
 
+mod atomics;
 mod builder;
 mod cfg;
 mod evolution;
 mod function;
+mod hints;
 mod instruction;
 mod module;
 mod shim;
@@ -15,6 +17,7 @@ mod symbols;
 mod types;
 mod value;
 
+pub use atomics::Update;
 pub use builder::{Builder, FloatTest, IntTest, copy_blocks};
 pub use cfg::{Cfg, LoopId};
 pub use evolution::{Evolution, Scev};

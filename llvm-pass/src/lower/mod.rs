@@ -3,6 +3,8 @@
 mod guards;
 mod loops;
 mod speculation;
+mod teams;
+mod windows;
 
 use crate::Plan;
 use crate::forward::MEMORY_CLASS;
@@ -67,6 +69,7 @@ fn lower_function(function: Function, choice: Plan, passes: &Passes) {
     function.verify().unwrap_or_else(|fault| panic!("it made invalid code: {fault}"));
     passes.run(function, "instsimplify,adce");
     guards::lower_products(function);
+    windows::privatise(function, passes);
     if has_loops(function) {
         if choice == Plan::Auto {
             loops::streamline(function, passes);
@@ -110,7 +113,9 @@ fn sweep_unused(module: Module, originals: &Set<Function>) -> Vec<Function> {
 
 /// Finishes the functions that were made for requests, and returns them.
 pub fn lower(module: Module, originals: &Set<Function>, choice: Plan, passes: &Passes) -> Vec<Function> {
-    let mut generated = sweep_unused(module, originals);
+    // Lowering calls parts of the runtime that nothing has called so far.
+    let parts = module.functions().into_iter().filter(|function| function.note(crate::runtime::PART).is_some());
+    let mut generated = sweep_unused(module, &originals.iter().copied().chain(parts).collect());
     generated.retain(|&function| function.note(crate::runtime::PART).is_none());
     keep_requests_apart(&generated);
     let is_small =
@@ -119,6 +124,7 @@ pub fn lower(module: Module, originals: &Set<Function>, choice: Plan, passes: &P
         generated.iter().filter(is_small).filter_map(|&it| speculation::drop_guards(it)).collect();
     generated.extend(careful);
     generated.iter().for_each(|&function| lower_function(function, choice, passes));
+    teams::lower_teams(module);
     lower_markers(module);
     sweep_unused(module, originals)
 }

@@ -69,6 +69,7 @@ fn is_captured(symbol: Value) -> bool {
 impl Library {
     pub fn new(module: Module, rules: UserRules) -> Library {
         let is_private = |global: Value| global.is_local() || global.has_global_attribute("adcc-local");
+        let has_regions = module.function("__kmpc_fork_call").is_some();
         Library {
             module,
             rules,
@@ -76,7 +77,9 @@ impl Library {
             exposed: module
                 .globals()
                 .into_iter()
-                .filter(|&global| !is_private(global) || is_captured(global))
+                .filter(|&global| {
+                    !is_private(global) || is_captured(global) || (has_regions && global.is_thread_local())
+                })
                 .collect(),
             effects: RefCell::default(),
             models: RefCell::default(),

@@ -6,6 +6,7 @@ use super::{Instance, Program, normal_form, temporaries, unwinding};
 use crate::diagnostic::{Checked, Diagnostic};
 use crate::ir::{Builder, Cfg, Function, Map, OrderedMap, Set, Value};
 use crate::request::{Mode, Request};
+use crate::rules::openmp::{TEAM, THREADED};
 use crate::runtime;
 
 /// The instructions that a request may add by inlining, and then by cloning a function for a single call. Past both,
@@ -26,6 +27,8 @@ pub struct Context {
     pub is_inactive: bool,
     /// Only its type says that an indirect call may lead here, so what is wrong with it waits until it runs.
     pub is_guessed: bool,
+    /// Within a parallel region.
+    pub is_threaded: bool,
 }
 
 /// Replaces an inner request by a call of its derivative.
@@ -123,6 +126,7 @@ impl<'a> Preparation<'a> {
         let Some((body, call)) = self.templates.body_for(call) else { return };
         let template = self.templates.of(body);
         context.is_inactive |= call.callee().is_some_and(|callee| self.templates.library.is_inactive(callee));
+        context.is_threaded |= body.note(TEAM).is_some();
         let takes_pointers = call.arguments().iter().any(|argument| argument.ty().is_pointer());
         let is_own = may_clone && takes_pointers && !template.is_recursive && template.size <= self.cloning_budget;
         let instance = match self.shared.get(&(body, context)) {
@@ -133,6 +137,9 @@ impl<'a> Preparation<'a> {
                 if context.is_inactive {
                     // An outer request meets this copy instead of the original.
                     instance.set_note(INACTIVE, "");
+                }
+                if context.is_threaded {
+                    instance.set_note(THREADED, "");
                 }
                 self.instances.insert(instance, context);
                 self.shared.insert((body, context), instance);

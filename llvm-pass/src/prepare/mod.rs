@@ -14,8 +14,10 @@ mod operations;
 mod scalars;
 mod seal;
 mod shortcuts;
+mod teams;
 mod templates;
 mod temporaries;
+mod threads;
 mod unwinding;
 mod varargs;
 
@@ -25,6 +27,7 @@ pub use evidence::{EXTENT, INTEGER};
 pub use instances::{Context, Preparation};
 pub use seal::SET_ASIDE_FLAGS;
 pub use templates::Templates;
+pub use threads::restate_threads;
 pub use unwinding::cleanup_block;
 
 use crate::ir::{Cfg, Function, Module, OrderedMap, Value};

@@ -67,7 +67,13 @@ pub fn seal(copy: Function, original: Function) {
     let modelled = original.name().strip_prefix(MODEL_PREFIX).map(str::to_owned);
     for instruction in copy.instructions() {
         // What the analysis of an inner request found does not hold for an outer one.
-        ["adcc.class", "adcc.undisturbed"].iter().for_each(|tag| instruction.remove_metadata(tag));
+        ["adcc.class", crate::rules::openmp::SHARED, "adcc.undisturbed"]
+            .iter()
+            .for_each(|tag| instruction.remove_metadata(tag));
+        // LLVM warns of a loop that must vectorise and cannot, as one with derivatives in it often cannot.
+        if instruction.op() == Op::Br && instruction.has_loop_hint("llvm.loop.vectorize.enable") {
+            instruction.remove_metadata("llvm.loop");
+        }
         if instruction.op() == Op::FCmp {
             let operands: Vec<Value> = instruction.operands().collect();
             instruction.replace(

@@ -81,7 +81,7 @@ impl<'a> Templates<'a> {
         self.unless_recursive(original).expect("no template is in the making")
     }
 
-    fn unless_recursive(&self, original: Function) -> Option<Template> {
+    pub(super) fn unless_recursive(&self, original: Function) -> Option<Template> {
         if let Some(&known) = self.made.borrow().get(&original) {
             if known.is_none() {
                 self.recursive.borrow_mut().insert(original);
@@ -104,6 +104,7 @@ impl<'a> Templates<'a> {
         varargs::expand_copies(function);
         self.passes.run(function, "sroa");
         self.expand_fortran(function);
+        self.expand_regions(function);
         self.loop_tail_calls(function, original);
         let mut changed = false;
         for (body, call) in function.call_sites().into_iter().filter_map(|call| self.body_for(call)) {
@@ -131,7 +132,13 @@ impl<'a> Templates<'a> {
     /// Inlines a template, unless it must keep its own frame.
     pub(super) fn inline(&self, call: Value, template: Template) -> bool {
         let Some(original) = call.callee() else { return false };
-        if template.is_recursive || self.library.is_inactive(original) || !has_features_of(call.function(), original) {
+        let is_team =
+            [original, call.function()].iter().any(|function| function.note(crate::rules::openmp::TEAM).is_some());
+        if template.is_recursive
+            || is_team
+            || self.library.is_inactive(original)
+            || !has_features_of(call.function(), original)
+        {
             return false;
         }
         call.set_callee(template.function);

@@ -159,18 +159,26 @@ fn is_cxx_object_method(symbol: &str) -> bool {
     on_text || CXX_OBJECTS.split(' ').any(|prefix| name.starts_with(prefix))
 }
 
+/// Whether a symbol is among names separated by spaces. One that ends in `*` is a prefix.
+pub(super) fn is_listed(symbol: &str, names: &str) -> bool {
+    names.split(' ').any(|name| name.strip_suffix('*').map_or(name == symbol, |prefix| symbol.starts_with(prefix)))
+}
+
 pub fn effect_of(function: Function) -> Option<Effect> {
     let symbol = function.name();
-    let matches =
-        |pattern: &str| pattern.strip_suffix('*').map_or(pattern == symbol, |prefix| symbol.starts_with(prefix));
     // A body under a C library's name is the user's own function. Placement new is one too.
     let is_ours = symbol.starts_with("__adcc_") || symbol == "__clang_call_terminate";
     let listed = (function.is_declaration() || is_ours)
-        .then(|| SYMBOLS.iter().find(|(_, patterns)| patterns.split(' ').any(matches)))
+        .then(|| SYMBOLS.iter().find(|(_, patterns)| is_listed(&symbol, patterns)))
         .flatten();
     match listed {
         Some(&(effect, _)) => Some(effect),
         None if symbol.starts_with("_R") => super::rust::effect_of(&symbol),
+        None if (function.is_declaration() || is_ours)
+            && let Some(effect) = super::openmp::effect_of(&symbol) =>
+        {
+            Some(effect)
+        }
         None if symbol.starts_with("_Fortran") => super::fortran::effect_of(&symbol),
         None => (symbol.starts_with("_Z") && is_cxx_object_method(&symbol)).then_some(Effect::WriteObject),
     }

@@ -3,6 +3,7 @@
 mod effects;
 pub mod fortran;
 mod markers;
+pub mod openmp;
 pub mod rust;
 mod scalar;
 mod term;

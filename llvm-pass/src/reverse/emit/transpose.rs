@@ -8,6 +8,7 @@ use crate::diagnostic::Diagnostic;
 use crate::forward::Linear;
 use crate::ir::{Builder, IntTest, Op, Value};
 use crate::rules::Marker;
+use crate::rules::openmp::{ADDS, AtomicAdd, SHARED};
 use crate::runtime;
 
 const UNKNOWN_FORMAT: &str = "an active value is used twice as raw bytes, and its format is not known";
@@ -102,8 +103,22 @@ impl Reversal<'_> {
     /// Repeats an access with the metadata of the linear one.
     fn access(&self, made: Value, linear: Value) -> Value {
         made.set_alignment(linear.alignment());
+        linear.tag(SHARED).inspect(|&tag| made.set_tag(SHARED, tag));
         linear.tag(crate::forward::MEMORY_CLASS).inspect(|&class| made.set_tag(crate::forward::MEMORY_CLASS, class));
         made
+    }
+
+    /// Adds to an adjoint that other threads may be adding to.
+    fn add_shared(&self, load: Value, address: Value, adjoint: Value) {
+        let builder = &self.builder;
+        if !adjoint.ty().is_real() {
+            runtime::call(builder, "stop_if", &[builder.any(adjoint), message(builder, UNKNOWN_FORMAT, load)]);
+            return;
+        }
+        let addition = AtomicAdd::build(builder, address, adjoint, load.alignment());
+        for tag in [SHARED, crate::forward::MEMORY_CLASS] {
+            load.tag(tag).inspect(|&number| addition.set_tag(tag, number));
+        }
     }
 
     fn transpose_role(&mut self, instruction: Value, role: Linear) -> Option<()> {
@@ -116,7 +131,9 @@ impl Reversal<'_> {
             Linear::Load { part_of } => {
                 let (adjoint, address) = (self.take(instruction)?, self.ordinary(instruction.operand(0)));
                 let (builder, module) = (&self.builder, self.builder.module);
-                if let Some(width) = part_of {
+                if instruction.tag(SHARED).is_some() {
+                    self.add_shared(instruction, address, adjoint);
+                } else if let Some(width) = part_of {
                     let part = builder.resize_int(
                         builder.bitcast(adjoint, module.bits_of(adjoint.ty())),
                         module.int(32),
@@ -137,7 +154,9 @@ impl Reversal<'_> {
             Linear::Store => {
                 let (value, address) = (instruction.operand(0), self.ordinary(instruction.operand(1)));
                 let adjoint = self.access(self.builder.load(value.ty(), address), instruction);
-                self.access(self.builder.store(value.ty().zero(), address), instruction);
+                if instruction.tag(ADDS).is_none() {
+                    self.access(self.builder.store(value.ty().zero(), address), instruction);
+                }
                 self.accumulate(value, adjoint);
             }
             Linear::Backward => {
