@@ -6,7 +6,7 @@
 
 use super::signatures::Draft;
 use crate::diagnostic::Diagnostic;
-use crate::ir::{Builder, Op, Type, Value};
+use crate::ir::{Builder, Map, Op, Type, Value};
 use crate::rules::{Effect, Marker, effect_of};
 use crate::runtime;
 
@@ -47,25 +47,39 @@ pub(super) fn sets(builder: &Builder, table: Value) -> Value {
     builder.load(table.ty(), builder.element(table.ty(), table, builder.module.i64(-1)))
 }
 
+/// What stands for a twin, unless it stays as it is.
+fn rewrite(twin: Value, sets: Value, is_original: bool) -> Result<Option<Value>, Diagnostic> {
+    let (builder, ty) = (Builder::before(twin), twin.ty());
+    let number = |index: usize| number_of(&builder, twin.operand(index));
+    let refuse =
+        |why: &str| Err(Diagnostic::new(format!("cannot find a sparsity pattern through {why}")).trail([twin]));
+    Ok(Some(match twin.op() {
+        _ if ty.real().is_some_and(|format| format.size() < 4) => return refuse("reals of 16 bits"),
+        _ if is_original => return refuse("this operation"),
+        Op::FAdd => as_twin(&builder, union(&builder, sets, number(0), number(1)), ty),
+        Op::FpExt | Op::FpTrunc => as_twin(&builder, number(0), ty),
+        Op::FMul | Op::FNeg => twin.operand(0),
+        _ if matches!(Marker::called_by(twin), Some(Marker::Scale(_))) => twin.operand(0),
+        _ if twin.is_call() && !only_moves(twin) => return refuse("this call"),
+        Op::FSub | Op::FDiv | Op::AtomicRmw => return refuse("this operation"),
+        _ => return Ok(None),
+    }))
+}
+
 /// Rewrites one function.
-pub(super) fn follow(draft: &Draft) -> Result<(), Diagnostic> {
+pub(super) fn follow(draft: &mut Draft) -> Result<(), Diagnostic> {
     let (twins, sets) = (draft.twins(), sets(&Builder::after(draft.added[1]), draft.added[1]));
+    let mut replaced = Map::default();
     for twin in twins {
-        let (builder, ty) = (Builder::before(twin), twin.ty());
-        let number = |index: usize| number_of(&builder, twin.operand(index));
-        let refuse =
-            |why: &str| Err(Diagnostic::new(format!("cannot find a sparsity pattern through {why}")).trail([twin]));
-        match twin.op() {
-            _ if ty.real().is_some_and(|format| format.size() < 4) => return refuse("reals of 16 bits"),
-            _ if draft.originals.contains(&twin) => return refuse("this operation"),
-            Op::FAdd => twin.replace(as_twin(&builder, union(&builder, sets, number(0), number(1)), ty)),
-            Op::FpExt | Op::FpTrunc => twin.replace(as_twin(&builder, number(0), ty)),
-            Op::FMul | Op::FNeg => twin.replace(twin.operand(0)),
-            _ if matches!(Marker::called_by(twin), Some(Marker::Scale(_))) => twin.replace(twin.operand(0)),
-            _ if twin.is_call() && !only_moves(twin) => return refuse("this call"),
-            Op::FSub | Op::FDiv | Op::AtomicRmw => return refuse("this operation"),
-            _ => {}
+        if let Some(set) = rewrite(twin, sets, draft.originals.contains(&twin))? {
+            twin.replace_uses(set);
+            replaced.insert(twin, set);
         }
     }
+    let passed = draft.calls.iter_mut().flat_map(|call| &mut call.added);
+    for twin in passed.chain(draft.returned.as_mut().map(|(_, twin)| twin)) {
+        *twin = replaced.get(twin).copied().unwrap_or(*twin);
+    }
+    replaced.into_keys().for_each(Value::erase);
     Ok(())
 }

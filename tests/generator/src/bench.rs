@@ -8,8 +8,14 @@ use std::process::Command;
 use tempfile::TempDir;
 
 /// The flags with which every program must give the same derivatives.
-pub const VARIANTS: [&str; 4] =
-    ["-O0", "-O3 -march=native --ad-report", "-O2 --ad-plan=store-all", "-O1 --ad-memory=6K --ad-report -DMAY_STOP"];
+pub const VARIANTS: [&str; 6] = [
+    "-O0",
+    "-O3 -march=native --ad-report",
+    "-O2 --ad-plan=store-all",
+    "-O1 --ad-memory=6K --ad-report -DMAY_STOP",
+    "-O1 -DIN_LANES",
+    "-O0 -DAS_SPARSE_JACOBIAN",
+];
 
 /// The words of `--ad-report` for each thing that the planner can do.
 pub const TRANSFORMATIONS: [&str; 5] =
@@ -48,7 +54,7 @@ fn symptom_of_compile(output: &str) -> String {
 }
 
 fn symptom_of_run(output: &str) -> String {
-    let mode = ["forward", "reverse"].into_iter().find(|mode| output.contains(&format!(": {mode}, ")));
+    let mode = ["forward", "reverse", "sparse"].into_iter().find(|mode| output.contains(&format!(": {mode}, ")));
     mode.map_or("the program stopped".to_owned(), |mode| format!("wrong in {mode} mode"))
 }
 
