@@ -1,0 +1,335 @@
+/* The rules of BLAS. Nothing here may test the value of a real, since an outer request would see only one side. */
+#include "matrices.h"
+
+/* Level 1 */
+
+static real dot_forward(int n, IN(x), int ix, IN(y), int iy, real *dresult) {
+  *dresult = (dx ? dot(n, dx, ix, y, iy) : 0) + (dy ? dot(n, x, ix, dy, iy) : 0);
+  return dot(n, x, ix, y, iy);
+}
+
+static void dot_reverse(int n, IN(x), int ix, IN(y), int iy, real result, real dresult) {
+  if (dx) axpy(n, &dresult, y, iy, dx, ix);
+  if (dy) axpy(n, &dresult, x, ix, dy, iy);
+}
+
+real ROUTINE(dot)(Int n, const real *x, Int ix, const real *y, Int iy) {
+  return ad_apply(dot, dot_forward, dot_reverse, VALUE(n), INPUT(x, reach(VALUE(n), VALUE(ix))), VALUE(ix),
+                  INPUT(y, reach(VALUE(n), VALUE(iy))), VALUE(iy));
+}
+
+/* Like fabs, it has the derivative 0 at 0. */
+static real nrm2_forward(int n, IN(x), int ix, real *dresult) {
+  real norm = nrm2(n, x, ix);
+  *dresult = norm ? dot(n, x, ix, dx, ix) / norm : 0;
+  return norm;
+}
+
+static void nrm2_reverse(int n, IN(x), int ix, real norm, real dresult) {
+  if (norm) axpy(n, &(real){dresult / norm}, x, ix, dx, ix);
+}
+
+real ROUTINE(nrm2)(Int n, const real *x, Int ix) {
+  return ad_apply(nrm2, nrm2_forward, nrm2_reverse, VALUE(n), AD_IN(x, reach(VALUE(n), VALUE(ix))), VALUE(ix));
+}
+
+static void axpy_forward(int n, IN(alpha), IN(x), int ix, INOUT(y), int iy) {
+  if (dx) axpy(n, alpha, dx, ix, dy, iy);
+  if (dalpha) axpy(n, dalpha, x, ix, dy, iy);
+  axpy(n, alpha, x, ix, y, iy);
+}
+
+static void axpy_reverse(int n, IN(alpha), IN(x), int ix, INOUT(y), int iy) {
+  if (dalpha) *dalpha += dot(n, x, ix, dy, iy);
+  if (dx) axpy(n, alpha, dy, iy, dx, ix);
+}
+
+void ROUTINE(axpy)(Int n, Real alpha, const real *x, Int ix, real *y, Int iy) {
+  ad_apply(axpy, axpy_forward, axpy_reverse, VALUE(n), SCALAR(alpha), INPUT(x, reach(VALUE(n), VALUE(ix))), VALUE(ix),
+           AD_INOUT(y, reach(VALUE(n), VALUE(iy))), VALUE(iy));
+}
+
+static void scal_forward(int n, IN(alpha), INOUT(x), int ix) {
+  scal(n, alpha, dx, ix);
+  if (dalpha && ix > 0) axpy(n, dalpha, x, ix, dx, ix);
+  scal(n, alpha, x, ix);
+}
+
+static void scal_reverse(int n, IN(alpha), INOUT(x), int ix) {
+  if (dalpha && ix > 0) *dalpha += dot(n, x, ix, dx, ix);
+  scal(n, alpha, dx, ix);
+}
+
+void ROUTINE(scal)(Int n, Real alpha, real *x, Int ix) {
+  ad_apply(scal, scal_forward, scal_reverse, VALUE(n), SCALAR(alpha), AD_INOUT(x, reach(VALUE(n), VALUE(ix))), VALUE(ix));
+}
+
+static void copy_forward(int n, IN(x), int ix, INOUT(y), int iy) {
+  copy(n, dx ? dx : &zero, dx ? ix : 0, dy, iy);
+  copy(n, x, ix, y, iy);
+}
+
+/* With an increment of 0, only the last element stays in y. */
+static void copy_reverse(int n, IN(x), int ix, INOUT(y), int iy) {
+  if (n < 1 || (dx == dy && ix == iy)) return;
+  if (dx) axpy(iy ? n : 1, &one, dy, iy, iy || ix < 0 ? dx : dx + (n - 1L) * ix, ix);
+  copy(n, &zero, 0, dy, iy);
+}
+
+void ROUTINE(copy)(Int n, const real *x, Int ix, real *y, Int iy) {
+  ad_apply(copy, copy_forward, copy_reverse, VALUE(n), INPUT(x, reach(VALUE(n), VALUE(ix))), VALUE(ix),
+           AD_INOUT(y, reach(VALUE(n), VALUE(iy))), VALUE(iy));
+}
+
+/* Level 2 */
+
+/* The term beta y, in each mode. */
+HELPER void push_old_vector(int n, IN(beta), IN(y), int iy) {
+  rescale(1, n, beta, dy, abs(iy));
+  if (dbeta) axpy(n, dbeta, y, iy, dy, iy);
+}
+
+HELPER void pull_old_vector(int n, IN(beta), IN(y), int iy) {
+  if (dbeta) *dbeta += dot(n, y, iy, dy, iy);
+  rescale(1, n, beta, dy, abs(iy));
+}
+
+#define GEMV bool turned, int m, int n, IN(alpha), IN(a), int la, IN(x), int ix, IN(beta), INOUT(y), int iy
+
+static void gemv_forward(GEMV) {
+  if (m > 0 && n > 0) push_old_vector(turned ? n : m, beta, dbeta, y, dy, iy);
+  if (dalpha) gemv(turned, m, n, dalpha, a, la, x, ix, &one, dy, iy);
+  if (da) gemv(turned, m, n, alpha, da, la, x, ix, &one, dy, iy);
+  if (dx) gemv(turned, m, n, alpha, a, la, dx, ix, &one, dy, iy);
+  gemv(turned, m, n, alpha, a, la, x, ix, beta, y, iy);
+}
+
+static void gemv_reverse(GEMV) {
+  if (m < 1 || n < 1) return;
+  if (dalpha) {
+    real *product = new_matrix(turned ? n : m, 1);
+    gemv(turned, m, n, &one, a, la, x, ix, &one, product, 1);
+    *dalpha += dot(turned ? n : m, product, 1, dy, iy);
+    free(product);
+  }
+  if (da && turned) ger(m, n, alpha, x, ix, dy, iy, da, la);
+  if (da && !turned) ger(m, n, alpha, dy, iy, x, ix, da, la);
+  if (dx) gemv(!turned, m, n, alpha, a, la, dy, iy, &one, dx, ix);
+  pull_old_vector(turned ? n : m, beta, dbeta, y, dy, iy);
+}
+
+void ROUTINE(gemv)(LAYOUT Flag trans, Int height, Int width, Real alpha, const real *a, Int la, const real *x, Int ix,
+                   Real beta, real *y, Int iy) {
+  bool turned = IS_TURNED(trans) != IS_BY_ROWS;
+  int m = VALUE(IS_BY_ROWS ? width : height), n = VALUE(IS_BY_ROWS ? height : width);
+  ad_apply(gemv, gemv_forward, gemv_reverse, turned, m, n, SCALAR(alpha), INPUT(a, span(m, n, VALUE(la))), VALUE(la),
+           INPUT(x, reach(turned ? m : n, VALUE(ix))), VALUE(ix), SCALAR(beta),
+           AD_INOUT(y, reach(turned ? n : m, VALUE(iy))), VALUE(iy));
+}
+
+#define GER int m, int n, IN(alpha), IN(x), int ix, IN(y), int iy, INOUT(a), int la
+
+static void ger_forward(GER) {
+  if (dalpha) ger(m, n, dalpha, x, ix, y, iy, da, la);
+  if (dx) ger(m, n, alpha, dx, ix, y, iy, da, la);
+  if (dy) ger(m, n, alpha, x, ix, dy, iy, da, la);
+  ger(m, n, alpha, x, ix, y, iy, a, la);
+}
+
+static void ger_reverse(GER) {
+  if (dalpha) {
+    real *product = new_matrix(m, 1);
+    gemv(false, m, n, &one, da, la, y, iy, &one, product, 1);
+    *dalpha += dot(m, product, 1, x, ix);
+    free(product);
+  }
+  if (dx) gemv(false, m, n, alpha, da, la, y, iy, &one, dx, ix);
+  if (dy) gemv(true, m, n, alpha, da, la, x, ix, &one, dy, iy);
+}
+
+HELPER void apply_ger(Int m, Int n, Real alpha, const real *x, Int ix, const real *y, Int iy, real *a, Int la) {
+  ad_apply(ger, ger_forward, ger_reverse, VALUE(m), VALUE(n), SCALAR(alpha), INPUT(x, reach(VALUE(m), VALUE(ix))),
+           VALUE(ix), INPUT(y, reach(VALUE(n), VALUE(iy))), VALUE(iy),
+           AD_INOUT(a, span(VALUE(m), VALUE(n), VALUE(la))), VALUE(la));
+}
+
+void ROUTINE(ger)(LAYOUT Int m, Int n, Real alpha, const real *x, Int ix, const real *y, Int iy, real *a, Int la) {
+  if (IS_BY_ROWS) apply_ger(n, m, alpha, y, iy, x, ix, a, la);
+  else apply_ger(m, n, alpha, x, ix, y, iy, a, la);
+}
+
+#define SYMV bool upper, int n, IN(alpha), IN(a), int la, IN(x), int ix, IN(beta), INOUT(y), int iy
+
+static void symv_forward(SYMV) {
+  push_old_vector(n, beta, dbeta, y, dy, iy);
+  if (dalpha) symv(upper, n, dalpha, a, la, x, ix, &one, dy, iy);
+  if (da) symv(upper, n, alpha, da, la, x, ix, &one, dy, iy);
+  if (dx) symv(upper, n, alpha, a, la, dx, ix, &one, dy, iy);
+  symv(upper, n, alpha, a, la, x, ix, beta, y, iy);
+}
+
+/* Where BLAS takes `count` of a vector's n elements to start. */
+HELPER const real *slice(const real *x, int n, int ix, int first, int count) {
+  return x + (long)(ix < 0 ? first + count - n : first) * ix;
+}
+
+/* ger, on a part of a. */
+HELPER void add_outer(int part, int n, real alpha, const real *x, int ix, const real *y, int iy, struct view a) {
+  EACH_COLUMN(part, n, n)
+    axpy(count, &(real){alpha * *slice(y, n, iy, j, 1)}, slice(x, n, ix, first, count), ix, at(a, first, j), 1);
+}
+
+static void symv_reverse(SYMV) {
+  if (dalpha) {
+    real *product = new_matrix(n, 1);
+    symv(upper, n, &one, a, la, x, ix, &one, product, 1);
+    *dalpha += dot(n, product, 1, dy, iy);
+    free(product);
+  }
+  if (da) add_outer(triangle(upper), n, *alpha, x, ix, dy, iy, columns(da, la));
+  if (da) add_outer(upper ? ABOVE : BELOW, n, *alpha, dy, iy, x, ix, columns(da, la));
+  if (dx) symv(upper, n, alpha, a, la, dy, iy, &one, dx, ix);
+  pull_old_vector(n, beta, dbeta, y, dy, iy);
+}
+
+void ROUTINE(symv)(LAYOUT Flag uplo, Int order, Real alpha, const real *a, Int la, const real *x, Int ix, Real beta,
+                   real *y, Int iy) {
+  int n = VALUE(order);
+  ad_apply(symv, symv_forward, symv_reverse, IS_UPPER(uplo), n, SCALAR(alpha), INPUT(a, span(n, n, VALUE(la))), VALUE(la),
+           INPUT(x, reach(n, VALUE(ix))), VALUE(ix), SCALAR(beta), AD_INOUT(y, reach(n, VALUE(iy))), VALUE(iy));
+}
+
+/* Level 3 */
+
+#define GEMM \
+  bool a_turned, bool b_turned, int m, int n, int k, IN(alpha), IN(a), int la, IN(b), int lb, IN(beta), INOUT(c), int lc
+
+static void gemm_forward(GEMM) {
+  rescale(m, n, beta, dc, lc);
+  if (dbeta) add(WHOLE, m, n, dbeta, columns(c, lc), columns(dc, lc));
+  if (dalpha) gemm(a_turned, b_turned, m, n, k, dalpha, a, la, b, lb, &one, dc, lc);
+  if (da) gemm(a_turned, b_turned, m, n, k, alpha, da, la, b, lb, &one, dc, lc);
+  if (db) gemm(a_turned, b_turned, m, n, k, alpha, a, la, db, lb, &one, dc, lc);
+  gemm(a_turned, b_turned, m, n, k, alpha, a, la, b, lb, beta, c, lc);
+}
+
+static void gemm_reverse(GEMM) {
+  if (m < 1 || n < 1) return;
+  if (dalpha) {
+    real *product = new_matrix(m, n);
+    gemm(a_turned, b_turned, m, n, k, &one, a, la, b, lb, &one, product, m);
+    *dalpha += inner(WHOLE, m, n, columns(product, m), columns(dc, lc));
+    free(product);
+  }
+  if (da && a_turned) gemm(b_turned, true, k, m, n, alpha, b, lb, dc, lc, &one, da, la);
+  if (da && !a_turned) gemm(false, !b_turned, m, k, n, alpha, dc, lc, b, lb, &one, da, la);
+  if (db && b_turned) gemm(true, a_turned, n, k, m, alpha, dc, lc, a, la, &one, db, lb);
+  if (db && !b_turned) gemm(!a_turned, false, k, n, m, alpha, a, la, dc, lc, &one, db, lb);
+  if (dbeta) *dbeta += inner(WHOLE, m, n, columns(c, lc), columns(dc, lc));
+  rescale(m, n, beta, dc, lc);
+}
+
+HELPER long span_if_turned(bool turned, int m, int n, int leading) {
+  return span(turned ? n : m, turned ? m : n, leading);
+}
+
+HELPER void apply_gemm(bool a_turned, bool b_turned, int m, int n, int k, Real alpha, const real *a, Int la,
+                       const real *b, Int lb, Real beta, real *c, Int lc) {
+  ad_apply(gemm, gemm_forward, gemm_reverse, a_turned, b_turned, m, n, k, SCALAR(alpha),
+           INPUT(a, span_if_turned(a_turned, m, k, VALUE(la))), VALUE(la),
+           INPUT(b, span_if_turned(b_turned, k, n, VALUE(lb))), VALUE(lb), SCALAR(beta),
+           AD_INOUT(c, span(m, n, VALUE(lc))), VALUE(lc));
+}
+
+void ROUTINE(gemm)(LAYOUT Flag transa, Flag transb, Int m, Int n, Int k, Real alpha, const real *a, Int la,
+                   const real *b, Int lb, Real beta, real *c, Int lc) {
+  bool a_turned = IS_TURNED(transa), b_turned = IS_TURNED(transb);
+  if (IS_BY_ROWS) apply_gemm(b_turned, a_turned, VALUE(n), VALUE(m), VALUE(k), alpha, b, lb, a, la, beta, c, lc);
+  else apply_gemm(a_turned, b_turned, VALUE(m), VALUE(n), VALUE(k), alpha, a, la, b, lb, beta, c, lc);
+}
+
+#define SYRK bool upper, bool turned, int n, int k, IN(alpha), IN(a), int la, IN(beta), INOUT(c), int lc
+
+static void syrk_forward(SYRK) {
+  syrk(upper, turned, n, dalpha ? k : 0, dalpha ? dalpha : &one, a, la, beta, dc, lc);
+  if (dbeta) add(triangle(upper), n, n, dbeta, columns(c, lc), columns(dc, lc));
+  if (da) {
+    real *half = new_matrix(n, n);
+    gemm(turned, !turned, n, n, k, alpha, da, la, a, la, &one, half, at_least_1(n));
+    add(triangle(upper), n, n, &one, columns(half, n), columns(dc, lc));
+    add(triangle(upper), n, n, &one, rows(half, n), columns(dc, lc));
+    free(half);
+  }
+  syrk(upper, turned, n, k, alpha, a, la, beta, c, lc);
+}
+
+static void syrk_reverse(SYRK) {
+  if (n < 1) return;
+  if (dalpha) {
+    real *product = new_matrix(n, n);
+    syrk(upper, turned, n, k, &one, a, la, &one, product, n);
+    *dalpha += inner(triangle(upper), n, n, columns(product, n), columns(dc, lc));
+    free(product);
+  }
+  if (da) {
+    real *both = new_part(triangle(upper), n, columns(dc, lc));
+    add(triangle(upper), n, n, &one, columns(dc, lc), rows(both, n));
+    if (turned) gemm(false, false, k, n, n, alpha, a, la, both, n, &one, da, la);
+    else gemm(false, false, n, k, n, alpha, both, n, a, la, &one, da, la);
+    free(both);
+  }
+  if (dbeta) *dbeta += inner(triangle(upper), n, n, columns(c, lc), columns(dc, lc));
+  syrk(upper, false, n, 0, &one, &zero, n, beta, dc, lc);
+}
+
+void ROUTINE(syrk)(LAYOUT Flag uplo, Flag trans, Int order, Int k, Real alpha, const real *a, Int la, Real beta, real *c,
+                   Int lc) {
+  bool turned = IS_TURNED(trans) != IS_BY_ROWS;
+  int n = VALUE(order);
+  ad_apply(syrk, syrk_forward, syrk_reverse, IS_UPPER(uplo), turned, n, VALUE(k), SCALAR(alpha),
+           INPUT(a, span_if_turned(turned, n, VALUE(k), VALUE(la))), VALUE(la), SCALAR(beta),
+           AD_INOUT(c, span(n, n, VALUE(lc))), VALUE(lc));
+}
+
+HELPER int part_of(int how) { return (how & IS_ABOVE ? ABOVE : BELOW) | (how & UNIT_DIAGONAL ? 0 : DIAGONAL); }
+
+/* The tangent of a triangular solve, given its solution x. */
+static void push_solve(int how, int m, int n, IN(a), int la, IN(x), int lx) {
+  if (da && m > 0 && n > 0) {
+    real *change = new_part(part_of(how), how & ON_LEFT ? m : n, columns(da, la));
+    if (how & ON_LEFT) gemm(how & TRANSPOSED, false, m, n, m, &minus_one, change, m, x, lx, &one, dx, lx);
+    else gemm(false, how & TRANSPOSED, m, n, n, &minus_one, x, lx, change, n, &one, dx, lx);
+    free(change);
+  }
+  trsm(how, m, n, a, la, dx, lx);
+}
+
+static void trsm_forward(int how, int m, int n, IN(a), int la, INOUT(x), int lx) {
+  trsm(how, m, n, a, la, x, lx);
+  push_solve(how, m, n, a, da, la, x, dx, lx);
+}
+
+static void trsm_reverse(int how, int m, int n, IN(a), int la, INOUT(x), int lx) {
+  trsm(how ^ TRANSPOSED, m, n, a, la, dx, lx);
+  if (!da || m < 1 || n < 1) return;
+  int order = how & ON_LEFT ? m : n;
+  real *product = new_matrix(order, order);
+  if (how & ON_LEFT) gemm(false, true, m, m, n, &one, dx, lx, x, lx, &one, product, m);
+  else gemm(true, false, n, n, m, &one, x, lx, dx, lx, &one, product, n);
+  add(part_of(how), order, order, &minus_one, turned_if(how & TRANSPOSED, product, order), columns(da, la));
+  free(product);
+}
+
+void ROUTINE(trsm)(LAYOUT Flag side, Flag uplo, Flag trans, Flag diag, Int height, Int width, Real alpha, const real *a,
+                   Int la, real *b, Int lb) {
+  int how = (IS(side, 'l', 141) != IS_BY_ROWS) * ON_LEFT | IS_UPPER(uplo) * IS_ABOVE | IS_TURNED(trans) * TRANSPOSED |
+            IS(diag, 'u', 132) * UNIT_DIAGONAL;
+  int m = VALUE(IS_BY_ROWS ? width : height), n = VALUE(IS_BY_ROWS ? height : width), order = how & ON_LEFT ? m : n;
+  rescale(m, n, &(real){VALUE(alpha)}, b, VALUE(lb));
+  ad_apply(trsm, trsm_forward, trsm_reverse, how, m, n, INPUT(a, span(order, order, VALUE(la))), VALUE(la),
+           RESULT(b, span(m, n, VALUE(lb))), VALUE(lb));
+}
+
+#if !CBLAS
+#include "lapack.h"
+#endif
