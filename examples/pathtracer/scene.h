@@ -21,13 +21,13 @@ static inline vec unit(vec v) {
   return (vec){v.x * scale, v.y * scale, v.z * scale};
 }
 
-static inline vec normal_by_adcc(vec p) {
-  return unit((vec){__ad_differentiate(field, 0)(p.x, p.y, p.z), __ad_differentiate(field, 1)(p.x, p.y, p.z),
-                    __ad_differentiate(field, 2)(p.x, p.y, p.z)});
+static inline vec normal_by_adcc(double x, double y, double z) {
+  return unit((vec){__ad_differentiate(field, 0)(x, y, z), __ad_differentiate(field, 1)(x, y, z),
+                    __ad_differentiate(field, 2)(x, y, z)});
 }
 
-static inline vec normal_by_hand(vec p) {
-  double x = p.x, y = p.y, z = p.z, up = y - BALL_Y;
+static inline vec normal_by_hand(double x, double y, double z) {
+  double up = y - BALL_Y;
   double to_centre = sqrt(x * x + up * up + z * z), to_axis = sqrt(x * x + z * z), across = to_axis - RING;
   double to_ring = sqrt(across * across + y * y), sx = sin(3 * x), sz = sin(3 * z);
   double ball = to_centre - BALL, ring = to_ring - TUBE, floor = y + FLOOR + RIPPLE * sx * sz;
@@ -41,9 +41,9 @@ static inline vec normal_by_hand(vec p) {
                     flat * z + wave * sx * cos(3 * z)});
 }
 
-static inline vec normal_by_differences(vec p) {
+static inline vec normal_by_differences(double x, double y, double z) {
   const double h = 1e-5;
-  return unit((vec){field(p.x + h, p.y, p.z) - field(p.x - h, p.y, p.z),
-                    field(p.x, p.y + h, p.z) - field(p.x, p.y - h, p.z),
-                    field(p.x, p.y, p.z + h) - field(p.x, p.y, p.z - h)});
+  return unit((vec){field(x + h, y, z) - field(x - h, y, z),
+                    field(x, y + h, z) - field(x, y - h, z),
+                    field(x, y, z + h) - field(x, y, z - h)});
 }

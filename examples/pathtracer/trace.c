@@ -36,7 +36,7 @@ static vec radiance(vec p, vec direction) {
   for (int bounce = 0; march(&p, direction); bounce++) {
     if (bounce == BOUNCES) return (vec){0, 0, 0};
     hits[hit_count++ % KEPT] = p;
-    vec normal = normal_by_adcc(p);
+    vec normal = normal_by_adcc(p.x, p.y, p.z);
     double gold = fmin(1, fmax(0, 2 * p.y + 0.5));
     filter = (vec){filter.x * (0.6 + 0.35 * gold), filter.y * (0.6 + 0.05 * gold), filter.z * (0.6 - 0.35 * gold)};
     double z = between(-1, 1), angle = between(0, 2 * M_PI), r = sqrt(1 - z * z);
@@ -62,28 +62,21 @@ static void render(FILE *file, int samples) {
   }
 }
 
-// Each way gets a loop of its own, with the normal inlined.
-#define NORMALS(way)                                                      \
-  __attribute__((noinline)) static void all_by_##way(vec *normals) {      \
-    for (int i = 0; i < KEPT; i++) normals[i] = normal_by_##way(hits[i]); \
-  }
-NORMALS(hand) NORMALS(adcc) NORMALS(differences)
-
 static double seconds(void) {
   struct timespec now;
   clock_gettime(CLOCK_MONOTONIC, &now);
   return now.tv_sec + 1e-9 * now.tv_nsec;
 }
 
-// Returns the largest error of adcc's normals.
+// Times one normal at a time, as the tracer asks for them. Returns the largest error of adcc's normals.
 static double compare_normals(void) {
   static vec normals[3][KEPT];
   const char *names[] = {"by hand", "__ad_differentiate", "central differences"};
-  void (*ways[])(vec *) = {all_by_hand, all_by_adcc, all_by_differences};
+  vec (*volatile ways[])(double, double, double) = {normal_by_hand, normal_by_adcc, normal_by_differences};
   double best[3] = {INFINITY, INFINITY, INFINITY}, error[3] = {0};
   for (int round = 0; round < 3 * 60; round++) {
     double start = seconds();
-    ways[round % 3](normals[round % 3]);
+    for (int i = 0; i < KEPT; i++) normals[round % 3][i] = ways[round % 3](hits[i].x, hits[i].y, hits[i].z);
     best[round % 3] = fmin(best[round % 3], seconds() - start);
   }
   printf("%-20s %10s %8s %14s\n", "normal", "ns", "ratio", "largest error");

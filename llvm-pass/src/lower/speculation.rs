@@ -9,6 +9,7 @@ use crate::rules::{Marker, ScalarRule};
 
 /// Fewer guards cost less than the test and the call.
 const FEWEST_GUARDS: usize = 3;
+const LARGEST_INLINED: usize = 300;
 /// LLVM's flag `nnan`.
 const NO_NANS: i64 = 2;
 
@@ -69,5 +70,17 @@ pub fn drop_guards(function: Function) -> Option<Function> {
     for guard in guards {
         guard.replace(Builder::before(guard).loose(Op::FMul, guard.operand(0), guard.operand(1)));
     }
+    inline_into_caller(function);
     Some(careful)
+}
+
+/// Has a small request inlined up to its caller, where LLVM shares the work of several partials of one function.
+fn inline_into_caller(root: Function) {
+    let mut chain = Vec::from_iter((root.size() <= LARGEST_INLINED).then_some(root));
+    while let Some(function) = chain.pop().filter(|function| !function.is_replaceable()) {
+        function.add_attribute("alwaysinline");
+        if let (None, &[call]) = (function.note(crate::ENTRY_ATTRIBUTE), &function.callers()[..]) {
+            chain.extend((call.function().blocks().len() == 1).then(|| call.function()));
+        }
+    }
 }
