@@ -45,7 +45,7 @@ fn address_of(builder: &Builder, variable: Value) -> Value {
 
 impl Derivative<'_> {
     /// The table that holds each lane's shadows of variables. The sets of a request for dependence lie before it.
-    fn shadow_variables(
+    pub fn shadow_variables(
         &self,
         builder: &Builder,
         contexts: &[Value],
@@ -74,7 +74,7 @@ impl Derivative<'_> {
     }
 
     /// Through its name, such a part of a variable would count as a constant.
-    fn refuse_overlaps(&self, builder: &Builder, arguments: &[Value]) {
+    pub fn refuse_overlaps(&self, builder: &Builder, arguments: &[Value]) {
         let pointers = self
             .request
             .marked

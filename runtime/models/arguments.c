@@ -1,4 +1,5 @@
 /* What a Fortran request does with its arguments before and after its entry. An outer request differentiates this. */
+#include "../../c-headers/adcc/split.h"
 #include "../descriptor.h"
 
 #include <stdio.h>
@@ -16,6 +17,11 @@ void __adcc_argument_unpack(const descriptor *d, char *packed) {
   if (!d->base || is_contiguous(d)) return;
   scatter(d, packed);
   free(packed);
+}
+
+/* The same for an array that was only read. */
+void __adcc_argument_discard(const descriptor *d, char *packed) {
+  if (d->base && !is_contiguous(d)) free(packed);
 }
 
 static void require(bool holds, const char *message) {
@@ -64,5 +70,11 @@ int64_t __adcc_argument_bytes(const descriptor *d, const char *message) {
   require(d->base && is_contiguous(d) && element_count(d) >= 0 && d->type >= REAL4 && d->type <= LAST_NUMBER, message);
   return element_count(d) * d->bytes;
 }
+
+void __adcc_argument_in_place(const descriptor *d, const char *message) { require(!d->base || is_contiguous(d), message); }
+
+/* A variable of the type ad_pullback holds one of C's, or null. */
+void __adcc_argument_pull_back(ad_pullback **p, const char *message) { require(*p, message), ad_pull_back(*p, 0); }
+void __adcc_argument_release(ad_pullback **p) { ad_release(*p), *p = NULL; }
 
 void __adcc_argument_require(int holds, const char *message) { require(holds, message); }

@@ -1,15 +1,15 @@
 // What adcc does not have of the protocol is refused by name.
 // opt: -O2
-// error: refused_names.c:\d+:\d+: error: `__enzyme_augmentfwd` is not supported
-// error: `__enzyme_reverse` is not supported
+// error: refused_names.c:\d+:\d+: error: `__enzyme_fwdsplit` is not supported
+// error: split mode takes the function's arguments here, then the seed
 // error: `__enzyme_batch` is not supported
 // error: `enzyme_width` must be a constant from 1 to 64
 // error: is marked `enzyme_dupv`, which must be followed by a stride in bytes
-// error: `enzyme_nofree` is not supported
+// error: `enzyme_nofree` belongs to __enzyme_augmentfwd
 // error: `enzyme_runtime_activity` is not supported
 // error: `enzyme_dupe` is not a marker
-// error: `__enzyme_register_gradient_square` is not supported
-// error: `__enzyme_register_derivative_square` is not supported
+// error: the rule `square` takes \(a pointer\), and must take \(a pointer, a pointer\)
+// error: `__enzyme_register_derivative_square` is no registration that adcc knows
 // error: `__enzyme_allocation_like` is not supported
 // error: `enzyme_sparse_accumulate` is not supported
 // error: `enzyme_shadow` is not supported
@@ -21,11 +21,11 @@
 extern int enzyme_width, enzyme_dupv, enzyme_nofree, enzyme_runtime_activity, enzyme_dupe;
 double __enzyme_autodiff(void *, ...), __enzyme_fwddiff(void *, ...), __enzyme_reverse(void *, ...);
 void *__enzyme_augmentfwd(void *, ...);
-void __enzyme_batch(void *, ...);
+void __enzyme_batch(void *, ...), __enzyme_fwdsplit(void *, ...);
 
 double square(const double *x) { return *x * *x; }
 void *__enzyme_register_gradient_square[3] = {square, square, square};
-void *__enzyme_register_derivative_square[2] = {square, square};
+void *__enzyme_register_derivative_square[3] = {square, square, square};
 void *__enzyme_allocation_like[4] = {malloc, 0, "-1", free};
 __attribute__((enzyme_sparse_accumulate)) void add(double *to) { ++*to; }
 double dstate;
@@ -37,7 +37,8 @@ __attribute__((enzyme_inactive)) double lent;
 int main(void) {
   double x = 1, dx[2];
   add(&lent);
-  __enzyme_reverse(square, &x, dx, 1.0, __enzyme_augmentfwd(square, &x, dx));
+  __enzyme_reverse(square, &x, dx, __enzyme_augmentfwd(square, &x, dx));
+  __enzyme_fwdsplit(square, &x, dx, NULL);
   __enzyme_batch(square, &x);
   __enzyme_fwddiff(square, enzyme_width, 65, &x, dx, dx + 1);
   __enzyme_fwddiff(square, enzyme_dupv, &x, dx, dx);

@@ -45,6 +45,16 @@ fn requests(names: &[&str], leading: [&str; 2], words: usize) -> String {
     format!("abstract interface\n{interfaces}end interface\n{}", names.iter().map(request).collect::<String>())
 }
 
+/// Calls that bring a rule. They take no procedure among their words.
+fn applications(names: &[&str], leading: [&str; 2]) -> String {
+    let application = |name: &&str| {
+        let declared = format!("procedure(like_{}_0) :: adcc_ad_{name}_0\n", names[0]);
+        declared + &generic(name, &format!("procedure adcc_ad_{name}_0\n"))
+    };
+    let interface = sweep(names[0], leading, MOST_WORDS, 0);
+    format!("abstract interface\n{interface}end interface\n{}", names.iter().map(application).collect::<String>())
+}
+
 fn generic(name: &str, specifics: &str) -> String {
     format!("public :: ad_{name}\ninterface ad_{name}\n{specifics}end interface\n")
 }
@@ -62,18 +72,25 @@ fn numbered(name: &str, last: &str) -> String {
 fn source() -> String {
     let (lanes, dense) = (["integer(4), value :: k\n", "k, "], ["class(*) :: r(..)\n", "r, "]);
     let sparse = ["import\ntype(ad_sparse), intent(inout) :: r\n", "r, "];
+    let pullback = ["import\ntype(ad_pullback), intent(inout) :: r\n", "r, "];
     let requests = [
         requests(&["forward", "reverse"], ["", ""], MOST_WORDS),
         requests(&["forward_lanes", "reverse_lanes"], lanes, MOST_WORDS),
-        requests(&["gradient", "jacobian", "hessian"], dense, MATRIX_WORDS),
+        requests(&["gradient", "jacobian", "hessian", "check", "check_forward", "check_reverse"], dense, MATRIX_WORDS),
         requests(&["hessian_vector"], ["class(*) :: r(..), v(..)\n", "r, v, "], MATRIX_WORDS),
         requests(&["sparse_jacobian", "sparse_hessian"], sparse, MATRIX_WORDS),
+        requests(&["record"], pullback, MOST_WORDS),
+        applications(&["apply"], ["procedure() :: g, h\n", "g, h, "]),
+        applications(&["apply_forward", "apply_reverse", "at_root", "at_fixed_point"], ["procedure() :: g\n", "g, "]),
     ];
     let stop = |kind| {
         format!("elemental real({kind}) function adcc_ad_stop_{kind}(x)\nreal({kind}), value :: x\nend function\n")
     };
     let generics: [(&str, String); _] = [
         ("sparse_free", format!("subroutine adcc_ad_sparse_free(r)\n{}end subroutine\n", sparse[0])),
+        ("pull_back", format!("subroutine adcc_ad_pull_back(r)\n{}end subroutine\n", pullback[0])),
+        ("release", format!("subroutine adcc_ad_release(r)\n{}end subroutine\n", pullback[0])),
+        ("rule", "subroutine adcc_ad_rule(f, g)\nprocedure() :: f, g\nend subroutine\n".to_owned()),
         ("differentiate", numbered("differentiate", "procedure(), pointer, intent(out)")),
         ("partial", numbered("partial", "procedure()")),
         ("inactive", "subroutine adcc_ad_inactive(f)\nprocedure() :: f\nend subroutine\n".to_owned()),
@@ -87,6 +104,10 @@ fn source() -> String {
          integer(4), public, protected, bind(c, name='__ad_mark_in') :: ad_in\n\
          integer(4), public, protected, bind(c, name='__ad_mark_out') :: ad_out\n\
          integer(4), public, protected, bind(c, name='__ad_mark_inout') :: ad_inout\n\
+         integer(4), public, protected, bind(c, name='__ad_mark_in_optional') :: ad_in_optional\n\
+         integer(4), public, protected, bind(c, name='__ad_mark_const') :: ad_const\n\
+         integer(4), public, protected, bind(c, name='__ad_mark_saved') :: ad_saved\n\
+         type, public :: ad_pullback\ninteger(8), private :: record = 0\nend type\n\
          {SPARSE}\
          {}{}end module\n",
         requests.concat(),

@@ -2,12 +2,13 @@
 //!
 //! Each output may depend on each input. A rule that runs uses the shadows of all its arrays that vary.
 
-use super::refusals::{named_variable, reaches_active_memory};
+use super::refusals::{named_symbols, named_variable, reaches_active_memory};
 use super::solver::{Cell, Worklist};
-use super::{Activity, Fact, Facts, ObjectId, Offsets, Origin, Pieces, Want};
+use super::{Activity, Fact, Facts, ObjectId, Offsets, Origin, Pieces, Shape, Want};
 use crate::diagnostic::Diagnostic;
-use crate::ir::{Real, Value, demangle};
+use crate::ir::{Function, Op, Real, Set, Value, demangle};
 use crate::request::{Array, ArrayRule, Mode, Part, flags};
+use crate::rules::Effect;
 
 impl Facts<'_> {
     fn elements(&self, array: &Array, format: Real) -> Offsets {
@@ -97,11 +98,44 @@ fn judge_array(activity: &Activity, call: Value, rule: &ArrayRule, array: &Array
         let help = "mark it as an input, or with AD_CONST or `ad_const` if no derivative flows through it";
         return Some(fault("may reach active memory, and has no shadow in the rule").help(help));
     }
-    let is_passing = |origin| matches!(origin, Origin::Stack(_) | Origin::Heap(_) | Origin::Tape(_));
-    let is_read_later = activity.mode == Mode::Reverse && array.is(flags::KEPT) && activity.runs_rule(call, rule);
-    (array.is(flags::HANDLE) && is_read_later && facts.may_point_to(array.start, is_passing)).then(|| {
-        fault("points at memory that may change before the reverse rule reads it")
-            .help("give its length with AD_CONST, so that a copy can be kept")
+    if !array.is(flags::HANDLE) || !activity.runs_rule(call, rule) {
+        return None;
+    }
+    let is_other = |fact| matches!(fact, Fact::Real(held) if Some(held) != array.format);
+    if array.format.is_some() && facts.read(array.start, Some(1)).any(is_other) {
+        return Some(fault("holds reals of another type than its rule uses"));
+    }
+    // Linearisation copies a whole local variable, and a rule that has the shadow of a block expects it to stay.
+    let is_passing = |origin| match origin {
+        Origin::Stack(_) | Origin::Tape(_) => !array.start.gep_base().is_static_alloca(),
+        origin => matches!(origin, Origin::Heap(_)) && array.format.is_none(),
+    };
+    (activity.mode == Mode::Reverse && array.is(flags::KEPT) && facts.may_point_to(array.start, is_passing)).then(
+        || {
+            fault("points at memory that may change before the reverse rule reads it")
+                .help("give its length in a call of ad_apply, so that a copy can be kept")
+        },
+    )
+}
+
+/// A variable that the reverse rule loads by name, and that may have changed by the time it runs.
+fn changing_variable(facts: &Facts, rule: &ArrayRule) -> Option<Value> {
+    let code = rule.arrays.iter().flat_map(|array| facts.targets(array.start)).map(|(object, _)| facts.origin(object));
+    let called = code.filter_map(|origin| if let Origin::Code(function) = origin { Some(function) } else { None });
+    let named: Set<Value> = rule.part(Part::Reverse).into_iter().chain(called).flat_map(named_symbols).collect();
+    // One that the rules write themselves, such as a count of calls or a stack, is theirs to keep right.
+    let is_written_by_rules = |variable: Value| {
+        let stores = |user: Value| user.op() == Op::Store && user.operand(1).gep_base() == variable;
+        named.iter().filter_map(|symbol| symbol.as_function()).flat_map(Function::instructions).any(stores)
+    };
+    let written = facts.program.live_instructions().filter_map(|at| match Shape::of(facts.program, at) {
+        Shape::Store => Some(at.operand(1)),
+        Shape::Effect(Effect::Copy | Effect::Fill(_)) => Some(at.operand(0)),
+        _ => None,
+    });
+    written.flat_map(|address| facts.targets(address)).find_map(|(object, _)| match facts.origin(object) {
+        Origin::Variable(variable) if named.contains(&variable) && !is_written_by_rules(variable) => Some(variable),
+        _ => None,
     })
 }
 
@@ -110,12 +144,18 @@ pub(super) fn judge(activity: &Activity, call: Value) -> Option<Diagnostic> {
     let (name, part) = (&rule.name, if activity.mode == Mode::Forward { Part::Forward } else { Part::Reverse });
     if activity.runs_rule(call, &rule) && rule.part(part).is_none() {
         let error = Diagnostic::new(format!("`{name}` has no {} rule, and this request needs one", part.name()));
-        return Some(error.help("add it to the call of ad_apply"));
+        return Some(error.help("add it to the call of ad_apply, or register it"));
     }
     let is_inactive = activity.facts.program.context_of(call).is_inactive;
     if let Some(variable) = named_variable(activity, call.callee()?).filter(|_| !is_inactive) {
         let variable = demangle(&variable.name());
         let error = format!("`{name}` has a rule for its arguments, and also uses the active variable `{variable}`");
+        return Some(Diagnostic::new(error).help("pass the variable as an argument"));
+    }
+    let is_reversed = part == Part::Reverse && activity.runs_rule(call, &rule);
+    if let Some(variable) = is_reversed.then(|| changing_variable(activity.facts, &rule)).flatten() {
+        let variable = demangle(&variable.name());
+        let error = format!("this request changes `{variable}`, which the reverse sweep of this call reads later");
         return Some(Diagnostic::new(error).help("pass the variable as an argument"));
     }
     rule.arrays.iter().find_map(|array| judge_array(activity, call, &rule, array))

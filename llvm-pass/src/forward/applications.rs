@@ -239,7 +239,7 @@ impl Lineariser<'_, '_> {
             step.define(callee, part, operands.iter().copied().map(inside).collect(), given, &overlaps);
             lanes::REPEATABLE
         };
-        if !rule.has(flags::REMOTE) {
+        if !rule.has(flags::REMOTE) && !rule.shadowed().any(|array| array.is(flags::HANDLE)) && part != Part::Record {
             function.set_note(note, "");
         }
         (function, inputs.into_iter().collect())
@@ -261,6 +261,15 @@ impl Lineariser<'_, '_> {
         match array.format {
             None => self.shared.overwrites.read_by_rules.extend(facts.reachable(objects())),
             Some(_) => self.shared.overwrites.read_by_rules.extend(objects().filter(|_| lasts)),
+        }
+        // A local variable may serve the next call too, and has a length even where the rule gives none.
+        let base = Some(array.start.gep_base()).filter(|base| array.is(flags::HANDLE) && base.is_static_alloca());
+        if let Some(variable) = base {
+            let bytes = self.module.i64(self.module.stride_of(variable.allocated_type()) as i64);
+            let (copy, [start, base]) =
+                (self.reserve_on_tape(builder, bytes), [array.start, variable].map(|it| builder.address_bits(it)));
+            builder.copy_bytes(copy, variable, bytes, false);
+            return builder.offset(copy, builder.binary(Op::Sub, start, base));
         }
         if lasts {
             return array.start;
@@ -286,7 +295,11 @@ impl Lineariser<'_, '_> {
         let (step, arguments) = self.step(rule, Part::Reverse, &operands, &[]);
         self.mark(after.call(step, &arguments), Linear::Backward);
         // The rule says nothing of how the state varies, so an outer request must see the code that fills it.
-        if let Some(primal) = rule.part(Part::Primal).filter(|_| rule.has(flags::STATE)) {
+        if rule.part(Part::Record).is_some() {
+            let (step, arguments) = self.step(rule, Part::Record, &recorded, &[]);
+            self.draft.originals.remove(&call);
+            call.supersede(call.similar_call(step.global_type(), *step, &arguments));
+        } else if let Some(primal) = rule.part(Part::Primal).filter(|_| rule.has(flags::STATE)) {
             self.draft.originals.remove(&call);
             call.supersede(call.similar_call(primal.global_type(), *primal, &recorded));
         }
@@ -316,6 +329,12 @@ impl Lineariser<'_, '_> {
 
     pub(super) fn apply(&mut self, call: Value) {
         let rule = ArrayRule::of(call);
+        for array in rule.shadowed().filter(|array| array.is(flags::HANDLE) && self.activity.runs_rule(call, &rule)) {
+            let (builder, is_none) = (Builder::before(call), self.place(array.start).is_none);
+            let error =
+                format!("the rule of `{}` needs a shadow for argument {}, which has none here", rule.name, array.index);
+            self.stop_if(&builder, builder.binary(Op::And, is_none, builder.any(array.start)), &error, call);
+        }
         if !self.activity.runs_rule(call, &rule) {
             for array in rule.shadowed().filter(|array| array.is_overwritten() && self.activity.wants_output(array)) {
                 let arguments = [&[self.context], &self.place(array.start).arguments()[..], &[array.bytes]].concat();

@@ -9,12 +9,10 @@ use super::{Array, ArrayRule, Part, flags, position_of};
 use crate::diagnostic::Diagnostic;
 use crate::ir::{Builder, Function, Module, Real, Value, declared_parameters, demangle};
 
-const MARKER: &str = "__ad_apply";
-
 /// The parameters of the three functions, as the marker's name spells them.
-fn signatures(marker: Function) -> Vec<Vec<String>> {
+fn signatures(marker: Function, name: &str) -> Vec<Vec<String>> {
     let text = demangle(&marker.name());
-    let list = text.split_once(MARKER).map_or("", |(_, list)| &list[1..]);
+    let list = text.split_once(name).map_or("", |(_, list)| &list[1..]);
     let of = |pointer: &String| pointer.split_once("(*)(").map_or(Vec::new(), |(_, list)| declared_parameters(list));
     declared_parameters(list).iter().map(of).collect()
 }
@@ -27,7 +25,7 @@ fn spelling(format: Option<Real>) -> &'static str {
     }
 }
 
-fn without_const(declared: &str) -> String {
+pub(super) fn without_const(declared: &str) -> String {
     declared.replace(" const", "")
 }
 
@@ -115,7 +113,13 @@ fn format_of(argument: Value) -> Option<Real> {
 }
 
 /// Calls one of the user's three functions, from the operands of the rule. The last is the result, if there is one.
-fn call_part(builder: &Builder, part: Part, callee: Function, of: Function, operands: &[(Value, Option<Value>)]) {
+pub(super) fn call_part(
+    builder: &Builder,
+    part: Part,
+    callee: Function,
+    of: Function,
+    operands: &[(Value, Option<Value>)],
+) {
     let (types, result) = (of.global_type().parameters(), of.result_type());
     let mut arguments = Vec::new();
     for (&(operand, shadow), &ty) in operands.iter().zip(&types) {
@@ -137,84 +141,109 @@ fn call_part(builder: &Builder, part: Part, callee: Function, of: Function, oper
 }
 
 /// Fills in a function that takes the arguments of `call`, and then the bytes of those that are marked.
-fn define_site(site: Function, call: Value, parts: &[(Part, Function)]) {
-    let (builder, module, function) = (Builder::at_end(site.add_block()), site.module(), parts[0].1);
+fn define_site(site: Function, call: Value, make_call: impl FnOnce(&Builder, &[Value], &[Array])) {
+    let (builder, module) = (Builder::at_end(site.add_block()), site.module());
     let (mut operands, mut arrays) = (site.parameters(), Vec::new());
     let mut lengths = operands.split_off(call.arguments().len()).into_iter();
-    let in_memory = |index: usize, ty: crate::ir::Type, flags: i64| {
-        let bytes = module.i64(module.stride_of(ty) as i64);
-        Array { index, start: builder.slot(ty), bytes, flags, format: ty.real() }
-    };
     for (index, argument) in call.arguments().into_iter().enumerate() {
         let (start, format) = (operands[index], format_of(argument));
         if let Some(marked) = MarkedArray::behind(argument) {
             let flags = marked.flags | if marked.is_of_integers { flags::CONSTANT } else { 0 };
             arrays.push(Array { index, start, bytes: lengths.next().expect("one for each"), flags, format });
         } else if start.ty().is_real() {
-            arrays.push(in_memory(index, start.ty(), flags::READS));
+            arrays.push(Array::of_one(&builder, index, start.ty(), flags::READS));
             operands[index] = arrays[arrays.len() - 1].start;
             builder.store(start, operands[index]);
         } else if start.ty().is_pointer() {
             arrays.push(Array { index, start, bytes: module.i64(0), flags: flags::HANDLE, format });
         }
     }
-    let result = (!call.ty().is_void()).then(|| in_memory(operands.len(), call.ty(), flags::WRITES));
+    let result = (!call.ty().is_void()).then(|| Array::of_one(&builder, operands.len(), call.ty(), flags::WRITES));
     operands.extend(result.map(|result| result.start));
     arrays.extend(result);
-    let given: Vec<Part> = parts.iter().map(|&(part, _)| part).collect();
-    ArrayRule::build(&builder, &function.source_name(), &operands, &arrays, &given, |part, builder, operands| {
-        let callee = parts.iter().find(|(other, _)| *other == part).expect("it is given").1;
-        call_part(builder, part, callee, function, operands);
-    });
+    make_call(&builder, &operands, &arrays);
     builder.ret(result.map(|result| builder.load(call.ty(), result.start)));
 }
 
-fn declare(marker: Value) -> Result<(), Diagnostic> {
-    let mut parts = Vec::new();
-    for (part, given) in Part::ALL.into_iter().zip(marker.arguments()) {
-        match origin(given).as_function() {
-            Some(function) => parts.push((part, function)),
-            None if given.is_zero() && part != Part::Primal => {}
-            None => return Err(Diagnostic::new("ad_apply needs functions that are known at compile time")),
-        }
-    }
-    let is_it = |call: &Value| origin(call.called_value()) == marker;
-    let call = marker.function().call_sites().into_iter().find(is_it);
-    let call = call.ok_or_else(|| Diagnostic::new("cannot follow this ad_apply to its arguments"))?;
-    let (function, declared) = (parts[0].1, signatures(marker.callee().expect("it is direct")));
-    check_arguments(function, &declared[0], call)?;
-    let has_shadow: Vec<bool> = call.arguments().into_iter().map(|argument| format_of(argument).is_some()).collect();
-    for &(part, rule) in &parts[1..] {
-        let expected = expected(part, &declared[0], &has_shadow, call.ty().real());
-        check_rule(part, rule, function, &declared[part as usize], &expected)?;
+/// A call through one of the markers of `adcc/rules.h`.
+pub(super) struct Application {
+    pub marker: Value,
+    pub call: Value,
+    pub function: Function,
+    /// The parameters of each function that the marker names.
+    pub declared: Vec<Vec<String>>,
+}
+
+impl Application {
+    fn read(marker: Value, name: &str) -> Result<Application, Diagnostic> {
+        let call = marker.function().call_sites().into_iter().find(|call| origin(call.called_value()) == marker);
+        let call = call.ok_or_else(|| Diagnostic::new("cannot follow this call to its arguments"))?;
+        let (function, declared) = (known(marker.operand(0))?, signatures(marker.callee().expect("direct"), name));
+        check_arguments(function, &declared[0], call)?;
+        Ok(Application { marker, call, function, declared })
     }
 
-    let (builder, marked) = (Builder::before(call), call.arguments().into_iter().filter_map(MarkedArray::behind));
-    let marked: Vec<MarkedArray> = marked.collect();
-    let arguments = [call.arguments(), marked.iter().map(|array| array.bytes(&builder)).collect()].concat();
-    let ty = call.ty().function(&arguments.iter().map(|argument| argument.ty()).collect::<Vec<_>>());
-    let site = call.function().sibling("site", ty);
-    define_site(site, call, &parts);
-    if !call.may_unwind() {
-        site.add_attribute("nounwind");
+    /// Has `declare` deal with each call through a marker.
+    pub fn each(
+        module: Module,
+        name: &str,
+        mut declare: impl FnMut(Application) -> Result<(), Diagnostic>,
+    ) -> Vec<Diagnostic> {
+        let mut errors = Vec::new();
+        for marker in module.functions().into_iter().filter(|&function| is_marker(function, name)) {
+            for call in marker.callers().into_iter().rev() {
+                let position = position_of(call);
+                errors.extend(Application::read(call, name).and_then(&mut declare).err().map(|it| it.at(position)));
+            }
+            if !marker.is_used() {
+                marker.erase_function();
+            }
+        }
+        errors
     }
-    call.supersede(call.similar_call(ty, *site, &arguments));
-    marked.into_iter().for_each(MarkedArray::retire);
-    marker.replace(marker.ty().zero());
+
+    /// `make_call` gets the operands of a rule, and the arrays among them.
+    pub fn replace(&self, make_call: impl FnOnce(&Builder, &[Value], &[Array])) {
+        let (builder, call) = (Builder::before(self.call), self.call);
+        let marked: Vec<MarkedArray> = call.arguments().into_iter().filter_map(MarkedArray::behind).collect();
+        let arguments = [call.arguments(), marked.iter().map(|array| array.bytes(&builder)).collect()].concat();
+        let ty = call.ty().function(&arguments.iter().map(|argument| argument.ty()).collect::<Vec<_>>());
+        let site = call.function().sibling("site", ty);
+        define_site(site, call, make_call);
+        if !call.may_unwind() {
+            site.add_attribute("nounwind");
+        }
+        call.supersede(call.similar_call(ty, *site, &arguments));
+        marked.into_iter().for_each(MarkedArray::retire);
+        self.marker.replace(self.marker.ty().zero());
+    }
+}
+
+pub(super) fn known(function: Value) -> Result<Function, Diagnostic> {
+    origin(function)
+        .as_function()
+        .ok_or_else(|| Diagnostic::new("a rule needs functions that are known at compile time"))
+}
+
+fn declare(application: Application) -> Result<(), Diagnostic> {
+    let Application { marker, call, function, ref declared } = application;
+    let has_shadow: Vec<bool> = call.arguments().into_iter().map(|argument| format_of(argument).is_some()).collect();
+    let parts: Vec<Part> = Part::ALL.into_iter().filter(|&part| !marker.operand(part as usize).is_zero()).collect();
+    let mut callees = [function; 3];
+    for &part in &parts[1..] {
+        callees[part as usize] = known(marker.operand(part as usize))?;
+        let expected = expected(part, &declared[0], &has_shadow, call.ty().real());
+        check_rule(part, callees[part as usize], function, &declared[part as usize], &expected)?;
+    }
+    application.replace(|builder, operands, arrays| {
+        ArrayRule::build(builder, &function.source_name(), operands, arrays, &parts, |part, builder, operands| {
+            call_part(builder, part, callees[part as usize], function, operands);
+        });
+    });
     Ok(())
 }
 
 /// Reads each `ad_apply` of a module, or of the part of the runtime that has just been linked into it.
 pub fn declare_applications(module: Module) -> Vec<Diagnostic> {
-    let mut errors = Vec::new();
-    for marker in module.functions().into_iter().filter(|&function| is_marker(function, MARKER)) {
-        for call in marker.callers().into_iter().rev() {
-            let position = position_of(call);
-            errors.extend(declare(call).err().map(|error| error.at(position)));
-        }
-        if !marker.is_used() {
-            marker.erase_function();
-        }
-    }
-    errors
+    Application::each(module, "__ad_apply", declare)
 }

@@ -25,7 +25,7 @@ pub mod flags {
     pub const REMOTE: i64 = 64;
     /// The reverse rule looks at it.
     pub const KEPT: i64 = 128;
-    /// A pointer with no length.
+    /// A pointer with no length. If it has a shadow, that must not lie in the map.
     pub const HANDLE: i64 = 256;
 }
 
@@ -35,13 +35,16 @@ pub enum Part {
     /// Computes the values and the tangents.
     Forward,
     Reverse,
+    /// Runs in place of the primal in reverse mode, and is given the shadows. Only Enzyme's rules have one.
+    Record,
 }
 
 impl Part {
+    /// Those that `ad_apply` takes.
     pub const ALL: [Part; 3] = [Part::Primal, Part::Forward, Part::Reverse];
 
     pub fn name(self) -> &'static str {
-        ["primal", "forward", "reverse"][self as usize]
+        ["primal", "forward", "reverse", "record"][self as usize]
     }
 }
 
@@ -57,6 +60,12 @@ pub struct Array {
 }
 
 impl Array {
+    /// A new stack slot for a value.
+    pub fn of_one(builder: &Builder, index: usize, ty: Type, flags: i64) -> Array {
+        let bytes = builder.module.i64(builder.module.stride_of(ty) as i64);
+        Array { index, start: builder.slot(ty), bytes, flags, format: ty.real() }
+    }
+
     pub fn is(&self, flag: i64) -> bool {
         self.flags & flag != 0
     }
@@ -67,7 +76,7 @@ impl Array {
 
     /// Whether the reverse rule sees it as the call left it, rather than as the call found it.
     pub fn is_seen_after(&self) -> bool {
-        self.is_overwritten() || self.is(flags::AFTER)
+        self.is_overwritten() || self.is(flags::AFTER | flags::HANDLE)
     }
 
     pub fn known_bytes(&self) -> Option<u64> {

@@ -119,7 +119,8 @@ fn declare_call(marker: Value, entries: &mut Entries) -> Result<(), Diagnostic> 
     operands.extend(callee.is_none().then(|| marker.operand(1)));
     let types = |values: &[Value]| values.iter().map(|value| value.ty()).collect::<Vec<_>>();
     let target = target_for(call, callee, &types(&operands));
-    operands.extend(shadows);
+    let recording = Some(marker.operand(0)).filter(|mode| mode.calls("__ad_recording"));
+    operands.extend(shadows.into_iter().chain(recording.map(|recording| recording.operand(0))));
 
     let entry = entries.add(call.function(), call.ty().function(&types(&operands)));
     Request { mode, width: Width::Scalar, marked, position: position_of(call) }.define(
@@ -127,9 +128,11 @@ fn declare_call(marker: Value, entries: &mut Entries) -> Result<(), Diagnostic> 
         target,
         &entry.parameters(),
     );
+    recording.inspect(|_| super::split::split(entry));
     call.supersede(call.similar_call(entry.global_type(), *entry, &operands));
     pairs.into_iter().flatten().for_each(|pair| pair.marker.replace(pair.marker.ty().poison()));
     marker.replace(marker.operand(1));
+    recording.into_iter().for_each(Value::erase);
     Ok(())
 }
 
@@ -158,6 +161,7 @@ pub fn declare_requests(module: Module, unit: &str) -> Checked<()> {
         report(position_of(call), wide::declare(call, &mut entries));
     }
     errors.extend(enzyme::declare(&mut entries));
+    errors.extend(super::implicit::declare_equations(&mut entries));
     errors.extend(super::declare_applications(module));
     if errors.is_empty() {
         errors.extend(super::marked_array::strays(module));

@@ -21,17 +21,24 @@ pub enum Matrix {
     HessianVector,
     SparseJacobian,
     SparseHessian,
+    /// The checker, in both modes or in one. It finds one number.
+    Check,
+    CheckForward,
+    CheckReverse,
 }
 
 impl Matrix {
     /// In the order of their numbers in `adcc/jacobians.h`, each with its name in the languages.
-    pub const ALL: [(Matrix, &str); 6] = [
+    pub const ALL: [(Matrix, &str); 9] = [
         (Matrix::Gradient, "gradient"),
         (Matrix::Jacobian, "jacobian"),
         (Matrix::Hessian, "hessian"),
         (Matrix::HessianVector, "hessian_vector"),
         (Matrix::SparseJacobian, "sparse_jacobian"),
         (Matrix::SparseHessian, "sparse_hessian"),
+        (Matrix::Check, "check"),
+        (Matrix::CheckForward, "check_forward"),
+        (Matrix::CheckReverse, "check_reverse"),
     ];
 
     pub fn is_sparse(self) -> bool {
@@ -40,6 +47,10 @@ impl Matrix {
 
     pub fn is_jacobian(self) -> bool {
         matches!(self, Matrix::Jacobian | Matrix::SparseJacobian)
+    }
+
+    fn is_check(self) -> bool {
+        matches!(self, Matrix::Check | Matrix::CheckForward | Matrix::CheckReverse)
     }
 
     fn driver(self, format: Real) -> String {
@@ -222,15 +233,17 @@ impl Problem {
         let Some(format @ (Real::Single | Real::Double)) = x.format else {
             return Err(Diagnostic::new("the inputs must be reals of single or double precision"));
         };
-        let places = (!self.matrix.is_sparse()).then_some(self.results).into_iter().chain(self.direction);
+        let takes_many = self.matrix.is_jacobian() || self.matrix.is_check();
+        let places = (!self.matrix.is_sparse() && !self.matrix.is_check())
+            .then_some(self.results)
+            .into_iter()
+            .chain(self.direction);
         match self.outputs.first() {
             Some(y) if y.format != x.format => Err(Diagnostic::new("the outputs must be reals of the inputs' type")),
             _ if places.map(|place| place.format).any(|other| other != x.format) => {
                 Err(Diagnostic::new("the arrays before the function must hold reals of the inputs' type"))
             }
-            Some(y)
-                if !self.matrix.is_jacobian() && (y.index == x.index || y.count.as_int().is_some_and(|m| m != 1)) =>
-            {
+            Some(y) if !takes_many && (y.index == x.index || y.count.as_int().is_some_and(|m| m != 1)) => {
                 refuse("a gradient or a Hessian takes one output, not several".to_owned(), "ask for the Jacobian")
             }
             Some(_) if returns_real => refuse(
@@ -251,6 +264,9 @@ impl Problem {
     /// Builds the call of the driver, which returns the function's value as a `double`.
     pub(super) fn solve(&self, builder: &Builder, entries: &mut Entries) -> Result<Value, Diagnostic> {
         let (module, format) = (builder.module, self.check()?);
+        if self.matrix.is_check() {
+            return super::check::build(self, format, builder, entries);
+        }
         let (x, y, null) = (self.inputs[0], self.outputs.first(), module.pointer().zero());
         let record = store_record(builder, &[&self.operands[..], &[x.count]].concat());
         let sweeps = Sweeps { problem: self, entries, format, record: record.allocated_type() }.all();
@@ -270,7 +286,7 @@ impl Problem {
     }
 }
 
-fn store_record(builder: &Builder, fields: &[Value]) -> Value {
+pub(super) fn store_record(builder: &Builder, fields: &[Value]) -> Value {
     let module = builder.module;
     let ty = module.structure(&fields.iter().map(|field| field.ty()).collect::<Vec<_>>());
     let record = builder.slot(ty);

@@ -9,23 +9,28 @@
 
 mod application;
 mod array_rule;
+mod check;
 mod derivative_function;
 mod enzyme;
 pub mod fortran;
 mod header;
+mod implicit;
 mod layer;
 mod marked_array;
 mod matrices;
 mod origins;
 pub mod rust;
 mod site;
+mod split;
 mod wide;
 mod width;
 
 pub use application::declare_applications;
 pub use array_rule::{Array, ArrayRule, Part, flags};
 pub use header::declare_requests;
+pub use implicit::ORDER;
 pub use site::{Site, note_sites};
+pub use split::{Method, is_split};
 pub use width::Width;
 
 use crate::ir::{Builder, Function, Linkage, Module, Real, Type, Value};

@@ -104,9 +104,6 @@ pub struct UserRules {
     replacements: Map<String, Function>,
 }
 
-/// Stands in the record of an `AD_RULE` for the number of an argument.
-const WHOLE_BODY: i64 = -0x7fff_ffff;
-
 /// A rule for `exp` also holds where the front end wrote `llvm.exp.f64`.
 fn operation(function: Function) -> String {
     let (name, ty) = (function.name(), function.result_type());
@@ -117,6 +114,9 @@ fn operation(function: Function) -> String {
 }
 
 impl UserRules {
+    /// Stands in the record of an `AD_RULE` for the number of an argument.
+    pub const WHOLE_BODY: usize = -0x7fff_ffff_isize as usize;
+
     /// The globals that hold a `struct __ad_rule`.
     pub fn records(module: Module) -> Vec<Value> {
         let is_record = |global: &Value| global.name().contains("__ad_rule_") && global.initializer().is_some();
@@ -152,7 +152,7 @@ impl UserRules {
             return Ok(());
         };
         let number = field(3).as_int().unwrap_or(-1);
-        if number == WHOLE_BODY {
+        if number as usize == UserRules::WHOLE_BODY {
             return self.replace(function, partial).map_err(fail);
         }
         let index = match signature {
@@ -179,7 +179,7 @@ impl UserRules {
     fn replace(&mut self, function: Function, body: Function) -> Result<(), Diagnostic> {
         let (name, rule) = (function.source_name(), body.source_name());
         let fault = match self.replacements.insert(operation(function), body).map(Function::source_name) {
-            _ if body.global_type() != function.global_type() => {
+            _ if body.global_type() != function.global_type() && !function.is_declaration() => {
                 format!("`{rule}` must have the same signature as `{name}`")
             }
             _ if body == function => format!("`{name}` cannot be its own rule"),

@@ -1,6 +1,7 @@
 //! Pairs the arguments of a request with the parameters of its function, as they are after the ABI has split structs.
 
 use super::markers::{self, Activity, Marker};
+use super::split::Halving;
 use crate::diagnostic::Diagnostic;
 use crate::ir::{Function, Type, Value};
 use crate::request::origins::origin;
@@ -24,6 +25,7 @@ pub struct Reading {
     pub parameters: Vec<Passed>,
     pub result: Option<Activity>,
     pub keeps_value: bool,
+    pub halving: Halving,
 }
 
 fn function_index(call: Value) -> usize {
@@ -69,6 +71,7 @@ struct Reader {
     next: usize,
     /// Under `enzyme_interleave`: where it stands, and where the next shadow does.
     interleaved: Option<(usize, usize)>,
+    is_split: bool,
     reading: Reading,
 }
 
@@ -119,6 +122,14 @@ impl Reader {
                 Some(Marker::KeepValue(keeps)) => self.reading.keeps_value = keeps,
                 Some(Marker::ByReference) => prefix.size_by_reference = Some(self.take_constant(&name)?),
                 Some(Marker::Width) => _ = self.take()?,
+                Some(Marker::Room) if self.is_split => self.reading.halving.room = Some(self.take_constant(&name)?),
+                Some(Marker::Buffer) if self.is_split => self.reading.halving.buffer = Some(self.take()?),
+                Some(Marker::KeepTape) if self.is_split => self.reading.halving.keeps_tape = true,
+                Some(Marker::Room | Marker::Buffer | Marker::KeepTape) => {
+                    return Err(Diagnostic::new(format!(
+                        "`{name}` belongs to __enzyme_augmentfwd and __enzyme_reverse"
+                    )));
+                }
                 Some(Marker::Redundant) => {}
                 Some(Marker::Unsupported(help)) => {
                     return Err(Diagnostic::new(format!("`{name}` is not supported")).help(help));
@@ -239,7 +250,7 @@ fn width(arguments: &[Value]) -> Result<Width, Diagnostic> {
     }
 }
 
-pub fn read(call: Value, mode: Mode) -> Result<Reading, Diagnostic> {
+pub fn read(call: Value, mode: Mode, is_split: bool) -> Result<Reading, Diagnostic> {
     let function = function_argument(call).and_then(|argument| origin(argument).as_function()).ok_or_else(|| {
         Diagnostic::new("the first argument of this request must be a function that is known at compile time")
             .help("for a pointer that is chosen at run time, use __ad_forward or __ad_reverse from <ad.h>")
@@ -251,11 +262,15 @@ pub fn read(call: Value, mode: Mode) -> Result<Reading, Diagnostic> {
     let arguments = call.arguments();
     let is_interleave = |&argument: &Value| is_marker(argument, Marker::Interleave);
     let interleaved = arguments.iter().position(is_interleave).map(|marker| (marker, marker + 1));
-    let reading =
-        Reading { mode, width: width(&arguments)?, function, parameters: Vec::new(), result: None, keeps_value: false };
-    let mut reader = Reader { call, arguments, next: function_index(call) + 1, interleaved, reading };
+    let (width, (parameters, result, keeps_value, halving)) = (width(&arguments)?, Default::default());
+    let reading = Reading { mode, width, function, parameters, result, keeps_value, halving };
+    let mut reader = Reader { call, arguments, next: function_index(call) + 1, interleaved, is_split, reading };
     for (index, parameter) in function.parameters().into_iter().enumerate().skip(function_index(*function)) {
         reader.read_parameter(index, parameter)?;
+    }
+    while is_split && reader.read_markers()? == Prefix::default() && reader.next < reader.end() {
+        let index = reader.take()?;
+        reader.reading.halving.rest.push(index);
     }
     let has_shadows_left = reader.interleaved.is_some_and(|(_, shadow)| shadow < reader.arguments.len());
     if reader.read_markers()? != Prefix::default() || reader.next < reader.end() || has_shadows_left {

@@ -1,6 +1,5 @@
 //! The `enzyme_*` variables that stand between the arguments of a request.
 
-use super::SPLIT_MODE;
 use crate::diagnostic::Diagnostic;
 use crate::ir::{Module, Op, Set, Value, demangle};
 use crate::request::origins::{LONGEST_CHAIN, only_assignment, origin};
@@ -26,6 +25,10 @@ pub enum Marker {
     Width,
     /// Followed by the bytes from one lane's shadow to the next, a pointer and the first shadow.
     Strided,
+    /// Split mode: the size of the user's buffer for the tape, that buffer, and that the tape is not freed.
+    Room,
+    Buffer,
+    KeepTape,
     /// Asks for what adcc always does.
     Redundant,
     /// With what to do instead.
@@ -48,10 +51,10 @@ const MARKERS: &[(&str, Marker)] = &[
     ("enzyme_strong_zero", Marker::Redundant),
     ("enzyme_dupv", Marker::Strided),
     ("enzyme_dupnoneedv", Marker::Strided),
-    ("enzyme_allocated", Marker::Unsupported(SPLIT_MODE)),
-    ("enzyme_tape", Marker::Unsupported(SPLIT_MODE)),
-    ("enzyme_nofree", Marker::Unsupported(SPLIT_MODE)),
-    ("enzyme_not_overwritten", Marker::Unsupported(SPLIT_MODE)),
+    ("enzyme_allocated", Marker::Room),
+    ("enzyme_tape", Marker::Buffer),
+    ("enzyme_nofree", Marker::KeepTape),
+    ("enzyme_not_overwritten", Marker::Redundant),
     (
         "enzyme_runtime_activity",
         Marker::Unsupported("leave it out, and give every marked pointer a shadow of its own; adcc needs no more"),

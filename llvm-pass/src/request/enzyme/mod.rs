@@ -1,10 +1,12 @@
 //! Enzyme's spelling. Each call becomes a `Request`, each registration a rule of `ad.h`, and the rest an error.
 
 mod arguments;
+mod custom_rules;
 mod markers;
 mod registrations;
 mod results;
 mod site;
+mod split;
 
 use super::origins::{LONGEST_CHAIN, dissolve, origin};
 use super::{Entries, Mode, position_of};
@@ -12,16 +14,25 @@ use crate::diagnostic::Diagnostic;
 use crate::ir::{Function, Module, OrderedSet, Set, Value, base_name};
 
 const PREFIX: &str = "__enzyme_";
-const SPLIT_MODE: &str = "adcc has no split mode: make one __enzyme_autodiff call";
 
 /// What a function of the protocol is for.
 #[derive(Clone, Copy, PartialEq)]
 enum Role {
     Request(Mode),
+    /// The halves of a split request, and the size of its tape.
+    Augment,
+    Reverse,
+    TapeSize,
     /// Tells Enzyme a type, which adcc does not need to be told.
     TypeHint,
     /// With what to do instead.
     Unsupported(&'static str),
+}
+
+impl Role {
+    fn is_request(self) -> bool {
+        matches!(self, Role::Request(_) | Role::Augment | Role::Reverse)
+    }
 }
 
 /// A name has a role if it contains the prefix and then this word.
@@ -32,9 +43,10 @@ const ROLES: &[(&str, Role)] = &[
     ("double", Role::TypeHint),
     ("integer", Role::TypeHint),
     ("pointer", Role::TypeHint),
-    ("augment", Role::Unsupported(SPLIT_MODE)),
-    ("reverse", Role::Unsupported(SPLIT_MODE)),
-    ("fwdsplit", Role::Unsupported("adcc has no split mode: make one __enzyme_fwddiff call")),
+    ("augmentfwd", Role::Augment),
+    ("augmentsize", Role::TapeSize),
+    ("reverse", Role::Reverse),
+    ("fwdsplit", Role::Unsupported("only reverse mode splits: make one __enzyme_fwddiff call")),
     ("virtualreverse", Role::Unsupported("pass the function pointer after enzyme_const; adcc follows indirect calls")),
     ("ignore_derivatives", Role::Unsupported("use ad_stop from <ad.h>")),
 ];
@@ -49,10 +61,12 @@ fn role_of(function: Function) -> Option<Role> {
     let name = protocol_name(function)?;
     match ROLES.iter().find(|(word, _)| name.contains(&format!("{PREFIX}{word}"))) {
         // A request may have a dummy body, for builds without Enzyme.
-        Some(&(_, role @ Role::Request(_))) => Some(role),
+        Some(&(_, role)) if role.is_request() => Some(role),
         _ if !function.is_declaration() => None,
         Some(&(_, role)) => Some(role),
-        None => Some(Role::Unsupported("of Enzyme's requests, adcc has __enzyme_autodiff and __enzyme_fwddiff")),
+        None => Some(Role::Unsupported(
+            "of Enzyme's requests, adcc has __enzyme_autodiff, __enzyme_fwddiff and split reverse mode",
+        )),
     }
 }
 
@@ -71,7 +85,7 @@ fn depends_on_callers(request: Value) -> bool {
 fn dissolve_wrappers(module: Module) {
     let mut kept = Set::default();
     for _ in 0..LONGEST_CHAIN {
-        let requests = calls_with_roles(module).into_iter().filter(|&(_, role)| matches!(role, Role::Request(_)));
+        let requests = calls_with_roles(module).into_iter().filter(|&(_, role)| role.is_request());
         let open = requests.filter(|&(call, _)| !kept.contains(&call.function()) && depends_on_callers(call));
         let wrappers: OrderedSet<Function> = open.map(|(call, _)| call.function()).collect();
         if wrappers.is_empty() {
@@ -83,7 +97,18 @@ fn dissolve_wrappers(module: Module) {
 
 fn declare_call(call: Value, role: Role, entries: &mut Entries) -> Result<(), Diagnostic> {
     match role {
-        Role::Request(mode) => site::replace(call, &arguments::read(call, mode)?, entries),
+        Role::Request(mode) => site::replace(call, &arguments::read(call, mode, false)?, entries),
+        Role::Augment | Role::Reverse => {
+            let reading = arguments::read(call, Mode::Reverse, true)?;
+            site::replace_with(call, |builder| match role {
+                Role::Augment => split::augment(builder, call, &reading, entries),
+                _ => split::reverse(builder, call, &reading),
+            })
+        }
+        Role::TapeSize if call.ty().is_int() => {
+            call.replace(call.ty().int(split::TAPE_BYTES));
+            Ok(())
+        }
         Role::TypeHint if call.ty().is_void() => {
             call.replace(call);
             Ok(())

@@ -2,9 +2,10 @@
 //!
 //! A registration is a variable named `__enzyme_KIND...`. The driver turns each attribute into an annotation.
 
+use super::custom_rules::{self, CustomRules};
 use super::{PREFIX, results};
 use crate::diagnostic::Diagnostic;
-use crate::ir::{Builder, Function, Module, Op, Real, Value, demangle};
+use crate::ir::{Builder, Function, Module, Op, OrderedMap, Real, Value, demangle};
 use crate::request::{Entries, Marked, Mode, Request, Width, position_of};
 use crate::rules::{Marker, ScalarRule, UserRules};
 
@@ -17,6 +18,9 @@ struct Registration {
     file: String,
     line: i64,
 }
+
+/// The rules of each function, with its first registration.
+type Custom<'a> = OrderedMap<Function, (&'a Registration, CustomRules)>;
 
 /// The addresses in a constant, however it nests them.
 fn addresses(constant: Value) -> Vec<Value> {
@@ -58,7 +62,7 @@ impl Registration {
         Diagnostic::new(format!("`{}` {fault}", self.name)).at(self.position())
     }
 
-    fn declare(&self, entries: &mut Entries) -> Result<(), Diagnostic> {
+    fn declare<'a>(&'a self, entries: &mut Entries, custom: &mut Custom<'a>) -> Result<(), Diagnostic> {
         let is = |kind: &str| self.kind.starts_with(kind);
         if is("inactive") {
             self.operands.iter().try_for_each(|&subject| self.make_inactive(entries.module, subject.resolved()))
@@ -68,12 +72,29 @@ impl Registration {
             // A promise that Enzyme needs about code it cannot see. adcc refuses such code if it matters.
             Ok(())
         } else if is("register_") {
-            Err(self.error("is not supported").help("for a function of real numbers, use AD_PARTIAL from <ad.h>"))
+            self.add_custom_rule(custom)
         } else if is("allocation_like") {
             Err(self.error("is not supported").help("leave it out, and compile the allocator's source with adcc"))
         } else {
             Err(self.error("is not supported"))
         }
+    }
+
+    fn add_custom_rule<'a>(&'a self, custom: &mut Custom<'a>) -> Result<(), Diagnostic> {
+        let is = |kind: &str| self.kind.starts_with(&format!("register_{kind}"));
+        let functions: Option<Vec<Function>> = self.operands.iter().map(|operand| operand.as_function()).collect();
+        let functions = functions.ok_or_else(|| self.error("must name only functions"))?;
+        let (_, rules) = custom.entry(functions[0]).or_insert_with(|| (self, CustomRules::default()));
+        match functions[1..] {
+            [rule] if is("derivative") => rules.forward = Some((rule, None)),
+            [augmented, rule] if is("splitderivative") => _ = rules.forward.get_or_insert((rule, Some(augmented))),
+            [augmented, rule] if is("gradient") => rules.reverse = Some((augmented, rule)),
+            _ => {
+                let help = "_derivative takes {f, forward}, _splitderivative {f, augmented, forward}, and _gradient {f, augmented, reverse}";
+                return Err(self.error("is no registration that adcc knows").help(help));
+            }
+        }
+        Ok(())
     }
 
     fn make_inactive(&self, module: Module, subject: Value) -> Result<(), Diagnostic> {
@@ -181,5 +202,14 @@ pub fn declare(entries: &mut Entries) -> Vec<Diagnostic> {
             module.erase_global(variable);
         }
     }
-    registrations.iter().filter_map(|registration| registration.declare(entries).err()).collect()
+    let mut custom = Custom::default();
+    let mut errors: Vec<Diagnostic> =
+        registrations.iter().filter_map(|it| it.declare(entries, &mut custom).err()).collect();
+    for (function, (first, rules)) in custom {
+        match custom_rules::restate(function, &rules) {
+            Ok(body) => UserRules::record(function, Some((UserRules::WHOLE_BODY, body)), &first.file, first.line),
+            Err(error) => errors.push(error.at(first.position())),
+        }
+    }
+    errors
 }

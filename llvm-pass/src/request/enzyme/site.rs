@@ -76,14 +76,14 @@ impl Returned {
 }
 
 /// Whether a shadow is only there because Enzyme wants one for every pointer, even to integers or to code.
-fn is_placeholder(passed: &Passed, value: Value, shadow: Value) -> bool {
+pub(super) fn is_placeholder(passed: &Passed, value: Value, shadow: Value) -> bool {
     let (value, shadow) = (origin(value), origin(shadow));
     let is_address = passed.ty.is_pointer() && !passed.is_by_reference;
     passed.ty.is_int() || is_address && (shadow == value || shadow.is_zero() || value.as_function().is_some())
 }
 
 /// The reals that a pointer points at, if a mangled signature or the variable behind it says so.
-fn pointee(call: Value, reading: &Reading, index: usize) -> Option<Real> {
+pub(super) fn pointee(call: Value, reading: &Reading, index: usize) -> Option<Real> {
     let passed = Some(&reading.parameters[index]).filter(|passed| passed.ty.is_pointer() && !passed.is_by_reference)?;
     let lowered = index + usize::from(reading.function.hidden_result_type().is_some());
     let declared = mangled_parameters(reading.function).into_iter().find(|parameter| parameter.index == Some(lowered));
@@ -98,7 +98,7 @@ fn pointee(call: Value, reading: &Reading, index: usize) -> Option<Real> {
     })
 }
 
-fn convert(builder: &Builder, argument: Value, passed: &Passed) -> Value {
+pub(super) fn convert(builder: &Builder, argument: Value, passed: &Passed) -> Value {
     match passed.ty {
         ty if passed.is_by_reference => builder.load(ty, argument),
         ty if ty == argument.ty() => argument,
@@ -185,8 +185,16 @@ fn request(
 }
 
 pub fn replace(call: Value, reading: &Reading, entries: &mut Entries) -> Result<(), Diagnostic> {
+    let returned = Returned::new(reading, call.hidden_result_type().is_some() || call.is_used())?;
+    replace_with(call, |builder| request(builder, call, reading, &returned, entries))
+}
+
+/// `make` builds the body of the site, and returns what it yields.
+pub fn replace_with(
+    call: Value,
+    make: impl FnOnce(&Builder) -> Result<Vec<Value>, Diagnostic>,
+) -> Result<(), Diagnostic> {
     let in_memory = call.hidden_result_type();
-    let returned = Returned::new(reading, in_memory.is_some() || call.is_used())?;
     // The address of the function would make it a possible target of every indirect call.
     let function = usize::from(in_memory.is_some());
     let blank = |(index, argument): (usize, Value)| match index == function || markers::behind(argument).is_some() {
@@ -197,7 +205,7 @@ pub fn replace(call: Value, reading: &Reading, entries: &mut Entries) -> Result<
     let ty = call.ty().function(&arguments.iter().map(|argument| argument.ty()).collect::<Vec<_>>());
     let site = call.function().sibling("site", ty);
     let builder = Builder::at_end(site.add_block());
-    let yielded = request(&builder, call, reading, &returned, entries)?;
+    let yielded = make(&builder)?;
     let result = match in_memory {
         Some(declared) => {
             let fitted = results::fit(&builder, &yielded, declared)?;

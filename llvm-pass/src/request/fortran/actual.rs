@@ -13,7 +13,7 @@ pub const CHARACTER: i64 = 40;
 const DERIVED: i64 = 42;
 const VERSION: i64 = 20240719;
 
-/// The variables behind `ad_wrt`, `ad_wrt_global`, `ad_in`, `ad_out` and `ad_inout`.
+/// The variables behind `ad_wrt`, `ad_in` and the other marks.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Mark {
     Argument,
@@ -21,14 +21,20 @@ pub enum Mark {
     Inputs,
     Outputs,
     InputsAndOutputs,
+    OptionalInputs,
+    Constants,
+    State,
 }
 
-const MARKS: [(&str, Mark); 5] = [
+const MARKS: [(&str, Mark); 8] = [
     ("__ad_mark_argument", Mark::Argument),
     ("__ad_mark_global", Mark::Global),
     ("__ad_mark_in", Mark::Inputs),
     ("__ad_mark_out", Mark::Outputs),
     ("__ad_mark_inout", Mark::InputsAndOutputs),
+    ("__ad_mark_in_optional", Mark::OptionalInputs),
+    ("__ad_mark_const", Mark::Constants),
+    ("__ad_mark_saved", Mark::State),
 ];
 
 /// A type code, the type in Fortran and in flang's signatures, and its reals.

@@ -50,6 +50,11 @@ impl Dummy {
         Dummy { passing, is_optional: text.contains("fir.optional"), rank, type_name }
     }
 
+    /// What two procedures must share to be called alike.
+    pub fn shape(&self) -> (Passing, Option<u64>, Option<&'static str>, bool) {
+        (self.passing, self.rank, self.type_name, self.is_optional)
+    }
+
     pub fn is_real_scalar(&self) -> bool {
         matches!(self.passing, Passing::Address | Passing::Value)
             && self.rank == Some(0)

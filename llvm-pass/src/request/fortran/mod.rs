@@ -1,6 +1,7 @@
 //! Reads the calls of the Fortran module `ad`, as flang left them.
 
 mod actual;
+mod application;
 mod by_reference;
 mod derivative_function;
 mod interface;
@@ -12,10 +13,11 @@ pub use rules::BY_VALUE;
 pub use sweep::is_miscalled;
 
 use super::matrices::Matrix;
-use super::{Entries, Mode, Width, position_of};
+use super::{Entries, Mode, Part, Width, position_of};
 use crate::diagnostic::{Checked, Diagnostic};
 use crate::ir::{Builder, Function, Module, Op, Value};
 use crate::rules::Marker;
+use application::Form;
 
 /// Starts the names of the module's specific procedures: `adcc_WHAT_DETAILS`.
 const PREFIX: &str = "adcc_ad_";
@@ -84,6 +86,22 @@ fn declare(call: Value, name: &str, entries: &mut Entries) -> Result<(), Diagnos
         "cotangents" => by_reference::declare(call, Mode::Reverse, number, entries),
         "differentiate" => derivative_function::declare(call, entries),
         "partial" => rules::declare_partial(call),
+        "rule" => rules::declare_replacement(call),
+        "apply" => match words[1] {
+            "forward" => application::declare(call, Form::Rules(&[Part::Primal, Part::Forward]), entries),
+            "reverse" => application::declare(call, Form::Rules(&[Part::Primal, Part::Reverse]), entries),
+            _ => application::declare(call, Form::Rules(&Part::ALL), entries),
+        },
+        "at" => application::declare(call, Form::Solution { is_fixed_point: words[1] == "fixed" }, entries),
+        "record" => sweep::declare_record(call, number, entries),
+        "pull" | "release" => {
+            let (builder, message) = (Builder::before(call), sweep::located(call, "this pullback holds no record"));
+            call.replace(match words[0] {
+                "pull" => crate::runtime::call(&builder, "argument_pull_back", &[call.operand(0), message]),
+                _ => crate::runtime::call(&builder, "argument_release", &[call.operand(0)]),
+            });
+            Ok(())
+        }
         "inactive" => rules::declare_inactive(call),
         "stop" => {
             call.replace(Marker::Stop.build(&Builder::before(call), &call.arguments()));

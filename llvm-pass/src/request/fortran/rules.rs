@@ -1,11 +1,11 @@
-//! `call ad_partial(f, k, g)` and `call ad_inactive(f)` become the records that `ad.h` makes for C.
+//! `call ad_partial(f, k, g)`, `call ad_rule(f, g)` and `call ad_inactive(f)` become the records that `ad.h` makes for C.
 //!
 //! A partial is a rule about values, so it is stated for a wrapper that takes the real arguments of `f` by value.
 //! While preparing, calls of `f` become calls of the wrapper.
 
 use super::Procedure;
 use super::derivative_function::{real_dummy, real_type};
-use super::interface::{Dummy, Passing};
+use super::interface::{Dummy, Passing, dummies_of};
 use crate::diagnostic::Diagnostic;
 use crate::ir::{Builder, Function, IntTest, Type, Value};
 use crate::request::position_of;
@@ -68,8 +68,8 @@ pub fn declare_partial(call: Value) -> Result<(), Diagnostic> {
     let partial = Procedure::named_in(call.operand(2), "ad_partial")?.function;
     let (dummies, index) = real_dummy(function, call.operand(1))?;
     let alike = |(other, _): &(Vec<Dummy>, usize)| {
-        let shape = |dummy: &Dummy| (dummy.passing, dummy.rank, dummy.type_name, dummy.is_optional);
-        other.iter().map(shape).eq(dummies.iter().map(shape)) && partial.global_type() == function.global_type()
+        other.iter().map(Dummy::shape).eq(dummies.iter().map(Dummy::shape))
+            && partial.global_type() == function.global_type()
     };
     if !alike(&real_dummy(partial, call.operand(1))?) {
         let (partial, function) = (partial.source_name(), function.source_name());
@@ -77,6 +77,19 @@ pub fn declare_partial(call: Value) -> Result<(), Diagnostic> {
     }
     let [function, partial] = [function, partial].map(|function| by_value(function, &dummies, &position_of(call)));
     record(call, function, Some((index, partial)));
+    Ok(())
+}
+
+pub fn declare_replacement(call: Value) -> Result<(), Diagnostic> {
+    let (function, body) =
+        (Procedure::named_in(call.operand(0), "ad_rule")?, Procedure::named_in(call.operand(1), "ad_rule")?);
+    let [function, body] = [function.function, body.function];
+    let shapes = |function| Some(dummies_of(function)?.iter().map(Dummy::shape).collect::<Vec<_>>());
+    if shapes(function).zip(shapes(body)).is_some_and(|(wanted, given)| wanted != given) {
+        let (body, function) = (body.source_name(), function.source_name());
+        return Err(Diagnostic::new(format!("`{body}` must have the same interface as `{function}`")));
+    }
+    record(call, function, Some((UserRules::WHOLE_BODY, body)));
     Ok(())
 }
 

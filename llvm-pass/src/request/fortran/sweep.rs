@@ -76,6 +76,9 @@ impl Arguments {
                 arguments.passed.push(argument);
                 continue;
             };
+            if matches!(mark, Mark::OptionalInputs | Mark::Constants | Mark::State) {
+                return Err(Diagnostic::new("only a rule takes ad_in_optional, ad_const and ad_saved"));
+            }
             let has_shadow = matches!(mark, Mark::Argument | Mark::Global);
             let mut variable = || match rest.next() {
                 Some(Argument::Data(actual, _)) if actual.mark().is_none() => Ok(actual),
@@ -375,6 +378,34 @@ impl Invocation {
         self.packed.iter().for_each(|pair| _ = runtime::call(builder, "argument_unpack", pair));
         self.copies.iter().for_each(|&copy| _ = builder.call_named("free", builder.module.void(), &[copy]));
     }
+}
+
+/// Whether a procedure can be called with these arguments, if its interface is explicit.
+pub(super) fn check_actuals(procedure: Function, actuals: &[Actual]) -> Result<(), Diagnostic> {
+    let passed = actuals.iter().map(|&actual| Argument::Data(actual, None)).collect();
+    let (arguments, name) = (Arguments { passed, globals: Vec::new() }, format!("`{}`", procedure.source_name()));
+    dummies_of(procedure).map_or(Ok(()), |dummies| arguments.check(&dummies, &name, false))
+}
+
+/// `call ad_record(p, f, arguments...)`. The reverse sweep will use the shadows in place.
+pub fn declare_record(call: Value, procedure_at: usize, entries: &mut Entries) -> Result<(), Diagnostic> {
+    let (builder, width) = (Builder::before(call), Width::Scalar);
+    let invocation = Invocation::read(&builder, call, 1, procedure_at, width, false)?;
+    if !invocation.arrays.is_empty() {
+        return Err(Diagnostic::new("ad_record pairs each marked variable with a shadow").help("write `ad_wrt, x, dx`"));
+    }
+    let message = located(call, "a shadow in ad_record must be contiguous, since it is used later");
+    for &[descriptor, _] in invocation.packed.iter().filter(|[_, address]| invocation.shadows.contains(address)) {
+        runtime::call(&builder, "argument_in_place", &[descriptor, message]);
+    }
+    let request =
+        Request { mode: Mode::Reverse, width, marked: invocation.marked.clone(), position: position_of(call) };
+    let operands = [&invocation.operands[..], &invocation.shadows, &[call.operand(0)]].concat();
+    runtime::call(&builder, "argument_release", &[call.operand(0)]);
+    crate::request::split::record(&request, &builder, entries, invocation.target, &operands);
+    invocation.finish(&builder);
+    call.erase();
+    Ok(())
 }
 
 pub fn declare(

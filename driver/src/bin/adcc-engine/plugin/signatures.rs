@@ -11,8 +11,8 @@ use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::process::{Command, Stdio};
 
-/// The procedures of `ad` that take the user's.
-const REQUESTS: [&str; 4] = ["adcc_ad_forward", "adcc_ad_reverse", "adcc_ad_differentiate", "adcc_ad_partial"];
+/// The procedures of `ad` that need no interface of the user's.
+const PLAIN: [&str; 5] = ["stop", "inactive", "sparse_free", "pull_back", "release"];
 
 fn front_end_output() -> Result<String> {
     let line = std::fs::read("/proc/self/cmdline").context("cannot read flang's command line")?;
@@ -56,7 +56,9 @@ fn parse(line: &str) -> Option<(&str, Vec<&str>)> {
 }
 
 pub fn note(module: &Module<'_>) -> Result<()> {
-    let is_request = |name: &[u8]| REQUESTS.iter().any(|request| name.starts_with(request.as_bytes()));
+    let is_request = |name: &[u8]| {
+        name.strip_prefix(b"adcc_ad_").is_some_and(|name| !PLAIN.iter().any(|plain| name.starts_with(plain.as_bytes())))
+    };
     if !module.get_functions().any(|function| is_request(function.get_name().to_bytes())) {
         return Ok(());
     }
