@@ -8,6 +8,7 @@ mod activity;
 mod applications;
 mod facts;
 mod layout;
+mod libraries;
 mod objects;
 mod offsets;
 mod overwrites;

@@ -70,6 +70,9 @@ fn judge_unknown(activity: &Activity, call: Value, stage: &Stage) -> Option<Diag
         return touches_active(activity, call).then(|| error.help(help));
     };
     let name = callee.source_name();
+    if let Some(error) = super::libraries::judge_unknown(call, stage) {
+        return Some(error);
+    }
     if callee.is_intrinsic() {
         return touches_active(activity, call)
             .then(|| Diagnostic::new(format!("the operation `{name}` has no derivative")));
@@ -307,6 +310,9 @@ pub fn judge(activity: &Activity, stage: &Stage) -> Verdict {
             verdict.errors.push(error);
         }
     }
+    let refusals =
+        program.live_instructions().filter_map(|at| Some((at, super::libraries::refusal_in_model(activity, at)?)));
+    verdict.stops.extend(refusals.map(|(call, error)| (call, error.trail(program.trail(call)))));
     let is_open =
         |call: Value| call.is_call() && matches!(program.callee(call), Callee::Indirect) && facts.is_open(call);
     for call in program.live_instructions().filter(|&call| is_open(call) && touches_active(activity, call)) {
