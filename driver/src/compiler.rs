@@ -30,6 +30,10 @@ pub fn run(language: Language, given: &[OsString]) -> Result<Infallible> {
         words.first().is_some_and(|word| word.as_encoded_bytes().starts_with(b"-cc1") || word == "-fc1");
     let mut arguments =
         if is_internal_tool { Vec::new() } else { added_flags(language, &compiler, linker_flag, &words)? };
+    // Unless it optimises, flang leaves array expressions to its own library.
+    arguments.extend((language == Language::Fortran && own.emit.is_some()).then(|| "-O2".into()));
+    // The module should see the user's names, which come from debug information.
+    arguments.extend(own.xaif_module.is_some().then(|| "-g".into()));
     arguments.extend(words.iter().filter(is_for_clang).cloned());
     let farfel = if language == Language::Fortran { fortran::sources::find(&arguments) } else { Vec::new() };
     if farfel.is_empty() && own.emit.is_none() {

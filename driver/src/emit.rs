@@ -1,4 +1,4 @@
-//! Runs a command that has `--ad-emit`. The plugin hands back the text or code, which takes the place of clang's output.
+//! Runs a command that has `--ad-emit`. The engine hands back the text or code, which takes the place of clang's output.
 
 use crate::options::Emit;
 use crate::process::{self, InheritedFile};
@@ -9,8 +9,14 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-/// Names the file that the plugin writes to.
+/// Names the file that the engine writes to.
 pub const RESULT_VARIABLE: &str = "ADCC_EMIT_TO";
+
+/// Gives the waiting command its result.
+pub fn hand_over(bytes: &[u8]) -> Result<()> {
+    let path = std::env::var_os(RESULT_VARIABLE).context("--ad-emit is for adcc, adcxx and adfc")?;
+    std::fs::write(path, bytes).context("cannot hand over the result")
+}
 
 /// The file that `-o` names, unless that is standard output.
 fn destination(arguments: &[OsString]) -> Option<PathBuf> {
@@ -32,7 +38,8 @@ pub fn run(mut clang: Command, target: Emit, arguments: &[OsString]) -> Result<i
     let (result, scratch) = (InheritedFile::new("emitted")?, tempfile::tempdir()?);
     let destination = destination(arguments);
     // clang still sees the user's `-o`, from which `-MD` takes its names.
-    clang.env(RESULT_VARIABLE, result.path()).args(arguments).args(target.compiler_flags());
+    let is_kept = |word: &&OsString| !(target.joins_files() && (*word == "-c" || *word == "-S"));
+    clang.env(RESULT_VARIABLE, result.path()).args(arguments.iter().filter(is_kept)).args(target.compiler_flags());
     match &destination {
         Some(path) => ensure!(!is_also_an_input(path, arguments), "{} is both input and output", path.display()),
         None => _ = clang.arg("-o").arg(scratch.path().join("unused")),

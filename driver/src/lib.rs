@@ -18,6 +18,7 @@ pub mod response_file;
 pub mod rust;
 pub mod section;
 pub mod toolchain;
+pub mod xaif_module;
 
 use std::ffi::OsString;
 use std::path::Path;

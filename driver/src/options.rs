@@ -37,9 +37,18 @@ pub struct OwnOptions {
     #[arg(long = "ad-report")]
     report: bool,
 
-    /// Write the derivatives of one source file in this form, in place of an object
+    /// Write the derivatives in this form, in place of an object or a program
     #[arg(long = "ad-emit", value_enum, value_name = "FORM", require_equals = true)]
     pub emit: Option<Emit>,
+
+    /// Pipe the functions under each request, as XAIF, through this shell command, and compile what it prints
+    #[arg(long = "ad-xaif-module", value_name = "COMMAND", value_parser = parse_command, require_equals = true)]
+    pub xaif_module: Option<String>,
+
+    /// Give the XAIF module these functions only, and leave the rest to the built-in engine
+    #[arg(long = "ad-xaif-function", value_name = "NAME,...", value_delimiter = ',', require_equals = true)]
+    #[arg(requires = "xaif_module")]
+    pub xaif_functions: Vec<String>,
 
     /// Print this help
     #[arg(long = "ad-help", action = ArgAction::HelpLong)]
@@ -68,13 +77,22 @@ pub enum Emit {
 }
 
 impl Emit {
+    /// Whether the form is written from all the files of a command, in place of the link.
+    pub fn joins_files(self) -> bool {
+        matches!(self, Self::C | Self::Xaif)
+    }
+
     /// What the compiler gets after the user's own flags.
     pub fn compiler_flags(self) -> &'static [&'static str] {
         match self {
             // Names and declared types come from debug information.
-            Self::C | Self::Xaif => &["-S", "-g"],
+            Self::C | Self::Xaif => &["-g"],
         }
     }
+}
+
+fn parse_command(text: &str) -> Result<String, &'static str> {
+    (!text.trim().is_empty() && !text.contains('\n')).then(|| text.to_owned()).ok_or("expected a command of one line")
 }
 
 fn parse_size(text: &str) -> Result<u64, &'static str> {

@@ -1,13 +1,16 @@
 // LLVM's analyses, which its C API lacks. Nothing here decides anything.
+#include "llvm-c/Core.h"
 #include "llvm/Analysis/AssumptionCache.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/ScalarEvolution.h"
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
 #include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/Analysis/ValueTracking.h"
+#include "llvm/BinaryFormat/Dwarf.h"
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/Dominators.h"
+#include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IR/Verifier.h"
 #include "llvm/Transforms/Utils/ScalarEvolutionExpander.h"
@@ -146,5 +149,36 @@ char *adcc_verify(Function *F) {
   std::string Text;
   raw_string_ostream Stream(Text);
   return verifyFunction(*F, &Stream) ? message(Text) : nullptr;
+}
+
+// Reports the address and the name of each variable that lives in memory.
+void adcc_list_variables(Function *F, void *Receiver, void (*Receive)(void *, Value *, const char *, size_t)) {
+  for (Instruction &I : instructions(F))
+    for (DbgVariableRecord &Record : filterDbgVars(I.getDbgRecordRange()))
+      if (Value *Address = Record.isDbgValue() ? nullptr : Record.getAddress())
+        Receive(Receiver, Address, Record.getVariable()->getName().data(), Record.getVariable()->getName().size());
+}
+
+// The type of the result, at index 0, or of a parameter: a word for each layer from the outside in, such as
+// "pointer const struct:grid". The last word is `void`, `struct:NAME`, `base:NAME` or `other`.
+char *adcc_declared_type(Function *F, unsigned Index, unsigned *Count) {
+  DISubprogram *Program = F->getSubprogram();
+  *Count = Program && Program->getType() ? Program->getType()->getTypeArray().size() : 0;
+  if (Index >= *Count) return LLVMCreateMessage("other");
+  std::string Words;
+  for (const DIType *Type = Program->getType()->getTypeArray()[Index];;) {
+    if (!Type) return LLVMCreateMessage((Words + "void").c_str());
+    switch (Type->getTag()) {
+    case dwarf::DW_TAG_base_type: return LLVMCreateMessage((Words + "base:" + Type->getName().str()).c_str());
+    case dwarf::DW_TAG_structure_type: return LLVMCreateMessage((Words + "struct:" + Type->getName().str()).c_str());
+    case dwarf::DW_TAG_pointer_type:
+    case dwarf::DW_TAG_reference_type: Words += "pointer "; break;
+    case dwarf::DW_TAG_const_type: Words += "const "; break;
+    case dwarf::DW_TAG_typedef:
+    case dwarf::DW_TAG_restrict_type: break;
+    default: return LLVMCreateMessage((Words + "other").c_str());
+    }
+    Type = cast<DIDerivedType>(Type)->getBaseType();
+  }
 }
 }

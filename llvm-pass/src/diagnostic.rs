@@ -37,6 +37,21 @@ impl Diagnostic {
         self
     }
 
+    /// Gives a position to an error that has none.
+    pub(crate) fn or_at(mut self, position: &str) -> Diagnostic {
+        self.position.get_or_insert_with(|| position.to_owned());
+        self
+    }
+
+    pub(crate) fn reworded(self, reword: impl FnOnce(&str) -> String) -> Diagnostic {
+        Diagnostic { message: reword(&self.message), ..self }
+    }
+
+    /// The text, as that of a warning.
+    pub(crate) fn to_warning(&self) -> String {
+        self.to_string().replacen(": error: ", ": warning: ", 1)
+    }
+
     pub(crate) fn help(mut self, help: impl Into<String>) -> Diagnostic {
         self.help = Some(help.into());
         self

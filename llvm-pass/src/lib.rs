@@ -16,10 +16,12 @@ mod restructure;
 mod reverse;
 mod rules;
 mod runtime;
+mod targets;
 
 pub use diagnostic::Diagnostic;
 pub use rules::rust::needs_rust_body;
 pub use rules::{SCALAR_RULES, ScalarRule};
+pub use targets::Emitted;
 
 use diagnostic::Checked;
 use ir::Module;
@@ -127,4 +129,27 @@ pub fn declare_requests(module: &inkwell::module::Module<'_>, unit: &str) -> Res
 pub fn meet_requests(module: &inkwell::module::Module<'_>, options: &Options) -> Result<Outcome, Vec<Diagnostic>> {
     let module = Module::from(module);
     guarded(move || entries::meet_requests(module, options))
+}
+
+/// Meets the declared requests, and writes the functions that reach them as C99. The module is of no use afterwards.
+pub fn emit_c(module: &inkwell::module::Module<'_>, options: &Options) -> Result<Emitted, Vec<Diagnostic>> {
+    let module = Module::from(module);
+    guarded(move || targets::c::emit(module, options))
+}
+
+/// Writes the functions under the declared requests as XAIF.
+pub fn emit_xaif(module: &inkwell::module::Module<'_>) -> Result<Emitted, Vec<Diagnostic>> {
+    let module = Module::from(module);
+    guarded(move || targets::xaif::emit(module))
+}
+
+/// Makes the declared requests use what a transformation of XAIF makes of the functions with these names, or of all
+/// that they call. Returns warnings.
+pub fn transform_xaif(
+    module: &inkwell::module::Module<'_>,
+    names: &[String],
+    transformation: targets::xaif::Transformation,
+) -> Result<Vec<String>, Vec<Diagnostic>> {
+    let module = Module::from(module);
+    guarded(move || targets::xaif::transform(module, names, transformation))
 }

@@ -5,7 +5,7 @@ pub mod inputs;
 pub mod object;
 mod script;
 
-use crate::{process, response_file, toolchain};
+use crate::{emit, process, response_file, toolchain};
 use anyhow::Result;
 use command::LinkCommand;
 use inputs::Inputs;
@@ -20,7 +20,8 @@ pub fn run(given: &[OsString]) -> Result<Infallible> {
     let real_linker = std::env::var_os(REAL_LINKER_VARIABLE).unwrap_or_else(|| "ld".into());
     let mut words = response_file::expand(given)?;
     add_math_library(&mut words);
-    if !may_need_derivatives(&LinkCommand::parse(&words))? {
+    let is_emitting = std::env::var_os(emit::RESULT_VARIABLE).is_some();
+    if !is_emitting && !may_need_derivatives(&LinkCommand::parse(&words))? {
         return process::become_command(Command::new(real_linker), &words);
     }
     let mut engine = Command::new(toolchain::find_engine()?);

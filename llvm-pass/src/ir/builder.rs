@@ -8,7 +8,7 @@ use llvm_sys::prelude::*;
 use llvm_sys::{LLVMIntPredicate::*, LLVMRealPredicate::*};
 
 pub struct Builder {
-    raw: LLVMBuilderRef,
+    pub(super) raw: LLVMBuilderRef,
     pub module: Module,
 }
 
@@ -94,6 +94,7 @@ impl Builder {
         unsafe { LLVMInsertIntoBuilder(self.raw, copy.0) };
         if is_instruction {
             copy.copy_location(original);
+            copy.label_after("", original);
         }
         copy
     }

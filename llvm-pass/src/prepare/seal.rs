@@ -10,6 +10,9 @@ use crate::runtime::MODEL_PREFIX;
 /// The tag that keeps an instruction's fast-math flags until the derivative is finished.
 pub const SET_ASIDE_FLAGS: &str = "adcc.flags";
 
+/// The note on a function that was compiled from XAIF, and that no request has differentiated yet.
+pub const FROM_XAIF: &str = "adcc-xaif";
+
 /// Stands before a computed `goto` that cannot be copied.
 pub const COMPUTED_GOTO: &str = "adcc.computed_goto";
 
@@ -58,6 +61,7 @@ pub fn number_labels(function: Function) {
 
 pub fn seal(copy: Function, original: Function) {
     copy.forget_promises();
+    copy.remove_note(FROM_XAIF);
     if original.has_attribute("nounwind") {
         copy.add_attribute("nounwind");
     }
@@ -83,6 +87,8 @@ pub fn seal(copy: Function, original: Function) {
             // Simplifying would hide the `goto` and keep the copy's labels.
             let builder = Builder::before(instruction);
             builder.call_named(COMPUTED_GOTO, builder.module.void(), &[]);
+        } else if Marker::is_like_once(instruction) && original.note(FROM_XAIF).is_none() {
+            instruction.replace(instruction.operand(0));
         } else if is_hint(instruction) {
             instruction.erase();
         } else if instruction.flags() != Flags::STRICT {

@@ -2,6 +2,8 @@
 
 use crate::ir::{Builder, Function, Type, Value};
 
+const LIKE_ONCE: &str = "__adcc_like_once";
+
 /// When a product with a derivative is 0 whatever its other factor is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Guard {
@@ -46,6 +48,15 @@ impl Marker {
         Marker::of(call.callee()?)
     }
 
+    /// A `Like` that holds for the innermost request alone. Outer ones see only its first operand.
+    pub fn build_like_once(builder: &Builder, value: Value, formula: Value) -> Value {
+        call_marker(builder, LIKE_ONCE, value.ty(), &[value, formula])
+    }
+
+    pub fn is_like_once(call: Value) -> bool {
+        call.callee().is_some_and(|callee| callee.name().starts_with(LIKE_ONCE))
+    }
+
     pub fn build(self, builder: &Builder, arguments: &[Value]) -> Value {
         let operand = arguments[0].ty();
         let (stem, result) = match self {
@@ -56,11 +67,16 @@ impl Marker {
             Marker::Scale(Guard::Derivative) => ("__adcc_scale".to_owned(), operand),
             Marker::Scale(Guard::Either) => ("__adcc_product".to_owned(), operand),
         };
-        let types: Vec<Type> = arguments.iter().map(|argument| argument.ty()).collect();
-        let function = builder.module.declare(&format!("{stem}_{operand:?}"), result.function(&types));
-        for promise in ["memory", "nounwind", "willreturn", "speculatable"] {
-            function.add_attribute(promise);
-        }
-        builder.call(function, arguments)
+        call_marker(builder, &stem, result, arguments)
     }
+}
+
+fn call_marker(builder: &Builder, stem: &str, result: Type, arguments: &[Value]) -> Value {
+    let operand = arguments[0].ty();
+    let types: Vec<Type> = arguments.iter().map(|argument| argument.ty()).collect();
+    let function = builder.module.declare(&format!("{stem}_{operand:?}"), result.function(&types));
+    for promise in ["memory", "nounwind", "willreturn", "speculatable"] {
+        function.add_attribute(promise);
+    }
+    builder.call(function, arguments)
 }

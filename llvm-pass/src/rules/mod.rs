@@ -12,5 +12,5 @@ mod user;
 pub use effects::{Allocator, Effect, effect_of};
 pub use markers::{Guard, Marker};
 pub use scalar::{Price, SCALAR_RULES, ScalarRule, Slope};
-use term::Term;
+pub use term::Term;
 pub use user::{UserRules, mangled_parameters, real_parameter, source_parameters};

@@ -31,11 +31,16 @@ pub fn object_for(job: &Job<'_>, reach: Reach<'_, '_>, foreign_references: HashS
 }
 
 fn join<'ctx>(reach: Reach<'_, 'ctx>) -> Result<Module<'ctx>> {
-    let mut modules = reach.units.into_iter().enumerate().map(|(index, unit)| {
+    let modules = reach.units.into_iter().enumerate().map(|(index, unit)| {
         let finish = if reach.ruling.contains(&index) { Global::retain } else { Global::erase };
         unit.rules.into_iter().for_each(finish);
         unit.module
     });
+    join_modules(modules)
+}
+
+/// Links the other modules into the first.
+pub fn join_modules<'ctx>(mut modules: impl Iterator<Item = Module<'ctx>>) -> Result<Module<'ctx>> {
     let joined = modules.next().expect("the requesting file is reached");
     let mut union_shapes = HashSet::new();
     for module in modules {

@@ -5,12 +5,14 @@ mod lto;
 mod reach;
 mod resolution;
 mod rust;
+mod source;
 mod unit;
 
 use crate::refusal::Refusal;
 use adcc::linker::command::LinkCommand;
 use adcc::linker::inputs::Inputs;
 use adcc::linker::object::{Object, Strength};
+use adcc::options::Settings;
 use adcc::process::{self, InheritedFile};
 use adcc::response_file;
 use anyhow::Result;
@@ -24,6 +26,11 @@ use std::process::Command;
 
 pub fn run(real_linker: &OsStr, given: &[OsString]) -> Result<Infallible> {
     let mut words = response_file::expand(given)?;
+    let settings = Settings::from_environment();
+    if let Some(target) = settings.own_options()?.emit {
+        source::write(&words, target, &settings)?;
+        std::process::exit(0);
+    }
     let _rust_open_until_linked = rust::compile_bitcode(&mut words)?;
     let _open_until_linked = add_derivatives(&mut words, archive_search_of(real_linker))?;
     process::become_command(Command::new(real_linker), &words)

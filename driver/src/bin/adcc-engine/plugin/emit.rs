@@ -1,22 +1,29 @@
-//! `--ad-emit`: the module becomes text or code for the driver, and clang is left nothing to compile.
+//! `--ad-emit`: the module becomes text or code for the driver, or a record for the link step to join with others.
+//! clang is left nothing to compile.
 
-use crate::llvm::Global;
-use adcc::emit::RESULT_VARIABLE;
+use crate::llvm::{self, Global};
+use adcc::emit::hand_over;
 use adcc::options::{Emit, Settings};
-use anyhow::{Context, Result, bail};
+use adcc::section::{self, Record};
+use adcc_pass::Outcome;
+use anyhow::{Result, bail};
 use inkwell::module::Module;
 
 /// The module's requests are declared, and not yet met.
 fn translate(_module: &Module<'_>, target: Emit, _settings: &Settings) -> Result<Vec<u8>> {
     match target {
-        Emit::C | Emit::Xaif => bail!("this value of --ad-emit is not built yet"),
+        Emit::C | Emit::Xaif => bail!("the link step writes this form"),
     }
 }
 
 pub fn run(module: &Module<'_>, target: Emit, settings: &Settings) -> Result<()> {
-    let path = std::env::var_os(RESULT_VARIABLE).context("--ad-emit is for adcc, adcxx and adfc")?;
-    std::fs::write(path, translate(module, target, settings)?).context("cannot hand over the result")?;
+    let bitcode = module.write_bitcode_to_memory();
+    if !target.joins_files() {
+        hand_over(&translate(module, target, settings)?)?;
+    }
     Global::all(module).into_iter().for_each(Global::drop_definition);
     Global::all(module).into_iter().for_each(Global::erase);
+    let record = Record { settings: settings.clone(), outcome: Outcome::default(), bitcode: bitcode.as_slice() };
+    llvm::add_excluded_section(module, "adcc.record", section::NAME, &record.encode().1);
     Ok(())
 }

@@ -8,6 +8,7 @@ use crate::llvm::{self, Global};
 use crate::refusal::Refusal;
 use adcc::options::Settings;
 use adcc::section::{self, Record, UnitId};
+use adcc::xaif_module;
 use adcc_pass::{ENTRY_ATTRIBUTE, Stage};
 use anyhow::{Result, ensure};
 use inkwell::AddressSpace;
@@ -30,7 +31,13 @@ pub fn before_optimisation(module: &Module<'_>) -> Result<()> {
     let settings = Settings::from_environment();
     signatures::note(module)?;
     adcc_pass::declare_requests(module, &unique_name(module)).map_err(Refusal::from)?;
-    if let Some(target) = settings.own_options()?.emit {
+    let own = settings.own_options()?;
+    if let Some(command) = &own.xaif_module {
+        let run = |document: String| xaif_module::run(command, &document).map_err(|failure| format!("{failure:#}"));
+        let warnings = adcc_pass::transform_xaif(module, &own.xaif_functions, &run).map_err(Refusal::from)?;
+        warnings.iter().for_each(|line| eprintln!("{line}"));
+    }
+    if let Some(target) = own.emit {
         return emit::run(module, target, &settings);
     }
     locals::mark_shared_state(module);

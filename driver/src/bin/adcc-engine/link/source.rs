@@ -1,0 +1,31 @@
+//! `--ad-emit=c` and `--ad-emit=xaif`: joins the files of a command, and writes them as source in place of linking.
+
+use super::derive::join_modules;
+use crate::llvm::{self, Bodies};
+use crate::refusal::Refusal;
+use adcc::emit::hand_over;
+use adcc::linker::command::LinkCommand;
+use adcc::linker::inputs::Inputs;
+use adcc::options::{Emit, Settings};
+use adcc::section::DAMAGED;
+use adcc_pass::Stage;
+use anyhow::{Context as _, Result, ensure};
+use inkwell::context::Context;
+use std::ffi::OsString;
+
+pub fn write(words: &[OsString], target: Emit, settings: &Settings) -> Result<()> {
+    let (inputs, context) = (Inputs::open(&LinkCommand::parse(words))?, Context::create());
+    let mut modules = Vec::new();
+    for record in inputs.objects.iter().flat_map(|object| &object.records) {
+        modules.push(llvm::read_bitcode(record.checked_bitcode()?, &context, Bodies::Read).context(DAMAGED)?);
+    }
+    ensure!(!modules.is_empty(), "--ad-emit needs a source file, or an object that adcc compiled");
+    let module = join_modules(modules.into_iter())?;
+    let emitted = match target {
+        Emit::C => adcc_pass::emit_c(&module, &settings.for_engine(Stage::Compile)?),
+        _ => adcc_pass::emit_xaif(&module),
+    };
+    let emitted = emitted.map_err(Refusal::from)?;
+    emitted.messages.iter().for_each(|line| eprintln!("{line}"));
+    hand_over(emitted.text.as_bytes())
+}
