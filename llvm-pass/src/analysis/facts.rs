@@ -270,6 +270,10 @@ impl<'a> Facts<'a> {
             };
             return self.of_constant(constant.operand(0), is_data).iter().map(advance).collect();
         }
+        // No memory lies in the first page, so an address there only marks a container as empty.
+        if constant.op() == Op::IntToPtr && constant.operand(0).as_int().is_some_and(|at| (0..4096).contains(&at)) {
+            return Pieces::NONE;
+        }
         if constant.is_global() || constant.is_constant_expression() {
             return self.foreign(constant.ty());
         }

@@ -279,8 +279,11 @@ impl Lineariser<'_, '_> {
             self.define(&builder, instruction, Channel::Link, twin);
         }
         if wants.wants_derivative() && self.is_reverse() {
+            let ty = self.twin_type(instruction, Channel::Tangent);
+            let mut integer = |ty: Type| self.mark(builder.freeze(ty.poison()), Linear::Integer);
+            // Checked arithmetic gives its number first, and then a flag.
             let twin =
-                self.mark(builder.freeze(self.twin_type(instruction, Channel::Tangent).poison()), Linear::Integer);
+                if ty.is_aggregate() { builder.insert(ty.zero(), integer(ty.member(0)), 0) } else { integer(ty) };
             self.define(&builder, instruction, Channel::Tangent, twin);
         } else if wants.wants_derivative() {
             for &operand in operands

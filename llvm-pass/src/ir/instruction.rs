@@ -165,6 +165,10 @@ impl Value {
         unsafe { LLVMGetNSW(self.0) != 0 }
     }
 
+    pub fn has_no_unsigned_wrap(self) -> bool {
+        unsafe { LLVMGetNUW(self.0) != 0 }
+    }
+
     /// Promises that an instruction does not overflow; a folded constant needs no promise.
     pub fn without_signed_wrap(self) -> Value {
         if self.is_instruction() {
@@ -188,6 +192,11 @@ impl Value {
     /// Whether this is an `icmp eq`.
     pub fn is_equality(self) -> bool {
         self.op() == Op::ICmp && unsafe { LLVMGetICmpPredicate(self.0) } == llvm_sys::LLVMIntPredicate::LLVMIntEQ
+    }
+
+    /// Whether this is an `icmp ult`.
+    pub fn is_below(self) -> bool {
+        self.op() == Op::ICmp && unsafe { LLVMGetICmpPredicate(self.0) } == llvm_sys::LLVMIntPredicate::LLVMIntULT
     }
 
     /// The predicate of an `fcmp`, as LLVM numbers it.

@@ -1,5 +1,8 @@
 //! Builds the private copies for one request from templates: inlines from the root down, and clones the rest.
 
+mod checks;
+pub mod iterators;
+
 use super::callees::{GUESSED_CALL, INACTIVE};
 use super::templates::Templates;
 use super::{Instance, Program, normal_form, temporaries, unwinding};
@@ -107,6 +110,7 @@ impl<'a> Preparation<'a> {
     fn optimise(&mut self, function: Function, context: Context) -> Checked<()> {
         loop {
             self.templates.passes.run(function, CLEAN);
+            iterators::simplify(function, &self.templates.passes);
             // Inner requests wait for the inlining, which may tell them what they differentiate.
             if !self.inline_round(function) && !self.meet_inner_requests(function, context)? {
                 break;
@@ -114,6 +118,11 @@ impl<'a> Preparation<'a> {
         }
         self.templates.restate(function);
         self.templates.passes.run(function, OPTIMISE);
+        iterators::simplify_loops(function, &self.templates.passes);
+        if checks::hoist_checks(function, &self.templates.passes) {
+            self.templates.passes.run(function, "simplifycfg");
+            self.templates.passes.run(function, OPTIMISE);
+        }
         Ok(())
     }
 
