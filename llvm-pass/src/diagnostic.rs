@@ -26,6 +26,26 @@ pub(crate) type Checked<T> = Result<T, Vec<Diagnostic>>;
 const RUST_SPELLINGS: [(&str, &str); 3] =
     [("AD_PARTIAL", "ad::partial!"), ("AD_INACTIVE", "ad::inactive!"), ("ad_stop", "ad::stop")];
 
+const FORTRAN_SPELLINGS: [(&str, &str); 6] = [
+    ("AD_PARTIAL", "call ad_partial"),
+    ("AD_INACTIVE(", "call ad_inactive("),
+    ("AD_INACTIVE", "ad_inactive"),
+    ("AD_RULE", "ad_rule"),
+    ("AD_WRT", "ad_wrt"),
+    ("__ad_forward or __ad_", "ad_forward or ad_"),
+];
+
+/// Puts C's macros as the language of a position's file has them.
+fn respell(text: &str, position: &str) -> String {
+    let extension = position.rsplit_once('.').and_then(|(_, rest)| rest.split(':').next()).unwrap_or_default();
+    let spellings: &[_] = match extension.to_ascii_lowercase().as_str() {
+        "rs" => &RUST_SPELLINGS,
+        "f" | "ff" | "for" | "ftn" | "fpp" | "f77" | "f90" | "f95" | "f03" | "f08" | "f18" => &FORTRAN_SPELLINGS,
+        _ => &[],
+    };
+    spellings.iter().fold(text.to_owned(), |text, (in_c, respelt)| text.replace(in_c, respelt))
+}
+
 impl Diagnostic {
     /// An error that takes the position of the first step added to its trail.
     pub(crate) fn new(message: impl Into<String>) -> Diagnostic {
@@ -102,15 +122,11 @@ impl From<Diagnostic> for Vec<Diagnostic> {
 
 impl fmt::Display for Diagnostic {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}: error: {}", self.position.as_deref().unwrap_or("adcc"), self.message)?;
+        let position = self.position.as_deref().unwrap_or("adcc");
+        write!(f, "{position}: error: {}", respell(&self.message, position))?;
         for (position, note) in &self.notes {
             write!(f, "\n{position}: note: {note}")?;
         }
-        let is_rust = self.position.as_ref().is_some_and(|position| position.contains(".rs:"));
-        let respell = |help: &String| {
-            let spellings = RUST_SPELLINGS.iter().filter(|_| is_rust);
-            spellings.fold(help.clone(), |help, (in_c, in_rust)| help.replace(in_c, in_rust))
-        };
-        self.help.iter().map(respell).try_for_each(|help| write!(f, "\nhelp: {help}"))
+        self.help.iter().try_for_each(|help| write!(f, "\nhelp: {}", respell(help, position)))
     }
 }
