@@ -12,6 +12,9 @@ use crate::prepare::{Callee, EXTENT, Program};
 use crate::request::{Request, Site};
 use crate::rules::Effect;
 
+/// Starts the names of the models' variables that hold no pointer when a request begins.
+const STARTS_EMPTY: &str = "__adcc_own_";
+
 pub struct Object {
     pub size: Option<u64>,
     pub is_exposed: bool,
@@ -217,6 +220,7 @@ impl<'a> Facts<'a> {
         };
         let on_entry = match origin {
             Origin::Marked(pointee) => pointee.is_none().then_some(Fact::Marked),
+            Origin::Variable(global) if global.name().starts_with(STARTS_EMPTY) => None,
             Origin::Unmarked | Origin::Variable(_) => Some(Fact::Foreign),
             Origin::Constant(global) => global.initializer().is_none().then_some(Fact::Foreign),
             _ => None,
