@@ -8,6 +8,7 @@
  *   AD_RULE(f, g);              differentiate g in place of f; adcc/rules.h has rules for arrays
  *   AD_INACTIVE(f);             no derivative flows through f
  *   ad_stop(x)                  x, with derivative 0
+ *   ad_checkpoint(count);       in a loop: reverse mode keeps this many copies of its state in place of its tape
  *
  * adcc/jacobians.h has vector mode, and gradients, Jacobians and Hessians in one call.
  *
@@ -30,6 +31,7 @@ struct __ad_rule {
 __attribute__((const, nothrow)) float __ad_stop_float(float);
 __attribute__((const, nothrow)) double __ad_stop_double(double);
 __attribute__((const, nothrow)) long double __ad_stop_long_double(long double);
+__attribute__((noduplicate, nothrow)) void __ad_checkpoint(int);
 #ifdef __cplusplus
 }
 #endif
@@ -54,6 +56,7 @@ enum { __AD_FORWARD, __AD_REVERSE };
 
 #define AD_PARTIAL(f, argument, partial) __AD_SIGNATURE_OF(f) __AD_RULE(f, partial, __AD_SIGNATURE(f), argument)
 #define AD_INACTIVE(f) __AD_SIGNATURE_OF(f) __AD_RULE(f, 0, __AD_SIGNATURE(f), 0)
+#define ad_checkpoint(count) __ad_checkpoint(count)
 #define __ad_forward(f, ...) __AD_AS_DOUBLE(__AD_REQUEST(__AD_FORWARD, f)(__VA_ARGS__))
 #define __ad_reverse(f, ...) __AD_AS_DOUBLE(__AD_REQUEST(__AD_REVERSE, f)(__VA_ARGS__))
 

@@ -23,7 +23,8 @@ fn main() {
     let clang = PathBuf::from(ask("--bindir")).join("clang");
     let out = PathBuf::from(std::env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
     let units =
-        ["context", "shadows", "replay", "rehearsal", "polygamma", "team", "windows", "lock"].map(|name| (name, true));
+        ["context", "shadows", "replay", "journal", "pool", "rehearsal", "polygamma", "team", "windows", "lock"]
+            .map(|name| (name, true));
     let models = ["openmp", "libc", "complex", "libstdcxx", "arguments", "fortran_memory", "fortran_intrinsics"];
     let compile = |source: &str, name: &str, flags: &[&str]| {
         let mut command = Command::new(&clang);

@@ -49,8 +49,13 @@ OUTLINE void __adcc_limit_tape(struct context *c, size_t bytes) {
   if (c->chunk) c->chunk->top = c->top, enter(c, c->chunk);
 }
 
-INLINE size_t __adcc_tape_room(struct context *c) {
-  return c->tape_limit - (c->chunk ? c->chunk->bytes_below + (c->top - c->begin) : 0);
+INLINE size_t __adcc_tape_used(const struct context *c) { return c->chunk ? c->chunk->bytes_below + (c->top - c->begin) : 0; }
+INLINE size_t __adcc_tape_room(struct context *c) { return c->tape_limit - __adcc_tape_used(c); }
+
+INLINE void __adcc_rewind_tape(struct context *c, size_t used) {
+  if (!c->chunk) return;
+  while (c->chunk->bytes_below > used) enter(c, c->chunk->previous);
+  c->top = c->begin + (used - c->chunk->bytes_below);
 }
 
 INLINE void __adcc_set_budget(struct context *c, size_t bytes, const char *message) {
@@ -59,17 +64,21 @@ INLINE void __adcc_set_budget(struct context *c, size_t bytes, const char *messa
 
 OUTLINE __attribute__((cold, preserve_most)) static void advance(struct context *c, size_t bytes) {
   struct chunk *current = c->chunk;
-  size_t used = current ? current->bytes_below + (c->top - c->begin) : 0;
-  if (c->budget && bytes > c->tape_limit - used) __adcc_stop(c->over_budget);
+  size_t used = __adcc_tape_used(c);
+  while (c->budget && bytes > c->tape_limit - used)
+    if (!c->replay || !__adcc_replay_yield(c)) __adcc_stop(c->over_budget);
   struct chunk *next = current ? current->next : __atomic_exchange_n(&__adcc_spare_tape_1, NULL, __ATOMIC_ACQ_REL);
   if (!next || (size_t)(next->end - next->data) < bytes) {
-    free_chunks(next);
+    /* A checkpoint may hold links that lay in these chunks. */
+    struct chunk *smaller = c->replay ? next : NULL;
+    if (!smaller) free_chunks(next);
     size_t last = c->end - c->begin, size = last < LARGEST_DOUBLING ? 2 * last + SMALLEST_CHUNK : LARGEST_DOUBLING;
     if (size < bytes) size = bytes;
     next = size > PTRDIFF_MAX ? NULL : malloc(sizeof *next + size);
     if (!next && c->over_budget) __adcc_stop(c->over_budget);
     checked(next);
-    *next = (struct chunk){.previous = current, .end = next->data + size};
+    *next = (struct chunk){.previous = current, .next = smaller, .end = next->data + size};
+    if (smaller) smaller->previous = next;
   }
   if (current) current->top = c->top, current->next = next;
   next->top = next->data, next->bytes_below = used;
@@ -161,15 +170,14 @@ OUTLINE bool __adcc_owns(struct context *c, const char *shadow) {
 
 /* Frees that wait until the reverse sweep is over. */
 
-typedef void release(void *block, size_t, size_t);
 struct deferred {
   struct deferred *next;
-  release *function;
+  deallocator *function;
   void *block;
   size_t size, alignment;
 };
 
-OUTLINE void __adcc_defer(struct context *c, release *function, void *block, size_t size, size_t alignment) {
+OUTLINE void __adcc_defer(struct context *c, deallocator *function, void *block, size_t size, size_t alignment) {
   struct deferred *entry = checked(malloc(sizeof *entry));
   c = c->parent ?: c;
   lock(&c->lock);

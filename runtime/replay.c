@@ -1,105 +1,138 @@
-/* Binomial checkpointing of one loop.
+/* The schedule of a loop that is reversed from checkpoints.
  *
  * The loop first runs for real, and reports each range of memory that it, or the code after it, is about to write.
- * Those ranges are its state, and their first contents are logged. The reverse sweep then replays iterations from
- * checkpoints of that state, records and reverses them last to first, and puts the final state back. */
-#include "runtime.h"
+ * Those ranges are its state. Its length is not known yet, so it keeps evenly spaced checkpoints, and drops every
+ * other one when they are too many. The reverse sweep then works through the gaps with binomial checkpoints, a group
+ * of steps at a time: it reruns up to the group, records it and reverses it.
+ *
+ * A request may hold several replays, each of which notes the writes up to the start of the next. */
+#include "journal.h"
 
-#include <string.h>
-
-struct range { char *start, *end; };
-struct first_contents {
-  struct first_contents *next;
-  struct range range;
-  char bytes[];
-};
-struct checkpoint {
-  struct checkpoint *below;
-  size_t step;
-  char bytes[];
-};
-
-/* Generated code keeps this on the stack and starts it as zeros. */
 struct replay {
-  struct range *ranges; /* sorted and apart */
-  size_t count, capacity, state_bytes, log_bytes;
-  struct first_contents *log;
+  struct range recent;  /* known to be in the journal already */
+  bool is_rerunning;
+  struct replay *earlier, *later;
+  const char *complaint;
+  struct journal journal;
+  const char *frame;    /* the stack below this belongs to calls that return */
+  size_t tape_mark;
+  size_t held_before, held_after; /* of the budget, by other replays */
+  size_t asked;         /* for this many checkpoints by an annotation, or 0 */
+  bool is_in_step;      /* with other processes, so the schedule may depend on `steps` and `slots` alone */
+
+  struct journal at_end; /* of the loop, which writes no other ranges */
+  struct checkpoint *top, *spare, *final;
+  size_t count, slots, interval; /* of checkpoints, apart from the one at step 0 */
   size_t steps;         /* that are not yet reversed */
   size_t at, stop_at;   /* the step that memory holds, and the one to run up to */
-  size_t spare_slots;
-  struct checkpoint *top, *unused, *final;
-  bool is_spent;        /* memory holds no step, since one was just reversed */
+  size_t group, recorded;
+  enum action { DONE, RUN, RECORD, REVERSE } action;
 };
-_Static_assert(sizeof(struct replay) <= 16 * 8, "the engine reserves 16 words");
 
-enum action { DONE, RUN, REVERSE };
+/* A group's tape should outweigh the copying of checkpoints, and stay in the cache. */
+enum { SMALLEST_GROUP_BYTES = 256 << 10, STATES_PER_GROUP = 4 };
 
-static void log_first_contents(struct context *c, struct replay *r, char *start, char *end, const char *message) {
-  if (start >= end) return;
-  size_t bytes = end - start;
-  r->state_bytes += bytes, r->log_bytes += sizeof *r->log + bytes;
-  if (r->log_bytes + 2 * r->state_bytes > c->budget) __adcc_stop(message);
-  struct first_contents *entry = __adcc_shadow_new(c, sizeof *entry + bytes);
-  entry->next = r->log, entry->range = (struct range){start, end};
-  memcpy(entry->bytes, start, bytes);
-  r->log = entry;
+static size_t least(size_t a, size_t b) { return a < b ? a : b; }
+static size_t state_size(const struct replay *r) { return __adcc_checkpoint_size(&r->journal.written); }
+
+/* With the final state, and as many checkpoints as there are now or may be. */
+static size_t bytes_held(const struct replay *r, size_t checkpoints) {
+  return r->held_before + r->held_after + (r->asked ? 0 : r->journal.bytes + (checkpoints + 1) * state_size(r));
 }
 
-OUTLINE void __adcc_replay_touch(struct context *c, struct replay *r, char *start, size_t bytes, const char *message) {
-  char *end = start + bytes, *covered = start;
-  size_t first = 0;
-  for (size_t limit = r->count, middle; first < limit;)
-    if (r->ranges[middle = (first + limit) / 2].end < start) first = middle + 1;
-    else limit = middle;
-  if (!bytes || (first < r->count && r->ranges[first].start <= start && end <= r->ranges[first].end)) return;
+/* Leaves a quarter of what is free to the tape. */
+static size_t slots_that_fit(const struct context *c, const struct replay *r) {
+  if (r->asked) return r->asked - 1;
+  size_t taken = bytes_held(r, 0) + r->tape_mark;
+  return taken < c->budget ? (c->budget - taken) / 4 * 3 / state_size(r) : 0;
+}
 
-  struct range joined = {start, end};
-  size_t last = first;
-  for (; last < r->count && r->ranges[last].start <= end; last++) {
-    log_first_contents(c, r, covered, r->ranges[last].start, message);
-    covered = r->ranges[last].end;
-    if (r->ranges[last].start < joined.start) joined.start = r->ranges[last].start;
-    if (covered > joined.end) joined.end = covered;
+static void share_budget(struct context *c, struct replay *r, size_t checkpoints) {
+  size_t held = bytes_held(r, checkpoints);
+  if (c->budget && held + __adcc_tape_used(c) > c->budget) __adcc_stop(r->complaint);
+  if (c->budget) __adcc_limit_tape(c, c->budget - held);
+}
+
+static void push_checkpoint(struct context *c, struct replay *r, size_t step) {
+  struct checkpoint *made = __adcc_checkpoint_save(c, r->is_rerunning ? &r->at_end : &r->journal, r->spare);
+  made->below = r->top, made->step = step;
+  r->spare = NULL, r->top = made, r->count += step > 0;
+}
+
+static void drop_checkpoint(struct replay *r, struct checkpoint **link) {
+  __adcc_shadow_free((char *)r->spare);
+  r->spare = *link, *link = r->spare->below, r->count--;
+}
+
+/* Half the slots wait for the reverse sweep. More checkpoints than steps between them would gain nothing. */
+static void thin_out(struct context *c, struct replay *r) {
+  while (r->count > least(slots_that_fit(c, r) / 2, r->interval)) {
+    r->interval *= 2;
+    for (struct checkpoint **link = &r->top; *link;)
+      if ((*link)->step % r->interval) drop_checkpoint(r, link);
+      else link = &(*link)->below;
   }
-  log_first_contents(c, r, covered, end, message);
-  if (r->count == r->capacity) {
-    struct range *old = r->ranges;
-    r->ranges = __adcc_shadow_new(c, (r->capacity = 2 * r->capacity + 8) * sizeof *old);
-    if (old) memcpy(r->ranges, old, r->count * sizeof *old);
-    __adcc_shadow_free((char *)old);
-  }
-  memmove(r->ranges + first + 1, r->ranges + last, (r->count - last) * sizeof joined);
-  r->ranges[first] = joined;
-  r->count += 1 - (last - first);
+  share_budget(c, r, r->count);
 }
 
-INLINE void __adcc_replay_count(struct replay *r) { r->steps++; }
-
-static void transfer(struct replay *r, struct checkpoint *checkpoint, bool is_saving) {
-  char *bytes = checkpoint->bytes;
-  for (struct range *range = r->ranges; range < r->ranges + r->count; bytes += range->end - range->start, range++)
-    memcpy(is_saving ? bytes : range->start, is_saving ? range->start : bytes, range->end - range->start);
+/* Gives half the room of the checkpoints to a tape that needs it. */
+OUTLINE bool __adcc_replay_yield(struct context *c) {
+  struct replay *r = c->replay;
+  size_t taken = r->is_rerunning ? r->slots : r->count;
+  if (!taken || r->is_in_step || r->asked) return false;
+  for (r->slots = taken / 2; r->count > r->slots;) drop_checkpoint(r, &r->top);
+  share_budget(c, r, r->slots);
+  return true;
 }
 
-static struct checkpoint *save(struct context *c, struct replay *r, struct checkpoint *below) {
-  struct checkpoint *checkpoint = r->unused ? r->unused : __adcc_shadow_new(c, sizeof *checkpoint + r->state_bytes);
-  r->unused = checkpoint->below;
-  checkpoint->below = below, checkpoint->step = r->at;
-  transfer(r, checkpoint, true);
-  return checkpoint;
+OUTLINE static void note_write(struct context *c, struct replay *r, struct range range) {
+  if ((r->recent = __adcc_journal_find(&r->journal, range)).end) return;
+  if ((char *)__builtin_frame_address(0) <= range.start && range.start < r->frame) return;
+  __adcc_journal_add(c, &r->journal, range);
+  thin_out(c, r);
 }
 
-/* Leaves a quarter of the budget to the tape. */
-OUTLINE void __adcc_replay_begin(struct context *c, struct replay *r, const char *message) {
-  size_t each = sizeof *r->top + r->state_bytes + 64, share = c->budget / 4 * 3;
-  if (r->log_bytes + 2 * each > c->budget) __adcc_stop(message);
-  size_t slots = share > r->log_bytes + 2 * each ? (share - r->log_bytes) / each - 2 : 0;
-  r->spare_slots = slots < r->steps ? slots : r->steps;
-  __adcc_limit_tape(c, c->budget - r->log_bytes - (r->spare_slots + 2) * each);
-  r->final = save(c, r, NULL);
-  for (struct first_contents *entry = r->log; entry; entry = entry->next)
-    memcpy(entry->range.start, entry->bytes, entry->range.end - entry->range.start);
-  r->top = save(c, r, NULL);
+INLINE void __adcc_replay_touch(struct context *c, void *address, size_t bytes) {
+  struct replay *r = c->replay;
+  char *start = address;
+  if (r && bytes && !(r->recent.start <= start && start + bytes <= r->recent.end))
+    note_write(c, r, (struct range){start, start + bytes});
+}
+
+INLINE bool __adcc_replay_is_rerunning(struct context *c) { return c->replay && c->replay->is_rerunning; }
+
+OUTLINE void __adcc_replay_open(struct context *c, size_t asked, bool is_in_step, const char *complaint) {
+  struct replay *r = __adcc_shadow_new(c, sizeof *r), *earlier = c->replay;
+  *r = (struct replay){.earlier = earlier, .complaint = complaint, .frame = __builtin_frame_address(0), .asked = asked,
+                       .is_in_step = is_in_step, .interval = 1, .group = 1};
+  if (earlier) earlier->later = r, r->held_before = bytes_held(earlier, earlier->count);
+  c->replay = r;
+}
+
+/* Before each step of the first run. What the functions that it calls have recorded is dropped. */
+OUTLINE void __adcc_replay_step(struct context *c) {
+  struct replay *r = c->replay;
+  if (!r->steps) r->tape_mark = __adcc_tape_used(c);
+  __adcc_rewind_tape(c, r->tape_mark);
+  if (!r->steps || (!(r->steps & (r->interval - 1)) && !r->is_in_step && slots_that_fit(c, r) > 1))
+    push_checkpoint(c, r, r->steps), thin_out(c, r);
+  r->steps++;
+}
+
+OUTLINE void __adcc_replay_close(struct context *c) {
+  struct replay *r = c->replay;
+  __adcc_rewind_tape(c, r->tape_mark);
+  r->at_end = __adcc_journal_copy(c, &r->journal);
+}
+
+OUTLINE void __adcc_replay_begin(struct context *c) {
+  struct replay *r = c->replay;
+  r->is_rerunning = true, r->recent = (struct range){NULL, (char *)UINTPTR_MAX}, r->action = REVERSE;
+  thin_out(c, r);
+  r->slots = least(slots_that_fit(c, r), r->steps);
+  share_budget(c, r, r->slots);
+  r->final = __adcc_checkpoint_save(c, &r->journal, NULL);
+  __adcc_journal_undo(&r->journal, r->at_end.newest);
 }
 
 /* How far to run before the next checkpoint, so that no step is repeated more often than it must be. With s slots and
@@ -108,24 +141,59 @@ static size_t stride(size_t steps, size_t spare_slots) {
   double all = 1, after = 1, before = 0;
   for (size_t repeats = 1; all < steps; repeats++)
     before = all, all *= (double)(spare_slots + 1 + repeats) / repeats, after *= (double)(spare_slots + repeats) / repeats;
-  size_t least = after < steps ? steps - (size_t)after : 1, even = steps / (spare_slots + 1);
-  return least < even && even <= before ? even : least;
+  size_t fewest = after < steps ? steps - (size_t)after : 1, even = steps / (spare_slots + 1);
+  return fewest < even && even <= before ? even : fewest;
 }
 
-OUTLINE int __adcc_replay_next(struct context *c, struct replay *r) {
-  if (!r->steps) return transfer(r, r->final, false), DONE;
-  if (r->is_spent) {
-    if (r->top->step == r->steps) {
-      struct checkpoint *spent = r->top;
-      r->top = spent->below, spent->below = r->unused, r->unused = spent, r->spare_slots++;
-    }
-    transfer(r, r->top, false);
-    r->stop_at = r->at = r->top->step, r->is_spent = false;
-  }
-  if (r->at + 1 == r->steps) return r->steps--, r->is_spent = true, REVERSE;
-  if (r->at == r->stop_at) {
-    if (r->at > r->top->step) r->top = save(c, r, r->top), r->spare_slots--;
-    r->stop_at = r->spare_slots ? r->at + stride(r->steps - r->at, r->spare_slots) : r->steps - 1;
-  }
+static void restore_top(struct replay *r) {
+  __adcc_journal_undo(&r->at_end, r->top->newest);
+  __adcc_checkpoint_restore(r->top);
+}
+
+/* An earlier replay goes on from the state in which this one began. The first puts the final state back. */
+static enum action finish(struct context *c, struct replay *r) {
+  restore_top(r);
+  for (struct replay *each = r; !r->earlier && each; each = each->later) __adcc_checkpoint_restore(each->final);
+  __adcc_shadow_free((char *)r->spare);
+  if (r->earlier) r->earlier->held_after = bytes_held(r, 0) - r->held_before;
+  c->replay = r->earlier;
+  return DONE;
+}
+
+static enum action advance(struct context *c, struct replay *r) {
+  if (r->at < r->stop_at) return r->at++, RUN;
+  size_t groups = (r->steps - r->at + r->group - 1) / r->group;
+  if (groups == 1) return r->at++, r->recorded = 1, RECORD;
+  if (r->at > r->top->step && r->count < r->slots) push_checkpoint(c, r, r->at);
+  size_t ahead = r->count < r->slots ? groups - stride(groups, r->slots - r->count) : 1;
+  r->stop_at = r->steps - ahead * r->group;
   return r->at++, RUN;
+}
+
+static enum action restart(struct context *c, struct replay *r) {
+  if (!r->steps) return finish(c, r);
+  if (r->top->step == r->steps) drop_checkpoint(r, &r->top);
+  restore_top(r);
+  r->stop_at = r->at = r->top->step;
+  return advance(c, r);
+}
+
+static enum action go_on_recording(struct context *c, struct replay *r) {
+  size_t used = __adcc_tape_used(c) - r->tape_mark, room = c->budget ? c->tape_limit - r->tape_mark : SIZE_MAX;
+  if (r->at < r->steps && used <= room / 2) return r->at++, r->recorded++, RECORD;
+  size_t wanted = least(room / 4, SMALLEST_GROUP_BYTES + STATES_PER_GROUP * r->at_end.written.bytes);
+  size_t fitting = wanted / (used / r->recorded + 1);
+  if (!r->is_in_step) r->group = fitting ? fitting : 1;
+  if (r->at == r->steps) return r->steps--, r->recorded--, REVERSE;
+  /* These steps need more tape than the last did. */
+  __adcc_rewind_tape(c, r->tape_mark);
+  r->recorded = 0;
+  return restart(c, r);
+}
+
+OUTLINE int __adcc_replay_next(struct context *c) {
+  struct replay *r = c->replay;
+  if (r->action == RECORD) return r->action = go_on_recording(c, r);
+  if (r->action == RUN) return __adcc_rewind_tape(c, r->tape_mark), r->action = advance(c, r);
+  return r->action = r->recorded ? (r->steps--, r->recorded--, REVERSE) : restart(c, r);
 }

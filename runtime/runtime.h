@@ -18,6 +18,7 @@ struct context {
   size_t partial_words; /* adjoints of which only some bytes have arrived */
   size_t budget, tape_limit; /* 0 unless --ad-memory sets them */
   const char *over_budget;   /* what to say when the tape cannot grow */
+  struct replay *replay;     /* of the latest loop that is reversed from checkpoints */
   /* Each thread of a parallel region has a context of its own, whose parent is the request's. */
   struct context *parent, *next_thread;
   struct thread *thread;
@@ -25,10 +26,10 @@ struct context {
   void (*end_team)(struct context *);
   int lock, map_lock; /* of the lists, and of the map */
 };
-_Static_assert(sizeof(struct context) == 17 * 8, "the engine reserves 17 words");
+_Static_assert(sizeof(struct context) == 18 * 8, "the engine reserves 18 words");
 
 /* The map keeps several things about an address apart. Forward mode uses VALUES for pointers too. */
-enum plane { VALUES, LINKS, PARTS, PART_MASKS };
+enum plane { VALUES, LINKS, PARTS, PART_MASKS, POOLED };
 enum { PAGE = 4096 };
 
 _Noreturn void __adcc_stop(const char *message);
@@ -36,7 +37,12 @@ char *__adcc_map_at(struct context *, int plane, const void *address);
 void *__adcc_shadow_new(struct context *, size_t bytes);
 void __adcc_shadow_free(char *shadow);
 void __adcc_limit_tape(struct context *, size_t bytes);
-size_t __adcc_tape_room(struct context *);
+size_t __adcc_tape_used(const struct context *), __adcc_tape_room(struct context *);
+void __adcc_rewind_tape(struct context *, size_t used);
+typedef void deallocator(void *block, size_t size, size_t alignment);
+void __adcc_defer(struct context *, deallocator *, void *block, size_t size, size_t alignment);
+void __adcc_replay_touch(struct context *, void *address, size_t bytes);
+bool __adcc_replay_is_rerunning(struct context *), __adcc_replay_yield(struct context *);
 void __adcc_reset(struct context *), __adcc_release(struct context *);
 
 int sched_yield(void);

@@ -52,7 +52,9 @@ void __adcc_move_links(struct context *c, PLACE(to), PLACE(from), LANE) {
   size_t count = count_of(first, stride, end, sizeof(char *));
   for (size_t i = 0; i < count; i++) {
     size_t at = first + stride * (to < from ? i : count - 1 - i);
-    *(char **)AT(VALUES, to, at) = from_none ? NULL : *(char **)(from_shadow + at);
+    char **link = (char **)AT(VALUES, to, at);
+    __adcc_replay_touch(c, link, sizeof *link);
+    *link = from_none ? NULL : *(char **)(from_shadow + at);
   }
 }
 
@@ -75,6 +77,7 @@ OUTLINE void __adcc_move_links_apart(struct context *c, const char *to, const ch
     size_t at = width * (to < from ? i : count - 1 - i);
     char *link = __adcc_link_apart(c, from + at, marked_shadow ? marked_shadow + at : NULL);
     char *copy = __adcc_map_at(c, LINKS, to + at);
+    __adcc_replay_touch(c, copy, width);
     if (width == 8) *(char **)copy = *(char **)link;
     else *copy = *link;
   }

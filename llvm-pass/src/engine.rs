@@ -8,6 +8,7 @@ use crate::ir::{Function, Map, OrderedSet, Type, Value};
 use crate::prepare::{Callee, Preparation, Program, Templates};
 use crate::request::{Mode, Request, Site, Width};
 use crate::restructure::{CLEAN_UP, Input, REWRITES};
+use crate::reverse::Checkpoints;
 use crate::{Options, Plan, reverse};
 use std::cell::RefCell;
 
@@ -150,8 +151,8 @@ impl<'a> Engine<'a> {
         self.options.memory.filter(|_| key.is_outermost)
     }
 
-    fn add_to_report(&self, request: &Request, remarks: Vec<reverse::Remark>) {
-        let place = |(position, _): &reverse::Remark| {
+    fn add_to_report(&self, request: &Request, remarks: Vec<Remark>) {
+        let place = |(position, _): &Remark| {
             position.split(':').map(|part| (part.parse().unwrap_or(0u64), part.to_owned())).collect::<Vec<_>>()
         };
         let mut remarks: Vec<_> = remarks.into_iter().collect::<OrderedSet<_>>().into_iter().collect();
@@ -190,8 +191,13 @@ impl<'a> Engine<'a> {
         let (body, budget) = match request.mode {
             Mode::Forward => (signature.callee, None),
             Mode::Reverse => {
+                let checkpoints = match memory {
+                    Some(_) => Checkpoints::WithinBudget,
+                    None if key.is_outermost => Checkpoints::Annotated,
+                    None => Checkpoints::Never,
+                };
                 let transposed =
-                    reverse::transpose(linearised, self.options, memory.is_some(), &self.sites, &self.templates.passes);
+                    reverse::transpose(linearised, self.options, checkpoints, &self.sites, &self.templates.passes)?;
                 self.add_to_report(
                     request,
                     remarks.into_iter().filter(|_| self.options.report).chain(transposed.remarks).collect(),

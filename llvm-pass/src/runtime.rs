@@ -9,10 +9,12 @@ macro_rules! bitcode {
 }
 
 /// The size of `struct context`, in words.
-pub const CONTEXT_WORDS: u64 = 17;
+pub const CONTEXT_WORDS: u64 = 18;
 /// The note on a function of the runtime.
 pub const PART: &str = "adcc-runtime";
 pub const MODEL_PREFIX: &str = "__adcc_model_";
+/// What `ad_checkpoint` calls.
+pub const CHECKPOINT: &str = "__ad_checkpoint";
 
 /// `enum plane`
 #[derive(Clone, Copy)]
@@ -47,13 +49,17 @@ pub fn function(module: Module, name: &str) -> Function {
             false if name.starts_with("sparse_float") => link(module, &[bitcode!("sparse_float")]),
             false if name.starts_with("sparse_double") => link(module, &[bitcode!("sparse_double")]),
             false if name.starts_with("rehears") => link(module, &[bitcode!("rehearsal")]),
+            false if name.starts_with("pool_") => {
+                function(module, "release");
+                link(module, &[bitcode!("pool")])
+            }
             false if name.starts_with("lock_") => link(module, &[bitcode!("lock")]),
             false if name.starts_with("team_") || name.starts_with("window") => {
                 function(module, "release");
                 link(module, &[bitcode!("team"), bitcode!("windows")])
             }
             false if name.starts_with("argument") => link(module, &[bitcode!("arguments")]),
-            false => link(module, &[bitcode!("context"), bitcode!("shadows"), bitcode!("replay")]),
+            false => link(module, &[bitcode!("context"), bitcode!("shadows"), bitcode!("replay"), bitcode!("journal")]),
         }
     }
     module.function(&symbol).unwrap_or_else(|| panic!("the runtime has no {symbol}"))

@@ -10,6 +10,9 @@ use crate::restructure::SCRATCH;
 use crate::rules::{Allocator, Effect};
 use crate::runtime;
 
+/// The tag that an allocation shares with the calls that push, clear and pop its shadow.
+pub const ALLOCATION: &str = "adcc.allocation";
+
 /// Larger variables would double the program's need for stack.
 const LARGEST_STACK_SHADOW: u64 = 32 << 10;
 
@@ -104,7 +107,10 @@ impl Lineariser<'_, '_> {
             false => builder.select(builder.is_zero(call), module.i64(0), allocator.bytes(&builder, call)),
         };
         let shadow = if self.is_reverse() {
-            self.shadow_on_tape(&builder, bytes)
+            let (shadow, made) = builder.recording(|| self.shadow_on_tape(&builder, bytes));
+            let number = self.shared.sites.fresh(module).as_int().expect("a site is a number");
+            made.into_iter().chain([call]).for_each(|at| at.set_tag(ALLOCATION, number));
+            shadow
         } else if !self.shared.policy.shares_heap {
             runtime::call(&builder, "shadow_new", &[self.context, bytes])
         } else if is_resizable {

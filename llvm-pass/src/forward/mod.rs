@@ -17,6 +17,7 @@ mod signatures;
 mod threads;
 mod twins;
 
+pub use allocation::ALLOCATION;
 pub use signatures::Signature;
 pub use threads::finish_regions;
 

@@ -19,6 +19,7 @@ const MOST_SCOPES: usize = 32;
 
 /// Replaces the markers that mean nothing without a request, anywhere in the module.
 pub fn lower_markers(module: Module) {
+    module.function(crate::runtime::CHECKPOINT).into_iter().flat_map(Function::callers).for_each(Value::erase);
     let asides = rust::ASIDE.into_iter().filter_map(|name| module.function(name));
     asides.flat_map(Function::callers).for_each(rust::make_plain_call);
     for function in module.functions() {
@@ -78,9 +79,16 @@ fn lower_function(function: Function, choice: Plan, passes: &Passes) {
     }
     for instruction in function.instructions() {
         instruction.tag(SET_ASIDE_FLAGS).inspect(|&flags| _ = instruction.with_flags(Flags(flags as u32)));
-        [SET_ASIDE_FLAGS, MEMORY_CLASS, crate::analysis::UNDISTURBED, crate::prepare::INTEGER, crate::prepare::EXTENT]
-            .iter()
-            .for_each(|tag| instruction.remove_metadata(tag));
+        [
+            SET_ASIDE_FLAGS,
+            MEMORY_CLASS,
+            crate::forward::ALLOCATION,
+            crate::analysis::UNDISTURBED,
+            crate::prepare::INTEGER,
+            crate::prepare::EXTENT,
+        ]
+        .iter()
+        .for_each(|tag| instruction.remove_metadata(tag));
     }
 }
 

@@ -12,8 +12,8 @@ pub struct LinearCode<'a> {
     pub output: Option<Value>,
     /// The loops whose iterations are reversed as soon as they have run, outer ones first.
     pub eager: OrderedSet<LoopId>,
-    /// The loop that is reversed from checkpoints.
-    pub replayed: Option<LoopId>,
+    /// The loops that are reversed from checkpoints, in order.
+    pub replayed: OrderedSet<LoopId>,
     linear: Set<Value>,
     roles: Map<Value, Linear>,
     /// With back edges cut and dead ends left out.
@@ -33,7 +33,7 @@ impl<'a> LinearCode<'a> {
             cfg: Cfg::new(sweep.function),
             output: sweep.output,
             eager: OrderedSet::default(),
-            replayed: None,
+            replayed: OrderedSet::default(),
             linear,
             roles: sweep.linear.clone().into_iter().collect(),
             post_dominators: Map::default(),
@@ -78,17 +78,17 @@ impl<'a> LinearCode<'a> {
         instruction.erase();
     }
 
-    /// The loops that are reversed an iteration at a time, right after it is recorded.
+    /// The loops whose iterations are reversed apart from the code around them.
     pub fn stepwise(&self) -> impl Iterator<Item = LoopId> + '_ {
-        self.eager.iter().copied().chain(self.replayed)
+        self.eager.iter().chain(&self.replayed).copied()
     }
 
     pub fn is_stepwise(&self, id: LoopId) -> bool {
-        self.eager.contains(&id) || self.replayed == Some(id)
+        self.eager.contains(&id) || self.replayed.contains(&id)
     }
 
     pub fn replayed_loop_of(&self, block: Block) -> Option<LoopId> {
-        self.replayed.filter(|&id| self.cfg.contains(id, block))
+        self.cfg.loops_around(block).find(|id| self.replayed.contains(id))
     }
 
     pub fn stepwise_loop_of(&self, block: Block) -> Option<LoopId> {
@@ -97,7 +97,7 @@ impl<'a> LinearCode<'a> {
 
     /// Whether a block is reversed before it runs again and in the same frame, so that its values need no tape.
     pub fn is_reversed_in_place(&self, block: Block) -> bool {
-        self.cfg.loop_of(block).map_or(self.is_root, |id| self.is_stepwise(id))
+        self.cfg.loop_of(block).map_or(self.is_root, |id| self.eager.contains(&id))
     }
 
     pub fn linear_in(&self, block: Block) -> impl DoubleEndedIterator<Item = Value> + '_ {

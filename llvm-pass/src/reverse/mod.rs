@@ -9,9 +9,9 @@ mod sums;
 mod tidy;
 
 pub use outputs::find_last_stores;
-pub use report::Remark;
 
 use crate::analysis::{ObjectId, Overwrites};
+use crate::diagnostic::{Diagnostic, Remark};
 use crate::forward::{Linear, Linearised, Sites, Sweep};
 use crate::ir::{Builder, Function, Map, Passes, Set, Value};
 use crate::runtime;
@@ -46,22 +46,30 @@ fn reloaded_objects<'a>(plan: &'a plan::Plan, overwrites: &'a Overwrites) -> imp
     plan.reloads().flat_map(|load| overwrites.lifetimes[&load].objects.iter().copied())
 }
 
+/// Which loops may be reversed from checkpoints.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Checkpoints {
+    Never,
+    Annotated,
+    WithinBudget,
+}
+
 pub struct Transposed {
     /// Takes the root sweep's parameters, records and reverses. Returns the result, if there is one, and the adjoints
     /// of the root's inputs.
     pub function: Function,
     /// Empty unless a report is asked for.
     pub remarks: Vec<Remark>,
-    pub tape_overflow: crate::Diagnostic,
+    pub tape_overflow: Diagnostic,
 }
 
 pub fn transpose(
     linearised: Linearised,
     options: &Options,
-    has_budget: bool,
+    checkpoints: Checkpoints,
     sites: &Sites,
     passes: &Passes,
-) -> Transposed {
+) -> Result<Transposed, Diagnostic> {
     let choice = options.plan;
     let Linearised { mut sweeps, overwrites, .. } = linearised;
     let passive = passive_sweeps(&sweeps);
@@ -73,26 +81,28 @@ pub fn transpose(
         }
     }
     let root = sweeps[0].function;
+    let mut codes: Vec<LinearCode> =
+        sweeps.iter().map(|sweep| LinearCode::new(sweep, sweep.function == root)).collect();
+    if choice == Plan::Auto {
+        let seeds = outputs::take_seeds(&mut codes[0]);
+        sums::seed_terms(&mut codes[0], &seeds);
+    }
+    let is_reversed = |code: &LinearCode| code.is_root || !passive.contains(&code.sweep.function);
+    codes.iter_mut().filter(|code| is_reversed(code)).for_each(tidy::tidy);
+    let (schedules, pooled_frees) = plan::schedule(&mut codes, &overwrites, choice, checkpoints, sites)?;
     let mut planned: Vec<(LinearCode, plan::Plan)> = Vec::new();
-    for sweep in sweeps.iter().filter(|sweep| sweep.function == root || !passive.contains(&sweep.function)) {
-        let mut code = LinearCode::new(sweep, sweep.function == root);
-        if code.is_root && choice == Plan::Auto {
-            let seeds = outputs::take_seeds(&mut code);
-            sums::seed_terms(&mut code, &seeds);
-        }
-        tidy::tidy(&mut code);
-        let plan = plan::Plan::new(&mut code, &overwrites, choice, has_budget, sites);
+    for (mut code, schedules) in codes.into_iter().zip(schedules).filter(|(code, _)| is_reversed(code)) {
+        let plan = plan::Plan::new(&mut code, schedules, &overwrites, choice, sites);
         planned.push((code, plan));
     }
 
     let mut reloaded = overwrites.read_by_rules.clone();
     reloaded.extend(planned.iter().flat_map(|(_, plan)| reloaded_objects(plan, &overwrites)));
-    let replays = planned[0].1.replay.is_some();
     for sweep in &sweeps {
-        let is_read_later = |objects: &[ObjectId]| {
-            (replays && sweep.function == root) || objects.iter().any(|object| reloaded.contains(object))
-        };
-        for &(free, _) in sweep.frees.iter().filter(|(_, objects)| is_read_later(objects)) {
+        let is_read_later = |objects: &[ObjectId]| objects.iter().any(|object| reloaded.contains(object));
+        for &(free, _) in
+            sweep.frees.iter().filter(|(free, objects)| !pooled_frees.contains(free) && is_read_later(objects))
+        {
             defer_free(free, sweep.function.parameters()[sweep.signature.arity]);
         }
     }
@@ -104,9 +114,9 @@ pub fn transpose(
     }
     outputs::postpone(reversals[&root]);
     let reported = planned.iter().filter(|_| options.report);
-    Transposed {
+    Ok(Transposed {
         function: reversals[&root],
         remarks: reported.flat_map(|(code, plan)| report::describe(code, plan)).collect(),
-        tape_overflow: report::tape_overflow(&planned[0].0, &planned[0].1, has_budget),
-    }
+        tape_overflow: report::tape_overflow(&planned[0].0, &planned[0].1, checkpoints == Checkpoints::WithinBudget),
+    })
 }

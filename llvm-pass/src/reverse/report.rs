@@ -2,8 +2,7 @@
 
 use super::linear::LinearCode;
 use super::plan::{Plan, Recipe};
-use crate::diagnostic::Diagnostic;
-pub use crate::diagnostic::Remark;
+use crate::diagnostic::{Diagnostic, Remark};
 use crate::ir::{LoopId, Op, OrderedMap, Value};
 
 fn position_of(mut instructions: impl Iterator<Item = Value>) -> Option<String> {
@@ -14,13 +13,14 @@ fn describe_loop(code: &LinearCode, plan: &Plan, id: LoopId) -> Option<Remark> {
     let (cfg, module) = (&code.cfg, code.sweep.function.module());
     let schedule = match plan.obstacles.get(&id) {
         _ if code.eager.contains(&id) => "loop is reversed eagerly, an iteration at a time".to_owned(),
-        _ if code.replayed == Some(id) => "loop is replayed from checkpoints".to_owned(),
+        _ if code.replayed.contains(&id) => "loop is replayed from checkpoints".to_owned(),
         Some(obstacle) => format!("loop is taped, not eager: {obstacle}"),
         None => plan.loops.contains_key(&cfg[id].header).then(|| "loop is taped".to_owned())?,
     };
     let own = cfg[id].blocks.iter().copied().filter(|&block| cfg.loop_of(block) == Some(id));
     let bytes: u64 = own.flat_map(|block| plan.stored_at(block)).map(|value| module.size_of(value.ty())).sum();
     let unbounded = plan
+        .replay
         .unbounded
         .iter()
         .filter(|&&(other, _)| other == id)
@@ -67,11 +67,12 @@ pub fn tape_overflow(code: &LinearCode, plan: &Plan, has_budget: bool) -> Diagno
         Diagnostic::new(format!("the tape of {what} needs more memory than {limit}"))
             .trail(id.and_then(|id| code.cfg.loop_end(id)))
     };
-    match (plan.unbounded.first(), code.replayed, outermost) {
+    match (plan.replay.unbounded.first(), code.replayed.first().copied(), outermost) {
         (Some(&(id, obstacle)), ..) => {
             error("this loop", Some(id)).help(format!("it cannot be checkpointed, because {obstacle}"))
         }
-        (None, Some(id), _) => error("one iteration of this loop, with the code around it,", Some(id)),
+        (None, Some(id), _) => error("one iteration of this loop, with the code around it,", Some(id))
+            .help("`ad_checkpoint` in a loop within it gives the checkpoints to that loop"),
         (None, None, Some(id)) => error("this loop", Some(id)).help("--ad-memory=SIZE trades time for memory"),
         (None, None, None) => error("this request", None),
     }

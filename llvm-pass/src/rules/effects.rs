@@ -47,6 +47,10 @@ impl Allocator {
         self.count.map_or(size, |count| builder.binary(Op::Mul, size, call.operand(count)))
     }
 
+    pub fn zeroes(self, call: Value) -> bool {
+        self.count.is_some() || call.callee().is_some_and(|callee| callee.name().contains("alloc_zeroed"))
+    }
+
     /// Whether `realloc` accepts the block.
     pub fn is_malloc(self, call: Value) -> bool {
         call.callee().is_some_and(|callee| !callee.name().starts_with('_'))
@@ -81,7 +85,7 @@ const SYMBOLS: &[(Effect, &str)] = &[
     (Effect::Scan(1), "fscanf sscanf __isoc99_fscanf __isoc99_sscanf __isoc23_fscanf __isoc23_sscanf"),
     (
         Effect::Inspect,
-        "__adcc_stop* __adcc_rehears* __adcc_map_at __adcc_set_budget __adcc_owns __adcc_defer __adcc_hand_over __adcc_compare_* \
+        "__ad_checkpoint __adcc_replay_touch __adcc_stop* __adcc_rehears* __adcc_map_at __adcc_set_budget __adcc_owns __adcc_defer __adcc_hand_over __adcc_compare_* \
          __adcc_aside_met",
     ),
     (

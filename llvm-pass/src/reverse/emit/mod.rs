@@ -54,7 +54,7 @@ impl Emitter<'_> {
     fn reverse_root(&self, recording: &Recording, exit: Block) {
         let (code, ret) = (self.code, recording.copy_of(exit.terminator()));
         let frame = recording.frame();
-        recording.keep(None, &frame);
+        recording.keep(&frame);
         let mut reversal = Reversal::new(self, Builder::at_end(ret.block()), frame);
         // Inner loops first, since they add to the adjoints of outer ones.
         for &id in code.eager.iter().rev() {

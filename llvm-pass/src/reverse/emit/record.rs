@@ -85,9 +85,8 @@ impl<'a> Recording<'a> {
     }
 
     /// Fills the slots of the kept values.
-    pub fn keep(&self, replayed: Option<LoopId>, frame: &Map<Value, Value>) {
-        let code = self.emitter.code;
-        for value in self.kept().filter(|&value| code.replayed_loop_of(code.birthplace(value)) == replayed) {
+    pub fn keep(&self, frame: &Map<Value, Value>) {
+        for value in self.kept() {
             let copy = self.copy_of(value);
             if copy.is_parameter() { Builder::after(frame[&value]) } else { Builder::after(copy) }
                 .store(copy, frame[&value]);

@@ -1,25 +1,18 @@
-//! The reverse of a replayed loop: the runtime says, step by step, whether to run an iteration or to reverse it.
+//! The reverse of a replayed loop: the runtime says, step by step, whether to run, record or reverse an iteration.
 
 use super::Region;
 use super::record::Recording;
 use super::retrace::Reversal;
-use crate::ir::{Block, Builder, LoopId, Map, Value};
-use crate::reverse::plan::ReplayPlan;
+use crate::ir::{Block, Builder, LoopId, Map, Op, Value};
 use crate::runtime;
 
-impl<'a> Reversal<'a> {
+impl Reversal<'_> {
     /// Copies one iteration to the builder's block, and leaves the builder at its end.
-    fn run_iteration(
-        &self,
-        id: LoopId,
-        plan: &ReplayPlan,
-        outside: &Map<Value, Value>,
-        is_recorded: bool,
-    ) -> Recording<'a> {
-        let (emitter, builder) = (self.emitter, &self.builder);
-        let (cfg, function) = (&emitter.code.cfg, builder.block().function());
+    fn run_iteration(&self, id: LoopId, outside: &Map<Value, Value>, is_recorded: bool) {
+        let (emitter, builder, plan) = (self.emitter, &self.builder, &self.emitter.plan.replay);
+        let (cfg, function, carried) = (&emitter.code.cfg, builder.block().function(), &plan.carried[&id]);
         let mut copies = outside.clone();
-        copies.extend(plan.carried.iter().map(|&(phi, slot)| (phi, builder.load(phi.ty(), outside[&slot]))));
+        copies.extend(carried.iter().map(|&(phi, slot)| (phi, builder.load(phi.ty(), outside[&slot]))));
         // The first run did not end in a dead end, so a replay does not.
         let nowhere = Builder::at_end(function.add_block());
         nowhere.unreachable();
@@ -27,43 +20,40 @@ impl<'a> Reversal<'a> {
         copies.extend(exits.map(|exit| (exit.as_value(), nowhere.block().as_value())));
         let is_skipped = |at: Value| {
             plan.first_run_only.contains(&at)
-                || plan.carried.iter().any(|&(phi, _)| phi == at)
+                || carried.iter().any(|&(phi, _)| phi == at)
                 || (!is_recorded && emitter.plan.tape_only.contains(&at))
         };
         let recording = Recording::run(emitter, Region(&cfg[id].blocks), function, copies, is_skipped);
         builder.jump(recording.block(cfg[id].header));
         if is_recorded {
             recording.record(Some(id));
-            recording.keep(Some(id), &self.given);
         }
         let latch: Block = recording.block(cfg.latch(id));
         latch.terminator().erase();
         builder.move_to(latch);
-        recording
+        for &(phi, slot) in carried {
+            builder.store(recording.copy_of(phi.incoming_from(cfg.latch(id))), outside[&slot]);
+        }
+        let invokes = cfg[id].blocks.iter().map(|block| block.terminator()).filter(|end| end.op() == Op::Invoke);
+        invokes.for_each(|invoke| _ = recording.copy_of(invoke).into_call());
     }
 
     pub(super) fn replay(&mut self, id: LoopId) {
-        let (code, plan) = (self.emitter.code, self.emitter.plan.replay.as_ref().expect("the loop has its plan"));
+        let (code, plan) = (self.emitter.code, self.emitter.plan);
         let (cfg, function, context) = (&code.cfg, self.builder.block().function(), self.hidden_parameters()[0]);
-        let outside: Map<Value, Value> = plan
-            .inputs(code, &self.emitter.plan.loops, id)
-            .into_iter()
-            .map(|value| (value, self.ordinary(value)))
-            .collect();
-        let state = outside[&plan.state];
-        runtime::call(&self.builder, "replay_begin", &[context, state, plan.complaint]);
-        let [asking, done, running, reversing] = [(); 4].map(|()| function.add_block());
+        let inputs = plan.replay.inputs(code, &plan.loops, id);
+        let outside: Map<Value, Value> = inputs.into_iter().map(|value| (value, self.ordinary(value))).collect();
+        runtime::call(&self.builder, "replay_begin", &[context]);
+        let [asking, done, running, recording, reversing] = [(); 5].map(|()| function.add_block());
         self.builder.jump(asking);
         self.builder.move_to(asking);
-        self.builder
-            .dispatch(runtime::call(&self.builder, "replay_next", &[context, state]), &[done, running, reversing]);
-
-        self.builder.move_to(running);
-        let run = self.run_iteration(id, plan, &outside, false);
-        for &(phi, slot) in &plan.carried {
-            self.builder.store(run.copy_of(phi.incoming_from(cfg.latch(id))), outside[&slot]);
+        let action = runtime::call(&self.builder, "replay_next", &[context]);
+        self.builder.dispatch(action, &[done, running, recording, reversing]);
+        for start in [running, recording] {
+            self.builder.move_to(start);
+            self.run_iteration(id, &outside, start == recording);
+            self.builder.jump(asking);
         }
-        self.builder.jump(asking);
 
         // A linear phi keeps its adjoint until the next reversal, or the end, shows which edge it came by.
         let phis: Vec<Value> = cfg[id].header.phis().into_iter().filter(|&phi| code.is_linear(phi)).collect();
@@ -74,7 +64,6 @@ impl<'a> Reversal<'a> {
             adjoints.into_iter().for_each(|(phi, adjoint)| this.accumulate(phi.incoming_from(source), adjoint));
         };
         self.builder.move_to(reversing);
-        self.run_iteration(id, plan, &outside, true);
         cross(self, cfg.latch(id));
         self.reverse(Region(&cfg[id].blocks));
         self.builder.jump(asking);

@@ -169,13 +169,10 @@ impl<'a> Reversal<'a> {
 
     fn leave(&mut self, block: Block) {
         let Emitter { code, plan, .. } = self.emitter;
-        if matches!(plan.route[&block], Back::Done) {
-            return;
-        }
         let phis: Vec<(Value, Value)> = block
             .phis()
             .into_iter()
-            .filter(|&phi| code.is_linear(phi))
+            .filter(|&phi| code.is_linear(phi) && !matches!(plan.route[&block], Back::Done))
             .filter_map(|phi| Some((phi, self.take(phi)?)))
             .collect();
         match &plan.route[&block] {

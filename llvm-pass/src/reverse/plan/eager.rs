@@ -148,12 +148,26 @@ fn check(code: &LinearCode, overwrites: &Overwrites, accesses: &[Access], id: Lo
     Ok(())
 }
 
+/// Whether an iteration may use active values that an earlier one made, as that of a time loop does.
+pub fn carries_state(code: &LinearCode, id: LoopId) -> bool {
+    let inside = Vec::from_iter(accesses(code).into_iter().filter(|at| code.cfg.contains(id, at.instruction.block())));
+    let written: Set<Option<i64>> = inside.iter().filter(|access| access.writes).map(|access| access.class).collect();
+    code.cfg[id].header.phis().into_iter().any(|phi| code.is_linear(phi))
+        || written.contains(&None)
+        || inside.iter().any(|access| !access.writes && written.contains(&access.class))
+}
+
 /// Marks the eager loops, and says why each other loop with linear code is not one.
-pub fn schedule(code: &mut LinearCode, overwrites: &Overwrites) -> OrderedMap<LoopId, Obstacle> {
+pub fn schedule(
+    code: &mut LinearCode,
+    overwrites: &Overwrites,
+    annotated: &OrderedMap<LoopId, Value>,
+) -> OrderedMap<LoopId, Obstacle> {
     let (accesses, mut obstacles) = (accesses(code), OrderedMap::default());
     let has_work = |&id: &LoopId| code.cfg[id].blocks.iter().any(|&block| code.linear_in(block).next().is_some());
     for id in code.cfg.loops().filter(has_work).collect::<Vec<_>>() {
-        match check(code, overwrites, &accesses, id) {
+        let is_annotated = code.is_root && annotated.values().any(|call| code.cfg.contains(id, call.block()));
+        match if is_annotated { Err("it holds `ad_checkpoint`") } else { check(code, overwrites, &accesses, id) } {
             Ok(()) => drop(code.eager.insert(id)),
             Err(obstacle) => drop(obstacles.insert(id, obstacle)),
         }

@@ -11,15 +11,16 @@ mod route;
 mod snapshots;
 
 pub use recipes::Recipe;
-pub use replay::ReplayPlan;
 pub use route::{Back, LoopPlan};
 
+use super::Checkpoints;
 use super::linear::LinearCode;
 use crate::analysis::Overwrites;
 use crate::diagnostic::Diagnostic;
 use crate::forward::Sites;
 use crate::ir::{Block, Evolution, LoopId, Map, Op, OrderedMap, Set, Value};
 use recipes::Recipes;
+use replay::ReplayPlan;
 
 #[derive(Debug)]
 pub struct Plan {
@@ -29,9 +30,7 @@ pub struct Plan {
     pub loops: OrderedMap<Block, LoopPlan>,
     /// Why a loop is taped rather than eager.
     pub obstacles: OrderedMap<LoopId, eager::Obstacle>,
-    pub replay: Option<ReplayPlan>,
-    /// Under a budget: why a loop is not replayed.
-    pub unbounded: Vec<(LoopId, eager::Obstacle)>,
+    pub replay: ReplayPlan,
     /// The instructions that copy arrays to the tape, which a run without a tape leaves out.
     pub tape_only: Set<Value>,
     pub recipes: OrderedMap<Value, Recipe>,
@@ -78,31 +77,50 @@ fn homes(code: &LinearCode, value: Value, uses: &[Block]) -> Vec<Block> {
     homes
 }
 
+/// The schedules of a sweep's loops.
+#[derive(Default)]
+pub struct Schedules {
+    obstacles: OrderedMap<LoopId, eager::Obstacle>,
+    replay: ReplayPlan,
+}
+
+/// Decides which loops of the root, the first of `codes`, are eager or replayed. Returns each sweep's schedules, and the
+/// frees that a replay has taken over.
+pub fn schedule(
+    codes: &mut [LinearCode],
+    overwrites: &Overwrites,
+    choice: crate::Plan,
+    checkpoints: Checkpoints,
+    sites: &Sites,
+) -> Result<(Vec<Schedules>, Set<Value>), Diagnostic> {
+    let annotated = if checkpoints == Checkpoints::Never { OrderedMap::default() } else { replay::annotated(codes)? };
+    let of = |code: &mut LinearCode| {
+        let obstacles = (choice == crate::Plan::Auto).then(|| eager::schedule(code, overwrites, &annotated));
+        Schedules { obstacles: obstacles.unwrap_or_default(), ..Schedules::default() }
+    };
+    let mut schedules: Vec<Schedules> = codes.iter_mut().map(of).collect();
+    let unbounded = replay::choose(codes, &annotated, checkpoints)?;
+    let (replay, frees) = replay::instrument(codes, &annotated, sites);
+    schedules[0].replay = ReplayPlan { unbounded, ..replay };
+    Ok((schedules, frees))
+}
+
 impl Plan {
     pub fn new(
         code: &mut LinearCode,
+        Schedules { obstacles, replay }: Schedules,
         overwrites: &Overwrites,
         choice: crate::Plan,
-        has_budget: bool,
         sites: &Sites,
     ) -> Plan {
-        let is_clever = choice == crate::Plan::Auto;
-        let obstacles = if is_clever { eager::schedule(code, overwrites) } else { OrderedMap::default() };
-        let unbounded = if has_budget && code.is_root { replay::choose(code) } else { Vec::new() };
-        let evolution = Evolution::new(code.sweep.function);
-        let replay = code.replayed.map(|id| {
-            let error =
-                Diagnostic::new("--ad-memory is too small for three copies of the memory that this loop writes");
-            let complaint = code.sweep.function.module().text(&format!("{}\n", error.trail(code.cfg.loop_end(id))));
-            replay::instrument(code, &evolution, id, complaint)
-        });
+        let (is_clever, evolution) = (choice == crate::Plan::Auto, Evolution::new(code.sweep.function));
         let mut tape_only = Set::default();
         let (route, loops) = route::find(code, &evolution);
         let choose = |code: &LinearCode, snapshots: &Map<Value, Recipe>| {
             let options = Recipes::new(code, overwrites, &loops, snapshots, choice);
             let mut needed = needs(code, &route, &loops);
-            for (id, replay) in code.replayed.iter().zip(&replay) {
-                needed.extend(replay.inputs(code, &loops, *id).into_iter().map(|input| (input, code.exit_of(*id))));
+            for &id in &code.replayed {
+                needed.extend(replay.inputs(code, &loops, id).into_iter().map(|input| (input, code.exit_of(id))));
             }
             needed.retain(|&(value, _)| options.costs_anything(value));
             (cut::choose(code, &options, needed.iter().map(|&(value, _)| value)), needed)
@@ -141,7 +159,7 @@ impl Plan {
                     .for_each(|ingredient| uses.entry(ingredient).or_default().push(home));
             }
         }
-        Plan { route, loops, obstacles, replay, unbounded, tape_only, recipes, obtained }
+        Plan { route, loops, obstacles, replay, tape_only, recipes, obtained }
     }
 
     /// The loads that the reverse sweep repeats.

@@ -99,7 +99,7 @@ pub fn find(code: &LinearCode, evolution: &Evolution) -> (OrderedMap<Block, Back
     let busy: Set<Block> = cfg
         .live_blocks()
         .filter(|&block| code.linear_in(block).next().is_some())
-        .chain(code.replayed.map(|id| code.exit_of(id)))
+        .chain(code.replayed.iter().map(|&id| code.exit_of(id)))
         .collect();
     let (mut route, mut loops) = (OrderedMap::default(), OrderedMap::default());
     let mut reached: Set<Block> = code.exit().into_iter().chain(code.stepwise().map(|id| cfg.latch(id))).collect();
@@ -113,7 +113,7 @@ pub fn find(code: &LinearCode, evolution: &Evolution) -> (OrderedMap<Block, Back
             (None, _) => Back::Done,
             _ if cfg.loop_of(block).is_some_and(|id| cfg[id].header == block && code.is_stepwise(id)) => Back::Done,
             _ if loops.contains_key(&block) => Back::Iteration,
-            (_, Some(id)) if code.replayed == Some(id) => Back::Replay(id),
+            (_, Some(id)) if code.replayed.contains(&id) => Back::Replay(id),
             (_, Some(id)) if !code.eager.contains(&id) && cfg[id].blocks.iter().any(|inner| busy.contains(inner)) => {
                 loops.insert(cfg[id].header, plan_loop(code, evolution, id));
                 Back::Loop { header: cfg[id].header }

@@ -1,0 +1,77 @@
+//! What an ordinary instruction means to a replay.
+
+use crate::ir::{Function, Op, Set, Value, demangle};
+use crate::request::{ArrayRule, flags};
+use crate::reverse::plan::eager::Obstacle;
+use crate::rules::{Allocator, Effect, ScalarRule, effect_of};
+
+const C_OUTPUT: &str =
+    "printf fprintf dprintf __printf_chk __fprintf_chk puts fputs putchar putc fputc fwrite fflush perror";
+/// Prefixes of names, demangled.
+const OTHER_OUTPUT: &str = "_FortranAioBeginExternalListOutput _FortranAioBeginExternalFormattedOutput \
+    _FortranAioBeginUnformattedOutput _FortranAioOutput _FortranAioEndIoStatement _FortranAioSetAdvance \
+    std::basic_ostream< std::ostream";
+/// What the runtime does here is repeatable, and it reports the links that it writes.
+const RUNTIME: &str = "__adcc_stop __adcc_locate __adcc_owns __adcc_link __adcc_move_links __adcc_rehears \
+    llvm.assume llvm.experimental.noalias.scope.decl llvm.stacksave llvm.stackrestore llvm.prefetch llvm.va_";
+
+pub enum Deed {
+    Harmless,
+    Store,
+    /// Of these ranges: each a start and a number of bytes.
+    Writes(Vec<[Value; 2]>),
+    Output,
+    Allocation(Allocator),
+    Free,
+    /// Writes nothing that the program reads, but cannot be done again.
+    Unrepeatable,
+    /// May write where nobody sees it.
+    Unseen(Obstacle),
+}
+
+/// A call that only prints, and whose result at most goes to another such call.
+fn is_output(call: Value) -> bool {
+    let name = call.callee().map(|callee| demangle(&callee.name())).unwrap_or_default();
+    let prints =
+        C_OUTPUT.split(' ').any(|known| name == known) || OTHER_OUTPUT.split(' ').any(|known| name.starts_with(known));
+    prints && call.users().into_iter().all(is_output)
+}
+
+impl Deed {
+    pub fn of(instruction: Value, sweeps: &Set<Function>) -> Deed {
+        const UNKNOWN: Deed = Deed::Unseen("it calls a function that has effects which cannot be seen");
+        let callee = match (instruction.op(), instruction.callee()) {
+            (Op::Store, _) if instruction.is_plain_access() => return Deed::Store,
+            (Op::Store | Op::AtomicRmw | Op::CmpXchg, _) => return Deed::Unseen("it writes volatile or atomic memory"),
+            (Op::Load, _) => return Deed::Harmless,
+            _ if !instruction.may_write() || ScalarRule::of(instruction).is_some() => return Deed::Harmless,
+            (_, Some(callee)) => callee,
+            (_, None) => return UNKNOWN,
+        };
+        let (name, operand) = (callee.name(), |index: usize| instruction.operand(index));
+        let is_own_tape = || operand(0).is_parameter() || operand(0).gep_base().is_parameter();
+        match effect_of(callee) {
+            _ if sweeps.contains(&callee)
+                || name == crate::runtime::CHECKPOINT
+                || RUNTIME.split(' ').any(|known| name.starts_with(known)) =>
+            {
+                Deed::Harmless
+            }
+            _ if ArrayRule::is_stated_by(callee) => {
+                let arrays = ArrayRule::of(instruction).arrays.into_iter().filter(|array| array.is(flags::WRITES));
+                Deed::Writes(arrays.map(|array| [array.start, array.bytes]).collect())
+            }
+            _ if is_output(instruction) => Deed::Output,
+            Some(Effect::Copy | Effect::Fill(_)) if operand(0).calls("__adcc_push") => Deed::Harmless,
+            Some(Effect::Copy) => Deed::Writes(vec![[operand(0), operand(2)]]),
+            Some(Effect::Fill(length)) => Deed::Writes(vec![[operand(0), operand(length)]]),
+            Some(Effect::Allocate(how)) if !how.is_shadow => Deed::Allocation(how),
+            Some(Effect::Free) if !name.starts_with("__adcc_") => Deed::Free,
+            Some(Effect::Push) if is_own_tape() => Deed::Harmless,
+            Some(Effect::Inspect) if name == "malloc_usable_size" => Deed::Harmless,
+            Some(Effect::Inspect) => Deed::Unrepeatable,
+            _ if name.starts_with("__adcc_") => Deed::Unseen("it makes a request that needs memory of its own"),
+            _ => UNKNOWN,
+        }
+    }
+}
