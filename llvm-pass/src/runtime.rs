@@ -7,6 +7,7 @@ macro_rules! bitcode {
         include_bytes!(concat!(env!("OUT_DIR"), "/", $name, ".bc")).as_slice()
     };
 }
+pub(crate) use bitcode;
 
 /// The size of `struct context`, in words.
 pub const CONTEXT_WORDS: u64 = 18;
@@ -74,14 +75,18 @@ pub fn call(builder: &Builder, name: &str, arguments: &[Value]) -> Value {
 
 /// The plain body that stands in for a library function.
 pub fn model(module: Module, name: &str) -> Option<Function> {
+    let units = match name.starts_with("_Fortran") {
+        true => vec![bitcode!("fortran_memory"), bitcode!("fortran_intrinsics")],
+        false if name.starts_with("__kmpc_") => vec![bitcode!("openmp")],
+        false => vec![bitcode!("libc"), bitcode!("complex"), bitcode!("libstdcxx")],
+    };
+    model_among(module, name, units)
+}
+
+pub fn model_among(module: Module, name: &str, units: Vec<&[u8]>) -> Option<Function> {
     let symbol = format!("{MODEL_PREFIX}{name}");
     let holds_model = |unit: &&[u8]| unit.windows(symbol.len()).any(|window| window == symbol.as_bytes());
     if module.function(&symbol).is_none() {
-        let units = match name.starts_with("_Fortran") {
-            true => vec![bitcode!("fortran_memory"), bitcode!("fortran_intrinsics")],
-            false if name.starts_with("__kmpc_") => vec![bitcode!("openmp")],
-            false => vec![bitcode!("libc"), bitcode!("complex"), bitcode!("libstdcxx")],
-        };
         let unit = units.into_iter().find(holds_model)?;
         // A longer name may have matched, in a unit that is already here.
         if module.functions().iter().any(|function| function.name().starts_with(&symbol)) {
