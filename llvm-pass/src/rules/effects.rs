@@ -127,6 +127,12 @@ const SYMBOLS: &[(Effect, &str)] = &[
          localtime gmtime rand_r erand48 nrand48 jrand48 pthread_mutex_* pthread_rwlock_* pthread_spin_* \
          __cxa_guard_*",
     ),
+    (Effect::Inspect, "idamax_ isamax_ cblas_idamax cblas_isamax MPI_Wtime MPI_Abort mpi_wtime_ mpi_abort_"),
+    (
+        Effect::WriteText,
+        "MPI_Get_count MPI_Cart_* MPI_Type_* MPI_Comm_dup MPI_Comm_split MPI_Comm_free MPI_Dims_create \
+         mpi_get_count_ mpi_cart_* mpi_type_* mpi_comm_dup_ mpi_comm_split_ mpi_comm_free_ mpi_dims_create_",
+    ),
 ];
 
 /// The classes and functions of `std` that hold no reals. They count as external even where they have a body.
