@@ -116,7 +116,9 @@ OUTLINE struct context *__adcc_team_join(struct context *c, size_t lanes) {
 OUTLINE void __adcc_team_meet(struct context *c, bool is_last) {
   if (!c->thread || omp_get_num_threads() == 1) return;
   int thread = __kmpc_global_thread_num(&nowhere);
+  __adcc_end_leases(c->thread);
   __kmpc_barrier(&nowhere, thread);
+  c->thread->uses_atomics = false;
   __adcc_close_windows(c->thread, true);
   if (!is_last) __kmpc_barrier(&nowhere, thread);
 }
@@ -128,6 +130,7 @@ OUTLINE size_t __adcc_team_number(struct context *c) {
 
 OUTLINE void __adcc_team_retrace(struct context *c, size_t event) {
   if (!c->thread) return;
+  __adcc_end_leases(c->thread);
   __adcc_close_windows(c->thread, false);
   for (unsigned tries = 0; __atomic_load_n(&c->thread->team->events, __ATOMIC_ACQUIRE) != event + 1;) wait_a_little(&tries);
   __atomic_store_n(&c->thread->team->events, event, __ATOMIC_RELEASE);

@@ -1,7 +1,8 @@
-/* Private copies of shared adjoints.
+/* Leases and private copies of shared adjoints.
  *
- * Threads that read the same value all add to its adjoint. Each adds to a window of its own instead, and the windows
- * are summed when the threads next meet. A window costs time for every byte that it spans, so it only grows as far as
+ * Threads that read the same value all add to its adjoint. The first whose loop covers a range leases it, and adds in
+ * place. Any other adds to a window of its own, and the windows are summed when the threads next meet.
+ * A window costs time for every byte that it spans, so it only grows as far as
  * the additions so far have paid for. What no window covers is added atomically. */
 #include "team.h"
 
@@ -38,6 +39,65 @@ static bool grow(struct window *w, uintptr_t low, uintptr_t high) {
   return true;
 }
 
+OUTLINE void __adcc_end_leases(struct thread *t) {
+  if (!t->leased) return;
+  lock(&t->team->lease_lock);
+  memset(t->leases, 0, t->leased * sizeof *t->leases), t->leased = 0;
+  unlock(&t->team->lease_lock);
+}
+
+/* Atomic additions could be lost to those made in place, so until the threads meet there are then no leases. */
+OUTLINE static void begin_atomics(struct thread *t) {
+  __adcc_end_leases(t);
+  lock(&t->team->lease_lock), t->uses_atomics = true, unlock(&t->team->lease_lock);
+  unsigned tries = 0;
+  for (struct thread **other = t->team->threads; other < t->team->threads + t->team->most_threads; other++)
+    while (*other && __atomic_load_n(&(*other)->leased, __ATOMIC_ACQUIRE)) wait_a_little(&tries);
+}
+
+static inline void allow_atomics(struct thread *t) {
+  if (t && !t->uses_atomics) begin_atomics(t);
+}
+
+/* Narrows `wanted` to what no other thread has leased, and says whether it still holds `low` to `high`. */
+static bool is_free(struct thread *t, struct window *wanted, uintptr_t low, uintptr_t high) {
+  for (struct thread **other = t->team->threads; other < t->team->threads + t->team->most_threads; other++) {
+    if (!*other || *other == t) continue;
+    if ((*other)->uses_atomics) return false;
+    for (const struct window *w = (*other)->leases; w < (*other)->leases + (*other)->leased; w++) {
+      if (w->low < high && low < w->high) return false;
+      if (w->high <= low) wanted->low = most(wanted->low, w->high);
+      else wanted->high = least(wanted->high, w->low);
+    }
+  }
+  return true;
+}
+
+/* A lease costs nothing for its size, so it doubles in the direction in which it grows. */
+static struct window *lease(struct thread *t, uintptr_t low, uintptr_t high) {
+  struct window *w = t->leases, *end = w + t->leased, wanted = everything;
+  while (w < end && growth(w, low, high) > 2 * (high - low) + NEAR) w++;
+  if (w < end && !growth(w, low, high)) return w;
+  if (t->uses_atomics || w == t->leases + MOST_LEASES) return NULL;
+  wanted.low = low, wanted.high = high;
+  if (w < end) {
+    wanted.low = low < w->low ? low - least(low, w->high - w->low) : w->low;
+    wanted.high = high > w->high ? high + (w->high - w->low) : w->high;
+    low = least(low, w->low), high = most(high, w->high);
+  }
+  lock(&t->team->lease_lock);
+  bool is_granted = is_free(t, &wanted, low, high);
+  if (is_granted) *w = wanted, t->leased += w == end;
+  unlock(&t->team->lease_lock);
+  return is_granted ? w : NULL;
+}
+
+static struct window *cover(struct thread *t, uintptr_t low, uintptr_t high, size_t width) {
+  for (struct window *w = t->windows; w < t->windows + t->open; w++)
+    if (w->width == width && !growth(w, low, high)) return w;
+  return NULL;
+}
+
 /* The window that is cheapest to extend. A scattered access stays with its last, which so comes to cover them all. */
 static struct window *nearest(struct thread *t, struct window *last, uintptr_t low, uintptr_t high, size_t width) {
   if (high - low == width && last && last->width == width) return last;
@@ -54,8 +114,11 @@ OUTLINE static struct window *find(struct context *c, struct window **last, uint
                                    size_t width) {
   struct thread *t = c->thread;
   if (!t) return *last = &everything;
+  if (low >= high || high > PTRDIFF_MAX / 4 || low % width) return NULL;
+  struct window *w = high - low > width ? cover(t, low, high, width) ?: lease(t, low, high) : NULL;
+  if (w) return *last = w;
   t->credit += BYTES_PER_ADDED_BYTE * added;
-  struct window *w = low < high && high < PTRDIFF_MAX / 4 && !(low % width) ? nearest(t, *last, low, high, width) : NULL;
+  w = nearest(t, *last, low, high, width);
   size_t cost = w ? growth(w, low, high) : 0;
   if (!w || cost > t->credit + NEAR || (cost && !grow(w, low, high))) return NULL;
   t->credit -= least(cost, t->credit);
@@ -80,26 +143,27 @@ INLINE uintptr_t __adcc_window_shift(const struct window *w) { return w ? w->shi
     uintptr_t at = (uintptr_t)adjoint;                                                                      \
     struct window *w = __adcc_window(c, last, at, at + sizeof term, sizeof term, sizeof term);              \
     if (__builtin_expect(w != NULL, 1)) *(real *)(at + w->shift) += term;                                   \
-    else __atomic_fetch_add(adjoint, term, __ATOMIC_RELAXED);                                               \
+    else allow_atomics(c->thread), __atomic_fetch_add(adjoint, term, __ATOMIC_RELAXED);                     \
   }                                                                                                         \
-  static void hand_in_##real(real *restrict shared, real *restrict own, size_t count, bool is_quiet) {      \
-    if (is_quiet) {                                                                                         \
+  static void hand_in_##real(real *restrict shared, real *restrict own, size_t count, struct thread *busy) { \
+    if (!busy) {                                                                                            \
       for (size_t i = 0; i < count; i++)                                                                    \
         if (own[i] != 0) shared[i] += own[i];                                                               \
     } else {                                                                                                \
       for (size_t i = 0; i < count; i++)                                                                    \
-        if (own[i] != 0) __atomic_fetch_add(&shared[i], own[i], __ATOMIC_RELAXED);                          \
+        if (own[i] != 0) allow_atomics(busy), __atomic_fetch_add(&shared[i], own[i], __ATOMIC_RELAXED);     \
     }                                                                                                       \
     memset(own, 0, count * sizeof *own);                                                                    \
   }
 EACH_WIDTH(float)
 EACH_WIDTH(double)
 
-OUTLINE static void hand_in(const struct window *w, uintptr_t low, uintptr_t high, bool is_quiet) {
+/* `busy` is the calling thread if the others are still at work, and else NULL. */
+OUTLINE static void hand_in(const struct window *w, uintptr_t low, uintptr_t high, struct thread *busy) {
   low &= -w->width;
   size_t count = (high - low + w->width - 1) / w->width;
-  if (w->width == sizeof(float)) hand_in_float((float *)low, (float *)(low + w->shift), count, is_quiet);
-  else hand_in_double((double *)low, (double *)(low + w->shift), count, is_quiet);
+  if (w->width == sizeof(float)) hand_in_float((float *)low, (float *)(low + w->shift), count, busy);
+  else hand_in_double((double *)low, (double *)(low + w->shift), count, busy);
 }
 
 /* The thread is about to read adjoints in this range, which must then hold what it has added to them. */
@@ -108,13 +172,22 @@ INLINE void __adcc_window_drain(struct context *c, uintptr_t low, uintptr_t high
 #pragma clang loop unroll(disable)
   for (size_t i = 0; t && i < t->open; i++) {
     const struct window *w = &t->windows[i];
-    if (low < w->high && w->low < high) hand_in(w, most(low, w->low), least(high, w->high), false);
+    if (low < w->high && w->low < high) hand_in(w, most(low, w->low), least(high, w->high), t);
   }
 }
 
+static struct context *first_lane(struct context *c) {
+  while (c->parent && !c->thread) c--;
+  return c;
+}
+
+/* Comes before atomic additions that are made elsewhere. */
+INLINE void __adcc_window_forgo(struct context *c, bool is_needless) {
+  if (!is_needless) allow_atomics(first_lane(c)->thread);
+}
+
 OUTLINE void __adcc_window_drain_place(struct context *c, const char *shadow, bool is_in_map, size_t bytes) {
-  if (!c->parent) return;
-  while (!c->thread) c--; /* to the first lane */
+  c = first_lane(c);
   if (is_in_map) __adcc_window_drain(c, 0, UINTPTR_MAX);
   else __adcc_window_drain(c, (uintptr_t)shadow, (uintptr_t)shadow + bytes);
 }
@@ -125,7 +198,7 @@ OUTLINE void __adcc_close_windows(struct thread *t, bool is_quiet) {
       int *stripe = &t->team->stripes[low / PAGE % STRIPES].lock;
       high = least(w->high, (low / PAGE + 1) * PAGE);
       if (is_quiet) lock(stripe);
-      hand_in(w, low, high, is_quiet);
+      hand_in(w, low, high, is_quiet ? NULL : t);
       if (is_quiet) unlock(stripe);
     }
     w->low = w->high = w->width = 0;

@@ -157,6 +157,7 @@ impl Lineariser<'_, '_> {
         }
         steps.into_iter().for_each(|step| _ = self.mark(step, Linear::Backward));
         self.drain(builder, to, bytes);
+        from.inspect(|&from| self.expect_atomics(builder, from));
     }
 
     pub(super) fn copy_or_fill(&mut self, write: Value, effect: Effect) {

@@ -60,6 +60,13 @@ impl Lineariser<'_, '_> {
         }
     }
 
+    /// The reverse of a copy adds atomically to the adjoints of what it read.
+    pub(super) fn expect_atomics(&mut self, builder: &Builder, from: Place) {
+        if self.shared.sharing.is_shared(self.function, from.primal) {
+            self.backwards(builder, "window_forgo", &[self.context, self.module.bool(false)]);
+        }
+    }
+
     /// The reverse of a copy or fill reads the adjoints of what it wrote.
     pub(super) fn drain(&mut self, builder: &Builder, to: Place, bytes: Value) {
         if self.shared.sharing.is_shared(self.function, to.primal) {
@@ -76,6 +83,7 @@ pub(super) fn add_shared(builder: &Builder, context: Value, own: Value, to: Plac
         Real::Double => "pull_double_shared",
         _ => "pull_extended_shared",
     };
+    runtime::call(builder, "window_forgo", &[context, module.bool(false)]);
     let from = Place { shadow: own, is_none: module.bool(false), ..to };
     let lane = [module.i64(0), module.i64(module.stride_of(module.real(format)) as i64), array.bytes];
     let flags = [module.bool(false), module.bool(true)];

@@ -145,6 +145,7 @@ impl Privatiser {
             }
             windows.push(window);
         }
+        runtime::call(&builder, "window_forgo", &[self.context, is_private]);
         let shifted = additions.iter().zip(windows).flat_map(|(stream, window)| {
             let shift = runtime::call(&builder, "window_shift", &[window]);
             let is_summed =
