@@ -259,6 +259,26 @@ OUTLINE char *__adcc_map_at(struct context *c, int plane, const void *address) {
   return page_of(c, (uintptr_t)address - offset + plane) + offset;
 }
 
+/* Split mode. Where the first reverse sweep began is where each later one does. */
+
+struct first_sweep {
+  struct chunk *chunk;
+  char *top;
+  bool has_begun;
+};
+_Static_assert(sizeof(struct first_sweep) == 3 * 8, "the engine reserves 3 words");
+
+/* Says whether an earlier sweep may have left adjoints behind, and clears those in the map. */
+OUTLINE bool __adcc_rewind(struct context *c, struct first_sweep *first) {
+  if (!first->has_begun) return *first = (struct first_sweep){c->chunk, c->top, true}, false;
+  if (first->chunk) first->chunk->top = first->top, enter(c, first->chunk);
+  for (size_t i = 0; c->map && i < c->map->capacity; i++) {
+    struct entry *entry = &c->map->entries[i];
+    if (entry->page && entry->key % PAGE != LINKS) __builtin_memset(entry->page, 0, PAGE + SLACK);
+  }
+  return true;
+}
+
 /* The end of a request. */
 
 /* An outer request knows an inner one's pages by address, so they must not be reused while it runs. */

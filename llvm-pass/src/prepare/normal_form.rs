@@ -130,6 +130,9 @@ pub fn normalise(function: Function, passes: &Passes, single_exits: bool) -> Res
         let error = Diagnostic::new("a computed `goto` can only be differentiated in the file that makes the request");
         return Err(error.trail([jump]));
     }
+    for order in function.call_sites().into_iter().filter(|call| call.calls(crate::request::ORDER)) {
+        order.set_operand(0, Builder::before(order).binary(Op::Add, order.operand(0), function.module().i32(1)));
+    }
     let all = |op: Op| function.instructions().into_iter().filter(move |at| at.op() == op);
     function.instructions().into_iter().for_each(split_aggregate_access);
     passes.run(function, "mergereturn,loop-simplify");
