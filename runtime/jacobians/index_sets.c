@@ -1,7 +1,7 @@
 /* What a request for dependence calls in place of adding two tangents. */
 #include "index_sets.h"
 
-OUTLINE uint32_t __adcc_sets_union(struct index_sets *s, uint32_t left, uint32_t right) {
+static uint32_t unite(struct index_sets *s, uint32_t left, uint32_t right) {
   if (!left || left == right) return right;
   if (!right) return left;
   size_t needed = s->count + 2 * LONGEST_LIST + 1;
@@ -22,6 +22,21 @@ OUTLINE uint32_t __adcc_sets_union(struct index_sets *s, uint32_t left, uint32_t
   if (length && length <= LONGEST_LIST) made[0] = length, s->count += 1 + length;
   else made[0] = PAIR, made[1] = left, made[2] = right, made[3] = 0, s->count += PAIR_WORDS;
   return number;
+}
+
+OUTLINE uint32_t __adcc_sets_union(struct index_sets *s, uint32_t left, uint32_t right) {
+  if (!left || !right || left == right) return left ? left : right;
+  lock(&s->lock);
+  uint32_t set = unite(s, left, right);
+  unlock(&s->lock);
+  return set;
+}
+
+/* In place of an atomic addition. */
+void __adcc_sets_add(struct index_sets *s, uint32_t set, uint32_t *shadow) {
+  lock(&s->lock);
+  *shadow = unite(s, *shadow, set);
+  unlock(&s->lock);
 }
 
 /* For the shadows of a rule's arrays, whose reals are `size` bytes apart. */

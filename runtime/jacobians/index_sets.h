@@ -10,6 +10,7 @@ struct index_sets {
   uint32_t inputs;
   uint32_t *words; /* the sets with several members; the number of one is inputs + 1 + its place here */
   size_t count, capacity;
+  int lock; /* the function may have parallel regions */
 };
 
 /* The first word of a set is the length of its list, or PAIR. Then come the two sets, and a mark for listing. */

@@ -72,6 +72,17 @@ static double inner_reverse(const double *x) {
 REQUESTS(inner_forward)
 REQUESTS(inner_reverse)
 
+// Eight shadows of this array would not fit on the stack.
+static NOINLINE double large_array(const double *x, int n) {
+  double sum = 0;
+  for (int round = 1; round <= 2; round++) {
+    double local[n / round];
+    for (int i = 0; i < n / round; i++) local[i] = x[i % 2];
+    sum += local[n / 4] * local[n / 4 + 1];
+  }
+  return sum;
+}
+
 static double state[2] = {3, 2};
 static double by_name(const double *x) { return x[0] * state[1]; }
 
@@ -90,5 +101,8 @@ int main(void) {
 
   __ad_forward_lanes(2, slopes, by_name, AD_LANES(state, axes));
   EXPECT(slopes[0], 2), EXPECT(slopes[1], 3);
+  double many[8][2] = {[7] = {1, 0}}, all[8];
+  __ad_forward_lanes(8, all, large_array, AD_LANES(x, many), 200000);
+  EXPECT(all[0], 0), EXPECT(all[7], 4);
   return failures != 0;
 }

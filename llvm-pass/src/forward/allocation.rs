@@ -13,7 +13,7 @@ use crate::runtime;
 /// The tag that an allocation shares with the calls that push, clear and pop its shadow.
 pub const ALLOCATION: &str = "adcc.allocation";
 
-/// Larger variables would double the program's need for stack.
+/// Larger variables would double the program's need for stack. Lanes share this.
 const LARGEST_STACK_SHADOW: u64 = 32 << 10;
 
 pub struct Policy {
@@ -68,6 +68,29 @@ impl Lineariser<'_, '_> {
         shadow
     }
 
+    fn exits(&self) -> impl Iterator<Item = Builder> + use<> {
+        let ends = self.function.blocks().into_iter().map(|block| block.terminator());
+        ends.filter(|end| end.op() == Op::Ret).map(Builder::before)
+    }
+
+    /// Whether a variable of any size is gone when it is allocated again, as an array is but `alloca()` is not.
+    fn replaces_last_instance(&self, slot: Value) -> bool {
+        let saves_stack = |at: Value| at.callee().is_some_and(|callee| callee.name().starts_with("llvm.stacksave"));
+        let mut before = slot.block().instructions().into_iter().take_while(|&at| at != slot);
+        self.shared.program.cfg(self.function).loop_of(slot.block()).is_none() || before.any(saves_stack)
+    }
+
+    fn shadow_off_stack(&self, builder: &Builder, bytes: Value) -> Value {
+        let (pointer, latest) = (self.module.pointer(), builder.slot(self.module.pointer()));
+        let free = |builder: &Builder| _ = runtime::call(builder, "shadow_free", &[builder.load(pointer, latest)]);
+        Builder::after(latest).store(pointer.zero(), latest);
+        free(builder);
+        let shadow = runtime::call(builder, "shadow_new", &[self.context, bytes]);
+        builder.store(shadow, latest);
+        self.exits().for_each(|exit| free(&exit));
+        shadow
+    }
+
     pub(super) fn shadow_stack(&mut self, slot: Value) {
         if !self.is_shadowed(slot) {
             return;
@@ -75,7 +98,8 @@ impl Lineariser<'_, '_> {
         let (builder, module) = (Builder::after(slot), self.module);
         let count = builder.resize_int(slot.operand(0), module.int(64), false);
         let bytes = builder.binary(Op::Mul, count, module.i64(module.stride_of(slot.allocated_type()) as i64));
-        let is_small = bytes.as_int().is_some_and(|bytes| bytes as u64 <= LARGEST_STACK_SHADOW);
+        let lanes = self.shared.width.lanes();
+        let is_small = bytes.as_int().is_some_and(|bytes| bytes as u64 <= LARGEST_STACK_SHADOW / lanes);
         let is_confusable =
             self.activity.facts.targets(slot).any(|(object, _)| self.shared.policy.confusable.contains(&object));
         let lasts =
@@ -84,10 +108,10 @@ impl Lineariser<'_, '_> {
             self.shadow_on_tape(&builder, bytes)
         } else if !is_small && slot.is_static_alloca() {
             let shadow = runtime::call(&builder, "shadow_new", &[self.context, bytes]);
-            let ends = self.function.blocks().into_iter().map(|block| block.terminator());
-            ends.filter(|end| end.op() == Op::Ret)
-                .for_each(|ret| _ = runtime::call(&Builder::before(ret), "shadow_free", &[shadow]));
+            self.exits().for_each(|exit| _ = runtime::call(&exit, "shadow_free", &[shadow]));
             shadow
+        } else if !is_small && lanes > 1 && self.replaces_last_instance(slot) {
+            self.shadow_off_stack(&builder, bytes)
         } else {
             let shadow = builder.copy(slot);
             builder.clear(shadow, bytes);

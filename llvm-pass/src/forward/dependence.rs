@@ -7,6 +7,7 @@
 use super::signatures::Draft;
 use crate::diagnostic::Diagnostic;
 use crate::ir::{Builder, Map, Op, Type, Value};
+use crate::rules::openmp::ADDS;
 use crate::rules::{Effect, Marker, effect_of};
 use crate::runtime;
 
@@ -56,6 +57,9 @@ fn rewrite(twin: Value, sets: Value, is_original: bool) -> Result<Option<Value>,
     Ok(Some(match twin.op() {
         _ if ty.real().is_some_and(|format| format.size() < 4) => return refuse("reals of 16 bits"),
         _ if is_original => return refuse("this operation"),
+        Op::Store if twin.tag(ADDS).is_some() => {
+            runtime::call(&builder, "sets_add", &[sets, number(0), twin.operand(1)])
+        }
         Op::FAdd => as_twin(&builder, union(&builder, sets, number(0), number(1)), ty),
         Op::FpExt | Op::FpTrunc => as_twin(&builder, number(0), ty),
         Op::FMul | Op::FNeg => twin.operand(0),
@@ -72,14 +76,12 @@ pub(super) fn follow(draft: &mut Draft) -> Result<(), Diagnostic> {
     let mut replaced = Map::default();
     for twin in twins {
         if let Some(set) = rewrite(twin, sets, draft.originals.contains(&twin))? {
-            twin.replace_uses(set);
+            if !twin.ty().is_void() {
+                twin.replace_uses(set);
+            }
             replaced.insert(twin, set);
         }
     }
-    let passed = draft.calls.iter_mut().flat_map(|call| &mut call.added);
-    for twin in passed.chain(draft.returned.as_mut().map(|(_, twin)| twin)) {
-        *twin = replaced.get(twin).copied().unwrap_or(*twin);
-    }
-    replaced.into_keys().for_each(Value::erase);
+    draft.retire(replaced);
     Ok(())
 }

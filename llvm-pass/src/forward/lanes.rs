@@ -1,11 +1,13 @@
 //! Vector mode: gives each twin a copy for each of k lanes, and leaves the function and its slopes single.
 //!
 //! This rewrites the linearised code, so it serves both modes. A lane has shadows and a map of its own, exactly as a
-//! single sweep does, and all lanes share one tape. Arithmetic on derivatives is done on vectors of all lanes; the
+//! single sweep does, unless `interleaving` has found better. All lanes share one tape.
+//!
+//! Arithmetic on derivatives is done on vectors of all lanes; the
 //! rest is repeated. Between functions the lanes travel as an array, since the ABI of a vector depends on the target.
 
-use super::Linear;
 use super::signatures::{Draft, Signature};
+use super::{Linear, interleaving};
 use crate::diagnostic::Diagnostic;
 use crate::ir::{Builder, Map, Op, OrderedMap, Real, Set, Type, Value};
 use crate::rules::{Effect, Marker, effect_of};
@@ -29,7 +31,7 @@ fn is_repeatable(call: Value) -> bool {
     })
 }
 
-fn fits_vectors(ty: Type) -> bool {
+pub(super) fn fits_vectors(ty: Type) -> bool {
     !ty.is_vector() && matches!(ty.real(), Some(Real::Single | Real::Double))
 }
 
@@ -37,6 +39,7 @@ struct Widener<'a> {
     count: u64,
     roles: &'a OrderedMap<Value, Linear>,
     context: Value,
+    interleaved: Set<Value>,
     /// What differs between lanes. The scalar instructions stay in place until the end.
     twins: Set<Value>,
     /// A twin is made in one of these two forms, and converted when the other is first needed.
@@ -136,6 +139,13 @@ impl Widener<'_> {
                 }
                 return Ok(vec![call]);
             }
+            _ if self.interleaved.contains(&twin) => {
+                let builder = Builder::before(twin);
+                let stored = (twin.op() == Op::Store).then(|| self.vector(&builder, twin.operand(0)));
+                let ty = stored.map_or_else(|| twin.ty().vector(self.count), Value::ty);
+                self.packed.insert(twin, interleaving::access(&builder, twin, ty, stored));
+                return Ok(vec![self.packed[&twin]]);
+            }
             _ if twin.is_call() && !is_repeatable(twin) => return Err(refusal(twin)),
             _ => {}
         }
@@ -182,11 +192,17 @@ pub(super) fn widen(
         return Err(refusal(shared));
     }
     let (roles, apart, packed) = (std::mem::take(&mut draft.linear), Map::default(), Map::default());
-    let mut this = Widener { count, roles: &roles, context, twins: twins.iter().copied().collect(), apart, packed };
+    let interleaved = std::mem::take(&mut draft.interleaved);
+    let mut this =
+        Widener { count, roles: &roles, context, interleaved, twins: twins.iter().copied().collect(), apart, packed };
     this.spread(context, 8 * runtime::CONTEXT_WORDS);
     this.spread(table, 8 * variables);
     let received = draft.added[2..].iter_mut().chain(draft.calls.iter_mut().filter_map(|call| call.twin.as_mut()));
-    received.for_each(|twin| *twin = this.stand_in(*twin));
+    let mut single = Vec::new();
+    for twin in received {
+        single.extend(draft.common.contains(twin).then_some(*twin));
+        *twin = this.stand_in(*twin);
+    }
 
     let mut replaced = Map::default();
     for &twin in &twins {
@@ -210,6 +226,7 @@ pub(super) fn widen(
         draft.linear.extend(replaced.get(twin).map_or(&[*twin][..], Vec::as_slice).iter().map(|&made| (made, role)));
     }
 
+    single.into_iter().for_each(|pointer| pointer.replace(this.apart[&pointer][0]));
     let spent: Vec<Value> = twins.into_iter().filter(|twin| ![context, table].contains(twin)).collect();
     spent.iter().filter(|twin| !twin.ty().is_void()).for_each(|twin| twin.replace_uses(twin.ty().poison()));
     spent.iter().for_each(|twin| _ = draft.slopes.remove(twin));

@@ -11,6 +11,7 @@ mod applications;
 mod arithmetic;
 mod copies;
 mod dependence;
+mod interleaving;
 mod lanes;
 mod memory;
 mod signatures;
@@ -237,6 +238,10 @@ pub fn linearise(
         instructions.iter().for_each(|&instruction| lineariser.visit(instruction));
         instructions.iter().filter(|at| at.op() == Op::Phi).for_each(|&phi| lineariser.complete_phi(phi));
         drafts.push(lineariser.draft);
+    }
+    if let Width::Lanes(count) = width {
+        let root = shared.signatures.get_mut(&program.root()).expect("each function has one");
+        root.is_interleaved = interleaving::interleave(&mut drafts, count, false);
     }
     drafts.iter_mut().try_for_each(|draft| shared.widen(draft))?;
     let is_bound = |variable: &Value| activity.uses_unmarked_memory() && program.library.exposed.contains(variable);

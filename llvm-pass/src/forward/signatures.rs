@@ -19,6 +19,8 @@ pub struct Signature {
     /// Reverse mode: the parameters that have an adjoint, and the type of the result's adjoint.
     pub inputs: Vec<(usize, Type)>,
     pub output: Option<Type>,
+    /// For the root: whether the lanes of its arguments' shadows lie side by side.
+    pub is_interleaved: bool,
 }
 
 impl Signature {
@@ -44,7 +46,15 @@ impl Signature {
             "sweep",
             if returns_twin { module.structure(&[result, width.of(result)]) } else { result }.function(&types),
         );
-        Signature { callee, arity: parameters.len(), twins, returns_twin, inputs: inputs.collect(), output }
+        Signature {
+            callee,
+            arity: parameters.len(),
+            twins,
+            returns_twin,
+            inputs: inputs.collect(),
+            output,
+            is_interleaved: false,
+        }
     }
 
     /// The root's result has the seed 1 in each lane, which only a vector can be given.
@@ -57,7 +67,7 @@ impl Signature {
 /// A call that still has its original's signature.
 pub(super) struct Call {
     pub call: Value,
-    callee: Function,
+    pub callee: Function,
     pub added: Vec<Value>,
     pub twin: Option<Value>,
 }
@@ -67,8 +77,10 @@ pub struct Draft {
     pub function: Function,
     /// The instructions that it had before.
     pub originals: Set<Value>,
-    /// Uses of the context that serve all lanes at once.
+    /// Uses of the context, and shadow pointers, that serve all lanes at once.
     pub common: Set<Value>,
+    /// The loads and stores through those pointers.
+    pub interleaved: Set<Value>,
     /// Placeholders for the added parameters.
     pub added: Vec<Value>,
     pub(super) calls: Vec<Call>,
@@ -96,6 +108,7 @@ impl<'a, 's> Lineariser<'a, 's> {
             function,
             originals,
             common: Set::default(),
+            interleaved: Set::default(),
             added: added.clone(),
             calls,
             returned,
@@ -162,6 +175,20 @@ impl<'a, 's> Lineariser<'a, 's> {
 }
 
 impl Draft {
+    /// The placeholders for twins that come from a caller or a callee.
+    pub fn received(&self) -> impl Iterator<Item = Value> + '_ {
+        self.added[2..].iter().copied().chain(self.calls.iter().filter_map(|call| call.twin))
+    }
+
+    /// Erases twins whose uses in the code have gone over to others.
+    pub fn retire(&mut self, replaced: Map<Value, Value>) {
+        let passed = self.calls.iter_mut().flat_map(|call| &mut call.added);
+        for twin in passed.chain(self.returned.as_mut().map(|(_, twin)| twin)) {
+            *twin = replaced.get(twin).copied().unwrap_or(*twin);
+        }
+        replaced.into_keys().for_each(Value::erase);
+    }
+
     /// The instructions that depend on the direction or the seed, each after its operands except along back edges.
     pub fn twins(&self) -> Vec<Value> {
         let instructions: Vec<Value> = Cfg::new(self.function).blocks.iter().flat_map(|at| at.instructions()).collect();
@@ -169,8 +196,8 @@ impl Draft {
             |at: &Value| matches!(at.op(), Op::Phi | Op::Alloca) || (at.is_call() && at.ty().is_pointer());
         let mut pending: Vec<Value> =
             instructions.iter().copied().filter(|at| !self.originals.contains(at)).filter(starts_twin).collect();
-        pending
-            .extend(self.added.iter().chain(self.linear.keys()).chain(self.calls.iter().flat_map(|call| &call.twin)));
+        pending.extend(self.added[..2].iter().chain(self.linear.keys()).chain(&self.interleaved));
+        pending.extend(self.received());
         pending.retain(|at| !self.common.contains(at));
         let mut twins: Set<Value> = pending.iter().copied().collect();
         while let Some(twin) = pending.pop() {
