@@ -28,14 +28,16 @@ unsafe extern "C" {
     safe fn __ad_stop_double(x: f64) -> f64;
 }
 
-/// Fails the build only where a request is compiled, so that `cargo check`, and libraries that state rules, need no adcc.
-fn require_adcc<F>() {
-    const {
-        assert!(
-            cfg!(adcc),
-            "this program asks for derivatives, so it must be built through adcc: run `adrustc --ad-init` in its \
-             folder, or add to .cargo/config.toml: [build] rustc-wrapper = \"adrustc\", rustdoc = \"adrustdoc\""
-        );
+/// Fails the build only where a request is compiled. So `cargo check`, and libraries that state rules, need no adcc.
+#[inline(always)]
+fn require_adcc() {
+    #[cfg(not(adcc))]
+    // SAFETY: this never assembles.
+    unsafe {
+        std::arch::asm!(concat!(
+            r#".error "this program asks for derivatives, so it must be built through adcc: run `adrustc --ad-init` "#,
+            r#"in its folder, or set build.rustc-wrapper = 'adrustc' in .cargo/config.toml""#
+        ));
     }
 }
 
@@ -48,7 +50,7 @@ pub fn slope<F: FnMut(f64) -> f64>(mut f: F, x: f64) -> f64 {
     unsafe extern "C-unwind" fn target<F: FnMut(f64) -> f64>(closure: *mut F, x: f64) -> f64 {
         unsafe { (*closure)(x) }
     }
-    require_adcc::<F>();
+    require_adcc();
     // SAFETY: the request calls the target once, with these arguments.
     unsafe { __adcc_rust_slope(target::<F> as _, (&raw mut f).cast(), x, 1.0) }
 }
@@ -58,7 +60,7 @@ pub fn reverse<F: FnMut(&[f64]) -> f64>(mut f: F, x: &[f64], dx: &mut [f64]) -> 
     unsafe extern "C-unwind" fn target<F: FnMut(&[f64]) -> f64>(closure: *mut F, x: *const f64, count: usize) -> f64 {
         unsafe { (*closure)(std::slice::from_raw_parts(x, count)) }
     }
-    require_adcc::<F>();
+    require_adcc();
     assert_eq!(x.len(), dx.len());
     // SAFETY: as above, and the request touches `dx` only where the target reads `x`.
     unsafe { __adcc_rust_reverse(target::<F> as _, (&raw mut f).cast(), x.as_ptr(), x.len(), dx.as_mut_ptr()) }
@@ -112,7 +114,7 @@ pub fn forward<F: FnMut(&[f64], &mut Results)>(f: F, x: &[f64], dx: &[f64]) -> V
         let (f, tangents) = unsafe { &mut *closure };
         f(unsafe { std::slice::from_raw_parts(x, count) }, &mut Results { value, tangents: *tangents });
     }
-    require_adcc::<F>();
+    require_adcc();
     assert_eq!(x.len(), dx.len());
     let (mut value, mut tangent) = (0.0, 0.0);
     let latest = &raw mut tangent;

@@ -26,6 +26,7 @@ pub struct Activity<'a> {
     pub published: OrderedSet<ObjectId>,
     /// Reverse mode: the objects whose links are kept in the map, since they could share bytes with an adjoint.
     apart: Set<ObjectId>,
+    pub(super) uses: std::cell::OnceCell<super::integers::Uses>,
 }
 
 fn as_want((at, fact): (Offsets, Fact)) -> Option<(Offsets, Want)> {
@@ -55,6 +56,7 @@ impl<'a> Activity<'a> {
             marked_types: layout::of_marked_arguments(facts),
             published,
             apart,
+            uses: Default::default(),
         };
         if mode == Mode::Forward {
             activity.published = facts.reachable([ObjectId::MARKED]);
@@ -109,6 +111,11 @@ impl<'a> Activity<'a> {
         self.facts
             .targets(address)
             .all(|(object, _)| self.facts.origin(object).is_marked() || self.published.contains(&object))
+    }
+
+    pub(super) fn may_be_result(&self, address: Value) -> bool {
+        let is_result = |object| self.facts.origin(object).is_marked() || self.published.contains(&object);
+        self.facts.targets(address).any(|(object, _)| is_result(object))
     }
 
     pub fn holds_wanted_links(&self, object: ObjectId) -> bool {
@@ -274,7 +281,8 @@ impl<'a> Activity<'a> {
         self.targets(address).into_iter().for_each(|(object, _)| work.watch(Cell::Object(object)));
         work.watch(Cell::Object(ObjectId::EXPOSED));
         let wants = self.of_write(write);
-        if !wants.is_empty() {
+        // In forward mode the integers of marked memory go to its shadow too.
+        if !wants.is_empty() || (self.mode == Mode::Forward && self.may_be_result(address)) {
             self.want_shadow(address, work);
         }
         wants
@@ -321,7 +329,8 @@ impl<'a> Activity<'a> {
                         self.want_shadow(operand, work);
                     }
                     // Forward mode tests at run time that the operands are integers after all.
-                    if wants.wants_derivative() && self.mode == Mode::Forward {
+                    let is_integer = operand.op() == Op::Load && layout::is_declared_integer(operand);
+                    if wants.wants_derivative() && self.mode == Mode::Forward && !is_integer {
                         let held = self.facts.of(operand).iter().filter_map(as_want);
                         self.want(operand, held.filter(|&(_, want)| want != Want::Link), work);
                     }
@@ -342,10 +351,6 @@ impl<'a> Activity<'a> {
             Shape::Store => {
                 let written = self.visit_write(instruction, work);
                 self.want(instruction.operand(0), written.iter(), work);
-                // Marked memory that is relinked may need its sizes in the shadow too.
-                if self.mode == Mode::Forward && self.is_result(instruction.operand(1)) {
-                    self.want_shadow(instruction.operand(1), work);
-                }
             }
             Shape::Call(callee) => {
                 if self.results.entry(callee).or_default().absorb(wants.iter()) {

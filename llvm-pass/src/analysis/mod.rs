@@ -7,6 +7,8 @@
 mod activity;
 mod applications;
 mod facts;
+mod guesses;
+mod integers;
 mod layout;
 mod libraries;
 mod objects;

@@ -161,6 +161,7 @@ impl Lineariser<'_, '_> {
     }
 
     pub(super) fn copy_or_fill(&mut self, write: Value, effect: Effect) {
+        self.mirror_integers(write);
         let wants = self.activity.of_write(write);
         if wants.is_empty() {
             return;

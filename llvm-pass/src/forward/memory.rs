@@ -141,10 +141,22 @@ impl Lineariser<'_, '_> {
         builder.store(twin, address).set_alignment(1);
     }
 
+    /// Comes after the write, and so after its twin.
+    pub(super) fn mirror_integers(&mut self, write: Value) {
+        for run in self.activity.integers_written(write) {
+            let (builder, ty) = (Builder::after(write), self.module.int(8 * (run.end - run.start) as u32));
+            let place = self.place(self.activity.extent(write).0).advanced(&builder, self.module.i64(run.start));
+            let value = builder.load(ty, place.primal);
+            let store = builder.store(value, builder.select(place.is_none, builder.slot(ty), place.shadow));
+            [value, store].into_iter().for_each(|access| access.set_alignment(1));
+        }
+    }
+
     pub(super) fn store(&mut self, store: Value) {
         let (builder, value, wants) = (Builder::before(store), store.operand(0), self.activity.of_write(store));
-        // A container that grows in marked memory needs its sizes and keys in the shadow too.
-        if wants.is_empty() && self.shared.policy.mirrors_sizes(self.activity, store) {
+        self.mirror_integers(store);
+        // A container that grows in marked memory shares with its shadow what it points to and does not own.
+        if wants.is_empty() && value.ty().is_pointer() && self.shared.policy.mirrors_sizes(self.activity, store) {
             let place = self.place(store.operand(1));
             let address = builder.select(place.is_none, builder.slot(value.ty()), place.shadow);
             builder.store(value, address).set_alignment(1);

@@ -444,6 +444,10 @@ impl Value {
         }
     }
 
+    pub fn has_metadata(self, name: &str) -> bool {
+        !unsafe { LLVMGetMetadata(self.0, self.metadata_kind(name)) }.is_null()
+    }
+
     pub fn remove_metadata(self, name: &str) {
         unsafe { LLVMSetMetadata(self.0, self.metadata_kind(name), std::ptr::null_mut()) }
     }

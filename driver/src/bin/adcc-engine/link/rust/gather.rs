@@ -109,7 +109,12 @@ impl<'ctx> Gatherer<'_, 'ctx> {
     }
 }
 
-pub fn program<'ctx>(context: &'ctx Context, resolution: &Resolution<'_>, exports: bool) -> Result<Module<'ctx>> {
+/// Also returns the symbols that code outside the module refers to.
+pub fn program<'ctx>(
+    context: &'ctx Context,
+    resolution: &Resolution<'_>,
+    exports: bool,
+) -> Result<(Module<'ctx>, HashSet<String>)> {
     let (own, lenders, known, pending, visited, compiled) = Default::default();
     let mut gatherer = Gatherer { context, resolution, own, lenders, known, pending, visited, compiled };
     let mut public = HashSet::new();
@@ -161,5 +166,5 @@ pub fn program<'ctx>(context: &'ctx Context, resolution: &Resolution<'_>, export
             global.value().set_linkage(Linkage::Internal);
         }
     }
-    Ok(module)
+    Ok((module, public))
 }

@@ -6,18 +6,22 @@ mod gather;
 
 use super::lto;
 use super::resolution::{ArchiveSearch, Resolution};
-use crate::llvm;
+use crate::llvm::{self, Global};
+use crate::refusal::Refusal;
 use adcc::linker::command::{Argument, LinkCommand};
 use adcc::linker::inputs::Inputs;
 use adcc::linker::object::Object;
-use adcc::options::Settings;
+use adcc::options::{self, Settings};
 use adcc::process::InheritedFile;
 use adcc::toolchain::{self, Language};
+use adcc_pass::{ENTRY_ATTRIBUTE, Stage};
 use anyhow::{Context as _, Result};
 use inkwell::context::Context;
 use inkwell::module::Module;
+use std::collections::HashSet;
 use std::ffi::OsString;
 use std::io::Write;
+use std::path::Path;
 use std::process::Command;
 
 fn is_rust(object: &Object) -> bool {
@@ -31,7 +35,14 @@ pub fn compile_bitcode(words: &mut Vec<OsString>) -> Result<Option<InheritedFile
     let Some(first) = inputs.objects.iter().position(is_rust) else { return Ok(None) };
     inputs.objects.iter_mut().try_for_each(lto::describe)?;
     let resolution = Resolution::new(&command, &inputs, ArchiveSearch::Remembering);
-    let object = compile(&gather::program(&Context::create(), &resolution, command.exports_symbols)?)?;
+    let context = Context::create();
+    let (module, public) = gather::program(&context, &resolution, command.exports_symbols)?;
+    let is_whole_program = resolution.taken_objects().all(|(_, object)| object.records.is_empty());
+    let compiler = match is_whole_program {
+        true => meet_requests(&module, public).and_then(|()| toolchain::find_compiler(Language::C))?,
+        false => toolchain::this_command()?.with_file_name("adcc"),
+    };
+    let object = compile(&module, &compiler, is_whole_program)?;
 
     let loose: Vec<&str> = inputs.objects.iter().filter(|it| is_rust(it)).map(|it| it.name.as_str()).collect();
     let is_loose = |argument: &Argument| matches!(argument, Argument::File(path) if path.to_str().is_some_and(|path| loose.contains(&path)));
@@ -59,15 +70,27 @@ fn add_fortran_runtime(words: &mut Vec<OsString>) -> Result<()> {
     Ok(())
 }
 
-fn compile(module: &Module<'_>) -> Result<InheritedFile> {
+/// With no other file to wait for, nothing needs to be recorded, and no derivative is made twice.
+fn meet_requests(module: &Module<'_>, foreign_references: HashSet<String>) -> Result<()> {
+    adcc_pass::declare_requests(module, "rust").map_err(Refusal::from)?;
+    let entries = Global::all(module).into_iter().filter(|global| global.has_attribute(ENTRY_ATTRIBUTE));
+    let stage = Stage::Link { entries: entries.map(Global::name).collect(), foreign_references };
+    let options = Settings::from_environment().for_engine(stage)?;
+    let outcome = adcc_pass::meet_requests(module, &options).map_err(Refusal::from)?;
+    outcome.report.iter().for_each(|line| eprintln!("{line}"));
+    Ok(())
+}
+
+/// The compiler is clang if the requests have been met, and otherwise adcc.
+fn compile(module: &Module<'_>, compiler: &Path, is_met: bool) -> Result<InheritedFile> {
     let (mut bitcode, object) = (InheritedFile::new("rust.bc")?, InheritedFile::new("rust.o")?);
     bitcode.0.write_all(module.write_bitcode_to_memory().as_slice())?;
 
-    let mut adcc = Command::new(toolchain::this_command()?.with_file_name("adcc"));
-    adcc.args(Settings::from_environment().words());
-    adcc.args(["-fPIC", "-ffunction-sections", "-fdata-sections", "-ffp-contract=on", "-w", "-Qunused-arguments"]);
-    adcc.args(["-fno-crash-diagnostics", "-c", "-x", "ir", &bitcode.path(), "-o", "-"]);
-    if !adcc.stdout(object.0.try_clone()?).status().context("cannot run adcc")?.success() {
+    let mut command = Command::new(compiler);
+    command.args(Settings::from_environment().words().filter(|word| !is_met || !options::is_own(word)));
+    command.args(["-fPIC", "-ffunction-sections", "-fdata-sections", "-ffp-contract=on", "-w", "-Qunused-arguments"]);
+    command.args(["-fno-crash-diagnostics", "-c", "-x", "ir", &bitcode.path(), "-o", "-"]);
+    if !command.stdout(object.0.try_clone()?).status().context("cannot run the compiler")?.success() {
         // It has said why.
         std::process::exit(1);
     }
