@@ -2,6 +2,7 @@
  *
  * A transfer is started and later finished. In reverse, its finish starts the adjoint's transfer the other way, and its
  * start finishes that, so the reverse sweep mirrors the forward one. Forwards, tangents travel in the same message. */
+#include "mpi_replay.h"
 #include "mpi_types.h"
 #include "mpi_wire.h"
 

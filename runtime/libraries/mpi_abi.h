@@ -12,7 +12,7 @@ typedef long Handle;
 typedef struct { int source, tag, error, rest[3]; } Status;
 #define HANDLE(open_mpi, mpich) ({ extern char ompi_##open_mpi; (Handle)&ompi_##open_mpi; })
 #define EITHER(open_mpi, mpich) open_mpi
-NOTHROW Handle MPI_Comm_f2c(int), MPI_Type_f2c(int), MPI_Request_f2c(int);
+NOTHROW Handle MPI_Comm_f2c(int), MPI_Type_f2c(int), MPI_Op_f2c(int), MPI_Request_f2c(int);
 NOTHROW int MPI_Request_c2f(Handle);
 #else
 typedef int Handle;
@@ -29,6 +29,7 @@ enum {
   TAG_UB = EITHER(0, 0x64400001),
   COMBINER_NAMED = EITHER(0, 1)
 };
+#define C_IN_PLACE ((void *)EITHER(1, -1))
 #define WORLD HANDLE(mpi_comm_world, 0x44000000)
 #define REQUEST_NULL HANDLE(request_null, 0x2c000000)
 #define SUM HANDLE(mpi_op_sum, 0x58000003)
@@ -37,7 +38,6 @@ enum {
 #define BYTE HANDLE(mpi_byte, 0x4c00010d)
 #define INT HANDLE(mpi_int, 0x4c000405)
 #define LONG HANDLE(mpi_long, 0x4c000807)
-#define FLOAT HANDLE(mpi_float, 0x4c00040a)
 #define DOUBLE HANDLE(mpi_double, 0x4c00080b)
 
 /* The predefined types by what they hold: X(Open MPI's name, MPICH's number). */
@@ -75,7 +75,7 @@ typedef Handle Object, Request;
   int MODEL(MPI_##c)(__VA_ARGS__)
 #define ORIGINAL(c, fortran, ...) return MPI_##c(__VA_ARGS__)
 #define SUCCEED return 0
-#define IN_PLACE ((void *)EITHER(1, -1))
+#define IN_PLACE C_IN_PLACE
 #define IGNORED ((Status *)EITHER(0, 1))
 #endif
 

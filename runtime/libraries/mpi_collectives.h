@@ -31,7 +31,7 @@ static int *new_offsets(int parts, const int *counts) {
 #define SIDE(x) int x##_total, int x##_parts, const int *x##_counts
 
 static void combine(int pattern, Name name, int root, const double *in, SIDE(in), double *out, SIDE(out)) {
-  Handle comm = TO_C(Comm, name);
+  Handle comm = use(name);
   int *from = new_offsets(in_parts, in_counts), *to = new_offsets(out_parts, out_counts);
   switch (pattern) {
   case BROADCAST: MPI_Bcast(memcpy(out, in, in_total * sizeof *in), out_total, DOUBLE, root, comm); break;
@@ -118,10 +118,29 @@ HELPER void release(struct dense *dense) { free(dense->buffer.places), free(dens
 HELPER bool is_extreme(Name op) { return op == NAMED(MIN, 2) || op == NAMED(MAX, 1); }
 #define ADDING NAMED(SUM, 3)
 
-/* Says whether this had a derivative. The output is dropped where it is already in place. */
+/* Time loops often agree on a flag or a count. As a rule, that can be run again from a checkpoint. */
+
+#define AGREE int pattern, Name op, Name name, int root, Name type, int count, const int *in, int *out
+
+static void agree(AGREE) {
+  Handle comm = use(name);
+  const void *sent = in == out ? C_IN_PLACE : in;
+  if (pattern == BROADCAST) MPI_Bcast(out, count, TO_C(Type, type), root, comm);
+  else MPI_Allreduce(sent, out, count, TO_C(Type, type), TO_C(Op, op), comm);
+}
+
+static void agree_reverse(AGREE) {}
+
+/* Says whether that was all. The output is dropped where it is already in place. */
 HELPER bool collect(int pattern, Name op, Name comm, int root, struct side from, struct side to, bool is_dropped) {
   Name type = pattern == BROADCAST || pattern == SCATTER ? to.type : from.type;
-  if (!holds_reals(type) || (op != ADDING && !is_extreme(op)) || OPAQUE(joins_two_groups, comm)) return false;
+  if ((pattern == BROADCAST || pattern == ALL_REDUCE) && is_int(type)) {
+    ad_apply(agree, agree, agree_reverse, pattern, op, comm, root, type, to.count, AD_CONST((const int *)from.start, to.count),
+             REMOTE(__AD_READS | __AD_WRITES, (int *)to.start, to.count));
+    return true;
+  }
+  if (!holds_reals(type) || (op != ADDING && !is_extreme(op))) return false;
+  if (OPAQUE(joins_two_groups, comm)) __adcc_stop_if_active(NULL, "a collective between two groups has no derivative");
   struct dense in = dense_for(&from, type), out = dense_for(&to, type);
   for (int i = 0, at = 0; i < from.parts; at += in.counts[i++])
     pack(&in.buffer, first_item_of(&from, i), in.counts[i], in.reals + at);

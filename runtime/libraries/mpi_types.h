@@ -57,18 +57,22 @@ struct buffer {
   int *places; /* of an item's reals, unless it is one plain real */
 };
 
-HELPER struct measures measures_of(Name type) {
-  struct measures measures;
-  if (type == NAMED(DOUBLE, 17) || type == NAMED(HANDLE(mpi_dblprec, 0x4c00081f), 15)) return (struct measures){DOUBLES, 1, 1};
-  if (type == NAMED(FLOAT, 13) || type == NAMED(HANDLE(mpi_real, 0x4c00041c), 14)) return (struct measures){FLOATS, 1, 1};
-  if (type == NAMED(INT, 7) || type == NAMED(HANDLE(mpi_integer, 0x4c00041b), 6)) return (struct measures){INTEGERS, 0, 0};
-  OPAQUE(measure, type, BYTES_OUT(&measures));
-  return measures;
+/* The usual types are told at compile time. Open MPI numbers them for Fortran. */
+#define IS_TYPE(open_mpi, mpich, number) (type == NAMED(HANDLE(open_mpi, mpich), number))
+HELPER bool is_double(Name type) {
+  return IS_TYPE(mpi_double, 0x4c00080b, 17) || IS_TYPE(mpi_dblprec, 0x4c00081f, 17) || IS_TYPE(mpi_real8, 0x4c000829, 15);
+}
+HELPER bool is_float(Name type) { return IS_TYPE(mpi_float, 0x4c00040a, 13) || IS_TYPE(mpi_real, 0x4c00041c, 13); }
+HELPER bool is_int(Name type) {
+  return IS_TYPE(mpi_int, 0x4c000405, 7) || IS_TYPE(mpi_integer, 0x4c00041b, 7) || IS_TYPE(mpi_logical, 0x4c00041d, 6);
 }
 
-HELPER bool is_plain(Name type) {
-  return type == NAMED(DOUBLE, 17) || type == NAMED(HANDLE(mpi_dblprec, 0x4c00081f), 15) || type == NAMED(FLOAT, 13) ||
-         type == NAMED(HANDLE(mpi_real, 0x4c00041c), 14);
+HELPER struct measures measures_of(Name type) {
+  struct measures measures = {is_double(type) ? DOUBLES : is_float(type) ? FLOATS : INTEGERS, 1, 1};
+  if (is_double(type) || is_float(type) || is_int(type)) return measures;
+  struct measures measured;
+  OPAQUE(measure, type, BYTES_OUT(&measured));
+  return measured;
 }
 
 HELPER bool holds_reals(Name type) { return measures_of(type).holds <= FLOATS; }
@@ -78,7 +82,7 @@ HELPER struct buffer buffer_at(const void *start, Name type) {
   struct buffer buffer = {.item = measures_of(type)};
   if (buffer.item.holds == DOUBLES) buffer.doubles = (double *)start;
   else buffer.floats = (float *)start;
-  if (is_plain(type)) return buffer;
+  if (is_double(type) || is_float(type)) return buffer;
   buffer.places = zeroed(buffer.item.reals, sizeof(int));
   OPAQUE(find_places, type, buffer.item.holds, buffer.item.reals, AD_OUT(buffer.places, buffer.item.reals));
   return buffer;

@@ -25,6 +25,15 @@ struct transfer {
 static _Thread_local struct transfer *transfers, *early_adjoints;
 static _Thread_local int longest_sent;
 
+/* What has happened since a checkpointed loop began. With several communicators, `comm` is the world. */
+static _Thread_local struct traffic { bool is_any, may_race; Handle comm; } traffic;
+
+static Handle use(Name name) {
+  Handle comm = TO_C(Comm, name);
+  traffic.comm = traffic.is_any && traffic.comm != comm ? WORLD : comm, traffic.is_any = true;
+  return comm;
+}
+
 /* Adjoints have the upper half of the tags. */
 static int first_adjoint_tag(void) {
   int *greatest, is_set;
@@ -60,8 +69,8 @@ static bool take_early_adjoint(struct transfer *t) {
 /* An empty message stays empty, since its receiver may name any type. */
 static void start(int ticket, int way, Name comm, int peer, int tag, const double *reals, int count) {
   struct transfer *t = zeroed(1, sizeof *t);
-  *t = (struct transfer){transfers, ticket, way, peer, tag, count, TO_C(Comm, comm), .request = REQUEST_NULL};
-  transfers = t;
+  *t = (struct transfer){transfers, ticket, way, peer, tag, count, use(comm), .request = REQUEST_NULL};
+  transfers = t, traffic.may_race |= peer == ANY_SOURCE;
   if (way == RECEIVE) return take_early_adjoint(t) ? (void)0 : post_receive(t);
   t->message = zeroed(count + 1L, sizeof(double));
   *t->message = (struct message){CHECK, ticket};
@@ -77,6 +86,7 @@ static struct transfer **find(int ticket) {
 }
 
 static bool is_complete(int ticket, bool waits) {
+  traffic.may_race |= !waits;
   for (struct transfer *t = *find(ticket); t->request != REQUEST_NULL;) {
     int is_ready = waits;
     if (!waits) MPI_Request_get_status(t->request, &is_ready, &t->status);
