@@ -6,6 +6,7 @@ run: build
 	PATH="$(COMMANDS):$$PATH" examples/first-derivative/run
 
 test: packages
+	ci/install-devices
 	cargo test --release --locked
 
 lint: packages

@@ -18,6 +18,21 @@
 #define AD_H
 #pragma GCC system_header
 
+/* In CUDA and HIP, everything here serves the host and the device. */
+#if defined(__CUDA__) || defined(__HIP__)
+#define __AD_BEGIN_BOTH_SIDES _Pragma("clang force_cuda_host_device begin")
+#define __AD_END_BOTH_SIDES _Pragma("clang force_cuda_host_device end")
+#else
+#define __AD_BEGIN_BOTH_SIDES
+#define __AD_END_BOTH_SIDES
+#endif
+#if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)
+#define __AD_ON_THIS_SIDE __attribute__((device))
+#else
+#define __AD_ON_THIS_SIDE
+#endif
+__AD_BEGIN_BOTH_SIDES
+
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -51,7 +66,7 @@ enum { __AD_FORWARD, __AD_REVERSE };
 #define __AD_JOIN(a, b) __AD_JOIN_(a, b)
 #define __AD_RULE(f, partial, signature, argument)                                      \
   __AD_QUIETLY static const struct __ad_rule __AD_JOIN(__ad_rule_, __COUNTER__)         \
-      __attribute__((used)) __AD_ALOUD = {                                              \
+      __attribute__((used)) __AD_ON_THIS_SIDE __AD_ALOUD = {                            \
           (__ad_function)(f), (__ad_function)(partial), (__ad_function)(signature), argument, __LINE__, __FILE__}
 
 #define AD_PARTIAL(f, argument, partial) __AD_SIGNATURE_OF(f) __AD_RULE(f, partial, __AD_SIGNATURE(f), argument)
@@ -66,6 +81,8 @@ enum { __AD_FORWARD, __AD_REVERSE };
 #include "adcc/markers.h"
 #endif
 #include "adcc/jacobians.h"
+#include "adcc/offload.h"
 #include "adcc/rules.h"
+__AD_END_BOTH_SIDES
 
 #endif

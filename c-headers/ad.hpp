@@ -22,6 +22,8 @@
 #define __AD_GLUE
 #endif
 
+__AD_BEGIN_BOTH_SIDES
+
 namespace __ad {
 
 template <class T> using bare = typename std::remove_cv<typename std::remove_reference<T>::type>::type;
@@ -194,5 +196,8 @@ template <class F, class... A> __AD_LAYER __ad::tangent_of<__ad::result_of<F, A.
 } // namespace ad
 
 #include "adcc/jacobians.hpp"
+#include "adcc/offload.hpp"
+
+__AD_END_BOTH_SIDES
 
 #endif

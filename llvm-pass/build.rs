@@ -18,7 +18,7 @@ fn main() {
     for flag in ask("--cxxflags").split_whitespace() {
         shim.flag(flag);
     }
-    shim.files(["shim/edit.cpp", "shim/query.cpp"]).compile("adcc_shim");
+    shim.files(["shim/device.cpp", "shim/edit.cpp", "shim/query.cpp"]).compile("adcc_shim");
 
     let clang = PathBuf::from(ask("--bindir")).join("clang");
     let out = PathBuf::from(std::env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
@@ -46,6 +46,9 @@ fn main() {
         compile(&format!("jacobians/{unit}"), &format!("{unit}_{real}"), &[&format!("-DREAL={real}")]);
     }
     println!("cargo:rerun-if-changed=../c-headers/adcc/sparse.h");
+    let mut offload = Command::new(&clang);
+    offload.args(["-std=gnu17", "-O2", "-fPIC", "-Wall", "-Wextra", "-Werror", "-emit-llvm", "-c", "-fno-inline"]);
+    output_of(offload.arg("../runtime/offload/offload.c").arg("-o").arg(out.join("offload.bc")));
     println!("cargo:rerun-if-changed=shim");
     println!("cargo:rerun-if-changed=../runtime");
 }

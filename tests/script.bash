@@ -8,6 +8,12 @@ fail() {
     exit 1
 }
 
+# skip REASON: the machine lacks what the test needs. The test counts as ignored, not as passed.
+skip() {
+    echo "$*"
+    exit 77
+}
+
 # prints TEXT COMMAND...: the command succeeds, and prints exactly this text.
 prints() {
     local got

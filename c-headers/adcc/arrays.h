@@ -29,7 +29,11 @@ __attribute__((nothrow)) void *__ad_array(int flags, int elements, long size, lo
 extern "C++" {
 namespace __ad {
 template <class T> constexpr int elements_of(const volatile T *, long) {
+#ifdef __clang__
   return __is_integral(T) || __is_enum(T) ? __AD_OF_INTEGERS : __AD_OF_OTHERS;
+#else
+  return __AD_OF_OTHERS;
+#endif
 }
 constexpr int elements_of(const volatile float *, int) { return 1; }
 constexpr int elements_of(const volatile double *, int) { return 2; }
@@ -40,9 +44,10 @@ constexpr int elements_of(const volatile _Complex double *, int) { return 2; }
 template <class T> constexpr auto elements_of(const T *z, int) -> decltype(z->imag(), 0) {
   return __ad::elements_of((const typename T::value_type *)nullptr, 0);
 }
+template <int N> struct constant { enum { value = N }; };
 } // namespace __ad
 }
-#define __AD_ELEMENTS(p) ::__ad::elements_of((__typeof__((p) + 0))nullptr, 0)
+#define __AD_ELEMENTS(p) (::__ad::constant<::__ad::elements_of((__typeof__((p) + 0))nullptr, 0)>::value)
 #else
 #define __AD_ELEMENTS(p)                                                                                    \
   __extension__ _Generic(*(p), float: 1, double: 2, long double: 3, float _Complex: 1, double _Complex: 2,  \

@@ -50,6 +50,11 @@ pub struct OwnOptions {
     #[arg(requires = "xaif_module")]
     pub xaif_functions: Vec<String>,
 
+    /// The AMD GPU that offloaded kernels are compiled for
+    #[arg(long = "ad-amdgpu", value_name = "PROCESSOR", default_value = "gfx90a", value_parser = parse_processor)]
+    #[arg(require_equals = true)]
+    pub amdgpu: String,
+
     /// Print this help
     #[arg(long = "ad-help", action = ArgAction::HelpLong)]
     help: (),
@@ -74,6 +79,12 @@ pub enum Emit {
     C,
     /// The functions under each request, in the XML Abstract Interface Form
     Xaif,
+    /// The offloaded kernels, as PTX for NVIDIA's driver
+    Ptx,
+    /// The offloaded kernels, as a code object for HIP
+    Amdgpu,
+    /// The offloaded kernels, as SPIR-V for OpenCL
+    Spirv,
 }
 
 impl Emit {
@@ -87,12 +98,22 @@ impl Emit {
         match self {
             // Names and declared types come from debug information.
             Self::C | Self::Xaif => &["-g"],
+            Self::Ptx | Self::Amdgpu | Self::Spirv => &[],
         }
     }
 }
 
 fn parse_command(text: &str) -> Result<String, &'static str> {
     (!text.trim().is_empty() && !text.contains('\n')).then(|| text.to_owned()).ok_or("expected a command of one line")
+}
+
+fn parse_processor(text: &str) -> Result<String, &'static str> {
+    let is_version =
+        |digits: &str| (3..=4).contains(&digits.len()) && digits.chars().all(|digit| digit.is_ascii_hexdigit());
+    text.strip_prefix("gfx")
+        .is_some_and(is_version)
+        .then(|| text.to_owned())
+        .ok_or("expected a name such as gfx90a or gfx1100")
 }
 
 fn parse_size(text: &str) -> Result<u64, &'static str> {

@@ -126,7 +126,9 @@ impl<'a> Engine<'a> {
         if is_clever && request.mode == Mode::Reverse {
             reverse::find_last_stores(&program, request);
         }
-        let (mut rewrites, mut remarks) = (REWRITES.iter().filter(|_| is_clever), Vec::new());
+        // These serve a CPU's vectors, and a thread of a device is one lane already.
+        let program_is_for_device = program.module.is_for_device();
+        let (mut rewrites, mut remarks) = (REWRITES.iter().filter(|_| is_clever && !program_is_for_device), Vec::new());
         loop {
             let facts = Facts::new(&program, request, &key.site);
             let (activity, overwrites) = (Activity::new(&facts, request.mode), Overwrites::new(&facts));
@@ -193,7 +195,7 @@ impl<'a> Engine<'a> {
             Mode::Reverse => {
                 let checkpoints = match memory {
                     Some(_) => Checkpoints::WithinBudget,
-                    None if key.is_outermost => Checkpoints::Annotated,
+                    None if key.is_outermost && !program.module.is_for_device() => Checkpoints::Annotated,
                     None => Checkpoints::Never,
                 };
                 let transposed =

@@ -5,6 +5,8 @@ use crate::forward::Signature;
 use crate::ir::{Builder, Function, IntTest, Op, Value, demangle};
 use crate::prepare::cleanup_block;
 use crate::request::{Mode, Request, Width};
+use crate::rules::gpu;
+use crate::rules::openmp::AtomicAdd;
 use crate::runtime;
 
 pub struct Derivative<'a> {
@@ -59,7 +61,9 @@ impl Derivative<'_> {
                 let marked = self.marked_variables.iter().find(|&&(_, marked)| marked == variable);
                 let given = marked.and_then(|&(index, _)| shadow_of(index));
                 let given = given.map(|shadows| self.request.width.lane(builder, shadows, lane));
-                let shadow = given.unwrap_or_else(|| runtime::call(builder, "shadow_new", &[contexts[0], bytes]));
+                let shadow = given
+                    .or_else(|| gpu::shadow_for_block(builder, variable, self.body))
+                    .unwrap_or_else(|| runtime::call(builder, "shadow_new", &[contexts[0], bytes]));
                 entries.push(shadow);
                 if is_bound && given.is_none() {
                     runtime::call(builder, "bind", &[context, address_of(builder, variable), shadow, bytes]);
@@ -140,10 +144,15 @@ impl Derivative<'_> {
             for lane in 0..width.lanes() {
                 let [gradient, adjoint] =
                     [gradients, builder.extract(results, position)].map(|all| width.lane(&builder, all, lane));
-                builder.store(builder.binary(Op::FAdd, builder.load(adjoint.ty(), gradient), adjoint), gradient);
+                if module.is_for_device() {
+                    AtomicAdd::build(&builder, gradient, adjoint, module.alignment_of(adjoint.ty()));
+                } else {
+                    builder.store(builder.binary(Op::FAdd, builder.load(adjoint.ty(), gradient), adjoint), gradient);
+                }
             }
         }
         let ret = builder.ret(result);
+        gpu::enclose(results, self.body);
         if has_context {
             let pad = self.may_unwind.then(|| cleanup_block(entry));
             pad.inspect(|&pad| _ = results.into_invoke(pad));

@@ -3,6 +3,7 @@
 #![deny(unsafe_code)]
 
 mod analysis;
+pub mod device;
 mod diagnostic;
 mod engine;
 mod entries;

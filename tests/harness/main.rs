@@ -6,13 +6,15 @@ mod random_programs;
 mod sandbox;
 mod scalar_rules;
 
-use libtest_mimic::{Arguments, Failed, Trial};
+use libtest_mimic::{Arguments, Completion, Failed, Trial};
 use sandbox::Sandbox;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Duration;
 
 const SCRIPT_TIME_LIMIT: Duration = Duration::from_secs(900);
+/// The exit status of a script that cannot run on this machine.
+const SKIPPED: i32 = 77;
 
 fn repository() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("the driver lies in the repository")
@@ -32,11 +34,15 @@ fn name_of(path: &Path) -> String {
 
 /// A script passes if it exits with 0. Its one argument is the folder of the commands, which is also on PATH.
 fn script_trial(name: String, script: PathBuf) -> Trial {
-    Trial::test(name, move || {
+    Trial::ignorable_test(name, move || {
         let sandbox = Sandbox::new()?;
         let mut command = sandbox.command(&script, SCRIPT_TIME_LIMIT);
         let finished = sandbox::run(command.arg(sandbox::commands_folder()))?;
-        if finished.status.success() { Ok(()) } else { Err(Failed::from(finished)) }
+        match finished.status.code() {
+            Some(0) => Ok(Completion::Completed),
+            Some(SKIPPED) => Ok(Completion::ignored_with(finished.output.trim())),
+            _ => Err(Failed::from(finished)),
+        }
     })
 }
 

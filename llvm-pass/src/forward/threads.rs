@@ -8,6 +8,7 @@ use super::{Linear, Lineariser};
 use crate::analysis::synchronisation;
 use crate::ir::{Builder, Function, Op, OrderedSet, Real, Value};
 use crate::request::Array;
+use crate::rules::gpu;
 use crate::rules::openmp::{ADDS, AtomicAdd, SHARED, Synchronisation, TEAM};
 use crate::runtime;
 
@@ -24,6 +25,11 @@ impl Lineariser<'_, '_> {
     /// Called before the instruction has its twins, so that those come to lie between its events.
     pub(super) fn synchronise(&mut self, at: Value) {
         if !self.is_reverse() {
+            return;
+        }
+        // A device's threads wait for each other at barriers, or else the request is refused.
+        if self.module.is_for_device() {
+            at.calls(gpu::BARRIER).then(|| self.mark(gpu::barrier(&Builder::before(at)), Linear::Backward));
             return;
         }
         if at.callee().is_some_and(|callee| callee.note(TEAM).is_some()) {
@@ -69,7 +75,7 @@ impl Lineariser<'_, '_> {
 
     /// The reverse of a copy or fill reads the adjoints of what it wrote.
     pub(super) fn drain(&mut self, builder: &Builder, to: Place, bytes: Value) {
-        if self.shared.sharing.is_shared(self.function, to.primal) {
+        if self.shared.sharing.is_shared(self.function, to.primal) && !self.module.is_for_device() {
             self.backwards(builder, "window_drain_place", &[self.context, to.shadow, to.is_none, bytes]);
         }
     }
@@ -93,7 +99,7 @@ pub(super) fn add_shared(builder: &Builder, context: Value, own: Value, to: Plac
 /// Finishes the functions that `root` passes its context to: each thread gets its own, and additions are atomic again.
 pub fn finish_regions(root: Function, context: usize, lanes: u64) {
     let (mut found, mut next) = (OrderedSet::from_iter([(root, context)]), 0);
-    let has_regions = root.module().function("__kmpc_global_thread_num").is_some();
+    let has_regions = root.module().function("__kmpc_global_thread_num").is_some() || root.module().is_for_device();
     while let Some(&(function, index)) = found.get_index(next).filter(|_| has_regions) {
         let context = function.parameters()[index];
         for call in context.users() {

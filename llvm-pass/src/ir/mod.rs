@@ -7,6 +7,7 @@
 mod atomics;
 mod builder;
 mod cfg;
+mod device;
 mod evolution;
 mod function;
 mod hints;
@@ -21,6 +22,7 @@ mod value;
 pub use atomics::Update;
 pub use builder::{Builder, FloatTest, IntTest, copy_blocks};
 pub use cfg::{Cfg, LoopId};
+pub use device::{Limits, OwnedModule};
 pub use evolution::{Evolution, Scev};
 pub use function::{Block, Function, Passes};
 pub use instruction::{Flags, GepStep, Op};

@@ -71,7 +71,7 @@ fn lower_function(function: Function, choice: Plan, passes: &Passes) {
     passes.run(function, "instsimplify,adce");
     guards::lower_products(function);
     windows::privatise(function, passes);
-    if has_loops(function) {
+    if has_loops(function) && !function.module().is_for_device() {
         if choice == Plan::Auto {
             loops::streamline(function, passes);
         }

@@ -211,7 +211,7 @@ impl Tested {
 
 pub fn privatise(function: Function, passes: &Passes) {
     let accesses = || function.instructions().into_iter().filter(|&at| is_addition(at) || is_read(at));
-    if function.note(THREADED).is_none() || accesses().next().is_none() {
+    if function.note(THREADED).is_none() || function.module().is_for_device() || accesses().next().is_none() {
         return;
     }
     passes.run(function, "simplifycfg,instsimplify,adce,loop-simplify,lcssa");

@@ -59,7 +59,10 @@ impl<'a> Preparation<'a> {
         Preparation {
             templates,
             meet,
-            instances: OrderedMap::from_iter([(root, Context::default())]),
+            instances: OrderedMap::from_iter([(
+                root,
+                Context { is_threaded: root.module().is_for_device(), ..Context::default() },
+            )]),
             shared: Map::default(),
             tested: Map::default(),
             finished: 0,

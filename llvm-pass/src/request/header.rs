@@ -161,6 +161,7 @@ pub fn declare_requests(module: Module, unit: &str) -> Checked<()> {
         report(position_of(call), wide::declare(call, &mut entries));
     }
     errors.extend(enzyme::declare(&mut entries));
+    errors.extend(super::offload::declare(&mut entries));
     errors.extend(super::implicit::declare_equations(&mut entries));
     errors.extend(super::declare_applications(module));
     if errors.is_empty() {

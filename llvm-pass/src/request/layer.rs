@@ -24,8 +24,9 @@ fn flatten(function: Function, passes: &Passes) {
 }
 
 pub(super) fn inline(module: Module) {
-    let makes_request =
-        |&function: &Function| ["__ad_request", super::wide::REQUEST].iter().any(|name| is_marker(function, name));
+    let makes_request = |&function: &Function| {
+        ["__ad_request", super::wide::REQUEST, super::offload::MARKER].iter().any(|name| is_marker(function, name))
+    };
     let markers: Vec<Function> = module.functions().into_iter().filter(makes_request).collect();
     let (passes, mut kept) = (std::cell::LazyCell::new(Passes::default), Set::default());
     for marker in markers {

@@ -32,17 +32,59 @@ pub fn find_last_stores(program: &Program, request: &Request) {
         (at.may_read() || at.may_write()) && !ends_memory && !at.calls("llvm.stackrestore.p0")
     };
     let is_marked = |address: Value| request.marked.iter().any(|marked| parameters[marked.index] == address.gep_base());
+    if program.module.is_for_device() {
+        return find_conditional_stores(cfg, is_access, is_marked);
+    }
     let last = cfg.live_instructions().into_iter().rev().filter(is_access);
     last.take_while(|&at| stores_result(cfg, at) && is_marked(at.operand(1))).for_each(|at| at.set_tag(POSTPONED, 1));
+}
+
+/// A thread of a device mostly ends in `if (i < n) y[i] = ...`, and has no tape for the inputs that this may overwrite.
+fn find_conditional_stores(cfg: &Cfg, is_access: impl Fn(&Value) -> bool, is_marked: impl Fn(Value) -> bool) {
+    let mut quiet_from = crate::ir::Set::default();
+    for block in cfg.live_blocks().rev().filter(|&block| cfg.loop_of(block).is_none()) {
+        let mut is_quiet = block.successors().iter().all(|next| !cfg.is_live(*next) || quiet_from.contains(next));
+        for at in block.instructions().into_iter().rev().filter(&is_access) {
+            let is_plain = || at.is_plain_access() || at.tag(crate::rules::openmp::ADDS).is_some();
+            is_quiet &= at.op() == Op::Store && is_plain() && at.operand(0).ty().is_real() && is_marked(at.operand(1));
+            is_quiet.then(|| at.set_tag(POSTPONED, 1));
+        }
+        quiet_from.extend(is_quiet.then_some(block));
+    }
+}
+
+/// Leaves a store's operands in variables, and makes it before `ret` if it was reached.
+fn postpone_conditionally(store: Value, ret: Value) {
+    let (here, function) = (Builder::before(store), store.function());
+    let is_due = here.slot(here.module.int(1));
+    Builder::after(is_due).store(here.module.bool(false), is_due);
+    here.store(here.module.bool(true), is_due);
+    let (before, then) = (ret.block(), function.add_block());
+    let after = ret.split_before();
+    before.terminator().erase();
+    let builder = Builder::at_end(before);
+    builder.branch(builder.load(builder.module.int(1), is_due), then, after);
+    builder.move_to(then);
+    for (index, operand) in store.operands().enumerate() {
+        let slot = here.slot(operand.ty());
+        here.store(operand, slot);
+        store.set_operand(index, builder.load(operand.ty(), slot));
+    }
+    store.move_before(builder.jump(after));
 }
 
 /// Moves those stores to the end of the function that records and reverses.
 pub(super) fn postpone(function: Function) {
     let instructions = function.instructions();
     let Some(&ret) = instructions.iter().find(|at| at.op() == Op::Ret) else { return };
-    for &store in instructions.iter().filter(|at| at.tag(POSTPONED).is_some()) {
+    let mut stores: Vec<Value> = instructions.iter().copied().filter(|at| at.tag(POSTPONED).is_some()).collect();
+    let is_conditional = function.module().is_for_device();
+    if is_conditional {
+        stores = Cfg::new(function).live_instructions().into_iter().filter(|at| stores.contains(at)).collect();
+    }
+    for store in stores {
         store.remove_metadata(POSTPONED);
-        store.move_before(ret);
+        if is_conditional { postpone_conditionally(store, ret) } else { store.move_before(ret) }
     }
 }
 

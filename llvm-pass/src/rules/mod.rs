@@ -2,6 +2,7 @@
 
 mod effects;
 pub mod fortran;
+pub mod gpu;
 mod markers;
 pub mod openmp;
 pub mod rust;

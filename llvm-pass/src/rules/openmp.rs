@@ -52,7 +52,7 @@ pub enum Synchronisation {
 }
 
 const SYNCHRONISING: &[(Synchronisation, &str)] = &[
-    (Synchronisation::Barrier, "__kmpc_barrier __adcc_team_meet"),
+    (Synchronisation::Barrier, "__kmpc_barrier __adcc_barrier __adcc_team_meet"),
     (
         Synchronisation::Acquire,
         "__kmpc_critical __kmpc_critical_with_hint __kmpc_ordered omp_set_lock* omp_set_nest_lock* omp_test_lock* \

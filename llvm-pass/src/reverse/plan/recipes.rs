@@ -87,12 +87,22 @@ impl<'a> Recipes<'a> {
             || (value.is_parameter() && !self.code.hidden_parameters().contains(&value))
     }
 
+    fn is_in_short_loops(&self, block: crate::ir::Block) -> bool {
+        let cfg = &self.code.cfg;
+        let back_edges = |id| self.loops.get(&cfg[id].header)?.back_edges.as_int();
+        cfg.loops_around(block).all(|id| back_edges(id).is_some_and(|count| count < 32))
+    }
+
     /// Writing and reading back, with the traffic to memory that is no longer in cache.
     pub fn storing(&self, value: Value) -> (Recipe, Cost) {
         let (code, birthplace) = (self.code, self.code.birthplace(value));
         let size = code.sweep.function.module().size_of(value.ty());
         match code.stepwise_loop_of(birthplace) {
             _ if code.is_reversed_in_place(birthplace) => (Recipe::Keep, 0),
+            // A device has no room for the tape of a long loop.
+            _ if code.sweep.function.module().is_for_device() && !self.is_in_short_loops(birthplace) => {
+                (Recipe::Store, 10_000)
+            }
             Some(_) if value.ty().is_vector() => (Recipe::Store, 24 * registers(value)),
             _ => (Recipe::Store, 8 + 3 * size),
         }

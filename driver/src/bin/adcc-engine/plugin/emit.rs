@@ -6,12 +6,17 @@ use adcc::emit::hand_over;
 use adcc::options::{Emit, Settings};
 use adcc::section::{self, Record};
 use adcc_pass::Outcome;
+use adcc_pass::device::Target;
 use anyhow::{Result, bail};
 use inkwell::module::Module;
 
 /// The module's requests are declared, and not yet met.
-fn translate(_module: &Module<'_>, target: Emit, _settings: &Settings) -> Result<Vec<u8>> {
+fn translate(module: &Module<'_>, target: Emit, settings: &Settings) -> Result<Vec<u8>> {
+    let kernels_for = |target| super::device::emit(module, target, &settings.own_options()?);
     match target {
+        Emit::Ptx => kernels_for(Target::Ptx),
+        Emit::Amdgpu => kernels_for(Target::Amdgpu),
+        Emit::Spirv => kernels_for(Target::Spirv),
         Emit::C | Emit::Xaif => bail!("the link step writes this form"),
     }
 }

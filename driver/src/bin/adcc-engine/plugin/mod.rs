@@ -1,5 +1,6 @@
 //! What happens to each source file inside clang.
 
+mod device;
 mod emit;
 pub mod locals;
 mod signatures;
@@ -9,6 +10,7 @@ use crate::refusal::Refusal;
 use adcc::options::Settings;
 use adcc::section::{self, Record, UnitId};
 use adcc::xaif_module;
+use adcc_pass::device::{Kernels, Target};
 use adcc_pass::{ENTRY_ATTRIBUTE, Stage};
 use anyhow::{Result, ensure};
 use inkwell::AddressSpace;
@@ -40,12 +42,20 @@ pub fn before_optimisation(module: &Module<'_>) -> Result<()> {
     if let Some(target) = own.emit {
         return emit::run(module, target, &settings);
     }
+    if let Some(target) = Target::of(module) {
+        return device::meet_requests(module, target, &settings.own_options()?);
+    }
+    let kernels = Kernels::take(module, &settings.for_engine(Stage::Compile)?).map_err(Refusal::from)?;
     locals::mark_shared_state(module);
     let bitcode = module.write_bitcode_to_memory();
     let mentioned_by_entry = names_mentioned_by_entries(module);
 
     let outcome = adcc_pass::meet_requests(module, &settings.for_engine(Stage::Compile)?).map_err(Refusal::from)?;
     outcome.report.iter().for_each(|line| eprintln!("{line}"));
+    if let Some(kernels) = kernels {
+        device::embed(module, &kernels, &settings.own_options()?)?;
+    }
+    adcc_pass::device::link_runtime(module);
     if !module.get_triple().as_str().to_string_lossy().contains("linux") {
         ensure!(outcome.deferred.is_empty(), "a request needs code from another file, which works for Linux only");
         return Ok(());

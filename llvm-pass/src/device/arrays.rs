@@ -1,0 +1,80 @@
+//! How an offloaded function uses each of its arrays, which decides what the runtime copies, and when.
+
+use super::accesses::{Access, Window, Windows, accesses, escapes, roots};
+use super::sharing;
+use crate::diagnostic::Diagnostic;
+use crate::ir::{Function, Op, Value};
+
+/// The flags of `adcc/arrays.h`.
+const MAY_READ: i64 = 1;
+const MAY_WRITE: i64 = 2;
+
+pub struct ArrayUse {
+    pub is_copied_in: bool,
+    pub is_written: bool,
+    pub window: Option<Window>,
+    /// The end of the bytes that every index touches, from the start of its stride, or 0.
+    pub certain_end: i64,
+}
+
+fn is_unknown(root: Value) -> bool {
+    root.is_instruction() && root.op() != Op::Alloca
+}
+
+/// A pointer that comes from an array or an integer is one of the host's. One that the function stored itself is not.
+fn check_pointers(function: Function, all: &[Access]) -> Result<(), Diagnostic> {
+    let variables = function.instructions().into_iter().filter(|at| at.op() == Op::Alloca);
+    let mut own = function.parameters().into_iter().chain(variables).chain(function.module().globals());
+    let stores_pointers = own.any(|root| root.ty().is_pointer() && escapes(root));
+    let is_foreign = |root: &Value| match root.op() {
+        Op::Load if roots(root.operand(0)).iter().any(|from| from.is_parameter()) => true,
+        _ => is_unknown(*root) && !stores_pointers,
+    };
+    let Some(access) = all.iter().find(|access| roots(access.address).iter().any(is_foreign)) else { return Ok(()) };
+    let error = Diagnostic::new("a device cannot follow this pointer, which leads to the host's memory");
+    Err(error
+        .trail([access.instruction])
+        .help("pass each array as an argument of its own, and link its elements by index"))
+}
+
+/// Whether these windows leave no byte of a stride out.
+fn cover(whole: Window, mut parts: Vec<Window>) -> bool {
+    parts.sort_by_key(|part| part.first);
+    let end = parts.iter().fold(whole.first, |end, part| if part.first <= end { end.max(part.last + 1) } else { end });
+    end == whole.last + 1 && end - whole.first >= whole.stride
+}
+
+/// Also makes the sums plain that only one index adds to.
+pub fn examine(body: Function, marks: &[i64]) -> Result<Vec<ArrayUse>, Diagnostic> {
+    let (all, index) = (accesses(body), body.parameters()[0]);
+    check_pointers(body, &all)?;
+    let is_index = |value: Value| value == index;
+    let (windows, mut uses, mut unshared) = (Windows::new(body, &is_index), Vec::new(), Vec::new());
+    for (array, &mark) in body.parameters().into_iter().filter(|parameter| parameter.ty().is_pointer()).zip(marks) {
+        let direct: Vec<Access> = all.iter().copied().filter(|access| roots(access.address).contains(&array)).collect();
+        let is_lost = escapes(array) && all.iter().any(|access| roots(access.address).into_iter().any(is_unknown));
+        let write = direct.iter().find(|access| access.writes);
+        if let Some(write) = write.filter(|write| mark & MAY_WRITE == 0 && roots(write.address).len() == 1) {
+            let error = Diagnostic::new("this writes to an array that is marked AD_IN").trail([write.instruction]);
+            return Err(error.help("mark it AD_INOUT; a reverse request writes to its shadows"));
+        }
+        let window = if direct.is_empty() {
+            Some(Window { stride: 0, first: 0, last: -1 })
+        } else {
+            windows.of_all(&direct, array)
+        };
+        let window = window.filter(|_| !is_lost);
+        let certain: Vec<Window> = direct.iter().filter_map(|access| windows.certain(access, array)).collect();
+        let is_read = is_lost || direct.iter().any(|access| access.reads);
+        let certain_end = certain.iter().map(|part| part.last + 1).max().filter(|_| window.is_some()).unwrap_or(0);
+        let is_overwritten = window.map_or(mark & MAY_READ == 0, |window| cover(window, certain));
+        if window.is_some_and(Window::is_own) {
+            unshared.extend(direct.iter().map(|access| access.instruction).filter(|at| at.is_atomic_real_add()));
+        }
+        let is_written = mark & MAY_WRITE != 0 && (is_lost || write.is_some());
+        uses.push(ArrayUse { is_copied_in: is_read || !is_overwritten, is_written, window, certain_end });
+    }
+    drop(windows);
+    unshared.into_iter().for_each(sharing::make_plain);
+    Ok(uses)
+}

@@ -1,0 +1,83 @@
+//! Code for GPUs: the kernels of `__ad_offload`, and requests in CUDA and HIP source.
+//!
+//! Requests are met as on the host, apart from adding to shadows atomically. The result is then flattened into one
+//! function, where the tape becomes local variables and the sums that no other thread can reach become plain again.
+
+mod accesses;
+mod arrays;
+mod embed;
+mod flatten;
+mod kernels;
+mod math;
+mod offload;
+mod refusals;
+mod sharing;
+mod source;
+mod spaces;
+mod tape;
+
+pub use offload::Kernels;
+pub use source::meet_requests;
+
+use crate::diagnostic::{Checked, Diagnostic};
+use crate::ir::{Function, Module};
+use crate::{ENTRY_ATTRIBUTE, Options, Outcome, Stage, entries};
+use offload::Kernel;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Target {
+    Ptx,
+    Amdgpu,
+    Spirv,
+}
+
+/// Reads the bitcode files of a target's math library, or says what is missing and how to get it.
+pub type Libraries<'a> = &'a (dyn Fn(Target) -> Result<Vec<Vec<u8>>, String> + Sync);
+
+/// The compiled kernels of a file, or why there are none.
+pub type Image = Result<Vec<u8>, String>;
+
+impl Target {
+    /// In the order of the runtime's back ends.
+    pub const ALL: [Target; 3] = [Target::Ptx, Target::Amdgpu, Target::Spirv];
+
+    /// The target of a module of CUDA or HIP.
+    pub fn of(module: &inkwell::module::Module<'_>) -> Option<Target> {
+        let triple = Module::from(module).triple();
+        [Target::Ptx, Target::Amdgpu].into_iter().find(|target| target.triple() == triple)
+    }
+
+    pub fn name(self) -> &'static str {
+        ["CUDA", "HIP", "OpenCL"][self as usize]
+    }
+
+    pub fn triple(self) -> &'static str {
+        ["nvptx64-nvidia-cuda", "amdgcn-amd-amdhsa", "spirv64-unknown-unknown"][self as usize]
+    }
+
+    /// LLVM's number for the calling convention.
+    fn kernel_convention(self) -> u32 {
+        [71, 91, 76][self as usize]
+    }
+}
+
+fn entries_of(module: Module) -> Vec<Function> {
+    module.functions().into_iter().filter(|function| function.note(ENTRY_ATTRIBUTE).is_some()).collect()
+}
+
+/// Device code has no link step, and no checkpoints.
+fn meet_in_one_file(module: Module, options: &Options) -> Checked<Outcome> {
+    let entries = entries_of(module).into_iter().map(|entry| entry.name()).collect();
+    let stage = Stage::Link { entries, foreign_references: Default::default() };
+    let explain = |error: Diagnostic| match error.awaits_link {
+        true => error.help("on a device, a request can only reach the functions that its own file defines"),
+        false => error,
+    };
+    let outcome = entries::meet_requests(module, &Options { stage, memory: None, ..options.clone() });
+    outcome.map_err(|errors| errors.into_iter().map(explain).collect())
+}
+
+/// Defines what the module calls of `ad_device_*`, and of the runtime behind its launchers.
+pub fn link_runtime(module: &inkwell::module::Module<'_>) {
+    embed::link_runtime_if_used(module.into());
+}

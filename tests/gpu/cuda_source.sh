@@ -1,0 +1,19 @@
+#!/bin/bash
+# Requests in CUDA source: right in an emulator, accepted by ptxas, and atomic only where threads may meet.
+source "$(dirname "$0")/kernels/kernels.bash"
+needs_cuda
+flags=(--cuda-path="$cuda" --offload-arch=sm_80)
+
+emulate "${flags[@]}" -O2
+
+# The whole compilation, with the host's side and ptxas.
+adcxx "${flags[@]}" -O2 -Wall -Werror -c -save-temps "$kernels/kernels.cu"
+ptx=kernels-cuda-nvptx64-nvidia-cuda-sm_80.s
+grep '\.extern' $ptx | grep -v __assertfail > external.txt || true
+lacks . external.txt
+kernel() { sed -n "/\.entry $1(/,/^}/p" $ptx > kernel.txt && contains 'ret;' kernel.txt; }
+for name in local pointwise_forward stencil_forward; do kernel $name && lacks '\<(atom|red)\.' kernel.txt; done
+kernel gather_reverse && contains '\<(atom|red)\..*global.*add\.f64' kernel.txt
+kernel tiles_reverse && contains '\<(atom|red)\..*shared.*add\.f64' kernel.txt
+# These test the shape of their launch, and then add plainly.
+for name in pointwise_reverse strided_reverse; do kernel $name && contains 'nctaid\.y' kernel.txt; done
