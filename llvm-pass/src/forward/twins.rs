@@ -126,7 +126,7 @@ impl Lineariser<'_, '_> {
     }
 
     pub(super) fn define(&mut self, builder: &Builder, value: Value, channel: Channel, twin: Value) {
-        let twin = reinterpret(builder, twin, self.twin_type(value, channel));
+        let twin = reinterpret(builder, twin, self.twin_type(value, channel)).label_after("d_", value);
         self.twins.insert((value, channel), twin);
         if channel == Channel::Link
             && value.ty().is_pointer()

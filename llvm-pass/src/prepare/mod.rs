@@ -25,6 +25,7 @@ pub use callees::{Callee, Library};
 pub use closures::{build_closure, closure_behind};
 pub use evidence::{EXTENT, INTEGER};
 pub use instances::{Context, Preparation};
+pub use operations::restate_x86;
 pub use seal::{FROM_XAIF, SET_ASIDE_FLAGS};
 pub use templates::Templates;
 pub use threads::restate_threads;

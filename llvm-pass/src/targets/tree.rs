@@ -218,6 +218,12 @@ impl Expr {
             Kind::Binary(operator, both) if let Some(other) = opposite(operator, matches!(both[0].ty, Ty::Real(_))) => {
                 Expr::new(Ty::Bool, Kind::Binary(other, both))
             }
+            Kind::Binary(joint @ (And | Or), both) if both.iter().any(|part| matches!(part.kind, Kind::Not(_))) => {
+                Expr::new(
+                    Ty::Bool,
+                    Kind::Binary(if joint == And { Or } else { And }, Box::new(both.map(Expr::negated))),
+                )
+            }
             _ => Expr::new(Ty::Bool, Kind::Not(self.into())),
         }
     }

@@ -64,7 +64,7 @@ impl Reversal<'_> {
 
     pub(super) fn slot(&mut self, value: Value) -> Value {
         *self.slots.entry(value).or_insert_with(|| {
-            let slot = self.builder.slot(value.ty());
+            let slot = self.builder.slot(value.ty()).label_after("", value);
             match slot.next() {
                 Some(next) => Builder::before(next).store(value.ty().zero(), slot),
                 None => self.builder.store(value.ty().zero(), slot),
@@ -89,7 +89,7 @@ impl Reversal<'_> {
     /// `None` is a known zero.
     pub fn take(&mut self, value: Value) -> Option<Value> {
         let feeds_phi = value.users().into_iter().any(|user| user.op() == Op::Phi);
-        let local = self.local.remove(&value);
+        let local = self.local.remove(&value).map(|adjoint| adjoint.label_after("", value));
         if !feeds_phi && !self.slots.contains_key(&value) {
             return local;
         }

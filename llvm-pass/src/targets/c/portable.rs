@@ -3,6 +3,8 @@
 use super::library::spelling;
 use crate::diagnostic::Diagnostic;
 use crate::ir::{Builder, FloatTest, Function, IntTest, Module, Op, Relation, Type, Update, Value};
+use crate::lower::lower_markers;
+use crate::prepare::restate_x86;
 use crate::targets::lift::{ALLOCATE, math_function};
 use std::cmp::Ordering;
 
@@ -252,14 +254,35 @@ fn align_access(access: Value, module: Module) {
     }
 }
 
-/// The runtime's one atomic operation has a fallback.
-pub fn restate_exchanges(function: Function) {
-    for exchange in function.instructions().into_iter().filter(|at| matches!(at.update(), Some(Update::Exchange))) {
-        let (builder, given) = (Builder::before(exchange), exchange.operand(1));
-        let pointer = builder.module.pointer();
+/// Without threads a request's context is its own. What requests share is a spare tape, whose exchange has a fallback.
+pub fn restate_runtime_atomics(function: Function) {
+    for at in function.instructions().into_iter().filter(|at| at.is_atomic()) {
+        let (builder, pointer) = (Builder::before(at), function.module().pointer());
         let convert = |op, value: Value, to: Type| if value.ty() == to { value } else { builder.cast(op, value, to) };
-        let old = helper(&builder, "exchange", pointer, &[exchange.operand(0), convert(Op::IntToPtr, given, pointer)]);
-        exchange.replace(convert(Op::PtrToInt, old, given.ty()));
+        at.replace(match (at.op(), at.update()) {
+            (Op::Load, _) => builder.load(at.ty(), at.operand(0)),
+            (Op::Store, _) => builder.store(at.operand(0), at.operand(1)),
+            (_, Some(Update::Exchange)) if at.operand(0).is_global() => {
+                let arguments = [at.operand(0), convert(Op::IntToPtr, at.operand(1), pointer)];
+                convert(Op::PtrToInt, helper(&builder, "exchange", pointer, &arguments), at.ty())
+            }
+            (_, Some(Update::Exchange)) => {
+                let old = builder.load(at.ty(), at.operand(0));
+                builder.store(at.operand(1), at.operand(0));
+                old
+            }
+            _ => continue,
+        });
+    }
+}
+
+/// Restates what the engine knows of x86's vector instructions.
+pub fn restate_x86_calls(function: Function) {
+    for call in function.call_sites().into_iter().filter(|call| call.ty().is_real()) {
+        if let Some(name) = call.callee().unwrap_or(function).name().strip_prefix("llvm.x86.") {
+            restate_x86(call, name);
+            lower_markers(function.module());
+        }
     }
 }
 

@@ -4,7 +4,7 @@ use super::names::is_identifier;
 use super::types::{Pointer, Types};
 use crate::diagnostic::Diagnostic;
 use crate::ir::{Function, Map, Module, Real, Type, Value};
-use crate::targets::lift::pointee_of;
+use crate::targets::lift::{is_only_read, pointee_of};
 use crate::targets::tree::Ty;
 
 #[derive(Clone)]
@@ -20,9 +20,10 @@ pub fn declared(functions: &[Function], subject_of: impl Fn(Function) -> Option<
     let mut found = Map::default();
     for &function in functions {
         let subjects = std::iter::successors(Some(function), |&function| subject_of(function)).take(32);
-        let (types, parameters) = (subjects.last().unwrap_or(function).declared_types(), function.parameters());
-        // The calling convention has split or added parameters if the counts differ.
-        if types.len() != parameters.len() + 1 {
+        let subject = subjects.last().unwrap_or(function);
+        let (types, parameters) = (subject.declared_types(), function.parameters());
+        // The calling convention has split or added parameters if the counts differ. An entry's shadows come last.
+        if types.len() != subject.parameters().len() + 1 {
             continue;
         }
         for (index, (parameter, words)) in parameters.into_iter().zip(types.into_iter().skip(1)).enumerate() {
@@ -68,13 +69,21 @@ fn plain(ty: Type, is_unsigned: bool) -> Parameter {
 }
 
 pub fn of_function(function: Function, declared: &Map<Value, String>, types: &Types) -> Vec<Parameter> {
+    // <stdlib.h> declares this one too, unless the compiler keeps strictly to C99.
+    let takes_sizes = function.name() == "aligned_alloc";
     let describe = |(index, parameter): (usize, Value)| match parameter.by_value_type() {
         Some(ty) => copied(function.module(), ty, types),
-        None if !parameter.ty().is_pointer() => plain(parameter.ty(), function.parameter_has(index, "zeroext")),
+        None if !parameter.ty().is_pointer() => {
+            plain(parameter.ty(), takes_sizes || function.parameter_has(index, "zeroext"))
+        }
         None if function.name() == "main" => Parameter::Pointer(Pointer::opaque("char *")),
         None => {
             let own = declared.get(&parameter).and_then(|words| declared_pointer(words, types));
-            Parameter::Pointer(own.unwrap_or_else(|| types.pointer_to(pointee_of(&[parameter]))))
+            Parameter::Pointer(own.unwrap_or_else(|| {
+                types
+                    .pointer_to(pointee_of(&[parameter]))
+                    .with_const(!function.is_declaration() && is_only_read(&[parameter]))
+            }))
         }
     };
     function.parameters().into_iter().enumerate().map(describe).collect()

@@ -5,6 +5,7 @@ use super::names::Names;
 use super::signatures::{self, Parameter};
 use super::types::Pointer;
 use crate::ir::Map;
+use crate::targets::lift::is_only_read;
 use crate::targets::tree::{Expr, Kind, Label, Loop, Operator, Routine, Statement, Ty, VariableId};
 
 const WIDEST_LINE: usize = 120;
@@ -89,7 +90,9 @@ impl<'a> Body<'a> {
             Some(label) => self.names.fresh(label),
             None => self.names.numbered("t"),
         };
-        let pointer = (variable.ty == Ty::Pointer).then(|| types.pointer_to(variable.pointee));
+        let pointer = (variable.ty == Ty::Pointer).then(|| {
+            types.pointer_to(variable.pointee).with_const(variable.storage.is_none() && is_only_read(&variable.values))
+        });
         let aligned = |alignment: u32| if alignment > 16 { format!(" ALIGNED({alignment})") } else { String::new() };
         let (declaration, meaning) = match (pointer, variable.storage) {
             (None, _) => (types.declare(variable.ty, &name), Meaning::Value),

@@ -47,6 +47,9 @@ fn find(cfg: &Cfg, id: LoopId) -> Option<Counted> {
         relation = Relation { order, is_negated: is_inclusive, is_signed: true };
     } else {
         let builder = (tested == next).then(|| Builder::before(preheader.terminator()))?;
+        if relation.order == Ordering::Equal && relation.is_negated && step == 1 {
+            relation = Relation { order: Ordering::Less, is_negated: false, is_signed: true };
+        }
         let first = builder.relate(relation, counter.incoming_from(preheader), bound);
         question = Some(builder.call_named(QUESTION, builder.module.void(), &[first]));
     }
@@ -91,9 +94,36 @@ impl Counted {
     }
 }
 
+/// LLVM joins a `break` at the end of a body with the test of the counter. This parts them again.
+fn part_tests(cfg: &Cfg, id: LoopId) -> Option<()> {
+    let (header, latch) = (cfg[id].header, cfg.latch(id));
+    let (end, goes_on) = (latch.terminator(), latch.successors()[0] == header);
+    let both = end.branch_condition()?;
+    let tests = match both.op() {
+        Op::Select if goes_on && both.operand(2).is_zero() => [both.operand(0), both.operand(1)],
+        Op::Select if !goes_on && both.operand(1).as_int() == Some(-1) => [both.operand(0), both.operand(2)],
+        op => (op == if goes_on { Op::And } else { Op::Or }).then(|| [both.operand(0), both.operand(1)])?,
+    };
+    let is_next = |value: Value| {
+        header.phis().into_iter().any(|phi| step_of(phi, latch).is_some() && phi.incoming_from(latch) == value)
+    };
+    let exit = latch.successors().into_iter().find(|&to| !cfg.contains(id, to))?;
+    (tests[1].op() == Op::ICmp && is_next(tests[1].operand(0))).then_some(())?;
+    let last = end.split_before();
+    let [then, otherwise] = if goes_on { [last, exit] } else { [exit, last] };
+    let jump = latch.terminator();
+    Builder::before(jump).branch(tests[0], then, otherwise);
+    jump.erase();
+    exit.phis().into_iter().for_each(|phi| phi.add_incoming(phi.incoming_from(last), latch));
+    end.set_operand(0, tests[1]);
+    Some(())
+}
+
 pub fn test_at_top(function: Function, passes: &Passes) {
     let loops = |cfg: &Cfg| cfg.loops().filter_map(|id| find(cfg, id)).collect::<Vec<_>>();
     passes.run(function, "lcssa");
+    let cfg = Cfg::new(function);
+    cfg.loops().filter(|&id| cfg.is_innermost(id)).for_each(|id| _ = part_tests(&cfg, id));
     // Asking changes the function, so the loops are found twice, and the second questions take the first answers.
     let asked = loops(&Cfg::new(function));
     let questions: Vec<(Block, Value)> = asked.iter().filter_map(|each| Some((each.header, each.question?))).collect();

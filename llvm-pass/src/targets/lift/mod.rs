@@ -16,7 +16,7 @@ mod variables;
 pub use expressions::constant;
 pub use labels::label_values;
 pub use simplify::{ALLOCATE, math_function, simplify};
-pub use variables::{pointee_of, storage};
+pub use variables::{is_only_read, pointee_of, storage};
 
 use super::tree::Routine;
 use crate::ir::{Cfg, Function};

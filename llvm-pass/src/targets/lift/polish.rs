@@ -162,20 +162,40 @@ fn mentions(statements: &[Statement]) -> Map<VariableId, usize> {
     counts
 }
 
-/// `if (0 < n) { s = 0; for (i = 0; i < n; i++) ... } else s = 0;` needs no `if`.
+/// `if (c) { s = 0; ... } else { s = 0; }` sets `s` before the `if`.
+fn hoist_starts(statements: Vec<Statement>) -> Vec<Statement> {
+    let mut done = Vec::new();
+    for mut statement in statements {
+        if let Statement::If(condition, then, otherwise) = &mut statement {
+            let is_simple =
+                |start: &&Statement| assigned(start).is_some() && start.expressions()[1].children().is_empty();
+            let runs = [&*then, &*otherwise].map(|arm| arm.iter().take_while(is_simple).cloned().collect::<Vec<_>>());
+            // Nothing that it passes reads or sets its variable, or sets its value.
+            let is_free = |start: &Statement| {
+                let (id, others) =
+                    (assigned(start).expect("it is simple"), || runs.iter().flatten().filter(|other| *other != start));
+                !condition.reads(id)
+                    && others().all(|other| other.expressions().iter().all(|part| !part.reads(id)))
+                    && others().filter_map(assigned).all(|other| !start.expressions()[1].reads(other))
+            };
+            for start in runs[0].iter().filter(|start| runs[1].contains(start) && is_free(start)) {
+                for arm in [&mut *then, &mut *otherwise] {
+                    arm.iter().position(|other| other == start).inspect(|&index| _ = arm.remove(index));
+                }
+                done.push(start.clone());
+            }
+        }
+        done.push(statement);
+    }
+    done
+}
+
+/// `if (0 < n) for (i = 0; i < n; i++) ...` needs no `if`.
 fn is_needless_guard(statement: &Statement, all_mentions: &Map<VariableId, usize>) -> bool {
     let Statement::If(guard, then, otherwise) = statement else { return false };
-    let Some((Statement::Loop(each), starts)) = then.split_last() else { return false };
-    let is_harmless = |start: &Statement| {
-        let is_unread = |id| !guard.reads(id) && starts.iter().all(|other| !other.expressions()[1].reads(id));
-        starts.iter().all(|other| assigned(other).is_some()) && assigned(start).is_some_and(is_unread)
-    };
-    let is_same = starts.len() == otherwise.len() && starts.iter().all(|start| otherwise.contains(start));
+    let ([Statement::Loop(each)], []) = (&then[..], &otherwise[..]) else { return false };
     let is_local = |counter| mentions(then)[&counter] == all_mentions[&counter];
-    is_same
-        && starts.iter().all(is_harmless)
-        && is_first_test(guard, each)
-        && each.counter.as_ref().and_then(|[start, _]| assigned(start)).is_some_and(is_local)
+    is_first_test(guard, each) && each.counter.as_ref().and_then(|[start, _]| assigned(start)).is_some_and(is_local)
 }
 
 fn drop_guards(statements: Vec<Statement>, all_mentions: &Map<VariableId, usize>) -> Vec<Statement> {
@@ -193,6 +213,7 @@ pub fn polish(mut body: Vec<Statement>) -> Vec<Statement> {
         everywhere(&mut body, &flatten_branches);
     }
     everywhere(&mut body, &find_headers);
+    everywhere(&mut body, &|list| flatten_branches(hoist_starts(list)));
     drop_unused_labels(&mut body);
     let all_mentions = mentions(&body);
     everywhere(&mut body, &|list| drop_guards(list, &all_mentions));

@@ -14,7 +14,8 @@ const CLEAN: &str = "sroa,early-cse<memssa>,instsimplify,adce,simplifycfg<no-spe
 pub const ALLOCATE: &str = "adcc.allocate";
 
 /// Intrinsics that tell the optimiser something, and do nothing.
-const HINTS: [&str; 9] = [
+const HINTS: [&str; 10] = [
+    "llvm.x86.sse2.pause",
     "llvm.lifetime.",
     "llvm.dbg.",
     "llvm.assume",

@@ -95,6 +95,29 @@ pub fn pointee_of(pointers: &[Value]) -> Ty {
     best.map_or(Ty::Void, |(ty, _)| ty)
 }
 
+/// Whether nothing is written through these pointers or those made from them, and none of them is kept.
+pub fn is_only_read(pointers: &[Value]) -> bool {
+    let (mut seen, mut next) = (OrderedSet::from_iter(pointers.iter().copied()), 0);
+    while let Some(&pointer) = seen.get_index(next) {
+        for user in pointer.users() {
+            let passed =
+                || user.arguments().into_iter().enumerate().filter(|pair| pair.1 == pointer).map(|pair| pair.0);
+            match (user.op(), user.callee()) {
+                _ if next == WIDEST_SEARCH => return false,
+                (Op::Load | Op::ICmp | Op::PtrToInt, _) => {}
+                (Op::Gep | Op::Phi | Op::Select, _) => _ = seen.insert(user),
+                (_, Some(callee)) if !callee.is_declaration() && !callee.global_type().is_variadic() => {
+                    seen.extend(passed().filter_map(|index| callee.parameters().get(index).copied()))
+                }
+                (_, Some(callee)) if ["memcpy", "memmove"].contains(&&*callee.name()) && passed().eq([1]) => {}
+                _ => return false,
+            }
+        }
+        next += 1;
+    }
+    true
+}
+
 /// The type and the number of the elements that cover a variable in memory, and are as aligned as it needs.
 pub fn storage(module: Module, address: Value, ty: Type, count: u64) -> (Ty, u64) {
     let is_bytes = innermost(ty) == module.int(8) && pointee_of(&[address]) != Ty::BYTE && ty.count() > 1;
