@@ -1,5 +1,6 @@
 //! Prints expressions, with the parentheses and casts that C or `-Wall` needs and no others.
 
+use super::lanes;
 use super::library::{self, CALLBACKS, spelling};
 use super::signatures::{self, Parameter};
 use super::types::{Pointer, Types};
@@ -93,6 +94,10 @@ pub fn quoted(bytes: &[u8]) -> String {
     format!("\"{}\"", bytes.iter().map(escape).collect::<String>())
 }
 
+fn is_vector(ty: Ty) -> bool {
+    matches!(ty, Ty::Record(record) if lanes::type_name(record).is_some())
+}
+
 fn signed(text: String) -> Code {
     let level = if text.starts_with('-') { Level::Prefix } else { Level::Atom };
     Code::new(text, level)
@@ -149,7 +154,7 @@ impl Printer<'_> {
         match ty {
             Ty::Bool => Code::new((number != 0).to_string(), Level::Atom),
             Ty::Pointer => Code::new("NULL".to_owned(), Level::Atom).pointing(Pointer::opaque("void")),
-            Ty::Record(_) => Code::new(format!("({}){{0}}", self.types.name(ty)), Level::Atom),
+            Ty::Record(_) => self.record(ty, "0"),
             _ if number.unsigned_abs() < 1 << 31 => {
                 Code { is_narrow: ty.size() != 4, ..signed(format!("{number}{suffix}")) }
             }
@@ -165,6 +170,14 @@ impl Printer<'_> {
             }
             _ => signed(number.to_string()),
         }
+    }
+
+    fn record(&self, ty: Ty, members: &str) -> Code {
+        let name = self.types.name(ty);
+        Code::new(
+            if is_vector(ty) { format!("FOUR({name}, {members})") } else { format!("(({name}){{{members}}})") },
+            Level::Atom,
+        )
     }
 
     fn named(&self, Named { name, meaning }: &Named) -> Code {
@@ -341,6 +354,10 @@ impl Printer<'_> {
                 (self.print(callee).cast("uintptr_t").cast(&pointer).within(Level::Atom), &passed[..fixed])
             }
         };
+        if ["LOAD4", "STORE4"].contains(&name.as_str()) {
+            let arguments: Vec<String> = arguments.iter().map(|argument| self.print(argument).text).collect();
+            return Code::new(format!("{name}({})", arguments.join(", ")), Level::Atom);
+        }
         let is_library = library::header_of(&name).is_some();
         let argument = |(index, argument): (usize, &Expr)| match parameters.get(index) {
             None if !matches!(passed[index], Parameter::Copied(_)) => self.exact(argument).text,
@@ -385,13 +402,16 @@ impl Printer<'_> {
                 let [from, to] = [inner.ty, expr.ty].map(|ty| self.types.name(ty));
                 typed(Code::new(format!("REINTERPRET({from}, {to}, {})", self.print(inner).text), Level::Atom))
             }
+            Kind::Member(whole, index) if is_vector(whole.ty) => {
+                Code::new(format!("LANE({}, {index})", self.print(whole).text), Level::Atom)
+            }
             Kind::Member(whole, index) => {
                 typed(Code::new(format!("{}.m{index}", self.print(whole).within(Level::Atom)), Level::Atom))
             }
             Kind::Record(members) => {
                 let member = |member| self.print(member).passed_as(&Pointer::opaque("void")).text;
                 let members: Vec<String> = members.iter().map(member).collect();
-                Code::new(format!("({}){{{}}}", self.types.name(expr.ty), members.join(", ")), Level::Atom)
+                self.record(expr.ty, &members.join(", "))
             }
             Kind::Call { callee, arguments, site } => self.call(callee, arguments, *site, expr.ty),
         }

@@ -15,7 +15,7 @@ use crate::targets::tree::Ty;
 use std::collections::BTreeSet;
 
 /// These follow values along paths that cannot be taken, or judge what the user's own compiler has already judged.
-const DOUBTFUL_WARNINGS: [&str; 19] = [
+const DOUBTFUL_WARNINGS: [&str; 20] = [
     "pragmas",
     "unknown-warning-option",
     "address",
@@ -28,6 +28,7 @@ const DOUBTFUL_WARNINGS: [&str; 19] = [
     "incompatible-library-redeclaration",
     "maybe-uninitialized",
     "nonnull",
+    "psabi",
     "restrict",
     "stringop-overflow",
     "stringop-overread",
@@ -69,8 +70,11 @@ fn words(text: &str) -> impl Iterator<Item = &str> {
 fn preamble(module: Module, rest: &str, borrows_names: bool, uses_memory: bool) -> String {
     let mut used: Set<&str> = words(rest).collect();
     let helpers = library::helpers();
-    let helpers: Vec<&str> =
-        helpers.iter().filter(|(name, _)| used.contains(name.as_str())).map(|helper| &*helper.1).collect();
+    let helpers: Vec<&str> = helpers
+        .iter()
+        .filter(|(name, _)| name.split(' ').any(|name| used.contains(name)))
+        .map(|helper| &*helper.1)
+        .collect();
     used.extend(helpers.iter().flat_map(|text| text.lines()).filter(|line| !line.starts_with("/*")).flat_map(words));
     let mut headers: BTreeSet<&str> = used.iter().filter_map(|word| library::header_of(word)).collect();
     headers
@@ -131,7 +135,7 @@ impl Contents {
         data: &Map<Value, Datum>,
         names: &mut Names,
     ) -> Result<Map<Value, Named>, Diagnostic> {
-        library::helpers().iter().for_each(|(name, _)| names.reserve(name));
+        library::helpers().iter().flat_map(|(all, _)| all.split(' ')).for_each(|name| names.reserve(name));
         let (private, public): (Vec<Value>, Vec<Value>) =
             self.needed.iter().partition(|&&symbol| self.is_private(symbol));
         let mut symbols = Map::default();
@@ -246,6 +250,7 @@ impl Contents {
         let borrows_names = !self.functions().all(is_plain) || !data.is_empty();
         let is_foreign = |function: Function| !is_defined(*function) && !is_provided(*function);
         let has_storage = rest.contains("any_")
+            || rest.contains("double4")
             || self.functions().any(is_foreign)
             || !data.is_empty()
             || words(&rest).any(|word| ["malloc", "memset", "memcpy", "free"].contains(&word));

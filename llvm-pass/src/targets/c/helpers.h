@@ -1,5 +1,5 @@
-/* The pieces that an emitted file may start with. Each paragraph defines the name in its first line, and is copied if
- * that name is used. `$T` is a real type and `$S` the suffix of its functions in <math.h>. */
+/* The pieces that an emitted file may start with. Each paragraph defines the names in its first line, and is copied if
+ * one of them is used. `$T` is a real type and `$S` the suffix of its functions in <math.h>. */
 
 // MAY_ALIAS
 /* Memory that is read as one type may have been written as another. */
@@ -31,6 +31,48 @@
 #else
 #define INDEPENDENT
 #endif
+
+// double4 mask4 LANE FOUR LOAD4 STORE4 ADD4 SUBTRACT4 MULTIPLY4 DIVIDE4 NEGATE4 EQUAL4 LESS4 AT_MOST4 AND4 OR4 NOT4 CHOOSE4
+/* Four iterations of a loop, side by side. A lane of a mask is -1 where a test holds, and else 0. */
+#if defined __GNUC__ && !defined ADCC_PLAIN_C
+typedef double double4 __attribute__((vector_size(32), aligned(8)));
+typedef int64_t mask4 __attribute__((vector_size(32), aligned(8)));
+typedef double4 any_double4 __attribute__((may_alias));
+#define LANE(a, i) (a)[i]
+#define FOUR(type, ...) ((type){__VA_ARGS__})
+#define LOAD4(from) (*(const any_double4 *)(from))
+#define STORE4(to, a) (*(any_double4 *)(to) = (a))
+#define LANEWISE(name, a, operator, b) ((a) operator(b))
+#define NEGATE4(a) (-(a))
+#define NOT4(m) (~(m))
+#define CHOOSE4(m, a, b) __extension__({ mask4 m_ = (m); (double4)((m_ & (mask4)(a)) | (~m_ & (mask4)(b))); })
+#else
+typedef struct { double lanes[4]; } double4;
+typedef struct { int64_t lanes[4]; } mask4;
+#define LANE(a, i) (a).lanes[i]
+#define FOUR(type, ...) ((type){{__VA_ARGS__}})
+#define EACH_LANE(type, name, parameters, value) \
+  static inline type name parameters { type all; for (int i = 0; i < 4; i++) all.lanes[i] = value; return all; }
+#define OPERATION(type, name, of, sign, operator) EACH_LANE(type, name, (of a, of b), sign(a.lanes[i] operator b.lanes[i]))
+OPERATION(double4, add4, double4, +, +) OPERATION(double4, subtract4, double4, +, -)
+OPERATION(double4, multiply4, double4, +, *) OPERATION(double4, divide4, double4, +, /)
+OPERATION(mask4, equal4, double4, -, ==) OPERATION(mask4, less4, double4, -, <)
+OPERATION(mask4, at_most4, double4, -, <=) OPERATION(mask4, and4, mask4, +, &) OPERATION(mask4, or4, mask4, +, |)
+EACH_LANE(double4, NEGATE4, (double4 a), -a.lanes[i]) EACH_LANE(mask4, NOT4, (mask4 m), ~m.lanes[i])
+EACH_LANE(double4, CHOOSE4, (mask4 m, double4 a, double4 b), m.lanes[i] ? a.lanes[i] : b.lanes[i])
+static inline double4 LOAD4(const void *from) { double4 a; memcpy(&a, from, sizeof a); return a; }
+static inline void STORE4(void *to, double4 a) { memcpy(to, &a, sizeof a); }
+#define LANEWISE(name, a, operator, b) name(a, b)
+#endif
+#define ADD4(a, b) LANEWISE(add4, a, +, b)
+#define SUBTRACT4(a, b) LANEWISE(subtract4, a, -, b)
+#define MULTIPLY4(a, b) LANEWISE(multiply4, a, *, b)
+#define DIVIDE4(a, b) LANEWISE(divide4, a, /, b)
+#define EQUAL4(a, b) LANEWISE(equal4, a, ==, b)
+#define LESS4(a, b) LANEWISE(less4, a, <, b)
+#define AT_MOST4(a, b) LANEWISE(at_most4, a, <=, b)
+#define AND4(a, b) LANEWISE(and4, a, &, b)
+#define OR4(a, b) LANEWISE(or4, a, |, b)
 
 // int128
 __extension__ typedef __int128 int128;

@@ -32,6 +32,7 @@ const KEYWORDS: &str = "alignas alignof asm auto bool break case char const cons
     extern false float for goto if inline int linux long nullptr register restrict return short signed sizeof static \
     static_assert struct switch thread_local true typedef typeof union unix unsigned va_list void volatile while \
     aligned_alloc at_quick_exit quick_exit fpclassify isfinite isinf isnan isnormal signbit rest \
+    add4 subtract4 multiply4 divide4 equal4 less4 at_most4 and4 or4 LANEWISE OPERATION \
     BUFSIZ EOF FILE INFINITY NAN NULL";
 
 /// The parameters of those that are functions.

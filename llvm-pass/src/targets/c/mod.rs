@@ -6,6 +6,7 @@
 mod data;
 mod expressions;
 mod file;
+mod lanes;
 mod library;
 mod names;
 mod portable;
@@ -66,6 +67,7 @@ impl Emitter {
             self.passes.run(function, "sroa,instsimplify");
             portable::fold_products(function);
             self.passes.run(function, OPTIMISE);
+            lanes::restate_vectors(function, &self.passes);
         }
         lift::simplify(function, &self.passes)?;
         portable::restate_intrinsics(function)?;

@@ -11,11 +11,11 @@ use std::cmp::Ordering;
 /// Starts the name of a declaration that stands for a helper.
 pub const HELPER: &str = "adcc.helper.";
 
-fn helper(builder: &Builder, name: &str, result: Type, arguments: &[Value]) -> Value {
+pub fn helper(builder: &Builder, name: &str, result: Type, arguments: &[Value]) -> Value {
     builder.call_named(&format!("{HELPER}{name}"), result, arguments)
 }
 
-fn pure_helper(builder: &Builder, name: &str, result: Type, arguments: &[Value]) -> Value {
+pub fn pure_helper(builder: &Builder, name: &str, result: Type, arguments: &[Value]) -> Value {
     let call = helper(builder, name, result, arguments);
     for promise in ["memory", "nounwind", "willreturn", "speculatable"] {
         call.callee().expect("the call is direct").add_attribute(promise);

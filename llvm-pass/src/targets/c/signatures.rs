@@ -1,6 +1,7 @@
 //! The types of parameters: the user's own where they are known, and else what their use suggests.
 
 use super::names::is_identifier;
+use super::portable::HELPER;
 use super::types::{Pointer, Types};
 use crate::diagnostic::Diagnostic;
 use crate::ir::{Function, Map, Module, Real, Type, Value};
@@ -133,7 +134,9 @@ fn travels_alike(module: Module, ty: Type, is_copied: bool) -> bool {
 /// Refuses what other compilers' code would be passed differently. The message names what stands in the way.
 pub fn check_conventions(function: Function) -> Result<(), Diagnostic> {
     let module = function.module();
-    let is_foreign = |call: &Value| call.callee().is_some_and(|callee| callee.is_declaration());
+    let is_foreign = |call: &Value| {
+        call.callee().is_some_and(|callee| callee.is_declaration() && !callee.name().starts_with(HELPER))
+    };
     for call in function.call_sites().into_iter().filter(is_foreign) {
         let passed = call.arguments().into_iter().enumerate().map(|(index, argument)| {
             call.by_value_argument_type(index).map_or((argument.ty(), false), |ty| (ty, true))

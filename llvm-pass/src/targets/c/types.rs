@@ -3,6 +3,7 @@
 //! IR may read as one type what it wrote as another, which C forbids. So only one type, and `char`, reaches memory
 //! under its own name. Every other does so as `any_NAME`, which tells the compiler to expect that.
 
+use super::lanes;
 use super::library::spelling;
 use crate::ir::{OrderedSet, Real, Type};
 use crate::targets::tree::Ty;
@@ -68,6 +69,7 @@ impl Types {
             Ty::Int { bits, .. } => format!("{sign}int{bits}_t"),
             Ty::Real(format) => spelling(format).0.to_owned(),
             Ty::Pointer => "void *".to_owned(),
+            Ty::Record(vector) if let Some(name) = lanes::type_name(vector) => name.to_owned(),
             Ty::Record(record) => {
                 let known = self.records.borrow().get_index_of(&record);
                 let name = format!(

@@ -4,7 +4,7 @@
 //! apart, reinterpreted and passed.
 
 use crate::diagnostic::Diagnostic;
-use crate::ir::{Builder, Cfg, Function, IntTest, Op, Passes, Real, Type, Value};
+use crate::ir::{Block, Builder, Cfg, Function, IntTest, Op, OrderedSet, Passes, Real, Type, Value};
 use crate::rules::ScalarRule;
 
 /// None of these changes a slope, so they also serve code that is yet to be differentiated.
@@ -12,6 +12,8 @@ const CLEAN: &str = "sroa,early-cse<memssa>,instsimplify,adce,simplifycfg<no-spe
 
 /// `(bytes)`: stands for an `alloca` whose size is only known at run time.
 pub const ALLOCATE: &str = "adcc.allocate";
+
+const HIDDEN_ACCESS: &str = "adcc.access";
 
 /// Intrinsics that tell the optimiser something, and do nothing.
 const HINTS: [&str; 10] = [
@@ -170,6 +172,43 @@ fn restate(function: Function) {
     }
 }
 
+/// Splits operations on vectors, but not the phis that only pass them from one call to another.
+fn scalarise(function: Function, passes: &Passes) {
+    let is_call_result =
+        |value: Value| value.op() == Op::Call && value.callee().is_some_and(|callee| !callee.is_intrinsic());
+    let mut pending: Vec<Value> =
+        function.instructions().into_iter().filter(|&at| at.ty().is_vector() && is_call_result(at)).collect();
+    let mut kept = OrderedSet::default();
+    while let Some(value) = pending.pop() {
+        pending.extend(value.users().into_iter().filter(|&user| user.op() == Op::Phi && kept.insert(user)));
+    }
+    // The scalariser sees them as slots that only calls touch.
+    let (module, hidden) = (function.module(), kept.into_iter().map(hide).collect::<Vec<_>>());
+    passes.run(function, "scalarizer<load-store>");
+    for call in hidden.into_iter().flatten() {
+        let builder = Builder::before(call);
+        call.replace(match call.arguments()[..] {
+            [slot, value] => builder.store(value, slot),
+            _ => builder.load(call.ty(), call.operand(0)),
+        });
+    }
+    module.function(HIDDEN_ACCESS).into_iter().for_each(Function::erase_function);
+    passes.run(function, "mem2reg");
+}
+
+/// Replaces a phi by a slot, and returns the calls that stand for its stores and its load.
+fn hide(phi: Value) -> Vec<Value> {
+    let builder = Builder::before(phi.block().first_ordinary());
+    let slot = builder.slot(phi.ty()).label_after("", phi);
+    let store = |(value, from): (Value, Block)| {
+        Builder::before(from.terminator()).call_named(HIDDEN_ACCESS, builder.module.void(), &[slot, value])
+    };
+    let mut calls: Vec<Value> = phi.incoming().into_iter().map(store).collect();
+    calls.push(builder.call_named(HIDDEN_ACCESS, phi.ty(), &[slot]));
+    phi.replace(calls[calls.len() - 1]);
+    calls
+}
+
 fn is_expressible(ty: Type) -> bool {
     match ty.real() {
         _ if ty.is_aggregate() || ty.is_vector() => ty.members().all(is_expressible),
@@ -207,11 +246,12 @@ pub fn simplify(function: Function, passes: &Passes) -> Result<(), Diagnostic> {
             .filter(|&call| math_function(call).is_some())
             .for_each(|call| _ = call.make_pure());
     }
-    passes.run(function, "lower-constant-intrinsics,sroa,scalarizer<load-store>");
+    passes.run(function, "lower-constant-intrinsics,sroa");
+    scalarise(function, passes);
     restate(function);
     passes.run(function, CLEAN);
     // Promoting memory can make new vectors.
-    passes.run(function, "scalarizer<load-store>");
+    scalarise(function, passes);
     restate(function);
     passes.run(function, "instsimplify,adce,fix-irreducible,loop-simplify");
     super::counted::test_at_top(function, passes);

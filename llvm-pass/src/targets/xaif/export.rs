@@ -17,6 +17,8 @@ type Open = (usize, bool);
 struct Globals {
     symbols: OrderedMap<Value, Ty>,
     made_up: OrderedSet<&'static str>,
+    /// The functions that the user gave a rule, which a module must not differentiate.
+    ruled: Set<Value>,
 }
 
 struct Exporter<'a> {
@@ -190,7 +192,10 @@ impl Exporter<'_> {
 
     fn needs_statement(&self, expr: &Expr) -> bool {
         match &expr.kind {
-            Kind::Call { site, .. } => math_function(*site).is_none_or(|name| !FUNCTIONS.contains(&name.as_str())),
+            Kind::Call { site, .. } => {
+                self.globals.ruled.contains(&site.called_value())
+                    || math_function(*site).is_none_or(|name| !FUNCTIONS.contains(&name.as_str()))
+            }
             Kind::Choose(_) | Kind::Binary(Operator::Remainder, _) => matches!(expr.ty, Ty::Real(_)),
             kind => matches!(kind, Kind::Reinterpret(_)),
         }
@@ -476,9 +481,17 @@ fn unanalysed_maps() -> [Element; 3] {
 }
 
 /// `copies` maps each function to its simplified copy.
-pub fn program(module: Module, copies: &OrderedMap<Function, Function>, varied: &Set<Value>) -> Element {
-    let mut globals =
-        Globals { symbols: copies.keys().map(|function| (**function, Ty::Void)).collect(), ..Globals::default() };
+pub fn program(
+    module: Module,
+    copies: &OrderedMap<Function, Function>,
+    varied: &Set<Value>,
+    ruled: Set<Value>,
+) -> Element {
+    let mut globals = Globals {
+        symbols: copies.keys().map(|function| (**function, Ty::Void)).collect(),
+        ruled,
+        ..Globals::default()
+    };
     let scope_of = |function: Function| copies.get_index_of(&function).map(|index| GLOBAL_SCOPE + 1 + index);
     let edge = |name, id: usize, source: usize, target: usize| {
         Element::new(name).with("edge_id", id).with("source", source).with("target", target)

@@ -12,7 +12,7 @@ mod vocabulary;
 
 use super::{Emitted, lift};
 use crate::diagnostic::{Checked, Diagnostic};
-use crate::ir::{Builder, Flags, Function, Map, Module, Op, OrderedMap, OrderedSet, Passes, Value, base_name};
+use crate::ir::{Builder, Flags, Function, Map, Module, Op, OrderedMap, OrderedSet, Passes, Set, Value, base_name};
 use crate::request::Request;
 use crate::rules::{Marker, ScalarRule, UserRules};
 use crate::{ENTRY_ATTRIBUTE, runtime};
@@ -31,19 +31,21 @@ fn roots(module: Module) -> Vec<Root> {
     entries.filter_map(Request::in_entry).filter_map(root).collect()
 }
 
-/// The user's functions that the requests call directly, at any depth. A rule wins over a body.
-fn under_requests(module: Module, roots: &[Root]) -> Checked<Vec<Function>> {
+/// The functions that have a rule, which wins over a body.
+fn ruled(module: Module) -> Checked<Set<Value>> {
     let rules = UserRules::read(module)?;
+    let has_rule = |&at: &Function| {
+        rules.partials(at).is_some() || rules.replacement(at).is_some() || rules.inactive(at).is_some()
+    };
+    Ok(module.functions().into_iter().filter(has_rule).map(|function| *function).collect())
+}
+
+/// The user's functions that the requests call directly, at any depth.
+fn under_requests(roots: &[Root], ruled: &Set<Value>) -> Vec<Function> {
     let has_own_body = |function: &Function| {
-        let is_special = function.note(ENTRY_ATTRIBUTE).or(function.note(runtime::PART)).is_some();
-        let has_rule = rules.partials(*function).is_some()
-            || rules.replacement(*function).is_some()
-            || rules.inactive(*function).is_some();
-        !(function.is_declaration()
-            || function.is_replaceable()
-            || function.is_compiled_elsewhere()
-            || is_special
-            || has_rule)
+        let is_special =
+            function.note(ENTRY_ATTRIBUTE).or(function.note(runtime::PART)).is_some() || ruled.contains(function);
+        !(function.is_declaration() || function.is_replaceable() || function.is_compiled_elsewhere() || is_special)
     };
     let (mut found, mut next): (OrderedSet<Function>, _) = (roots.iter().map(|root| root.target).collect(), 0);
     let stubs = found.len();
@@ -51,7 +53,7 @@ fn under_requests(module: Module, roots: &[Root]) -> Checked<Vec<Function>> {
         found.extend(function.call_sites().into_iter().filter_map(Value::callee).filter(has_own_body));
         next += 1;
     }
-    Ok(found.into_iter().skip(stubs).collect())
+    found.into_iter().skip(stubs).collect()
 }
 
 fn first_located(function: Function) -> Option<Value> {
@@ -116,6 +118,7 @@ fn document(
     module: Module,
     roots: &[Root],
     all: &[Function],
+    ruled: Set<Value>,
     is_picked: impl Fn(Function) -> bool,
 ) -> (Element, Vec<Function>, Vec<Diagnostic>) {
     let (passes, mut copies, mut errors) = (Passes::default(), OrderedMap::default(), Vec::new());
@@ -129,7 +132,7 @@ fn document(
         }
     }
     let others = all.iter().copied().filter(|function| !copies.contains_key(function)).collect();
-    let program = export::program(module, &copies, &activity::varied(roots, &copies, &others));
+    let program = export::program(module, &copies, &activity::varied(roots, &copies, &others), ruled);
     made.into_iter().for_each(Function::erase_function);
     (program, copies.into_keys().collect(), errors)
 }
@@ -138,7 +141,8 @@ fn document(
 pub fn emit(module: Module) -> Checked<Emitted> {
     lift::label_values(module);
     let roots = roots(module);
-    let functions = under_requests(module, &roots)?;
+    let ruled = ruled(module)?;
+    let functions = under_requests(&roots, &ruled);
     if functions.is_empty() {
         let error =
             Diagnostic::new("no request of this file names a function with a body, so there is no XAIF to write");
@@ -146,7 +150,7 @@ pub fn emit(module: Module) -> Checked<Emitted> {
             .at(roots.first().map_or(format!("{}:1:1", module.source_file()), |root| root.request.position.clone()))
             .into());
     }
-    let (program, _, errors) = document(module, &roots, &functions, |_| true);
+    let (program, _, errors) = document(module, &roots, &functions, ruled, |_| true);
     if errors.is_empty() { Ok(Emitted { text: program.to_document(), messages: Vec::new() }) } else { Err(errors) }
 }
 
@@ -168,7 +172,8 @@ pub fn transform(module: Module, names: &[String], transformation: Transformatio
     let roots = roots(module);
     let Some(position) = roots.first().map(|root| root.request.position.clone()) else { return Ok(Vec::new()) };
     lift::label_values(module);
-    let all = under_requests(module, &roots)?;
+    let ruled = ruled(module)?;
+    let all = under_requests(&roots, &ruled);
     let is_picked = |function: Function| names.is_empty() || names.iter().any(|name| is_named(function, name));
     let unknown = names.iter().filter(|name| !all.iter().any(|&function| is_named(function, name)));
     let absent = |name| {
@@ -177,7 +182,7 @@ pub fn transform(module: Module, names: &[String], transformation: Transformatio
     };
     let mut warnings: Vec<Diagnostic> = unknown.map(absent).collect();
 
-    let (program, exported, errors) = document(module, &roots, &all, is_picked);
+    let (program, exported, errors) = document(module, &roots, &all, ruled, is_picked);
     if !names.is_empty() && !errors.is_empty() {
         return Err(errors);
     }
