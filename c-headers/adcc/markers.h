@@ -1,6 +1,8 @@
 /* The markers of ad.h in C. None is defined anywhere: adcc replaces each call. */
 #pragma GCC system_header
 
+#include "globals.h"
+
 __attribute__((nothrow)) __ad_function __ad_request(int, __ad_function);
 __attribute__((nothrow)) void __ad_wrt(void);
 

@@ -1,6 +1,8 @@
 // The markers of ad.h in C++. adcc replaces each call. They have bodies because a template over a local type must.
 #pragma GCC system_header
 
+#include "globals.h"
+
 extern "C" [[noreturn]] void __ad_needs_adcc() noexcept;
 
 template <class F> F __ad_request(int, F) noexcept { __ad_needs_adcc(); }

@@ -154,6 +154,10 @@ pub fn declare_requests(module: Module, unit: &str) -> Checked<()> {
     for call in calls("__ad_derivative") {
         report(position_of(call), derivative_function::declare(call, &mut entries, &mut derivatives));
     }
+    let misplaced = super::globals::declare_globals(module);
+    if !misplaced.is_empty() {
+        return Err(misplaced);
+    }
     for call in calls("__ad_request") {
         report(position_of(call), declare_call(call, &mut entries));
     }

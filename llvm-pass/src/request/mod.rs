@@ -13,6 +13,7 @@ mod check;
 mod derivative_function;
 mod enzyme;
 pub mod fortran;
+mod globals;
 mod header;
 mod implicit;
 mod layer;
