@@ -82,7 +82,9 @@ enum { __AD_FORWARD, __AD_REVERSE };
 #endif
 #include "adcc/jacobians.h"
 #include "adcc/offload.h"
+#include "adcc/check.h"
 #include "adcc/rules.h"
+#include "adcc/split.h"
 __AD_END_BOTH_SIDES
 
 #endif

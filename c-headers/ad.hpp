@@ -196,6 +196,8 @@ template <class F, class... A> __AD_LAYER __ad::tangent_of<__ad::result_of<F, A.
 } // namespace ad
 
 #include "adcc/jacobians.hpp"
+#include "adcc/check.hpp"
+#include "adcc/split.hpp"
 #include "adcc/offload.hpp"
 
 __AD_END_BOTH_SIDES

@@ -22,10 +22,22 @@ fn main() {
 
     let clang = PathBuf::from(ask("--bindir")).join("clang");
     let out = PathBuf::from(std::env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
-    let units =
-        ["context", "shadows", "replay", "journal", "pool", "rehearsal", "polygamma", "team", "windows", "lock"]
-            .map(|name| (name, true));
-    let models = ["openmp", "libc", "complex", "libstdcxx", "arguments", "fortran_memory", "fortran_intrinsics"];
+    let units = [
+        "context",
+        "shadows",
+        "replay",
+        "journal",
+        "pool",
+        "rehearsal",
+        "polygamma",
+        "checker",
+        "team",
+        "windows",
+        "lock",
+    ]
+    .map(|name| (name, true));
+    let models =
+        ["openmp", "libc", "complex", "libstdcxx", "arguments", "implicit", "fortran_memory", "fortran_intrinsics"];
     let compile = |source: &str, name: &str, flags: &[&str]| {
         let mut command = Command::new(&clang);
         command.args(["-std=gnu17", "-O2", "-fPIC", "-fexceptions", "-Wall", "-Wextra", "-Werror", "-emit-llvm", "-c"]);

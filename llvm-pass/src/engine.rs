@@ -6,10 +6,10 @@ use crate::entry::Derivative;
 use crate::forward::{Sites, linearise};
 use crate::ir::{Function, Map, OrderedSet, Type, Value};
 use crate::prepare::{Callee, Preparation, Program, Templates};
-use crate::request::{Mode, Request, Site, Width};
+use crate::request::{Mode, Request, Site, Width, is_split};
 use crate::restructure::{CLEAN_UP, Input, REWRITES};
 use crate::reverse::Checkpoints;
-use crate::{Options, Plan, reverse};
+use crate::{Options, Plan, pullback, reverse};
 use std::cell::RefCell;
 
 /// How deep requests may nest. The code can triple with each level.
@@ -24,6 +24,7 @@ struct Key {
     functions: Vec<(usize, Value)>,
     site: Site,
     is_outermost: bool,
+    is_split: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -82,7 +83,15 @@ impl<'a> Engine<'a> {
             functions,
             site: Site::of(call, &request),
             is_outermost: depth == 0,
+            is_split: is_split(call),
         };
+        if key.is_split && !key.is_outermost {
+            let error = Diagnostic::new("a request that is split in two cannot be differentiated again");
+            return Err(error
+                .at(request.position)
+                .help("inside another request, make one whole reverse request")
+                .into());
+        }
         let known = self.met.borrow().get(&key).cloned();
         let met = match known {
             Some(Some(met)) => met,
@@ -119,6 +128,10 @@ impl<'a> Engine<'a> {
             {
                 break;
             }
+        }
+        if key.is_split {
+            pullback::write_first_contents(&preparation.program());
+            preparation.enclose();
         }
         let mut program = preparation.finish(request.mode)?;
         crate::prepare::restate_threads(&program, request.width == Width::Dependence);
@@ -171,7 +184,7 @@ impl<'a> Engine<'a> {
         key: &Key,
         ty: Type,
         activity: &Activity,
-        overwrites: Overwrites,
+        mut overwrites: Overwrites,
         remarks: Vec<Remark>,
         is_provisional: bool,
     ) -> Checked<Met> {
@@ -188,12 +201,17 @@ impl<'a> Engine<'a> {
         });
 
         let named_bytes = facts.named_bytes();
+        if key.is_split {
+            pullback::expect_changes(facts, &mut overwrites);
+        }
         let linearised = linearise(activity, overwrites, &verdict, &self.sites, request.width)?;
         let (signature, variables) = (linearised.sweeps[0].signature.clone(), linearised.variables.clone());
+        let halved = key.is_split.then(|| linearised.sweeps[1].signature.clone());
         let (body, budget) = match request.mode {
             Mode::Forward => (signature.callee, None),
             Mode::Reverse => {
                 let checkpoints = match memory {
+                    _ if key.is_split => Checkpoints::Never,
                     Some(_) => Checkpoints::WithinBudget,
                     None if key.is_outermost && !program.module.is_for_device() => Checkpoints::Annotated,
                     None => Checkpoints::Never,
@@ -212,7 +230,7 @@ impl<'a> Engine<'a> {
         crate::forward::finish_regions(body, signature.arity, request.width.lanes());
         body.set_note(crate::lower::ROOT, "");
         let function = body.sibling("request", ty);
-        Derivative {
+        let derivative = Derivative {
             request,
             marked_variables: &facts.site.variables,
             named_bytes,
@@ -221,8 +239,11 @@ impl<'a> Engine<'a> {
             variables: &variables,
             may_unwind,
             budget,
+        };
+        match halved {
+            Some(signature) => pullback::define(&derivative, &signature, function),
+            None => derivative.define(function),
         }
-        .define(function);
         Ok(Met { function, is_provisional: is_provisional || is_open || self.templates.used_weak_body() })
     }
 }

@@ -12,6 +12,7 @@ mod forward;
 mod ir;
 mod lower;
 mod prepare;
+mod pullback;
 mod request;
 mod restructure;
 mod reverse;

@@ -59,6 +59,8 @@ pub fn function(module: Module, name: &str) -> Function {
                 function(module, "release");
                 link(module, &[bitcode!("team"), bitcode!("windows")])
             }
+            false if name == "check" => link(module, &[bitcode!("checker")]),
+            false if name.starts_with("implicit") => link(module, &[bitcode!("implicit")]),
             false if name.starts_with("argument") => link(module, &[bitcode!("arguments")]),
             false => link(module, &[bitcode!("context"), bitcode!("shadows"), bitcode!("replay"), bitcode!("journal")]),
         }

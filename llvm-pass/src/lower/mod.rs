@@ -24,8 +24,8 @@ pub fn lower_markers(module: Module) {
     asides.flat_map(Function::callers).for_each(rust::make_plain_call);
     for function in module.functions() {
         let marker = Marker::of(function);
-        let is_forget = function.name() == "__adcc_forget";
-        for call in if marker.is_some() || is_forget { function.callers() } else { Vec::new() } {
+        let is_bare = ["__adcc_forget", crate::request::ORDER].contains(&function.name().as_str());
+        for call in if marker.is_some() || is_bare { function.callers() } else { Vec::new() } {
             match marker {
                 Some(Marker::Compare(test)) => {
                     call.replace(Builder::before(call).compare_reals(test, call.operand(0), call.operand(1)))

@@ -199,6 +199,15 @@ impl<'a> Preparation<'a> {
         true
     }
 
+    /// Puts a stub before the root, which becomes a function like any other.
+    pub fn enclose(&mut self) {
+        let (&root, &context) = self.instances.first().expect("there is a root");
+        let stub = root.sibling("stub", root.global_type());
+        let builder = Builder::at_end(stub.add_block());
+        builder.ret(Some(builder.call(root, &stub.parameters())));
+        self.instances.shift_insert(0, stub, context);
+    }
+
     /// The copies as they are now.
     pub fn program(&self) -> Program<'a> {
         let instance = |(&function, &context)| (function, Instance { context, cfg: Cfg::new(function) });

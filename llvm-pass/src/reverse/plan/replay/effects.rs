@@ -59,7 +59,8 @@ impl Deed {
             }
             _ if ArrayRule::is_stated_by(callee) => {
                 let arrays = ArrayRule::of(instruction).arrays.into_iter().filter(|array| array.is(flags::WRITES));
-                Deed::Writes(arrays.map(|array| [array.start, array.bytes]).collect())
+                let ranges = arrays.map(|array| (!array.is(flags::HANDLE)).then_some([array.start, array.bytes]));
+                ranges.collect::<Option<_>>().map_or(UNKNOWN, Deed::Writes)
             }
             _ if is_output(instruction) => Deed::Output,
             Some(Effect::Copy | Effect::Fill(_)) if operand(0).calls("__adcc_push") => Deed::Harmless,
