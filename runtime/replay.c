@@ -19,6 +19,7 @@ struct replay {
   size_t held_before, held_after; /* of the budget, by other replays */
   size_t asked;         /* for this many checkpoints by an annotation, or 0 */
   bool is_in_step;      /* with other processes, so the schedule may depend on `steps` and `slots` alone */
+  bool keeps_tape;      /* of a first run that records, so long as replaying would not be faster */
 
   struct journal at_end; /* of the loop, which writes no other ranges */
   struct checkpoint *top, *spare, *final;
@@ -31,6 +32,8 @@ struct replay {
 
 /* A group's tape should outweigh the copying of checkpoints, and stay in the cache. */
 enum { SMALLEST_GROUP_BYTES = 256 << 10, STATES_PER_GROUP = 4 };
+/* With no budget, a replay is faster than a tape that has left the cache, if its own work stays there. */
+enum { LARGEST_KEPT_TAPE = 4 << 20, LARGEST_QUICK_STATE = 256 << 10, SLOTS_WITHOUT_BUDGET = 256 };
 
 static size_t least(size_t a, size_t b) { return a < b ? a : b; }
 static size_t state_size(const struct replay *r) { return __adcc_checkpoint_size(&r->journal.written); }
@@ -43,6 +46,7 @@ static size_t bytes_held(const struct replay *r, size_t checkpoints) {
 /* Leaves a quarter of what is free to the tape. */
 static size_t slots_that_fit(const struct context *c, const struct replay *r) {
   if (r->asked) return r->asked - 1;
+  if (!c->budget) return SLOTS_WITHOUT_BUDGET;
   size_t taken = bytes_held(r, 0) + r->tape_mark;
   return taken < c->budget ? (c->budget - taken) / 4 * 3 / state_size(r) : 0;
 }
@@ -85,9 +89,12 @@ OUTLINE bool __adcc_replay_yield(struct context *c) {
   return true;
 }
 
+static void ignore_writes(struct replay *r) { r->recent = (struct range){NULL, (char *)UINTPTR_MAX}; }
+
 OUTLINE static void note_write(struct context *c, struct replay *r, struct range range) {
   if ((r->recent = __adcc_journal_find(&r->journal, range)).end) return;
   if ((char *)__builtin_frame_address(0) <= range.start && range.start < r->frame) return;
+  if (r->keeps_tape && r->journal.written.bytes + (range.end - range.start) > LARGEST_QUICK_STATE) return ignore_writes(r);
   __adcc_journal_add(c, &r->journal, range);
   thin_out(c, r);
 }
@@ -101,10 +108,10 @@ INLINE void __adcc_replay_touch(struct context *c, void *address, size_t bytes) 
 
 INLINE bool __adcc_replay_is_rerunning(struct context *c) { return c->replay && c->replay->is_rerunning; }
 
-OUTLINE void __adcc_replay_open(struct context *c, size_t asked, bool is_in_step, const char *complaint) {
+OUTLINE void __adcc_replay_open(struct context *c, size_t asked, bool is_in_step, bool records, const char *complaint) {
   struct replay *r = __adcc_shadow_new(c, sizeof *r), *earlier = c->replay;
   *r = (struct replay){.earlier = earlier, .complaint = complaint, .frame = __builtin_frame_address(0), .asked = asked,
-                       .is_in_step = is_in_step, .interval = 1, .group = 1};
+                       .is_in_step = is_in_step, .keeps_tape = records, .interval = 1, .group = 1};
   if (earlier) earlier->later = r, r->held_before = bytes_held(earlier, earlier->count);
   c->replay = r;
 }
@@ -113,21 +120,24 @@ OUTLINE void __adcc_replay_open(struct context *c, size_t asked, bool is_in_step
 OUTLINE void __adcc_replay_step(struct context *c) {
   struct replay *r = c->replay;
   if (!r->steps) r->tape_mark = __adcc_tape_used(c);
-  __adcc_rewind_tape(c, r->tape_mark);
-  if (!r->steps || (!(r->steps & (r->interval - 1)) && !r->is_in_step && slots_that_fit(c, r) > 1))
+  if (r->recent.end != (char *)UINTPTR_MAX && __adcc_tape_used(c) - r->tape_mark > LARGEST_KEPT_TAPE) r->keeps_tape = false;
+  if (!r->keeps_tape) __adcc_rewind_tape(c, r->tape_mark);
+  if (!r->steps || (!(r->steps & (r->interval - 1)) && !r->is_in_step && !r->keeps_tape && slots_that_fit(c, r) > 1))
     push_checkpoint(c, r, r->steps), thin_out(c, r);
   r->steps++;
 }
 
 OUTLINE void __adcc_replay_close(struct context *c) {
   struct replay *r = c->replay;
+  if (r->keeps_tape) return ignore_writes(r);
   __adcc_rewind_tape(c, r->tape_mark);
   r->at_end = __adcc_journal_copy(c, &r->journal);
 }
 
 OUTLINE void __adcc_replay_begin(struct context *c) {
   struct replay *r = c->replay;
-  r->is_rerunning = true, r->recent = (struct range){NULL, (char *)UINTPTR_MAX}, r->action = REVERSE;
+  r->is_rerunning = true, ignore_writes(r), r->action = REVERSE;
+  if (r->keeps_tape) return (void)(r->recorded = r->steps);
   thin_out(c, r);
   r->slots = least(slots_that_fit(c, r), r->steps);
   share_budget(c, r, r->slots);
@@ -152,11 +162,12 @@ static void restore_top(struct replay *r) {
 
 /* An earlier replay goes on from the state in which this one began. The first puts the final state back. */
 static enum action finish(struct context *c, struct replay *r) {
+  c->replay = r->earlier;
+  if (r->keeps_tape) return DONE;
   restore_top(r);
   for (struct replay *each = r; !r->earlier && each; each = each->later) __adcc_checkpoint_restore(each->final);
   __adcc_shadow_free((char *)r->spare);
   if (r->earlier) r->earlier->held_after = bytes_held(r, 0) - r->held_before;
-  c->replay = r->earlier;
   return DONE;
 }
 

@@ -18,3 +18,16 @@ says 'overlap.c:13:[0-9]+: remark: loop is taped.* up to 32 bytes an iteration'
 
 adcc -O2 -I"$tests" -c "$tests/c/eager_sums.c" 2> report.txt
 [ ! -s report.txt ] || fail "a report was printed unasked"
+
+adcc -O2 --ad-report -I"$tests" -c "$tests/plans/batches.c" 2> report.txt
+for line in 13 24 38 49 63; do says "batches.c:$line:[0-9]+: remark: loop runs in batches"; done
+says 'batches.c:49:[0-9]+: remark: loop is reversed eagerly'
+for line in 103 110; do says "batches.c:$line:[0-9]+: remark: loop is not batched"; done
+
+adcc -O2 --ad-report -I"$tests" -c "$tests/plans/factorisations.c" 2> report.txt
+[ "$(grep -c 'factorisations.c:19: remark: .*reloaded after undoing' report.txt)" = 1 ] || fail "only the private factor is undone"
+says 'factorisations.c:44: remark: .*reloaded after undoing'
+says 'factorisations.c:57: remark: .*read from a snapshot'
+
+adcc -O2 --ad-report -I"$tests" -c "$tests/plans/stages.c" 2> report.txt
+says 'stages.c:8:[0-9]+: remark: loop is replayed from checkpoints if'

@@ -5,7 +5,7 @@
 //! object here, since arguments and exposed variables may overlap.
 
 use super::{Facts, ObjectId, Origin, Shape};
-use crate::ir::{Block, Function, LoopId, Map, Op, Set, Value};
+use crate::ir::{Block, Function, LoopId, Map, Op, OrderedMap, OrderedSet, Set, Value};
 use crate::prepare::{Callee, Instance};
 use crate::request::{ArrayRule, Part, flags};
 use crate::rules::Effect;
@@ -33,12 +33,22 @@ pub struct Lifetime {
     pub objects: Vec<ObjectId>,
 }
 
+/// A class of objects that the request makes, and that nothing can see after it.
+#[derive(Default)]
+pub struct PrivateArray {
+    pub objects: OrderedSet<ObjectId>,
+    /// What the root does with them, in order. Calls count among the writes.
+    pub loads: Vec<Value>,
+    pub writes: Vec<Value>,
+}
+
 #[derive(Default)]
 pub struct Overwrites {
     /// For each load that may be repeated at all.
     pub lifetimes: Map<Value, Lifetime>,
     /// For each load and store: the class of its shadow.
     pub classes: Map<Value, Class>,
+    pub private_arrays: Vec<PrivateArray>,
     /// The operands of calls with an array rule whose contents stay as the reverse rule must see them.
     pub lasting_arrays: Set<(Value, usize)>,
     /// The objects that a reverse rule reads in place, so that their frees must wait. Linearisation adds them.
@@ -63,7 +73,14 @@ impl Overwrites {
         writes.summarise();
         let (stale, lasting_arrays) = writes.stale_loads();
         let lifetimes = writes.lifetimes(&stale);
-        Overwrites { lifetimes, classes: writes.classes(), lasting_arrays, read_by_rules: Set::default() }
+        let classes = writes.classes();
+        Overwrites {
+            lifetimes,
+            private_arrays: writes.private_arrays(&classes),
+            classes,
+            lasting_arrays,
+            read_by_rules: Set::default(),
+        }
     }
 }
 
@@ -217,7 +234,7 @@ impl Writes<'_> {
         for team in program.functions().filter(|function| function.note(crate::rules::openmp::TEAM).is_some()) {
             after_return.insert(team, self.by_function[&team].clone());
         }
-        let mut pending: crate::ir::OrderedSet<Function> = program.instances.keys().rev().copied().collect();
+        let mut pending: OrderedSet<Function> = program.instances.keys().rev().copied().collect();
         while let Some(function) = pending.pop() {
             let cfg = program.cfg(function);
             let mut from_start: Map<Block, Written> = Map::default();
@@ -287,6 +304,33 @@ impl Writes<'_> {
             }
         }
         lifetimes
+    }
+
+    fn private_arrays(&self, classes: &Map<Value, Class>) -> Vec<PrivateArray> {
+        let (facts, cfg) = (self.facts, self.facts.program.cfg(self.facts.program.root()));
+        let is_foreign = |&object: &ObjectId| {
+            !matches!(facts.origin(object), Origin::Heap(_) | Origin::Stack(_)) || self.key(object) != object.0
+        };
+        let (seen, instructions) = (facts.reachable(facts.objects().filter(is_foreign)), cfg.live_instructions());
+        let mut arrays: OrderedMap<Class, PrivateArray> = OrderedMap::default();
+        for (&access, &class) in instructions.iter().filter_map(|at| Some((at, classes.get(at)?))) {
+            let array = arrays.entry(class).or_default();
+            array.objects.extend(self.objects(access.address()));
+            array.loads.extend((access.op() == Op::Load).then_some(access));
+        }
+        arrays.retain(|_, array| array.objects.iter().all(|at| !seen.contains(at) && !self.temporary.contains(at)));
+        let owners: Map<usize, usize> = arrays
+            .values()
+            .zip(0..)
+            .flat_map(|(array, index)| array.objects.iter().map(move |at| (at.0, index)))
+            .collect();
+        for instruction in instructions {
+            let mut written = Written::new();
+            self.add_writes(instruction, &mut written);
+            let hit: Set<usize> = written.ones().filter_map(|bit| owners.get(&(bit / 2)).copied()).collect();
+            hit.into_iter().for_each(|index| arrays[index].writes.push(instruction));
+        }
+        arrays.into_values().collect()
     }
 
     /// Objects that one access can reach share a class.

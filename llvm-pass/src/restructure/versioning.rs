@@ -66,9 +66,10 @@ impl Nest {
         }
         let is_reread =
             |load: &Walk| (1..cfg.depth(load.access.block()) + 1 - cfg[id].depth).contains(&load.loops.len());
-        stencils.retain(|base, loads| {
-            (loads.len() > 1 || is_reread(&loads[0])) && stores.iter().all(|(written, _)| written != base)
-        });
+        // Of the array that it updates, a nest may spare a row that it reads again and again, as an elimination does.
+        let is_written = |base: &Value| stores.iter().any(|(written, _)| written == base);
+        stencils.iter_mut().filter(|(base, _)| is_written(base)).for_each(|(_, loads)| loads.retain(is_reread));
+        stencils.retain(|_, loads| loads.len() > 1 || loads.iter().any(is_reread));
         let is_active = instructions.iter().any(|&at| activity.of(at).wants_derivative());
         let is_small = stores.len() * stencils.values().map(Vec::len).sum::<usize>() <= MOST_ACCESSES;
         (is_active && is_small && !stencils.is_empty()).then(|| Nest {

@@ -43,7 +43,8 @@ fn defer_free(free: Value, context: Value) {
 }
 
 fn reloaded_objects<'a>(plan: &'a plan::Plan, overwrites: &'a Overwrites) -> impl Iterator<Item = ObjectId> + 'a {
-    plan.reloads().flat_map(|load| overwrites.lifetimes[&load].objects.iter().copied())
+    let reloaded = plan.reloads().flat_map(|load| &overwrites.lifetimes[&load].objects);
+    reloaded.chain(plan.logs.iter().flat_map(|log| &log.objects)).copied()
 }
 
 /// Which loops may be reversed from checkpoints.

@@ -13,6 +13,9 @@ fn describe_loop(code: &LinearCode, plan: &Plan, id: LoopId) -> Option<Remark> {
     let (cfg, module) = (&code.cfg, code.sweep.function.module());
     let schedule = match plan.obstacles.get(&id) {
         _ if code.eager.contains(&id) => "loop is reversed eagerly, an iteration at a time".to_owned(),
+        _ if code.replayed.contains(&id) && plan.replay.is_tentative => {
+            "loop is replayed from checkpoints if its state is small and its tape is not".to_owned()
+        }
         _ if code.replayed.contains(&id) => "loop is replayed from checkpoints".to_owned(),
         Some(obstacle) => format!("loop is taped, not eager: {obstacle}"),
         None => plan.loops.contains_key(&cfg[id].header).then(|| "loop is taped".to_owned())?,
@@ -43,6 +46,9 @@ pub fn describe(code: &LinearCode, plan: &Plan) -> Vec<Remark> {
         match recipe {
             Recipe::Store => count(value, "bytes stored", module.size_of(value.ty())),
             Recipe::Snapshot { .. } => count(value, "read from a snapshot", 1),
+            Recipe::Repeat if plan.logs.iter().any(|log| log.loads.contains(&value)) => {
+                count(value, "reloaded after undoing stores", 1)
+            }
             Recipe::Repeat if value.op() == Op::Load => count(value, "reloaded", 1),
             Recipe::Repeat if value.ty().is_real() => count(value, "recomputed", 1),
             _ => {}

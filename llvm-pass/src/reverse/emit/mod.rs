@@ -78,7 +78,9 @@ pub fn define(code: &LinearCode, plan: &Plan, reversals: &Map<Function, Function
     let emitter = Emitter { code, plan, tape: tape::Layout::new(code, plan, sites), reversals };
     let recorder = if code.is_root { reversal } else { sweep.sibling("record", sweep.global_type()) };
     let parameters = sweep.parameters().into_iter().zip(recorder.parameters()).collect();
-    let is_skipped = |at: Value| plan.tape_only.contains(&at) && code.replayed_loop_of(at.block()).is_some();
+    let is_skipped = |at: Value| {
+        plan.tape_only.contains(&at) && !plan.replay.is_tentative && code.replayed_loop_of(at.block()).is_some()
+    };
     let recording = Recording::run(&emitter, Region(&code.cfg.blocks), recorder, parameters, is_skipped);
     recording.record(None);
     if code.is_root {

@@ -39,12 +39,17 @@ impl<'a> Recording<'a> {
         Builder::before(self.block(block).terminator())
     }
 
-    /// The blocks that are in the given replayed loop, or in none.
+    /// The blocks that are recorded along with the given replayed loop, or with the first run.
     fn blocks_in(&self, replayed: Option<LoopId>) -> impl Iterator<Item = Block> + '_ {
-        self.region.0.iter().copied().filter(move |&block| self.emitter.code.replayed_loop_of(block) == replayed)
+        let Emitter { code, plan, .. } = self.emitter;
+        self.region
+            .0
+            .iter()
+            .copied()
+            .filter(move |&block| plan.replay.is_tentative || code.replayed_loop_of(block) == replayed)
     }
 
-    /// Makes the run a recording. A replayed loop is only recorded when it is replayed.
+    /// Makes the run a recording.
     pub fn record(&self, replayed: Option<LoopId>) {
         let Emitter { code, plan, tape, .. } = self.emitter;
         for (block, record) in self.blocks_in(replayed).filter_map(|block| Some((block, tape.records.get(&block)?))) {

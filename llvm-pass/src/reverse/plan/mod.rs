@@ -9,6 +9,7 @@ mod recipes;
 mod replay;
 mod route;
 mod snapshots;
+mod undo;
 
 pub use recipes::Recipe;
 pub use route::{Back, LoopPlan};
@@ -17,7 +18,7 @@ use super::Checkpoints;
 use super::linear::LinearCode;
 use crate::analysis::Overwrites;
 use crate::diagnostic::Diagnostic;
-use crate::forward::Sites;
+use crate::forward::{Linear, Sites};
 use crate::ir::{Block, Evolution, LoopId, Map, Op, OrderedMap, Set, Value};
 use recipes::Recipes;
 use replay::ReplayPlan;
@@ -33,6 +34,7 @@ pub struct Plan {
     pub replay: ReplayPlan,
     /// The instructions that copy arrays to the tape, which a run without a tape leaves out.
     pub tape_only: Set<Value>,
+    pub logs: Vec<undo::UndoLog>,
     pub recipes: OrderedMap<Value, Recipe>,
     /// The values that the reverse sweep obtains on reaching a block. Stored ones are recorded at that block's end.
     pub obtained: Map<Block, Vec<Value>>,
@@ -47,7 +49,7 @@ fn needs(
     let mut needs = Vec::new();
     for (&block, back) in route {
         for instruction in code.linear_in(block) {
-            let first = usize::from(instruction.op() == Op::Store);
+            let first = usize::from(matches!(code.role(instruction), Some(Linear::Store)));
             needs.extend(instruction.operands().skip(first).filter(|&at| !code.is_linear(at)).map(|at| (at, block)));
         }
         match *back {
@@ -82,6 +84,7 @@ fn homes(code: &LinearCode, value: Value, uses: &[Block]) -> Vec<Block> {
 pub struct Schedules {
     obstacles: OrderedMap<LoopId, eager::Obstacle>,
     replay: ReplayPlan,
+    may_undo: bool,
 }
 
 /// Decides which loops of the root, the first of `codes`, are eager or replayed. Returns each sweep's schedules, and the
@@ -99,16 +102,18 @@ pub fn schedule(
         Schedules { obstacles: obstacles.unwrap_or_default(), ..Schedules::default() }
     };
     let mut schedules: Vec<Schedules> = codes.iter_mut().map(of).collect();
-    let unbounded = replay::choose(codes, &annotated, checkpoints)?;
-    let (replay, frees) = replay::instrument(codes, &annotated, sites);
-    schedules[0].replay = ReplayPlan { unbounded, ..replay };
+    let chosen = replay::choose(codes, &annotated, checkpoints, (choice == crate::Plan::Auto).then_some(overwrites))?;
+    let (replay, frees) = replay::instrument(codes, &annotated, chosen, sites);
+    schedules[0].replay = replay;
+    schedules[0].may_undo =
+        choice == crate::Plan::Auto && checkpoints != Checkpoints::Never && codes[0].replayed.is_empty();
     Ok((schedules, frees))
 }
 
 impl Plan {
     pub fn new(
         code: &mut LinearCode,
-        Schedules { obstacles, replay }: Schedules,
+        Schedules { obstacles, replay, may_undo }: Schedules,
         overwrites: &Overwrites,
         choice: crate::Plan,
         sites: &Sites,
@@ -126,24 +131,30 @@ impl Plan {
             (cut::choose(code, &options, needed.iter().map(|&(value, _)| value)), needed)
         };
 
-        // A first choice, as if every snapshot were at hand, shows which of them to take.
-        let offered = if is_clever { snapshots::candidates(code, overwrites, &evolution, &loops) } else { Vec::new() };
+        // A first choice, as if every snapshot and log were at hand, shows which of them to take.
+        let mut offered =
+            if is_clever { snapshots::candidates(code, overwrites, &evolution, &loops) } else { Vec::new() };
+        let mut logs = if may_undo { undo::candidates(code, overwrites, &route, &offered) } else { Vec::new() };
+        let repeated = |logs: &[undo::UndoLog]| {
+            Map::from_iter(logs.iter().flat_map(|log| &log.loads).map(|&load| (load, Recipe::Repeat)))
+        };
         let nothing = code.sweep.function.module().i64(0);
         let imagined = offered
             .iter()
             .flat_map(|snapshot| snapshot.loads())
             .map(|load| (load, Recipe::Snapshot { copy: nothing, origin: nothing }));
-        let (mut recipes, mut needed) = choose(code, &imagined.collect());
-        if !offered.is_empty() {
-            let mut taken = Map::default();
-            for snapshot in offered.iter().filter(|snapshot| {
-                snapshot.loads().any(|load| matches!(recipes.get(&load), Some(Recipe::Snapshot { .. })))
-            }) {
+        let (mut recipes, mut needed) = choose(code, &imagined.chain(repeated(&logs)).collect());
+        if !offered.is_empty() || !logs.is_empty() {
+            logs.retain(|log| log.loads.iter().any(|load| matches!(recipes.get(load), Some(Recipe::Repeat))));
+            offered.retain(|copy| copy.loads().any(|load| matches!(recipes.get(&load), Some(Recipe::Snapshot { .. }))));
+            let mut taken = repeated(&logs);
+            for snapshot in offered {
                 if let Some((recipe, calls)) = snapshot.take(code, &evolution, sites) {
                     taken.extend(snapshot.loads().map(|load| (load, recipe)));
                     tape_only.extend(calls);
                 }
             }
+            logs.iter().for_each(|log| log.keep(code));
             (recipes, needed) = choose(code, &taken);
         }
 
@@ -159,7 +170,7 @@ impl Plan {
                     .for_each(|ingredient| uses.entry(ingredient).or_default().push(home));
             }
         }
-        Plan { route, loops, obstacles, replay, tape_only, recipes, obtained }
+        Plan { route, loops, obstacles, replay, tape_only, logs, recipes, obtained }
     }
 
     /// The loads that the reverse sweep repeats.

@@ -4,36 +4,45 @@ use super::effects::Deed;
 use super::{ReplayPlan, blocks_since, reached_from};
 use crate::diagnostic::Diagnostic;
 use crate::forward::{ALLOCATION, Linear, MEMORY_CLASS, Sites};
-use crate::ir::{Builder, Cfg, Evolution, Function, LoopId, Map, Op, OrderedMap, OrderedSet, Set, Value};
+use crate::ir::{Builder, Cfg, Evolution, Function, LoopId, Map, Op, OrderedMap, OrderedSet, Scev, Set, Value};
 use crate::request::{ArrayRule, flags};
 use crate::reverse::linear::LinearCode;
 use crate::rules::Allocator;
 use crate::runtime;
 
-/// A store with a longer step would make mostly unwritten bytes part of the state.
-const LONGEST_DENSE_STEP: i64 = 64;
+/// Longer gaps would make mostly unwritten bytes part of the state.
+const LONGEST_GAP: i64 = 56;
+
+/// The first address, the step and the back edges of a loop of stores that leaves gaps of at most `gap` bytes.
+pub fn dense_walk(cfg: &Cfg, evolution: &Evolution, store: Value, gap: i64) -> Option<(Scev, i64, Scev)> {
+    let id = cfg.loop_of(store.block())?;
+    let (header, size) = (cfg[id].header, store.function().module().size_of(store.accessed_type()) as i64);
+    let can_abort = cfg[id].blocks.iter().flat_map(|block| block.successors()).any(|next| !cfg.is_live(next));
+    let ((start, step), back_edges) =
+        (evolution.affine(evolution.of(store.address()), header)?, evolution.back_edges(header)?);
+    let is_known =
+        [start, back_edges].into_iter().all(|part| evolution.can_expand(part, cfg.preheader(id).terminator()));
+    let is_regular = is_known && !can_abort && cfg.dominates(store.block(), cfg.latch(id));
+    step.as_int().filter(|step| is_regular && step.abs() <= size + gap).map(|step| (start, step, back_edges))
+}
 
 /// Where to report a store, its first address and its length. A dense loop of stores is reported once, before it.
-fn extent(cfg: &Cfg, evolution: &Evolution, store: Value, is_replayed: impl Fn(LoopId) -> bool) -> (Value, [Value; 2]) {
-    let module = store.function().module();
-    let size = module.size_of(store.accessed_type()) as i64;
+fn extent(code: &LinearCode, evolution: &Evolution, store: Value, gap: i64) -> (Value, [Value; 2]) {
+    let (cfg, module) = (&code.cfg, store.function().module());
+    let size = module.i64(module.size_of(store.accessed_type()) as i64);
     // The gaps between links hold adjoints, which no checkpoint may put back.
-    let longest = if store.tag(MEMORY_CLASS).is_some() { LONGEST_DENSE_STEP.max(size) } else { size };
+    let gap = if store.tag(MEMORY_CLASS).is_some() { gap } else { 0 };
     let whole_loop = |id: LoopId| {
-        let (header, before) = (cfg[id].header, cfg.preheader(id).terminator());
-        let can_abort = cfg[id].blocks.iter().flat_map(|block| block.successors()).any(|next| !cfg.is_live(next));
-        let (start, step) = evolution.affine(evolution.of(store.address()), header)?;
-        let is_dense = |step: &i64| step.abs() <= longest && !can_abort && cfg.dominates(store.block(), cfg.latch(id));
-        let step = step.as_int().filter(is_dense)?;
-        let (first, back_edges) =
-            (evolution.expand(start, before)?, evolution.expand(evolution.back_edges(header)?, before)?);
+        let ((start, step, back_edges), before) =
+            (dense_walk(cfg, evolution, store, gap)?, cfg.preheader(id).terminator());
+        let (first, back_edges) = (evolution.expand(start, before)?, evolution.expand(back_edges, before)?);
         let builder = Builder::before(before);
         let [span, lead] =
             [step.abs(), step.min(0)].map(|bytes| builder.binary(Op::Mul, back_edges, module.i64(bytes)));
-        Some((before, [builder.offset(first, lead), builder.binary(Op::Add, span, module.i64(size))]))
+        Some((before, [builder.offset(first, lead), builder.binary(Op::Add, span, size)]))
     };
-    let own_loop = cfg.loop_of(store.block()).filter(|&id| !is_replayed(id));
-    own_loop.and_then(whole_loop).unwrap_or((store, [store.address(), module.i64(size)]))
+    let own_loop = cfg.loop_of(store.block()).filter(|id| !code.replayed.contains(id));
+    own_loop.and_then(whole_loop).unwrap_or((store, [store.address(), size]))
 }
 
 fn touch(builder: &Builder, context: Value, [start, bytes]: [Value; 2]) -> Value {
@@ -104,7 +113,11 @@ fn bracket(root: &LinearCode, id: LoopId, asked: Option<Value>, is_in_step: bool
     let at_least_one =
         |count: Value| entering.call(module.intrinsic("llvm.smax", &[count.ty()]), &[count, count.ty().int(1)]);
     let asked = asked.map_or(module.i64(0), |count| entering.resize_int(at_least_one(count), module.int(64), false));
-    runtime::call(&entering, "replay_open", &[context, asked, module.bool(is_in_step), complaint]);
+    runtime::call(
+        &entering,
+        "replay_open",
+        &[context, asked, module.bool(is_in_step), module.bool(plan.is_tentative), complaint],
+    );
     let (stepping, mut carried) = (Builder::before(header.first_ordinary()), Vec::new());
     for phi in header.phis().into_iter().filter(|&phi| !root.is_linear(phi)) {
         let slot = entering.slot(phi.ty());
@@ -121,9 +134,10 @@ fn bracket(root: &LinearCode, id: LoopId, asked: Option<Value>, is_in_step: bool
 pub fn instrument(
     codes: &mut [LinearCode],
     annotated: &OrderedMap<LoopId, Value>,
+    mut plan: ReplayPlan,
     sites: &Sites,
 ) -> (ReplayPlan, Set<Value>) {
-    let (mut plan, mut frees, replayed) = (ReplayPlan::default(), Set::default(), codes[0].replayed.clone());
+    let (mut frees, replayed) = (Set::default(), codes[0].replayed.clone());
     let Some(&first) = replayed.first() else { return (plan, frees) };
     let indices: Map<Function, usize> =
         codes.iter().zip(0..).map(|(code, index)| (code.sweep.function, index)).collect();
@@ -146,7 +160,7 @@ pub fn instrument(
         let writes = match deed {
             Deed::Store if code.is_root || instruction.address().gep_base().op() != Op::Alloca => {
                 let evolution = evolutions.entry(function).or_insert_with(|| Evolution::new(function));
-                vec![extent(&code.cfg, evolution, *instruction, |id| code.replayed.contains(&id))]
+                vec![extent(code, evolution, *instruction, if plan.is_tentative { 0 } else { LONGEST_GAP })]
             }
             Deed::Writes(ranges) => ranges.iter().map(|&range| (*instruction, range)).collect(),
             _ => Vec::new(),

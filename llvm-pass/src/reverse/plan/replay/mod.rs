@@ -7,6 +7,7 @@
 //! 2. Every write from the loop's start to the end of the request is seen here, and is reported before it happens.
 //!    Putting those bytes back then restores all that the loop read. Frees wait until the request ends.
 
+mod cost;
 mod effects;
 mod instrument;
 
@@ -14,6 +15,7 @@ pub use instrument::instrument;
 
 use super::LoopPlan;
 use super::eager::{Obstacle, carries_state};
+use crate::analysis::Overwrites;
 use crate::diagnostic::Diagnostic;
 use crate::ir::{Block, Function, LoopId, Map, OrderedMap, OrderedSet, Set, Value};
 use crate::reverse::Checkpoints;
@@ -26,6 +28,8 @@ pub struct ReplayPlan {
     pub carried: Map<LoopId, Vec<(Value, Value)>>,
     /// What only the first run does in the root.
     pub first_run_only: Set<Value>,
+    /// Whether the first run records too, so that the runtime can do without the replay.
+    pub is_tentative: bool,
     /// Under a budget: why a loop is not replayed.
     pub unbounded: Vec<(LoopId, Obstacle)>,
 }
@@ -125,12 +129,13 @@ pub fn annotated(codes: &[LinearCode]) -> Result<OrderedMap<LoopId, Value>, Diag
     Ok(loops)
 }
 
-/// Marks the annotated loops, and under a budget the time loops. Returns why a time loop cannot be replayed.
+/// Marks the annotated loops, and the time loops under a budget or where that is faster.
 pub fn choose(
     codes: &mut [LinearCode],
     annotated: &OrderedMap<LoopId, Value>,
     checkpoints: Checkpoints,
-) -> Result<Vec<(LoopId, Obstacle)>, Diagnostic> {
+    overwrites: Option<&Overwrites>,
+) -> Result<ReplayPlan, Diagnostic> {
     let (root, cfg) = (&codes[0], &codes[0].cfg);
     let has_work = |id: &LoopId| cfg[*id].blocks.iter().any(|&block| root.linear_in(block).next().is_some());
     let holds_annotated =
@@ -170,7 +175,13 @@ pub fn choose(
         }
         least_depth = Some(depth(id));
     }
+    let is_faster = |&id: &LoopId| {
+        overwrites.is_some_and(|it| carries_state(root, id) && cost::pays(root, it, id)) && check(codes, id).is_ok()
+    };
+    let is_free = checkpoints == Checkpoints::Annotated && chosen.is_empty();
+    let tentative = cfg.loops().filter(|id| is_free && is_open(id)).find(is_faster);
+    chosen.extend(tentative);
     chosen.sort();
     codes[0].replayed = chosen;
-    Ok(unbounded)
+    Ok(ReplayPlan { unbounded, is_tentative: tentative.is_some(), ..ReplayPlan::default() })
 }

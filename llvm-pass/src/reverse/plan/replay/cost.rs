@@ -1,0 +1,54 @@
+//! Whether a replay is faster than a tape, where no budget asks for one.
+//!
+//! It is where a step has several stages, and does so little arithmetic, all of it in vectors, that running it again costs less than the tape's
+//! trip to main memory and back. The runtime still keeps the tape if that turns out small, or the state large.
+
+use super::effects::Deed;
+use super::instrument::dense_walk;
+use crate::analysis::Overwrites;
+use crate::ir::{Evolution, LoopId, Op, Set, Value};
+use crate::reverse::linear::LinearCode;
+use crate::rules::{Price, ScalarRule};
+
+/// The operations for each recorded value up to which recomputing wins.
+const MOST_OPERATIONS: usize = 8;
+
+/// How many arrays the inner loops would copy to the tape: those that slopes read, and that are overwritten later.
+fn recorded_arrays(code: &LinearCode, overwrites: &Overwrites, instructions: &[Value]) -> usize {
+    let is_factor = |value: &Value| value.is_instruction() && value.ty().is_real() && !code.is_linear(*value);
+    let linear = instructions.iter().filter(|&&at| code.is_linear(at));
+    let mut pending: Vec<Value> = linear.flat_map(|at| at.operands()).filter(is_factor).collect();
+    let (mut seen, mut arrays) = (Set::from_iter(pending.iter().copied()), Set::default());
+    while let Some(value) = pending.pop() {
+        if value.op() != Op::Load {
+            pending.extend(value.operands().filter(|at| value.op() != Op::Phi && is_factor(at) && seen.insert(*at)));
+        } else if code.cfg.depth(value.block()) > 1 && overwrites.lifetimes.get(&value).is_none_or(|it| !it.lasts) {
+            arrays.insert((value.block(), value.address().gep_base()));
+        }
+    }
+    arrays.len()
+}
+
+pub fn pays(code: &LinearCode, overwrites: &Overwrites, id: LoopId) -> bool {
+    let cfg = &code.cfg;
+    let all = cfg[id].blocks.iter().flat_map(|block| block.instructions());
+    let (inner, own): (Vec<Value>, Vec<Value>) = all.partition(|at| cfg.depth(at.block()) > 1);
+    let is_own_work = |at: &&Value| !code.is_linear(**at) && !code.sweep.slopes.contains(*at);
+    let prices =
+        Vec::from_iter(inner.iter().filter(is_own_work).filter_map(|&at| ScalarRule::of(at)).map(ScalarRule::price));
+    let (arrays, is_sum) =
+        (recorded_arrays(code, overwrites, &inner), |at: &Value| at.op() == Op::Phi && at.ty().is_real());
+    let is_light = arrays > 1
+        && prices.len() <= MOST_OPERATIONS * arrays
+        && prices.iter().all(|&price| price == Price::Addition)
+        && !inner.iter().any(is_sum);
+    let evolution = is_light.then(|| Evolution::new(code.sweep.function));
+    // The bytes between sparse stores could be another thread's.
+    let is_cheap_to_report = |&at: &Value| match Deed::of(at, &Set::default()) {
+        Deed::Store if cfg.depth(at.block()) > 1 => {
+            evolution.as_ref().and_then(|it| dense_walk(cfg, it, at, 0)).is_some()
+        }
+        deed => matches!(deed, Deed::Harmless | Deed::Store) || at.callee().is_some_and(|callee| callee.is_intrinsic()),
+    };
+    is_light && inner.iter().chain(&own).filter(is_own_work).all(is_cheap_to_report)
+}

@@ -1,0 +1,66 @@
+//! Tapes what stores overwrite instead of what loads read, where an array is read far more often than it is written, as
+//! in a factorisation or a sparse product. The reverse sweep undoes each store as it passes it, so a load can be
+//! repeated.
+//!
+//! Legal if:
+//! 1. The array is the request's own and nothing sees it afterwards, since it ends up with its old contents.
+//! 2. Every write that may follow such a load is a plain store in the root, which is reversed in its turn: not in an
+//!    eager loop, and with no replay in the request.
+//! 3. The load's own loop does not write the array. The value leaves that loop only through a phi, which is never
+//!    recomputed, so the load is repeated while the array is as it was.
+
+use super::Back;
+use super::snapshots::Snapshot;
+use crate::analysis::{ObjectId, Overwrites};
+use crate::forward::{Linear, MEMORY_CLASS, PRIMAL_CLASS};
+use crate::ir::{Block, Builder, Op, OrderedMap, Set, Value};
+use crate::reverse::linear::LinearCode;
+
+#[derive(Debug)]
+pub struct UndoLog {
+    pub objects: Vec<ObjectId>,
+    pub loads: Vec<Value>,
+    stores: Vec<Value>,
+}
+
+impl UndoLog {
+    pub fn keep(&self, code: &mut LinearCode) {
+        for &store in &self.stores {
+            let builder = Builder::before(store);
+            let old = builder.load(store.accessed_type(), store.address());
+            let undo = builder.store(old, store.address());
+            for access in [old, undo] {
+                access.set_alignment(store.alignment());
+                access.set_tag(MEMORY_CLASS, PRIMAL_CLASS);
+            }
+            code.add(undo, Some(Linear::Backward));
+        }
+    }
+}
+
+/// The logs that would be shorter than the tape of the loads that no snapshot serves.
+pub fn candidates(
+    code: &LinearCode,
+    overwrites: &Overwrites,
+    route: &OrderedMap<Block, Back>,
+    snapshots: &[Snapshot],
+) -> Vec<UndoLog> {
+    let (cfg, copied) = (&code.cfg, Set::from_iter(snapshots.iter().flat_map(Snapshot::loads)));
+    let is_helped =
+        |load: &Value| overwrites.lifetimes.get(load).is_some_and(|it| !it.lasts && !it.constant_in.is_empty());
+    let is_undoable = |store: &Value| {
+        let is_reversed = route.contains_key(&store.block()) && code.stepwise_loop_of(store.block()).is_none();
+        store.op() == Op::Store && store.is_plain_access() && is_reversed
+    };
+    let depth = |access: &Value| cfg.depth(access.block());
+    let logs = overwrites.private_arrays.iter().filter_map(|array| {
+        let loads: Vec<Value> = array.loads.iter().copied().filter(is_helped).collect();
+        let outermost = cfg.loops_around(loads.first()?.block()).last()?;
+        let may_follow = |write: &Value| cfg.position(write.block()) >= cfg.position(cfg[outermost].header);
+        let stores: Vec<Value> = array.writes.iter().copied().filter(may_follow).collect();
+        let pays = loads.iter().filter(|load| !copied.contains(load)).map(depth).max() > stores.iter().map(depth).max();
+        let objects = array.objects.iter().copied().collect();
+        (pays && stores.iter().all(is_undoable)).then_some(UndoLog { objects, loads, stores })
+    });
+    logs.collect()
+}
