@@ -61,6 +61,18 @@ fn main() {
     let mut offload = Command::new(&clang);
     offload.args(["-std=gnu17", "-O2", "-fPIC", "-Wall", "-Wextra", "-Werror", "-emit-llvm", "-c", "-fno-inline"]);
     output_of(offload.arg("../runtime/offload/offload.c").arg("-o").arg(out.join("offload.bc")));
+    // Each library has two switches, whose settings end the names of its four units.
+    for (name, first, second) in [("blas", "SINGLE", "CBLAS"), ("mpi", "OPEN_MPI", "FORTRAN")] {
+        for (one, other) in [(0, 0), (0, 1), (1, 0), (1, 1)] {
+            let (unit, switches) =
+                (format!("{name}_{one}{other}"), [format!("-D{first}={one}"), format!("-D{second}={other}")]);
+            compile(
+                &format!("libraries/{name}"),
+                &unit,
+                &[&switches[0], &switches[1], "-Xclang", "-disable-llvm-passes"],
+            );
+        }
+    }
     println!("cargo:rerun-if-changed=shim");
     println!("cargo:rerun-if-changed=../runtime");
 }
