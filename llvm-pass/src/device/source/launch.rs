@@ -128,7 +128,7 @@ pub fn unshare_own_sums(kernel: Function) {
         let builder = Builder::at_end(kernel.entry());
         builder.branch(build_test(&builder, kernel, &own, &all), plain, atomic);
         builder.move_to(plain);
-        builder.locate(atomic.terminator());
+        kernel.instructions().into_iter().find(|at| !at.frames().is_empty()).inspect(|&at| builder.locate(at));
         let call = builder.call(copy, &kernel.parameters());
         call.copy_abi_attributes(*copy, 0);
         builder.ret(None);
