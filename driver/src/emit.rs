@@ -38,8 +38,9 @@ pub fn run(mut clang: Command, target: Emit, arguments: &[OsString]) -> Result<i
     let (result, scratch) = (InheritedFile::new("emitted")?, tempfile::tempdir()?);
     let destination = destination(arguments);
     // clang still sees the user's `-o`, from which `-MD` takes its names.
-    let is_kept = |word: &&OsString| !(target.joins_files() && (*word == "-c" || *word == "-S"));
+    let is_kept = |word: &&OsString| *word != "-c" && *word != "-S";
     clang.env(RESULT_VARIABLE, result.path()).args(arguments.iter().filter(is_kept)).args(target.compiler_flags());
+    clang.args((!target.joins_files()).then_some("-S"));
     match &destination {
         Some(path) => ensure!(!is_also_an_input(path, arguments), "{} is both input and output", path.display()),
         None => _ = clang.arg("-o").arg(scratch.path().join("unused")),
