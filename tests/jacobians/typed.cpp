@@ -27,7 +27,21 @@ static void residual(const Vector &x, Vector &y, double a) {
   for (size_t i = 0; i < y.size(); i++) y[i] = a * x[i] * x[i + 1];
 }
 
+// A request that can catch makes invokes of its calls, whose tapes lie on top of their caller's.
+static NOINLINE double power(double x, int n) {
+  if (n < 0) throw n;
+  try {
+    return n ? sin(x) * power(cos(x) + x, n - 1) : 1;
+  } catch (float) {
+    return 0;
+  }
+}
+
 static void lanes() {
+  double slope = 0, both[2] = {};
+  ad::reverse(power, ad::wrt(0.5, slope), 3), ad::reverse_lanes<2>(power, ad::lanes(0.5, both), 3);
+  EXPECT(both[0], slope), EXPECT(both[1], slope);
+
   Spring spring{{2, 3}, 5};
   std::vector<Spring> axes = {{{1, 0}, 0}, {{0, 0}, 1}};
   double dscale[] = {0, 1};

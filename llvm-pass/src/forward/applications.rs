@@ -239,7 +239,15 @@ impl Lineariser<'_, '_> {
             step.define(callee, part, operands.iter().copied().map(inside).collect(), given, &overlaps);
             lanes::REPEATABLE
         };
-        if !rule.has(flags::REMOTE) && !rule.shadowed().any(|array| array.is(flags::HANDLE)) && part != Part::Record {
+        // The gaps in an array that is updated in place may belong to other threads, so it cannot be restored.
+        let is_contended = |(array, _): &(Array, Value)| {
+            array.is(flags::READS) && self.shared.sharing.is_shared(self.function, array.start)
+        };
+        if !saved.iter().any(is_contended)
+            && !rule.has(flags::REMOTE)
+            && !rule.shadowed().any(|array| array.is(flags::HANDLE))
+            && part != Part::Record
+        {
             function.set_note(note, "");
         }
         (function, inputs.into_iter().collect())

@@ -40,6 +40,9 @@ struct Widener<'a> {
     roles: &'a OrderedMap<Value, Linear>,
     context: Value,
     interleaved: Set<Value>,
+    /// The calls of other sweeps, and the linear parts of those.
+    sweeps: Set<Value>,
+    linear_calls: Vec<(Value, Value)>,
     /// What differs between lanes. The scalar instructions stay in place until the end.
     twins: Set<Value>,
     /// A twin is made in one of these two forms, and converted when the other is first needed.
@@ -133,8 +136,18 @@ impl Widener<'_> {
                 let inputs: Vec<Value> = twin.arguments().into_iter().map(|at| self.array(&builder, at)).collect();
                 let result = if twin.ty().is_void() { twin.ty() } else { twin.ty().array(self.count) };
                 let ty = result.function(&inputs.iter().map(|input| input.ty()).collect::<Vec<_>>());
+                // Reverse mode wants nothing between this and an invoke, so the lanes are taken apart after it.
+                let sweep = std::iter::successors(twin.next(), |at| at.next()).find(|at| self.sweeps.contains(at));
+                let sweep = sweep.expect("it stands before its call");
                 let call = builder.call_as(ty, twin.called_value(), &inputs);
+                self.linear_calls.push((call, sweep));
                 if !result.is_void() {
+                    let next = if sweep.op() == Op::Invoke {
+                        Some(sweep.successors()[0].first_ordinary())
+                    } else {
+                        sweep.next()
+                    };
+                    twin.move_before(next.expect("a terminator follows"));
                     self.receive(twin, call);
                 }
                 return Ok(vec![call]);
@@ -193,8 +206,18 @@ pub(super) fn widen(
     }
     let (roles, apart, packed) = (std::mem::take(&mut draft.linear), Map::default(), Map::default());
     let interleaved = std::mem::take(&mut draft.interleaved);
-    let mut this =
-        Widener { count, roles: &roles, context, interleaved, twins: twins.iter().copied().collect(), apart, packed };
+    let (sweeps, linear_calls) = (draft.calls.iter().map(|call| call.call).collect(), Vec::new());
+    let mut this = Widener {
+        count,
+        roles: &roles,
+        context,
+        interleaved,
+        sweeps,
+        linear_calls,
+        twins: twins.iter().copied().collect(),
+        apart,
+        packed,
+    };
     this.spread(context, 8 * runtime::CONTEXT_WORDS);
     this.spread(table, 8 * variables);
     let received = draft.added[2..].iter_mut().chain(draft.calls.iter_mut().filter_map(|call| call.twin.as_mut()));
@@ -214,6 +237,7 @@ pub(super) fn widen(
     for call in &mut draft.calls {
         call.added[2..].iter_mut().for_each(|twin| *twin = this.array(&Builder::before(call.call), *twin));
     }
+    this.linear_calls.iter().for_each(|&(linear, sweep)| linear.move_before(sweep));
     if let Some((ret, twin)) = &mut draft.returned {
         *twin = this.array(&Builder::before(*ret), *twin);
     }
