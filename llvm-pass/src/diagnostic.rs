@@ -106,9 +106,7 @@ impl Diagnostic {
                 Some(callee) => format!("`{callee}` is called here, in `{}`", frame.function),
                 None => format!("in `{}`", frame.function),
             };
-            if !crate::rules::rust::is_library(&frame.function) {
-                self = self.step(frame.position, note);
-            }
+            self = self.step(frame.position, note);
         }
         self
     }

@@ -57,9 +57,7 @@ fn indirect_targets(program: &Program, key: &Key) -> Vec<(Value, Function, bool)
                 |origin| if let Origin::Code(target) = origin { Some((call, target, false)) } else { None },
             ),
         );
-        targets.extend(
-            program.library.address_taken.iter().filter(|_| facts.is_open(call)).map(|&target| (call, target, true)),
-        );
+        targets.extend(facts.guesses(call).into_iter().map(|target| (call, target, true)));
     }
     targets
 }

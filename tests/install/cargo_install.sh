@@ -21,3 +21,6 @@ for root in from-path from-git; do
     gives "$cube" $root/bin/adcc main.c model.c square.c
     gives "$cube" $root/bin/adcxx -x c++ main.c model.c square.c
 done
+
+# The crate `ad` travels inside the commands.
+PATH=$PWD/from-path/bin:$PATH "$tests/../examples/rust/run"

@@ -41,6 +41,8 @@ impl Facts<'_> {
     pub fn guesses(&self, call: Value) -> Vec<Function> {
         let (slot, matters) = (slot_in_table(call), self.is_open(call) && self.may_meet_reals(call));
         let candidates = self.program.library.address_taken.iter().copied().filter(|_| matters);
-        candidates.filter(|&function| slot.is_none_or(|slot| is_in_slot(function, slot))).collect()
+        // Rust's destructors are many, and are only ever called through a table.
+        let is_destructor = |function: Function| function.name().contains("4core3ptr13drop_in_place");
+        candidates.filter(|&it| slot.map_or_else(|| !is_destructor(it), |slot| is_in_slot(it, slot))).collect()
     }
 }

@@ -262,7 +262,9 @@ impl Value {
             Frame { position, function: owned_text(adcc_scope_function(scope)) }
         };
         let chain = linked(unsafe { LLVMInstructionGetDebugLoc(self.0) }, LLVMDILocationGetInlinedAt);
-        chain.filter(|&at| unsafe { LLVMDILocationGetLine(at) } != 0).map(frame).collect()
+        let frames = chain.filter(|&at| unsafe { LLVMDILocationGetLine(at) } != 0).map(frame);
+        // Every `+` and `for` in Rust lies in its library, and messages should name the user's lines.
+        frames.filter(|frame| !crate::rules::rust::is_library(&frame.function)).collect()
     }
 }
 

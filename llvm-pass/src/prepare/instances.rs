@@ -1,11 +1,8 @@
 //! Builds the private copies for one request from templates: inlines from the root down, and clones the rest.
 
-mod checks;
-pub mod iterators;
-
 use super::callees::{GUESSED_CALL, INACTIVE};
 use super::templates::Templates;
-use super::{Instance, Program, normal_form, temporaries, unwinding};
+use super::{Instance, Program, checks, iterators, normal_form, temporaries, unwinding};
 use crate::diagnostic::{Checked, Diagnostic};
 use crate::ir::{Builder, Cfg, Function, Map, OrderedMap, Set, Value};
 use crate::request::{Mode, Request};
@@ -166,7 +163,9 @@ impl<'a> Preparation<'a> {
         if self.catches {
             unwinding::make_ordinary(function);
         }
-        self.live_calls(function).into_iter().for_each(|call| self.bind(call, context, self.tested.is_empty()));
+        // Unwinding is live by now, and what is still a dead end must keep calling the originals.
+        let calls = Cfg::new(function).live_instructions().into_iter().filter(|at| at.is_call());
+        calls.for_each(|call| self.bind(call, context, self.tested.is_empty()));
     }
 
     /// Makes copies until every direct call that needs one has one.

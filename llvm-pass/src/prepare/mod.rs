@@ -5,12 +5,15 @@
 
 mod bits;
 mod callees;
+mod checks;
 mod closures;
 mod evidence;
 mod fortran;
 mod instances;
+mod iterators;
 mod normal_form;
 mod operations;
+mod rust;
 mod scalars;
 mod seal;
 mod shortcuts;

@@ -1,7 +1,5 @@
 //! Readies a fresh copy for LLVM's passes, which preserve values but not slopes.
 
-mod rust;
-
 use super::callees::CONSTANT_CALL;
 use crate::ir::{Block, Builder, Flags, Function, Op, OrderedSet, Value};
 use crate::rules::Marker;
@@ -67,7 +65,7 @@ pub fn seal(copy: Function, original: Function) {
     }
     copy_arguments_by_value(copy);
     super::shortcuts::remove_shortcuts(copy, original);
-    rust::restate(copy);
+    super::rust::restate(copy);
     let modelled = original.name().strip_prefix(MODEL_PREFIX).map(str::to_owned);
     for instruction in copy.instructions() {
         // What the analysis of an inner request found does not hold for an outer one.

@@ -112,7 +112,7 @@ impl<'a> Templates<'a> {
             changed |= template.is_some_and(|template| self.inline(call, template));
         }
         self.passes.run(function, if changed { "sroa,early-cse,simplifycfg,sroa,early-cse" } else { CLEAN });
-        super::instances::iterators::simplify(function, &self.passes);
+        super::iterators::simplify(function, &self.passes);
         let template =
             Template { function, size: function.size(), is_recursive: self.recursive.borrow().contains(&original) };
         self.made.borrow_mut().insert(original, Some(template));

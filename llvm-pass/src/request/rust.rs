@@ -4,7 +4,7 @@ use super::derivative_function::known_function;
 use super::{Entries, Marked, Mode, Request, Width, position_of};
 use crate::diagnostic::{Checked, Diagnostic};
 use crate::ir::{Builder, Function, Module, Real, Value, demangle};
-use crate::rules::{UserRules, rust};
+use crate::rules::UserRules;
 
 const REALS: Option<Real> = Some(Real::Double);
 
@@ -17,7 +17,7 @@ const MARKERS: [(&str, Mode, &[Marked]); 3] = [
 
 /// The crate's functions are made anew for each closure, so their callers lead to the user's request.
 fn users_position(mut call: Value) -> String {
-    let users_frame = |call: Value| call.frames().into_iter().find(|frame| !rust::is_library(&frame.function));
+    let users_frame = |call: Value| call.frames().into_iter().next();
     for _ in 0..16 {
         match (users_frame(call), call.function().callers().pop()) {
             (Some(frame), _) => return frame.position,

@@ -7,7 +7,9 @@ pub fn assert_close(got: f64, want: f64) {
 
 fn difference(f: &dyn Fn(&[f64]) -> f64, x: &[f64], index: usize) -> f64 {
     let central = |step: f64| {
-        let at = |step: f64| f(&x.iter().enumerate().map(|(i, x)| if i == index { x + step } else { *x }).collect::<Vec<_>>());
+        let at = |step: f64| {
+            f(&x.iter().enumerate().map(|(i, x)| if i == index { x + step } else { *x }).collect::<Vec<_>>())
+        };
         (at(step) - at(-step)) / (2.0 * step)
     };
     (4.0 * central(5e-4) - central(1e-3)) / 3.0

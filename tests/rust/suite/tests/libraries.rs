@@ -11,7 +11,8 @@ const X: [f64; 6] = [0.7, -1.3, 2.1, 0.4, 1.6, -0.9];
 fn nalgebra_solves_by_lu() {
     check(
         |x| {
-            let matrix = DMatrix::from_fn(5, 5, |i, j| x[(i + 2 * j) % 6] * x[(i * j) % 6] + if i + j == 4 { 3.0 } else { 0.0 });
+            let matrix =
+                DMatrix::from_fn(5, 5, |i, j| x[(i + 2 * j) % 6] * x[(i * j) % 6] + if i + j == 4 { 3.0 } else { 0.0 });
             matrix.lu().solve(&DVector::from_column_slice(&x[..5])).unwrap().norm_squared()
         },
         &X,
@@ -23,7 +24,7 @@ fn nalgebra_with_fixed_sizes() {
     check(
         |x| {
             let (u, v) = (Vector3::from_column_slice(&x[..3]), Vector3::from_column_slice(&x[3..]));
-            let matrix = u * v.transpose() + 4.0 * Matrix3::identity();
+            let matrix: Matrix3<f64> = u * v.transpose() + Matrix3::from_diagonal_element(4.0);
             matrix.try_inverse().unwrap().trace() + matrix.lu().solve(&u.cross(&v).normalize()).unwrap().dot(&u)
         },
         &X,

@@ -58,11 +58,15 @@ fn vectors_of_vectors_and_of_structs() {
             let mut rows = vec![x.to_vec(); 3];
             rows[1][2] *= x[0];
             rows.swap(0, 1);
-            let particle = |(row, id): (Vec<f64>, u8)| Particle { id, mass: 1.5, position: [row[2], row[1]], history: row };
+            let particle =
+                |(row, id): (Vec<f64>, u8)| Particle { id, mass: 1.5, position: [row[2], row[1]], history: row };
             let mut particles: Vec<_> = rows.into_iter().zip(1..).map(particle).collect();
             particles.push(particles[0].clone());
             particles.reverse();
-            particles.iter().map(|p| f64::from(p.id) * f64::from(p.mass) * p.position[0] * p.position[1] * p.history[3]).sum()
+            particles
+                .iter()
+                .map(|p| f64::from(p.id) * f64::from(p.mass) * p.position[0] * p.position[1] * p.history[3])
+                .sum()
         },
         &X,
     );

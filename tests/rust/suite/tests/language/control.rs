@@ -78,7 +78,13 @@ fn a_panic_leaves_the_request_and_the_next_one_works() {
 
 #[test]
 fn a_panic_can_be_caught_inside() {
-    check(|x| catch_unwind(|| if x[0] > 0.0 { std::panic::resume_unwind(Box::new(())) } else { x[1] }).unwrap_or(x[2]) * x[3], &X);
+    check(
+        |x| {
+            catch_unwind(|| if x[0] > 0.0 { std::panic::resume_unwind(Box::new(())) } else { x[1] }).unwrap_or(x[2])
+                * x[3]
+        },
+        &X,
+    );
 }
 
 #[test]
@@ -103,11 +109,13 @@ fn methods_of_reals() {
     check(
         |x| {
             let [a, b, c, d] = *x else { unreachable!() };
-            let trigonometric = a.sin() + b.cos() + a.tan() + a.asin() + d.acos() + b.atan() + a.atan2(b) + c.sin_cos().0;
+            let trigonometric =
+                a.sin() + b.cos() + a.tan() + a.asin() + d.acos() + b.atan() + a.atan2(b) + c.sin_cos().0;
             let hyperbolic = a.sinh() + b.cosh() + c.tanh() + b.asinh() + c.acosh() + d.atanh();
             let powers = a.exp() + b.exp2() + d.exp_m1() + c.powf(a) + b.powi(-3) + c.sqrt() + b.cbrt() + a.hypot(b);
             let logarithms = c.ln() + c.log(a) + c.log2() + c.log10() + d.ln_1p();
-            let pieces = b.abs() + a.max(b) + c.min(d) + c.clamp(a, 3.0) + c.fract() + b.floor() + b.signum() + c.copysign(b);
+            let pieces =
+                b.abs() + a.max(b) + c.min(d) + c.clamp(a, 3.0) + c.fract() + b.floor() + b.signum() + c.copysign(b);
             let others = a.mul_add(b, c) + b.recip() + c % a.powi(2) + b.rem_euclid(d) + a.to_degrees() + a.midpoint(b);
             trigonometric + hyperbolic + powers + logarithms + pieces + others + f64::from_bits(a.to_bits())
         },
@@ -118,8 +126,12 @@ fn methods_of_reals() {
 #[test]
 fn threads_make_requests_at_once() {
     let cube = |x: f64| ad::gradient(|&x| vec![x; 3].into_iter().product::<f64>(), &x).1;
-    let threads: Vec<_> = (0..4).map(|i| std::thread::spawn(move || (0..100).map(|_| cube(f64::from(i))).sum())).collect();
-    assert_eq!(threads.into_iter().map(|thread| thread.join().unwrap()).collect::<Vec<f64>>(), [0.0, 300.0, 1200.0, 2700.0]);
+    let threads: Vec<_> =
+        (0..4).map(|i| std::thread::spawn(move || (0..100).map(|_| cube(f64::from(i))).sum())).collect();
+    assert_eq!(
+        threads.into_iter().map(|thread| thread.join().unwrap()).collect::<Vec<f64>>(),
+        [0.0, 300.0, 1200.0, 2700.0]
+    );
 }
 
 #[test]

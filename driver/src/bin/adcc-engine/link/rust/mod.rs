@@ -63,8 +63,8 @@ pub fn compile_bitcode(words: &mut Vec<OsString>) -> Result<Option<InheritedFile
 
 /// `adfc` would add it, but rustc links with `adcc`.
 fn add_fortran_runtime(words: &mut Vec<OsString>) -> Result<()> {
-    let mut flang = Command::new(toolchain::find_compiler(Language::Fortran)?);
-    let answer = flang.arg("-print-file-name=libflang_rt.runtime.a").output().context("cannot run flang")?;
+    let mut clang = Command::new(toolchain::find_compiler(Language::C)?);
+    let answer = clang.arg("-print-file-name=libflang_rt.runtime.a").output().context("cannot run clang")?;
     let position = words.iter().rposition(|word| word == "-lm").unwrap_or(words.len());
     words.insert(position, String::from_utf8_lossy(&answer.stdout).trim_end().into());
     Ok(())
