@@ -34,15 +34,15 @@ enum { __AD_WHOLE_BODY = -0x7fffffff };
 /* A marker's mangled name spells the parameters of its functions. */
 #ifdef __cplusplus
 extern "C++" {
-template <class F, class Forward, class Reverse> void *__ad_apply(F, Forward, Reverse) noexcept { __ad_needs_adcc(); }
-template <class F, class Residual> void *__ad_at_solution(F, Residual, int) noexcept { __ad_needs_adcc(); }
+template <class F, class Forward, class Reverse> F __ad_apply(F, Forward, Reverse) noexcept { __ad_needs_adcc(); }
+template <class F, class Residual> F __ad_at_solution(F, Residual, int) noexcept { __ad_needs_adcc(); }
 namespace __ad {
 template <class R, class... A> constexpr bool are_alike(R (*)(A...), R (*)(A...)) { return true; }
 constexpr bool are_alike(...) { return false; }
 } // namespace __ad
 }
 #define __AD_ASSERT_ALIKE(f, g, message) static_assert(::__ad::are_alike(f, g), message)
-#define __AD_THROUGH(marker, f, g, h) ((decltype(+(f)))marker(+(f), +(g), +(h)))
+#define __AD_THROUGH(marker, f, g, h) marker(+(f), +(g), +(h))
 #else
 #define __AD_ASSERT_ALIKE(f, g, message) \
   __extension__ _Static_assert(__builtin_types_compatible_p(__typeof__(f), __typeof__(g)), message)

@@ -215,7 +215,7 @@ impl Application {
         }
         call.supersede(call.similar_call(ty, *site, &arguments));
         marked.into_iter().for_each(MarkedArray::retire);
-        self.marker.replace(self.marker.ty().zero());
+        self.marker.replace(self.marker.operand(0));
     }
 }
 

@@ -22,9 +22,9 @@ pub enum Form {
 
 struct Argument {
     actual: Actual,
+    rank: u64,
+    is_text: bool,
     array: Array,
-    /// The operands that hold its layout, which follow its address.
-    layout: usize,
 }
 
 fn flags_of(mark: Option<Mark>, actual: Actual) -> Result<i64, Diagnostic> {
@@ -48,39 +48,52 @@ fn flags_of(mark: Option<Mark>, actual: Actual) -> Result<i64, Diagnostic> {
     Ok(flags | if actual.may_hold_reals() { 0 } else { flags::CONSTANT })
 }
 
-/// The arguments, and the operands that they come to.
-fn read(builder: &Builder, call: Value, first: usize) -> Result<(Vec<Argument>, Vec<Value>), Diagnostic> {
-    let (module, mut given) = (builder.module, call.arguments().split_off(first));
+/// The arguments, with no addresses or lengths yet: code that reads a descriptor hides what is known of it.
+fn read(builder: &Builder, call: Value, first: usize) -> Result<Vec<Argument>, Diagnostic> {
+    let (null, mut given) = (builder.module.pointer().zero(), call.arguments().split_off(first));
     given.truncate(given.iter().rposition(|argument| !argument.is_zero()).map_or(0, |last| last + 1));
-    let (mut rest, mut arguments, mut operands) =
-        (given.into_iter().map(|it| Actual::new(builder, it)), Vec::new(), Vec::new());
+    let (mut rest, mut arguments) = (given.into_iter().map(|it| Actual::new(builder, it)), Vec::new());
     while let Some(next) = rest.next() {
         let actual = if next.mark().is_some() { rest.next().filter(|it| it.mark().is_none()) } else { Some(next) };
         let actual = actual.ok_or_else(|| Diagnostic::new("a mark must be followed by a variable"))?;
         let rank = actual.rank().filter(|_| !actual.may_be_absent());
         let rank =
             rank.ok_or_else(|| Diagnostic::new("a rule cannot pass an argument that is optional or of assumed rank"))?;
-        let (flags, layout) = (flags_of(next.mark(), actual)?, actual.layout(builder, rank));
+        let (flags, is_text) = (flags_of(next.mark(), actual)?, actual.type_code() == Some(CHARACTER));
+        let format = actual.reals().filter(|_| next.mark().is_some() && flags & flags::CONSTANT == 0);
+        let index = arguments.last().map_or(0, |last: &Argument| last.layout().end);
+        arguments.push(Argument {
+            actual,
+            rank,
+            is_text,
+            array: Array { index, start: null, bytes: null, flags, format },
+        });
+    }
+    Ok(arguments)
+}
+
+impl Argument {
+    /// The operands that hold what `Actual::layout` gives. They follow its address.
+    fn layout(&self) -> std::ops::Range<usize> {
+        self.array.index + 1..self.array.index + 4 + self.rank as usize
+    }
+
+    /// Finds its address and its length, and returns its operands.
+    fn pack(&mut self, builder: &Builder, call: Value) -> Vec<Value> {
+        let (module, layout) = (builder.module, self.actual.layout(builder, self.rank));
         if let Some(&last) = layout[3..].last() {
             let is_sized = builder.compare(IntTest::Unequal, last, module.i64(-1));
             let message = located(call, "a rule needs the length of an assumed-size array: pass a section of it");
             runtime::call(builder, "argument_require", &[builder.resize_int(is_sized, module.int(32), false), message]);
         }
-        let bytes = layout[3..].iter().fold(layout[0], |bytes, &extent| builder.binary(Op::Mul, bytes, extent));
-        let start = match rank {
-            _ if flags & flags::STATE != 0 => module.pointer().zero(),
-            0 => actual.member(builder, BASE),
-            _ => runtime::call(builder, "argument_pack", &[actual.descriptor]),
+        self.array.bytes = layout[3..].iter().fold(layout[0], |bytes, &extent| builder.binary(Op::Mul, bytes, extent));
+        self.array.start = match self.rank {
+            _ if self.array.is(flags::STATE) => self.array.start,
+            0 => self.actual.member(builder, BASE),
+            _ => runtime::call(builder, "argument_pack", &[self.actual.descriptor]),
         };
-        let format = actual.reals().filter(|_| next.mark().is_some() && flags & flags::CONSTANT == 0);
-        arguments.push(Argument {
-            actual,
-            array: Array { index: operands.len(), start, bytes, flags, format },
-            layout: layout.len(),
-        });
-        operands.extend([start].into_iter().chain(layout));
+        [vec![self.array.start], layout].concat()
     }
-    Ok((arguments, operands))
 }
 
 /// Each address is described like the argument that it is paired with.
@@ -88,8 +101,8 @@ fn call_procedure(builder: &Builder, procedure: Function, operands: &[Value], gi
     let (dummies, types) = (dummies_of(procedure), procedure.global_type().parameters());
     let (mut values, mut lengths) = (Vec::new(), Vec::new());
     for (index, &(argument, address)) in given.iter().enumerate() {
-        let layout = &operands[argument.array.index + 1..][..argument.layout];
-        let implicit = if argument.actual.type_code() == Some(CHARACTER) { Passing::Text } else { Passing::Address };
+        let layout = &operands[argument.layout()];
+        let implicit = if argument.is_text { Passing::Text } else { Passing::Address };
         let passing = dummies.as_ref().map_or(implicit, |dummies| dummies[index].passing);
         values.push(match passing {
             Passing::Descriptor => {
@@ -121,15 +134,13 @@ fn subroutine(value: Value) -> Result<Function, Diagnostic> {
 pub fn declare(call: Value, form: Form, entries: &mut Entries) -> Result<(), Diagnostic> {
     let (builder, count) = (Builder::before(call), if let Form::Rules(parts) = form { parts.len() } else { 2 });
     let procedures = call.operands().take(count).map(subroutine).collect::<Result<Vec<_>, _>>()?;
-    let (arguments, operands) = read(&builder, call, count)?;
+    let mut arguments = read(&builder, call, count)?;
     let solution = match form {
         Form::Rules(_) => None,
         Form::Solution { .. } if arguments.iter().any(|it| it.array.is(flags::STATE)) => {
             return Err(Diagnostic::new("a solver has no use for ad_saved"));
         }
-        Form::Solution { .. } => {
-            Some(&arguments[solution_among(arguments.iter().map(|it| (it.array.flags, it.array.format)))?])
-        }
+        Form::Solution { .. } => Some(solution_among(arguments.iter().map(|it| (it.array.flags, it.array.format)))?),
     };
     for (at, &procedure) in procedures.iter().enumerate() {
         let copies =
@@ -139,10 +150,12 @@ pub fn declare(call: Value, form: Form, entries: &mut Entries) -> Result<(), Dia
             Some(_) => "the second subroutine takes the arguments of the first, and then an array for its values",
             None => "a mark is no argument; both rules take a shadow after each marked real argument",
         };
-        let all: Vec<Actual> = all.chain(solution.filter(|_| at > 0).map(|solution| solution.actual)).collect();
+        let all: Vec<Actual> =
+            all.chain(solution.filter(|_| at > 0).map(|solution| arguments[solution].actual)).collect();
         check_actuals(procedure, &all).map_err(|error| error.help(help))?;
     }
 
+    let operands: Vec<Value> = arguments.iter_mut().flat_map(|argument| argument.pack(&builder, call)).collect();
     let all: Vec<Value> =
         operands.iter().copied().chain(arguments.iter().map(|argument| argument.array.bytes)).collect();
     let site = call.function().sibling("site", builder.module.void().function(&types_of(&all)));
@@ -162,7 +175,7 @@ pub fn declare(call: Value, form: Form, entries: &mut Entries) -> Result<(), Dia
             call_with_shadows(procedures[parts.iter().take_while(|&&other| other != part).count()], builder, pairs)
         })),
         Form::Solution { is_fixed_point } => {
-            let x = solution.expect("there is one");
+            let x = &arguments[solution.expect("there is one")];
             let residual = |builder: &Builder, operands: &[Value], r: Value| {
                 let given = arguments.iter().map(|it| (it, operands[it.array.index])).chain([(x, r)]);
                 call_procedure(builder, procedures[1], operands, &given.collect::<Vec<_>>());
@@ -175,7 +188,7 @@ pub fn declare(call: Value, form: Form, entries: &mut Entries) -> Result<(), Dia
     inner.ret(None);
     builder.call(site, &all);
 
-    for Argument { actual, array, .. } in arguments.iter().filter(|it| it.actual.rank() != Some(0)) {
+    for Argument { actual, array, .. } in arguments.iter().filter(|it| it.rank > 0) {
         if array.is(flags::WRITES) {
             runtime::call(&builder, "argument_unpack", &[actual.descriptor, array.start]);
         } else if array.is(flags::READS) {
