@@ -31,3 +31,7 @@ says 'factorisations.c:57: remark: .*read from a snapshot'
 
 adcc -O2 --ad-report -I"$tests" -c "$tests/plans/stages.c" 2> report.txt
 says 'stages.c:8:[0-9]+: remark: loop is replayed from checkpoints if'
+
+adcc -O2 --ad-report -I"$tests" -c "$tests/plans/fusion.c" 2> report.txt
+[ "$(grep 'fused into' report.txt | grep -Eo 'fusion.c:[0-9]+' | xargs)" = "fusion.c:10 fusion.c:11 fusion.c:12" ] ||
+    fail "the loops of the chain, and no others, are fused"

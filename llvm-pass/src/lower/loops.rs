@@ -9,6 +9,7 @@
 //! The scatter `d[i-1] += a; d[i] += b; d[i+1] += c` becomes `d[i-1] += a + b' + c''`, where a prime is the value from
 //! the iteration before. LLVM vectorises these delays as shuffles, and no store overlaps a later load.
 
+use super::unguard::RARE;
 use crate::forward::{EXTERNAL_SHADOWS, MEMORY_CLASS, TAPE_CLASS};
 use crate::ir::{Block, Builder, Cfg, Evolution, Flags, Function, IntTest, Map, Op, OrderedMap, Passes, Scev, Value};
 use crate::runtime;
@@ -280,7 +281,8 @@ pub fn streamline(function: Function, passes: &Passes) {
     }
     passes.run(function, "simplifycfg,instsimplify,adce,loop-simplify,lcssa");
     let (cfg, evolution) = (Cfg::new(function), Evolution::new(function));
-    let single = cfg.loops().filter(|&id| cfg[id].blocks.len() == 1);
+    let single =
+        cfg.loops().filter(|&id| matches!(cfg[id].blocks[..], [body] if body.terminator().tag(RARE).is_none()));
     let found = single.filter_map(|id| Countdown::find(&evolution, cfg.preheader(id), cfg[id].header));
     let tested: Vec<(Value, Countdown)> = found.filter_map(|each| Some((each.are_apart(&evolution)?, each))).collect();
     tested.iter().for_each(|(_, each)| each.prefetch_tape(&evolution));

@@ -4,6 +4,7 @@ mod guards;
 mod loops;
 mod speculation;
 mod teams;
+mod unguard;
 mod windows;
 
 use crate::Plan;
@@ -69,6 +70,9 @@ fn lower_function(function: Function, choice: Plan, passes: &Passes) {
     function.adopt_locations();
     function.verify().unwrap_or_else(|fault| panic!("it made invalid code: {fault}"));
     passes.run(function, "instsimplify,adce");
+    if choice == Plan::Auto && has_loops(function) {
+        unguard::unguard_loops(function, passes);
+    }
     guards::lower_products(function);
     windows::privatise(function, passes);
     if has_loops(function) && !function.module().is_for_device() {

@@ -3,6 +3,7 @@
 
 mod batch;
 mod copies;
+mod fusion;
 mod versioning;
 
 pub use batch::SCRATCH;
@@ -22,5 +23,6 @@ pub struct Input<'a> {
 /// Returns the functions that it changed, which need the passes of `CLEAN_UP`.
 pub type Rewrite = fn(&Input, &mut Vec<Remark>) -> Vec<Function>;
 
-pub const REWRITES: [Rewrite; 3] = [copies::spell_out_copies, batch::batch_loops, versioning::version_loops];
-pub const CLEAN_UP: &str = "mem2reg,early-cse,adce,loop-simplify,loop-mssa(licm),lcssa";
+pub const REWRITES: [Rewrite; 4] =
+    [copies::spell_out_copies, fusion::fuse_loops, batch::batch_loops, versioning::version_loops];
+pub const CLEAN_UP: &str = "mem2reg,early-cse,adce,loop-simplify,loop(loop-deletion),loop-mssa(licm),lcssa";
