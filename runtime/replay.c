@@ -7,6 +7,7 @@
  *
  * A request may hold several replays, each of which notes the writes up to the start of the next. */
 #include "journal.h"
+#include "peers.h"
 
 struct replay {
   struct range recent;  /* known to be in the journal already */
@@ -18,7 +19,8 @@ struct replay {
   size_t tape_mark;
   size_t held_before, held_after; /* of the budget, by other replays */
   size_t asked;         /* for this many checkpoints by an annotation, or 0 */
-  bool is_in_step;      /* with other processes, so the schedule may depend on `steps` and `slots` alone */
+  keep_step *keep_step; /* with other processes, if any; the schedule may then depend on `steps` and `slots` alone */
+  struct peers peers;
   bool keeps_tape;      /* of a first run that records, so long as replaying would not be faster */
 
   struct journal at_end; /* of the loop, which writes no other ranges */
@@ -34,6 +36,10 @@ struct replay {
 enum { SMALLEST_GROUP_BYTES = 256 << 10, STATES_PER_GROUP = 4 };
 /* With no budget, a replay is faster than a tape that has left the cache, if its own work stays there. */
 enum { LARGEST_KEPT_TAPE = 4 << 20, LARGEST_QUICK_STATE = 256 << 10, SLOTS_WITHOUT_BUDGET = 256 };
+
+static void tell_peers(struct replay *r, enum moment moment) {
+  if (r->keep_step) r->keep_step(&r->peers, moment, r->complaint);
+}
 
 static size_t least(size_t a, size_t b) { return a < b ? a : b; }
 static size_t state_size(const struct replay *r) { return __adcc_checkpoint_size(&r->journal.written); }
@@ -83,7 +89,7 @@ static void thin_out(struct context *c, struct replay *r) {
 OUTLINE bool __adcc_replay_yield(struct context *c) {
   struct replay *r = c->replay;
   size_t taken = r->is_rerunning ? r->slots : r->count;
-  if (!taken || r->is_in_step || r->asked) return false;
+  if (!taken || r->keep_step || r->asked) return false;
   for (r->slots = taken / 2; r->count > r->slots;) drop_checkpoint(r, &r->top);
   share_budget(c, r, r->slots);
   return true;
@@ -108,21 +114,23 @@ INLINE void __adcc_replay_touch(struct context *c, void *address, size_t bytes) 
 
 INLINE bool __adcc_replay_is_rerunning(struct context *c) { return c->replay && c->replay->is_rerunning; }
 
-OUTLINE void __adcc_replay_open(struct context *c, size_t asked, bool is_in_step, bool records, const char *complaint) {
+OUTLINE void __adcc_replay_open(struct context *c, size_t asked, keep_step *keep_step, bool records, const char *complaint) {
   struct replay *r = __adcc_shadow_new(c, sizeof *r), *earlier = c->replay;
   *r = (struct replay){.earlier = earlier, .complaint = complaint, .frame = __builtin_frame_address(0), .asked = asked,
-                       .is_in_step = is_in_step, .keeps_tape = records, .interval = 1, .group = 1};
+                       .keep_step = keep_step, .keeps_tape = records, .interval = 1, .group = 1};
   if (earlier) earlier->later = r, r->held_before = bytes_held(earlier, earlier->count);
   c->replay = r;
+  tell_peers(r, OPENING);
 }
 
 /* Before each step of the first run. What the functions that it calls have recorded is dropped. */
 OUTLINE void __adcc_replay_step(struct context *c) {
   struct replay *r = c->replay;
+  tell_peers(r, STEPPING);
   if (!r->steps) r->tape_mark = __adcc_tape_used(c);
   if (r->recent.end != (char *)UINTPTR_MAX && __adcc_tape_used(c) - r->tape_mark > LARGEST_KEPT_TAPE) r->keeps_tape = false;
   if (!r->keeps_tape) __adcc_rewind_tape(c, r->tape_mark);
-  if (!r->steps || (!(r->steps & (r->interval - 1)) && !r->is_in_step && !r->keeps_tape && slots_that_fit(c, r) > 1))
+  if (!r->steps || (!(r->steps & (r->interval - 1)) && !r->keep_step && !r->keeps_tape && slots_that_fit(c, r) > 1))
     push_checkpoint(c, r, r->steps), thin_out(c, r);
   r->steps++;
 }
@@ -131,6 +139,7 @@ OUTLINE void __adcc_replay_close(struct context *c) {
   struct replay *r = c->replay;
   if (r->keeps_tape) return ignore_writes(r);
   __adcc_rewind_tape(c, r->tape_mark);
+  tell_peers(r, CLOSING);
   r->at_end = __adcc_journal_copy(c, &r->journal);
 }
 
@@ -139,7 +148,9 @@ OUTLINE void __adcc_replay_begin(struct context *c) {
   r->is_rerunning = true, ignore_writes(r), r->action = REVERSE;
   if (r->keeps_tape) return (void)(r->recorded = r->steps);
   thin_out(c, r);
-  r->slots = least(slots_that_fit(c, r), r->steps);
+  r->peers.steps = r->steps, r->peers.slots = least(slots_that_fit(c, r), r->steps);
+  tell_peers(r, REVERSING);
+  r->slots = r->peers.slots;
   share_budget(c, r, r->slots);
   r->final = __adcc_checkpoint_save(c, &r->journal, NULL);
   __adcc_journal_undo(&r->journal, r->at_end.newest);
@@ -194,7 +205,7 @@ static enum action go_on_recording(struct context *c, struct replay *r) {
   if (r->at < r->steps && used <= room / 2) return r->at++, r->recorded++, RECORD;
   size_t wanted = least(room / 4, SMALLEST_GROUP_BYTES + STATES_PER_GROUP * r->at_end.written.bytes);
   size_t fitting = wanted / (used / r->recorded + 1);
-  if (!r->is_in_step) r->group = fitting ? fitting : 1;
+  if (!r->keep_step) r->group = fitting ? fitting : 1;
   if (r->at == r->steps) return r->steps--, r->recorded--, REVERSE;
   /* These steps need more tape than the last did. */
   __adcc_rewind_tape(c, r->tape_mark);

@@ -48,7 +48,7 @@ pub fn meet_requests(module: Module, options: &Options) -> Checked<Outcome> {
         lower::lower_markers(module);
         return Ok(Outcome::default());
     }
-    let library = Library::new(module, rules);
+    let library = Library::new(module, rules, &options.stage);
     let templates = Templates::new(&library);
     let engine = Engine::new(options, &templates);
     let results: Vec<_> = all.iter().map(|entry| is_wanted(entry).then(|| meet_copy(&engine, *entry))).collect();

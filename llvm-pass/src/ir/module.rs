@@ -93,6 +93,14 @@ impl Module {
         }
     }
 
+    /// Gives a variable that is only declared another type.
+    pub fn redeclare(self, global: Value, ty: Type) {
+        let (name, new) = (global.name(), Value(unsafe { LLVMAddGlobal(self.0, ty.0, c"".as_ptr()) }));
+        global.replace_uses(new);
+        self.erase_global(global);
+        new.set_name(&name);
+    }
+
     /// Links in a part of the runtime.
     pub fn link(self, bitcode: &[u8]) {
         unsafe {

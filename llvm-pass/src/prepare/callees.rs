@@ -3,7 +3,7 @@
 use crate::ir::{Function, Map, Module, Op, Set, Value};
 use crate::request::ArrayRule;
 use crate::rules::{Effect, Marker, ScalarRule, UserRules, effect_of};
-use crate::runtime;
+use crate::{Stage, runtime};
 use std::cell::RefCell;
 
 /// The note on a call that is known to write only constants, and to return one.
@@ -41,6 +41,8 @@ pub struct Library {
     pub address_taken: Vec<Function>,
     /// The variables that such a pointer may point into.
     pub exposed: Set<Value>,
+    /// Whether a function that has no body now will never have one.
+    is_linked: bool,
     effects: RefCell<Map<String, Option<Effect>>>,
     models: RefCell<Map<String, Option<Function>>>,
 }
@@ -67,7 +69,7 @@ fn is_captured(symbol: Value) -> bool {
 }
 
 impl Library {
-    pub fn new(module: Module, rules: UserRules) -> Library {
+    pub fn new(module: Module, rules: UserRules, stage: &Stage) -> Library {
         let is_private = |global: Value| global.is_local() || global.has_global_attribute("adcc-local");
         let has_regions = module.function("__kmpc_fork_call").is_some();
         Library {
@@ -81,6 +83,7 @@ impl Library {
                     !is_private(global) || is_captured(global) || (has_regions && global.is_thread_local())
                 })
                 .collect(),
+            is_linked: matches!(stage, Stage::Link { .. }),
             effects: RefCell::default(),
             models: RefCell::default(),
         }
@@ -102,10 +105,11 @@ impl Library {
         *self.effects.borrow_mut().entry(function.name()).or_insert_with(|| effect_of(function))
     }
 
-    fn model(&self, function: Function) -> Option<Function> {
+    pub(super) fn model(&self, function: Function) -> Option<Function> {
         let name = Some(function).filter(|function| function.is_declaration() && !function.is_intrinsic())?.name();
         let link = || {
-            let model = runtime::model(self.module, &name)?;
+            let of_library = || self.is_linked.then(|| super::libraries::model(self.module, &name))?;
+            let model = runtime::model(self.module, &name).or_else(of_library)?;
             let faults = crate::request::declare_applications(self.module);
             assert!(faults.is_empty(), "a model's rule is malformed: {}", faults[0]);
             Some(model)

@@ -11,6 +11,7 @@ mod evidence;
 mod fortran;
 mod instances;
 mod iterators;
+mod libraries;
 mod normal_form;
 mod operations;
 mod rust;

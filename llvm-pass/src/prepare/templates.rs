@@ -100,6 +100,7 @@ impl<'a> Templates<'a> {
                 call.set_call_note(super::callees::ORIGINAL_CALL, "");
             }
         }
+        super::libraries::fit_calls(function, self.library);
         evidence::note_struct_types(function);
         varargs::expand_copies(function);
         self.passes.run(function, "sroa");

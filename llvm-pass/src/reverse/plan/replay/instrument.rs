@@ -26,6 +26,9 @@ pub fn dense_walk(cfg: &Cfg, evolution: &Evolution, store: Value, gap: i64) -> O
     step.as_int().filter(|step| is_regular && step.abs() <= size + gap).map(|step| (start, step, back_edges))
 }
 
+/// The `keep_step` of `runtime/peers.h`, which comes with the models of MPI.
+const KEEP_STEP: &str = "__adcc_keep_step";
+
 /// Where to report a store, its first address and its length. A dense loop of stores is reported once, before it.
 fn extent(code: &LinearCode, evolution: &Evolution, store: Value, gap: i64) -> (Value, [Value; 2]) {
     let (cfg, module) = (&code.cfg, store.function().module());
@@ -113,11 +116,8 @@ fn bracket(root: &LinearCode, id: LoopId, asked: Option<Value>, is_in_step: bool
     let at_least_one =
         |count: Value| entering.call(module.intrinsic("llvm.smax", &[count.ty()]), &[count, count.ty().int(1)]);
     let asked = asked.map_or(module.i64(0), |count| entering.resize_int(at_least_one(count), module.int(64), false));
-    runtime::call(
-        &entering,
-        "replay_open",
-        &[context, asked, module.bool(is_in_step), module.bool(plan.is_tentative), complaint],
-    );
+    let keep_step = module.function(KEEP_STEP).filter(|_| is_in_step).map_or(module.pointer().zero(), |it| *it);
+    runtime::call(&entering, "replay_open", &[context, asked, keep_step, module.bool(plan.is_tentative), complaint]);
     let (stepping, mut carried) = (Builder::before(header.first_ordinary()), Vec::new());
     for phi in header.phis().into_iter().filter(|&phi| !root.is_linear(phi)) {
         let slot = entering.slot(phi.ty());
