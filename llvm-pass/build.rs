@@ -58,9 +58,11 @@ fn main() {
         compile(&format!("jacobians/{unit}"), &format!("{unit}_{real}"), &[&format!("-DREAL={real}")]);
     }
     println!("cargo:rerun-if-changed=../c-headers/adcc/sparse.h");
-    let mut offload = Command::new(&clang);
-    offload.args(["-std=gnu17", "-O2", "-fPIC", "-Wall", "-Wextra", "-Werror", "-emit-llvm", "-c", "-fno-inline"]);
-    output_of(offload.arg("../runtime/offload/offload.c").arg("-o").arg(out.join("offload.bc")));
+    for name in ["offload", "device_library"] {
+        let mut command = Command::new(&clang);
+        command.args(["-std=gnu17", "-O1", "-fPIC", "-Wall", "-Wextra", "-Werror", "-emit-llvm", "-c", "-fno-inline"]);
+        output_of(command.arg(format!("../runtime/offload/{name}.c")).arg("-o").arg(out.join(format!("{name}.bc"))));
+    }
     // Each library has two switches, whose settings end the names of its four units.
     for (name, first, second) in [("blas", "SINGLE", "CBLAS"), ("mpi", "OPEN_MPI", "FORTRAN")] {
         for (one, other) in [(0, 0), (0, 1), (1, 0), (1, 1)] {

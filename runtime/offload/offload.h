@@ -18,6 +18,7 @@ struct parameter {
   int64_t flags, stride, first, end;
   int64_t certain_end; /* of the bytes that every index touches, or 0 */
   int64_t number;      /* its place among the marked arrays of the call */
+  int64_t gathered;    /* the size of its reals if each CPU thread must add to a copy of its own, or 0 */
 };
 
 /* All the kernels of one file, for one back end. */

@@ -3,7 +3,7 @@
 use super::accesses::{Access, Window, Windows, accesses, escapes, roots};
 use super::sharing;
 use crate::diagnostic::Diagnostic;
-use crate::ir::{Function, Op, Value};
+use crate::ir::{Function, Op, Real, Type, Value};
 
 /// The flags of `adcc/arrays.h`.
 const MAY_READ: i64 = 1;
@@ -15,6 +15,8 @@ pub struct ArrayUse {
     pub window: Option<Window>,
     /// The end of the bytes that every index touches, from the start of its stride, or 0.
     pub certain_end: i64,
+    /// The format of its reals, if the indices only add to it, and may all add to the same ones.
+    pub gathered: Option<Real>,
 }
 
 fn is_unknown(root: Value) -> bool {
@@ -42,6 +44,12 @@ fn cover(whole: Window, mut parts: Vec<Window>) -> bool {
     parts.sort_by_key(|part| part.first);
     let end = parts.iter().fold(whole.first, |end, part| if part.first <= end { end.max(part.last + 1) } else { end });
     end == whole.last + 1 && end - whole.first >= whole.stride
+}
+
+fn only_adds(all: &[Access], real: Type) -> bool {
+    let adds = |sum: Value| sum.is_atomic_real_add() && !sum.is_used() && sum.ty() == real && !real.is_vector();
+    matches!(real.real(), Some(Real::Single | Real::Double))
+        && all.iter().all(|access| adds(access.instruction) && roots(access.address).len() == 1)
 }
 
 /// Also makes the sums plain that only one index adds to.
@@ -72,7 +80,9 @@ pub fn examine(body: Function, marks: &[i64]) -> Result<Vec<ArrayUse>, Diagnosti
             unshared.extend(direct.iter().map(|access| access.instruction).filter(|at| at.is_atomic_real_add()));
         }
         let is_written = mark & MAY_WRITE != 0 && (is_lost || write.is_some());
-        uses.push(ArrayUse { is_copied_in: is_read || !is_overwritten, is_written, window, certain_end });
+        let is_common = !is_lost && window.is_none_or(|window| window.stride == 0);
+        let gathered = write.map(|sum| sum.instruction.ty()).filter(|&real| is_common && only_adds(&direct, real)).and_then(Type::real);
+        uses.push(ArrayUse { is_copied_in: is_read || !is_overwritten, is_written, window, certain_end, gathered });
     }
     drop(windows);
     unshared.into_iter().for_each(sharing::make_plain);

@@ -2,7 +2,7 @@
 
 use super::arrays::ArrayUse;
 use super::{Image, Kernel};
-use crate::ir::{Builder, Function, Linkage, Module, Set, Value};
+use crate::ir::{Builder, Function, Linkage, Module, Real, Set, Value};
 
 const RUNTIME: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/offload.bc"));
 const ENTRY: &str = "__adcc_offload_1";
@@ -52,12 +52,13 @@ pub fn images(module: Module, images: &[Image; 3], uses_doubles: bool) -> Value 
     variable(module, "images", &images.each_ref().map(record))
 }
 
-fn describe_array(array: &ArrayUse, number: i64) -> [i64; 7] {
+fn describe_array(array: &ArrayUse, number: i64) -> [i64; 8] {
     let flag = |holds: bool, flag: i64| if holds { flag } else { 0 };
     let flags =
         flag(array.is_copied_in, COPIED_IN) | flag(array.is_written, WRITTEN) | flag(array.window.is_some(), WINDOWED);
+    let gathered = array.gathered.map_or(0, Real::size) as i64;
     let (stride, first, end) = array.window.map_or((0, 0, 0), |window| (window.stride, window.first, window.last + 1));
-    [0, flags, stride, first, end, array.certain_end, number]
+    [0, flags, stride, first, end, array.certain_end, number, gathered]
 }
 
 pub fn define_launcher(module: Module, kernel: &Kernel, on_cpu: Function, images: Value) {
@@ -74,7 +75,7 @@ pub fn define_launcher(module: Module, kernel: &Kernel, on_cpu: Function, images
         builder.store(module.i64(0), argument);
         builder.store(value, argument);
         builder.store(array.map_or(module.i64(0), |(_, bytes)| bytes), builder.offset(argument, module.i64(8)));
-        let scalar = [module.size_of(value.ty()) as i64, 0, 0, 0, 0, 0, 0];
+        let scalar = [module.size_of(value.ty()) as i64, 0, 0, 0, 0, 0, 0, 0];
         let fields = array.map_or(scalar, |((array, number), _)| describe_array(array, number));
         parameters.push(module.constant_fields(&fields.map(|field| module.i64(field))));
     }

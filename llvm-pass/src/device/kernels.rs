@@ -2,7 +2,8 @@
 //!
 //! A body here takes the index, its arguments, and last the address of the status.
 
-use super::Target;
+use super::arrays::ArrayUse;
+use super::{Target, gathering, sharing};
 use super::math::call_built_in;
 use super::spaces::GLOBAL;
 use crate::ir::{Builder, Function, IntTest, Linkage, Module, Op, Real, Type, Value};
@@ -52,7 +53,8 @@ pub fn own_parameters(body: Function) -> Vec<Type> {
 }
 
 /// `on_cpu` of `struct kernel`. It sums in double precision, in any order.
-pub fn for_cpu(body: Function, name: &str) -> Function {
+pub fn for_cpu(body: Function, name: &str, arrays: &[ArrayUse]) -> Function {
+    gathering::make_plain_for_cpu(body, arrays);
     let (module, word) = (body.module(), body.module().int(64));
     let double = module.real(Real::Double);
     let function = module.add_function(name, double.function(&[word, word, module.pointer(), module.pointer()]));
@@ -151,17 +153,19 @@ fn pair_at(builder: &Builder, real: Type, pairs: Value, index: Value) -> [Value;
     [first, builder.element(real, first, builder.module.i64(1))]
 }
 
-pub fn for_device(body: Function, name: &str) -> Function {
+pub fn for_device(body: Function, name: &str, arrays: &[ArrayUse]) -> Function {
     let (module, real) = (body.module(), body.result_type());
     let is_small = body.size() <= LARGEST_UNROLLED_BODY && body.blocks().len() == 1;
     let kernel = define_kernel(module, name, &own_parameters(body), real, |builder, range, arguments| {
+        let mut arguments = arguments.to_vec();
+        let gathered = gathering::begin(builder, &mut arguments, arrays);
         let steps = |count: i64| builder.binary(Op::Mul, range[2], module.i64(count));
         let mut now: Vec<Value> =
             [range[0]].into_iter().chain((0..2).filter(|_| real.is_real()).map(|_| real.zero())).collect();
         for count in is_small.then_some(UNROLLED).into_iter().chain([1]) {
             now = repeat(builder, now, builder.binary(Op::Sub, range[1], steps(count - 1)), steps(count), |now| {
                 let term =
-                    |ahead: i64| call_body(builder, body, builder.binary(Op::Add, now[0], steps(ahead)), arguments);
+                    |ahead: i64| call_body(builder, body, builder.binary(Op::Add, now[0], steps(ahead)), &arguments);
                 let terms: Vec<Value> = (0..count).map(term).collect();
                 terms
                     .into_iter()
@@ -169,9 +173,11 @@ pub fn for_device(body: Function, name: &str) -> Function {
                     .fold(now[1..].to_vec(), |sum, term| add_exactly(builder, &sum, term))
             });
         }
+        gathered.iter().for_each(|sums| sums.end(builder));
         now.split_off(1)
     });
     inline_body(body);
+    sharing::unshare_local_sums(kernel);
     kernel
 }
 

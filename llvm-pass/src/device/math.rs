@@ -27,6 +27,11 @@ const BESSEL: [&str; 6] = ["j0", "j1", "y0", "y1", "jn", "yn"];
 
 const SPIR_FUNCTION: u32 = 75;
 
+/// Defines what the module calls of complex arithmetic, and of the rest that no device's library has.
+pub fn add_missing_functions(module: Module) {
+    assert!(module.link_needed(include_bytes!(concat!(env!("OUT_DIR"), "/device_library.bc"))), "it is valid bitcode");
+}
+
 pub fn is_vendor_function(function: Function) -> bool {
     ["__nv_", "__ocml_", "__ockl_"].iter().any(|prefix| function.name().starts_with(prefix))
 }

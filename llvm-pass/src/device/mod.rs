@@ -7,6 +7,7 @@ mod accesses;
 mod arrays;
 mod embed;
 mod flatten;
+mod gathering;
 mod kernels;
 mod math;
 mod offload;

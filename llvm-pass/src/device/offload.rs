@@ -74,9 +74,9 @@ fn prepare(offload: &Offload, name: String, passes: &Passes) -> Result<Kernel, D
     flatten::flatten(body, passes)?;
     tape::place(body)?;
     flatten::tidy(body, passes);
-    tape::check(body)?;
     let stops = report_stops(body, passes);
     refusals::check(body)?;
+    tape::check(body)?;
     let arrays = arrays::examine(body, &offload.marks)?;
     body.call_sites().into_iter().filter(|call| call.calls("llvm.assume")).for_each(Value::erase);
     passes.run(body, "adce");
@@ -101,6 +101,7 @@ fn take_kernels(host: Module, options: &Options) -> Checked<Kernels> {
 
     super::meet_in_one_file(*module, options)?;
     module.keep_only(&bodies, false);
+    math::add_missing_functions(*module);
 
     let (passes, mut kernels, mut errors) = (Passes::default(), Vec::<Kernel>::new(), Vec::new());
     for offload in &offloads {
@@ -136,7 +137,7 @@ impl Kernels {
     }
 
     fn for_target(&self, target: Target, libraries: Libraries) -> Result<Vec<u8>, Diagnostic> {
-        let (module, mut functions) = self.wrapped(|body, kernel| kernels::for_device(body, &kernel.name));
+        let (module, mut functions) = self.wrapped(|body, kernel| kernels::for_device(body, &kernel.name, &kernel.arrays));
         let reals: OrderedSet<Type> =
             self.kernels.iter().map(|kernel| kernel.body.result_type()).filter(|ty| ty.is_real()).collect();
         functions.extend(reals.into_iter().map(|real| kernels::fold(*module, real)));
@@ -146,7 +147,7 @@ impl Kernels {
             Target::Spirv => Some(Spaces { private: 0, constant: 2, generic: 4 }),
         };
         let passes = Passes::default();
-        functions.iter().for_each(|&function| passes.run(function, "early-cse,simplifycfg"));
+        functions.iter().for_each(|&function| passes.run(function, "sroa,early-cse,simplifycfg"));
         let functions: Vec<Function> =
             functions.into_iter().map(|function| kernels::for_target(function, target)).collect();
         spaces.inspect(|spaces| spaces.assign(*module, &functions));
@@ -172,7 +173,7 @@ impl Kernels {
         let host = Module::from(module);
         guarded(move || {
             let on_cpu = |kernel: &Kernel| format!("{}.cpu", kernel.launcher);
-            let (loops, _) = self.wrapped(|body, kernel| kernels::for_cpu(body, &on_cpu(kernel)));
+            let (loops, _) = self.wrapped(|body, kernel| kernels::for_cpu(body, &on_cpu(kernel), &kernel.arrays));
             loops.strip_locations();
             host.link(&loops.bitcode());
             let mut values = self

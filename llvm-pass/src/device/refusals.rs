@@ -1,6 +1,6 @@
 //! What a flattened function must not do on a device, and the calls by which it stops the program.
 
-use super::{accesses, math};
+use super::{accesses, flatten, math};
 use crate::diagnostic::Diagnostic;
 use crate::ir::{Function, Op, Real, Type, Value, demangle};
 use crate::rules::{Effect, effect_of};
@@ -91,6 +91,10 @@ fn is_too_wide(ty: Type) -> bool {
 
 pub fn check(function: Function) -> Result<(), Diagnostic> {
     for instruction in function.instructions() {
+        // What is left of the runtime is for `tape` to explain.
+        if instruction.callee().is_some_and(flatten::is_primitive) {
+            continue;
+        }
         let operands = if instruction.is_call() { instruction.arguments() } else { instruction.operands().collect() };
         let fault = match instruction.op() {
             _ if operands.iter().chain([&instruction]).any(|value| is_too_wide(value.ty())) => {

@@ -2,8 +2,14 @@
 #include <ad.h>
 
 #include "check.h"
+#include <complex.h>
 
 enum { N = 3001, WEIGHTS = 5 };
+
+static double turned(double x, double y) {
+  double complex z = x + I * y;
+  return creal(cexp(z) * z / (z + 2)) + cimag(csqrt(-z) * clog(z)) + cabs(z);
+}
 
 static double smooth(double x, double y) { return sin(x) * exp(y) + pow(x, y) / sqrt(x + y) + atan2(x, y) * tanh(x) + erf(y) * log1p(x); }
 
@@ -11,7 +17,7 @@ static void both_modes(long i, const double *x, double *out) {
   double dx = 0, dy = 0;
   out[4 * i] = __ad_reverse(smooth, AD_WRT(x[i], &dx), AD_WRT(x[i + 1], &dy));
   out[4 * i + 1] = dx, out[4 * i + 2] = dy;
-  out[4 * i + 3] = __ad_forward(smooth, AD_WRT(x[i], 1.0), AD_WRT(x[i + 1], -2.0));
+  out[4 * i + 3] = __ad_forward(smooth, AD_WRT(x[i], 1.0), AD_WRT(x[i + 1], -2.0)) + __ad_forward(turned, AD_WRT(x[i], 1.0), 0.5);
 }
 
 // A tape of a constant size, and one that branches and is only bounded.
@@ -39,7 +45,7 @@ static double shared(long i, const double *w, double *dw, const double *x, doubl
 }
 
 static double shared_scalar(long i, const double *x, double scale, double *dscale) {
-  return __ad_reverse(smooth, x[i], AD_WRT(scale, dscale));
+  return __ad_reverse(smooth, x[i % N], AD_WRT(scale, dscale));
 }
 
 // Local arrays, indexed by data: one inside the request, and a work array that it is given unmarked.
@@ -115,9 +121,10 @@ int main(void) {
        sum, 1e-12);
   ALL_NEAR(got, want, N + 2 * WEIGHTS, 1e-11);
 
+  // Enough indices for several threads.
   reset(), sum = 0;
-  for (long i = 0; i < N; i++) sum += shared_scalar(i, x, w[0], want);
-  NEAR(__ad_offload(shared_scalar, N, AD_IN(x, N), w[0], AD_INOUT(got, 1)), sum, 1e-12);
+  for (long i = 0; i < 40 * N; i++) sum += shared_scalar(i, x, w[0], want);
+  NEAR(__ad_offload(shared_scalar, 40 * N, AD_IN(x, N), w[0], AD_INOUT(got, 1)), sum, 1e-12);
   NEAR(got[0], want[0], 1e-11);
 
   __ad_offload(locals, N, AD_IN(x, N + 2), AD_OUT(got, 3 * N));
