@@ -33,6 +33,10 @@ pub struct OwnOptions {
     #[arg(long = "ad-memory", value_name = "SIZE", value_parser = parse_size, require_equals = true)]
     memory: Option<u64>,
 
+    /// Do not multiply the slopes of a block together before they meet a derivative
+    #[arg(long = "ad-no-preaccumulation")]
+    skips_preaccumulation: bool,
+
     /// Say, by source line, what each reverse request stores and recomputes, and how it reverses each loop
     #[arg(long = "ad-report")]
     report: bool,
@@ -130,7 +134,13 @@ impl OwnOptions {
             PlanName::Auto => Plan::Auto,
             PlanName::StoreAll => Plan::StoreAll,
         };
-        adcc_pass::Options { plan, stage, report: self.report, memory: self.memory }
+        adcc_pass::Options {
+            plan,
+            stage,
+            skips_preaccumulation: self.skips_preaccumulation,
+            report: self.report,
+            memory: self.memory,
+        }
     }
 }
 

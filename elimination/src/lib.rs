@@ -55,8 +55,8 @@ impl<Label: Clone> Graph<Label> {
         self.sources[vertex].iter().map(|(&source, label)| (source, label))
     }
 
-    pub fn targets(&self, vertex: Vertex) -> impl ExactSizeIterator<Item = Vertex> {
-        self.targets[vertex].iter().copied()
+    pub fn targets(&self, vertex: Vertex) -> impl ExactSizeIterator<Item = (Vertex, &Label)> {
+        self.targets[vertex].iter().map(move |&target| (target, &self.sources[target][&vertex]))
     }
 
     /// The products that eliminating a vertex takes.
@@ -76,12 +76,12 @@ impl<Label: Clone> Graph<Label> {
         }
     }
 
-    /// Eliminates the given vertices in Markowitz order, the earliest first among equals, for as long as the next
-    /// takes at most `most_products`. `observe` sees the graph after each step. Returns the order.
+    /// Eliminates the given vertices in Markowitz order, the earliest first among equals. One that is not allowed waits
+    /// until its edges change. `observe` sees the graph after each step. Returns the order.
     pub fn eliminate_all<A: Arithmetic<Label = Label>>(
         &mut self,
         vertices: impl IntoIterator<Item = Vertex>,
-        most_products: usize,
+        is_allowed: impl Fn(&Self, Vertex) -> bool,
         arithmetic: &mut A,
         mut observe: impl FnMut(&Self, &A),
     ) -> Vec<Vertex> {
@@ -89,9 +89,12 @@ impl<Label: Clone> Graph<Label> {
             vertices.into_iter().map(|at| (at, self.markowitz_degree(at))).collect();
         let mut queue: BTreeSet<(usize, Vertex)> = degrees.iter().map(|(&at, &degree)| (degree, at)).collect();
         let mut order = Vec::new();
-        while let Some((_, vertex)) = queue.pop_first().filter(|&(degree, _)| degree <= most_products) {
+        while let Some((_, vertex)) = queue.pop_first() {
+            if !is_allowed(self, vertex) {
+                continue;
+            }
             degrees.remove(&vertex);
-            let neighbours: Vec<Vertex> = self.sources[vertex].keys().copied().chain(self.targets(vertex)).collect();
+            let neighbours: Vec<Vertex> = self.sources[vertex].keys().chain(&self.targets[vertex]).copied().collect();
             self.eliminate(vertex, arithmetic);
             for neighbour in neighbours {
                 if let Some(degree) = degrees.get_mut(&neighbour) {
@@ -137,7 +140,7 @@ mod tests {
         {
             graph.add_edge(from, to, label, &mut counting);
         }
-        assert_eq!(graph.eliminate_all([a, b, c], usize::MAX, &mut counting, |_, _| {}), [b, a, c]);
+        assert_eq!(graph.eliminate_all([a, b, c], |_, _| true, &mut counting, |_, _| {}), [b, a, c]);
         assert_eq!(counting.0, 9);
         assert_eq!(graph.sources(w).collect::<Vec<_>>(), [(x, &214), (y, &315)]);
         assert_eq!(graph.sources(u).collect::<Vec<_>>(), [(x, &70), (y, &105)]);

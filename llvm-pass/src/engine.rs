@@ -202,7 +202,8 @@ impl<'a> Engine<'a> {
         if key.is_split {
             pullback::expect_changes(facts, &mut overwrites);
         }
-        let linearised = linearise(activity, overwrites, &verdict, &self.sites, request.width)?;
+        let preaccumulates = self.options.plan == Plan::Auto && !self.options.skips_preaccumulation;
+        let linearised = linearise(activity, overwrites, &verdict, &self.sites, request.width, preaccumulates)?;
         let (signature, variables) = (linearised.sweeps[0].signature.clone(), linearised.variables.clone());
         let halved = key.is_split.then(|| linearised.sweeps[1].signature.clone());
         let (body, budget) = match request.mode {

@@ -65,6 +65,8 @@ pub enum Stage {
 pub struct Options {
     pub plan: Plan,
     pub stage: Stage,
+    /// Whether to leave the slopes of each block as they are, whatever preaccumulation would save.
+    pub skips_preaccumulation: bool,
     /// Whether to describe each reverse plan.
     pub report: bool,
     /// The bytes that the tape and the checkpoints of one request may take.

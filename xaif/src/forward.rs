@@ -167,6 +167,14 @@ impl Arithmetic for Output<'_> {
     }
 }
 
+/// A sum of derivatives may be 0 where a partial is infinite, so such a partial is not distributed over the sum.
+fn may_eliminate(graph: &Graph<Partial>, vertex: Vertex) -> bool {
+    let is_singular = |(_, partial): (Vertex, &Partial)| partial.is_singular;
+    let splits_tangent = graph.sources(vertex).len() > 1 && graph.targets(vertex).any(is_singular);
+    let splits_adjoint = graph.targets(vertex).len() > 1 && graph.sources(vertex).any(is_singular);
+    !splits_tangent && !splits_adjoint && graph.markowitz_degree(vertex) <= MOST_PRODUCTS
+}
+
 #[derive(Default)]
 struct Run {
     graph: Graph<Partial>,
@@ -319,7 +327,7 @@ impl Transformer<'_> {
             outputs.insert(output, variable);
         }
         let is_inner = |vertex: &Vertex| run.vertices[*vertex].1.is_none();
-        run.graph.eliminate_all((0..inner).filter(is_inner), MOST_PRODUCTS, &mut self.output, |_, _| {});
+        run.graph.eliminate_all((0..inner).filter(is_inner), may_eliminate, &mut self.output, |_, _| {});
 
         let mut steps = Vec::new();
         for vertex in 0..inner + outputs.len() {

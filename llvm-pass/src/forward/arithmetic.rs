@@ -35,18 +35,23 @@ fn fenced(builder: &Builder, slope: Value) -> Value {
 }
 
 impl Lineariser<'_, '_> {
-    fn scaled(&self, builder: &Builder, instruction: Value, tangent: Value, slope: Value, kind: Slope) -> Value {
+    fn scaled(&mut self, builder: &Builder, instruction: Value, tangent: Value, slope: Value, kind: Slope) -> Value {
         let guard = match slope.as_number() {
             Some(1.0) => return tangent,
-            Some(-1.0) => return builder.negate(tangent),
+            Some(-1.0) => return self.note_step(builder.negate(tangent)),
             Some(number) if number.is_finite() => None,
             _ if kind != Slope::Plain || self.steep.contains(&instruction) => Some(Guard::Either),
             _ => self.is_reverse().then_some(Guard::Derivative),
         };
-        match guard {
+        self.note_step(match guard {
             Some(guard) => Marker::Scale(guard).build(builder, &[tangent, slope]),
             None => builder.loose(Op::FMul, tangent, slope),
-        }
+        })
+    }
+
+    fn note_step(&mut self, tangent: Value) -> Value {
+        self.draft.steps.extend(tangent.is_instruction().then_some(tangent));
+        tangent
     }
 
     fn tangent(&mut self, builder: &Builder, operand: Value) -> Option<Value> {
@@ -54,7 +59,7 @@ impl Lineariser<'_, '_> {
     }
 
     fn define_sum(&mut self, builder: &Builder, instruction: Value, terms: Vec<Value>) {
-        if let Some(sum) = terms.into_iter().reduce(|sum, term| builder.loose(Op::FAdd, sum, term)) {
+        if let Some(sum) = terms.into_iter().reduce(|sum, term| self.note_step(builder.loose(Op::FAdd, sum, term))) {
             self.define(builder, instruction, self.tangents(), sum);
         }
     }

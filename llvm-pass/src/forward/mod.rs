@@ -14,6 +14,7 @@ mod dependence;
 mod interleaving;
 mod lanes;
 mod memory;
+mod preaccumulation;
 mod signatures;
 mod threads;
 mod twins;
@@ -215,6 +216,7 @@ pub fn linearise(
     verdict: &Verdict,
     sites: &Sites,
     width: Width,
+    preaccumulates: bool,
 ) -> Result<Linearised, Diagnostic> {
     let program = activity.facts.program;
     let mut shared = Shared {
@@ -237,7 +239,12 @@ pub fn linearise(
         instructions.first().inspect(|&&first| lineariser.begin_region(first));
         instructions.iter().for_each(|&instruction| lineariser.visit(instruction));
         instructions.iter().filter(|at| at.op() == Op::Phi).for_each(|&phi| lineariser.complete_phi(phi));
-        drafts.push(lineariser.draft);
+        let mut draft = lineariser.draft;
+        if preaccumulates {
+            let is_root = function == program.root();
+            preaccumulation::preaccumulate(&mut draft, program.cfg(function), activity.mode, width, is_root);
+        }
+        drafts.push(draft);
     }
     if let Width::Lanes(count) = width {
         let root = shared.signatures.get_mut(&program.root()).expect("each function has one");

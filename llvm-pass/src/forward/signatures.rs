@@ -88,6 +88,8 @@ pub struct Draft {
     pub output: Option<Value>,
     pub linear: OrderedMap<Value, Linear>,
     pub slopes: Set<Value>,
+    /// The sums and products that make the tangents of arithmetic.
+    pub steps: Set<Value>,
     pub frees: Vec<(Value, Vec<ObjectId>)>,
 }
 
@@ -115,6 +117,7 @@ impl<'a, 's> Lineariser<'a, 's> {
             output,
             linear,
             slopes,
+            steps: Set::default(),
             frees,
         };
         let (twins, doubtful, halved) = Default::default();
@@ -175,6 +178,12 @@ impl<'a, 's> Lineariser<'a, 's> {
 }
 
 impl Draft {
+    /// The twins that are passed or returned, which no instruction uses yet.
+    pub fn held_twins(&mut self) -> impl Iterator<Item = &mut Value> {
+        let passed = self.calls.iter_mut().flat_map(|call| &mut call.added);
+        passed.chain(self.returned.as_mut().map(|returned| &mut returned.1)).chain(&mut self.output)
+    }
+
     /// The placeholders for twins that come from a caller or a callee.
     pub fn received(&self) -> impl Iterator<Item = Value> + '_ {
         self.added[2..].iter().copied().chain(self.calls.iter().filter_map(|call| call.twin))

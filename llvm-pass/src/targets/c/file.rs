@@ -15,7 +15,7 @@ use crate::targets::tree::Ty;
 use std::collections::BTreeSet;
 
 /// These follow values along paths that cannot be taken, or judge what the user's own compiler has already judged.
-const DOUBTFUL_WARNINGS: [&str; 20] = [
+const DOUBTFUL_WARNINGS: [&str; 21] = [
     "pragmas",
     "unknown-warning-option",
     "address",
@@ -30,6 +30,7 @@ const DOUBTFUL_WARNINGS: [&str; 20] = [
     "nonnull",
     "psabi",
     "restrict",
+    "strict-aliasing",
     "stringop-overflow",
     "stringop-overread",
     "uninitialized",

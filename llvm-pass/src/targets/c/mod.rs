@@ -59,7 +59,7 @@ impl Emitter {
         if let Some(call) = function.call_sites().into_iter().find(|call| call.calls("__kmpc_fork_call")) {
             return Err(Diagnostic::new("a parallel region").trail([call]));
         }
-        portable::restate_x86_calls(function);
+
         if function.note(runtime::PART).is_some() {
             portable::restate_runtime_atomics(function);
         } else if self.entries.contains(&function) || !self.originals.contains(&function) {

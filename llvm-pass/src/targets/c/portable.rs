@@ -3,8 +3,6 @@
 use super::library::spelling;
 use crate::diagnostic::Diagnostic;
 use crate::ir::{Builder, FloatTest, Function, IntTest, Module, Op, Relation, Type, Update, Value};
-use crate::lower::lower_markers;
-use crate::prepare::restate_x86;
 use crate::targets::lift::{ALLOCATE, math_function};
 use std::cmp::Ordering;
 
@@ -273,16 +271,6 @@ pub fn restate_runtime_atomics(function: Function) {
             }
             _ => continue,
         });
-    }
-}
-
-/// Restates what the engine knows of x86's vector instructions.
-pub fn restate_x86_calls(function: Function) {
-    for call in function.call_sites().into_iter().filter(|call| call.ty().is_real()) {
-        if let Some(name) = call.callee().unwrap_or(function).name().strip_prefix("llvm.x86.") {
-            restate_x86(call, name);
-            lower_markers(function.module());
-        }
     }
 }
 
