@@ -77,6 +77,17 @@ impl Derivative<'_> {
         builder.offset(table, module.i64(8 * i64::from(sets.is_some())))
     }
 
+    /// Tells a driver that asks how the lanes lie, and returns. Leaves the builder where it did not ask.
+    fn answer_driver(&self, builder: &Builder, answer: Value) {
+        let entry = builder.block().function();
+        let [asked, running] = [(); 2].map(|()| entry.add_block());
+        builder.branch(builder.is_zero(answer), running, asked);
+        builder.move_to(asked);
+        builder.store(builder.module.i32(self.signature.is_interleaved.into()), answer);
+        builder.ret(Some(entry.result_type()).filter(|ty| !ty.is_void()).map(|ty| ty.zero()));
+        builder.move_to(running);
+    }
+
     /// Through its name, such a part of a variable would count as a constant.
     pub fn refuse_overlaps(&self, builder: &Builder, arguments: &[Value]) {
         let pointers = self
@@ -110,6 +121,9 @@ impl Derivative<'_> {
         let shadow_of =
             |index: usize| self.request.marked.iter().position(|marked| marked.index == index).map(|at| shadows[at]);
 
+        if let (Width::Lanes(_), Some(&answer)) = (self.request.width, shadows.get(self.request.marked.len())) {
+            self.answer_driver(&builder, answer);
+        }
         self.refuse_overlaps(&builder, &arguments);
         let has_context =
             !self.variables.is_empty() || is_needed(self.body.parameters()[signature.arity], &mut Default::default());

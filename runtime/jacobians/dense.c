@@ -17,17 +17,18 @@ static double fill_matrix(const struct problem *p, bool is_gradient) {
   OWNED(close_map) struct map f = open_map(p, is_gradient, seeded > LANES);
   check_results(p, rows * columns);
   OWNED(free_reals) real *lanes = NEW(p->position, real, LANES * f.stride);
-  use_lanes(&f, lanes);
+  sweep *sweep = by_columns ? p->forward : p->reverse;
+  use_lanes(&f, lanes, sweep);
   real *seeds = by_columns ? f.dx : f.dy, *found = by_columns ? f.dy : f.dx, *matrix = p->results;
   bool is_lane_contiguous = by_columns == (p->is_fortran != 0);
   size_t lane_step = is_lane_contiguous ? read : 1, step = is_lane_contiguous ? 1 : seeded;
   for (size_t first = 0; first < seeded || !f.has_run; first += LANES) {
     size_t used = seeded - first < LANES ? seeded - first : LANES;
     clear_lanes(&f);
-    for (size_t lane = 0; lane < used; lane++) seeds[lane * f.stride + first + lane] = 1;
-    run(&f, by_columns ? p->forward : p->reverse, NULL);
+    for (size_t lane = 0; lane < used; lane++) seeds[place(&f, lane, first + lane)] = 1;
+    run(&f, sweep, NULL);
     for (size_t i = 0; i < read; i++)
-      for (size_t lane = 0; lane < used; lane++) matrix[(first + lane) * lane_step + i * step] = found[lane * f.stride + i];
+      for (size_t lane = 0; lane < used; lane++) matrix[(first + lane) * lane_step + i * step] = found[place(&f, lane, i)];
   }
   return value_of(&f);
 }

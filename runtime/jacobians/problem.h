@@ -9,8 +9,9 @@ typedef REAL real;
 
 enum { LANES = 8 };
 
-/* Runs the function once. The shadows of each lane lie `stride` reals after those of the last. */
-typedef void sweep(void *arguments, real *y, real *dx, real *dy, size_t stride, void *sets);
+/* Runs the function once. The shadows of each lane lie `stride` reals after those of the last, unless the sweep
+ * interleaves them. `extra` is as `Width` in the engine describes it. */
+typedef void sweep(void *arguments, real *y, real *dx, real *dy, size_t stride, void *extra);
 
 /* The engine fills this in, in request/matrices.rs. */
 struct problem {
@@ -32,7 +33,8 @@ struct map {
   real *y, *first_x, *first_y; /* what the user's arrays held, if the function may run again */
   size_t n, rows, outputs;
   real *lanes, *dx, *dy;
-  size_t stride;
+  size_t stride;          /* of lanes that lie apart */
+  size_t lane_step, step; /* from one lane to the next, and from one element to the next */
 };
 
 SHARED void check_counts(const struct problem *p, bool has_one_result) {
@@ -66,11 +68,21 @@ SHARED void close_map(struct map *f) {
 }
 
 /* The shadows overlap as the inputs and the outputs do. */
-SHARED void use_lanes(struct map *f, real *lanes) {
+SHARED void use_shadows(struct map *f, real *lanes, bool is_interleaved) {
+  f->lane_step = is_interleaved ? 1 : f->stride, f->step = is_interleaved ? LANES : 1;
   ptrdiff_t ahead = ((intptr_t)f->y - (intptr_t)f->problem->x) / (ptrdiff_t)sizeof(real);
   if (ahead >= (ptrdiff_t)f->n || -ahead >= (ptrdiff_t)f->outputs) ahead = f->n;
+  ahead *= (ptrdiff_t)f->step;
   f->lanes = lanes, f->dx = ahead < 0 ? lanes - ahead : lanes, f->dy = ahead < 0 ? lanes : lanes + ahead;
 }
+
+SHARED void use_lanes(struct map *f, real *lanes, sweep *sweep) {
+  int is_interleaved;
+  sweep(f->problem->arguments, f->y, lanes, lanes, 0, &is_interleaved);
+  use_shadows(f, lanes, is_interleaved);
+}
+
+SHARED size_t place(const struct map *f, size_t lane, size_t element) { return lane * f->lane_step + element * f->step; }
 
 SHARED void clear_lanes(struct map *f) { memset(f->lanes, 0, LANES * f->stride * sizeof(real)); }
 

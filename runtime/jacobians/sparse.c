@@ -7,6 +7,8 @@
 #include "colouring.h"
 #include "index_sets.h"
 
+enum { LINE = 64 };
+
 /* The start of the one block that a matrix owns. */
 struct plan {
   bool is_symmetric;
@@ -26,7 +28,7 @@ static struct pattern find_pattern(struct map *f) {
   const char *position = f->problem->position;
   OWNED(free_sets) struct index_sets sets = {.position = position, .inputs = f->n};
   OWNED(free_reals) real *lane = ZEROS(position, real, f->stride);
-  use_lanes(f, lane);
+  use_shadows(f, lane, false);
   for (uint32_t set = 1; set <= f->n; set++) memcpy(&f->dx[set - 1], &set, sizeof set);
   run(f, f->problem->dependence, &sets);
 
@@ -53,7 +55,7 @@ static struct pattern find_pattern(struct map *f) {
 /* Takes room for an array from a block, or only counts it if there is no block yet. */
 static void *carve(char *block, size_t *used, size_t bytes) {
   size_t start = *used;
-  *used += (bytes + 63) & -64;
+  *used += (bytes + LINE - 1) & -LINE;
   return block ? block + start : NULL;
 }
 
@@ -92,7 +94,8 @@ static void adopt_pattern(struct ad_sparse *matrix, const struct map *f, struct 
   struct plan plan = {f->is_gradient, sizeof(real), .pattern = found};
   int entries = entries_of(found), origin = f->problem->is_fortran;
   free(matrix->memory);
-  lay_out(NEW(found.position, char, lay_out(NULL, &plan, matrix, f, entries)), &plan, matrix, f, entries);
+  char *block = checked(found.position, aligned_alloc(LINE, lay_out(NULL, &plan, matrix, f, entries)));
+  lay_out(block, &plan, matrix, f, entries);
   for (int row = 0; row <= found.rows; row++) matrix->row_start[row] = (plan.pattern.start[row] = found.start[row]) + origin;
   for (int k = 0; k < entries; k++) matrix->column[k] = (plan.pattern.column[k] = found.column[k]) + origin;
   for (size_t j = 0; j < f->n; j++) plan.probe[j] = irregular(j);
@@ -104,55 +107,70 @@ static void adopt_pattern(struct ad_sparse *matrix, const struct map *f, struct 
 
 static bool is_in_sweep(int colour, int first) { return (unsigned)(colour - first) < LANES; }
 
-static void seed(struct map *f, real *shadows, const int *colours, size_t count, int first) {
-  clear_lanes(f);
-  for (size_t i = 0; i < count; i++)
-    if (is_in_sweep(colours[i], first)) shadows[(colours[i] - first) * f->stride + i] = 1;
-}
-
-static void read_whole_row(const struct map *f, const struct plan *plan, const real *shadows, int row, int first, double *value) {
-  int colour = plan->colours.of_row[row];
-  if (is_in_sweep(colour, first))
-    EACH_ENTRY(k, plan->pattern, row) value[k] = shadows[(colour - first) * f->stride + plan->pattern.column[k]];
-}
-
-static bool explains(const struct plan *plan, const double *value, int row, double derivative) {
-  double product = 0, size = 0, tolerance = sizeof(real) == sizeof(float) ? 1e-5 : 1e-11;
-  EACH_ENTRY(k, plan->pattern, row) {
-    double term = value[k] * plan->probe[plan->pattern.column[k]];
-    product += term, size += __builtin_fabs(term);
+/* Writes each shadow once, a stretch at a time while it is in the cache. `probe` goes into lane `probed`. */
+static void seed(const struct map *map, real *shadows, const int *colours, size_t count, int first, const real *probe, int probed) {
+  enum { STRETCH = 256 };
+  const struct map f = *map;
+  size_t skipped = (shadows - f.lanes) / f.step, length = f.n + f.outputs;
+  for (size_t start = 0; start < length; start += STRETCH) {
+    size_t end = start + STRETCH < length ? start + STRETCH : length;
+    if (f.step == LANES) memset(f.lanes + place(&f, 0, start), 0, LANES * (end - start) * sizeof(real));
+    else for (int lane = 0; lane < LANES; lane++) memset(f.lanes + place(&f, lane, start), 0, (end - start) * sizeof(real));
+    for (size_t i = start > skipped ? start - skipped : 0; i < count && i + skipped < end; i++) {
+      if (is_in_sweep(colours[i], first)) shadows[place(&f, colours[i] - first, i)] = 1;
+      if (probe) shadows[place(&f, probed, i)] = probe[i];
+    }
   }
-  return __builtin_isfinite(size) && __builtin_fabs(product - derivative) <= tolerance * size;
+}
+
+/* Reads the entries that a forward sweep has found. After the last one, returns whether they explain the probe. */
+INLINE static inline bool read_columns(const struct map *map, const struct plan *plan, int first, bool is_only, double *value) {
+  const struct map f = *map;
+  const struct pattern p = plan->pattern;
+  const struct colouring colours = plan->colours;
+  const real *probe = plan->probe;
+  const double tolerance = sizeof(real) == sizeof(float) ? 1e-5 : 1e-11;
+  bool holds = true, is_symmetric = plan->is_symmetric, is_last = is_in_sweep(colours.directions, first);
+  for (int row = 0; row < p.rows; row++) {
+    double product = 0, size = 0;
+    int whole = colours.of_row[row];
+    EACH_ENTRY(k, p, row) {
+      int column = p.column[k], colour = whole == NO_COLOUR ? colours.of_column[column] : whole;
+      if (is_only || (is_in_sweep(colour, first) && (whole == NO_COLOUR || is_symmetric)))
+        value[k] = f.dy[place(&f, colour - first, whole == NO_COLOUR ? row : column)];
+      if (!is_last) continue;
+      double term = value[k] * probe[column];
+      product += term, size += __builtin_fabs(term);
+    }
+    if (!is_last) continue;
+    double error = product - f.dy[place(&f, colours.directions - first, row)];
+    holds &= __builtin_isfinite(size) && __builtin_fabs(error) <= tolerance * size;
+  }
+  return holds;
 }
 
 /* Returns whether the pattern has proved to hold. */
 static bool evaluate(struct map *f, const struct plan *plan, double *value) {
   struct pattern p = plan->pattern;
   struct colouring colours = plan->colours;
-  use_lanes(f, plan->lanes);
   for (int first = 0; first < colours.seeds; first += LANES) {
-    seed(f, f->dy, colours.of_row, f->rows, first);
+    use_lanes(f, plan->lanes, f->problem->reverse);
+    seed(f, f->dy, colours.of_row, f->rows, first, NULL, 0);
     run(f, f->problem->reverse, NULL);
-    for (int row = 0; row < p.rows; row++) read_whole_row(f, plan, f->dx, row, first, value);
+    for (int row = 0; row < p.rows; row++)
+      if (is_in_sweep(colours.of_row[row], first))
+        EACH_ENTRY(k, p, row) value[k] = f->dx[place(f, colours.of_row[row] - first, p.column[k])];
   }
-  bool holds = true;
-  for (int first = 0; first <= colours.directions; first += LANES) {
+  use_lanes(f, plan->lanes, f->problem->forward);
+  for (int first = 0;; first += LANES) {
     bool is_last = is_in_sweep(colours.directions, first);
-    size_t stride = f->stride, probe_at = (colours.directions - first) * stride;
-    seed(f, f->dx, colours.of_column, f->n, first);
-    if (is_last) memcpy(f->dx + probe_at, plan->probe, f->n * sizeof(real));
+    seed(f, f->dx, colours.of_column, f->n, first, is_last ? plan->probe : NULL, colours.directions - first);
     run(f, f->problem->forward, NULL);
-    const real *dy = f->dy;
-    for (int row = 0; row < p.rows; row++) {
-      if (colours.of_row[row] == NO_COLOUR) EACH_ENTRY(k, p, row) {
-        int colour = colours.of_column[p.column[k]];
-        if (is_in_sweep(colour, first)) value[k] = dy[(colour - first) * stride + row];
-      }
-      else if (plan->is_symmetric) read_whole_row(f, plan, dy, row, first, value);
-      if (is_last) holds &= explains(plan, value, row, dy[probe_at + row]);
-    }
+    /* The usual case gets a loop of its own, with no tests. */
+    if (is_last && !first && !colours.seeds) return read_columns(f, plan, 0, true, value);
+    bool holds = read_columns(f, plan, first, false, value);
+    if (is_last) return holds;
   }
-  return holds;
 }
 
 static double fill_matrix(const struct problem *problem, bool is_gradient) {

@@ -161,7 +161,7 @@ impl Sweeps<'_, '_> {
     /// A sweep of the target, or of the function for its gradient.
     fn sweep_of(&mut self, gradient: Option<Function>, mode: Mode, width: Width) -> Value {
         self.sweep(|this, builder, mut operands, given| {
-            let &[y, dx, dy, stride, sets] = given else { unreachable!("a sweep has these parameters") };
+            let &[y, dx, dy, stride, extra] = given else { unreachable!("a sweep has these parameters") };
             let (problem, last) = (this.problem, operands.len());
             let output = problem.outputs.first().map(|output| output.index);
             let bytes = builder.binary(Op::Mul, stride, builder.module.i64(this.format.size() as i64));
@@ -176,12 +176,13 @@ impl Sweeps<'_, '_> {
             // An unmarked output would send every unmarked load through the map.
             if let Some(index) = output.filter(|_| gradient.is_some()) {
                 let real = builder.module.real(this.format);
-                let slots: Vec<Value> = (0..width.lanes()).map(|_| builder.slot(real)).collect();
+                let slots = builder.slot(real.array(width.lanes()));
+                let slots = width.strided(builder, slots, builder.module.i64(this.format.size() as i64));
                 slots.iter().for_each(|&slot| _ = builder.store(real.zero(), slot));
                 marked.push(index);
                 operands.push(width.gather(builder, slots));
             }
-            operands.extend((width == Width::Dependence).then_some(sets));
+            operands.extend((width != Width::Scalar).then_some(extra));
             this.request(mode, width, marked).make(
                 builder,
                 this.entries,

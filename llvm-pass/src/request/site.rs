@@ -9,6 +9,8 @@ pub struct Site {
     pub variables: Vec<(usize, Value)>,
     /// The arguments that point at the start of an object of a known type.
     pub types: Vec<(usize, Type)>,
+    /// Whether a driver passes one more operand after the shadows, as `Width` describes.
+    pub is_driven: bool,
 }
 
 fn note(what: &str, index: usize) -> String {
@@ -81,7 +83,9 @@ impl Site {
                 .iter()
                 .filter_map(move |marked| Some((marked.index, call.attached(&note(what, marked.index))?)))
         };
+        let arity = call.operand(0).as_function().map_or(0, |target| target.parameters().len());
         Site {
+            is_driven: call.arguments().len() > 1 + arity + request.marked.len(),
             variables: noted("variable").map(|(index, _)| (index, call.operand(1 + index))).collect(),
             types: noted("type").map(|(index, sample)| (index, sample.ty())).collect(),
         }

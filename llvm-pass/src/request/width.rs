@@ -10,6 +10,9 @@ const MOST_LANES: i64 = 64;
 pub enum Width {
     Scalar,
     /// This many derivatives. Each shadow, and a returned tangent, is an array of as many ordinary ones.
+    ///
+    /// A driver lets the engine interleave the marked arrays, by passing the address of an `int` after the shadows.
+    /// Unless that is null, the request only stores there whether it does.
     Lanes(u64),
     /// In forward mode, the set of inputs that it depends on. The address of the sets follows the shadows.
     Dependence,
