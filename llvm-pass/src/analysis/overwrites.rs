@@ -37,9 +37,11 @@ pub struct Lifetime {
 #[derive(Default)]
 pub struct PrivateArray {
     pub objects: OrderedSet<ObjectId>,
-    /// What the root does with them, in order. Calls count among the writes.
+    /// What the root does with them, in order.
     pub loads: Vec<Value>,
-    pub writes: Vec<Value>,
+    pub stores: Vec<Value>,
+    /// Where anything else writes them. Linearisation replaces calls, so only their blocks are kept.
+    pub other_writes: Vec<Block>,
 }
 
 #[derive(Default)]
@@ -328,7 +330,12 @@ impl Writes<'_> {
             let mut written = Written::new();
             self.add_writes(instruction, &mut written);
             let hit: Set<usize> = written.ones().filter_map(|bit| owners.get(&(bit / 2)).copied()).collect();
-            hit.into_iter().for_each(|index| arrays[index].writes.push(instruction));
+            for index in hit {
+                match instruction.op() {
+                    Op::Store => arrays[index].stores.push(instruction),
+                    _ => arrays[index].other_writes.push(instruction.block()),
+                }
+            }
         }
         arrays.into_values().collect()
     }

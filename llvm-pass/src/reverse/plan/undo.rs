@@ -13,7 +13,7 @@ use super::Back;
 use super::snapshots::Snapshot;
 use crate::analysis::{ObjectId, Overwrites};
 use crate::forward::{Linear, MEMORY_CLASS, PRIMAL_CLASS};
-use crate::ir::{Block, Builder, Op, OrderedMap, Set, Value};
+use crate::ir::{Block, Builder, OrderedMap, Set, Value};
 use crate::reverse::linear::LinearCode;
 
 #[derive(Debug)]
@@ -50,17 +50,18 @@ pub fn candidates(
         |load: &Value| overwrites.lifetimes.get(load).is_some_and(|it| !it.lasts && !it.constant_in.is_empty());
     let is_undoable = |store: &Value| {
         let is_reversed = route.contains_key(&store.block()) && code.stepwise_loop_of(store.block()).is_none();
-        store.op() == Op::Store && store.is_plain_access() && is_reversed
+        store.is_plain_access() && is_reversed
     };
     let depth = |access: &Value| cfg.depth(access.block());
     let logs = overwrites.private_arrays.iter().filter_map(|array| {
         let loads: Vec<Value> = array.loads.iter().copied().filter(is_helped).collect();
         let outermost = cfg.loops_around(loads.first()?.block()).last()?;
-        let may_follow = |write: &Value| cfg.position(write.block()) >= cfg.position(cfg[outermost].header);
-        let stores: Vec<Value> = array.writes.iter().copied().filter(may_follow).collect();
+        let may_follow = |block: Block| cfg.position(block) >= cfg.position(cfg[outermost].header);
+        let stores: Vec<Value> = array.stores.iter().copied().filter(|store| may_follow(store.block())).collect();
+        let is_legal = stores.iter().all(is_undoable) && !array.other_writes.iter().copied().any(may_follow);
         let pays = loads.iter().filter(|load| !copied.contains(load)).map(depth).max() > stores.iter().map(depth).max();
         let objects = array.objects.iter().copied().collect();
-        (pays && stores.iter().all(is_undoable)).then_some(UndoLog { objects, loads, stores })
+        (pays && is_legal).then_some(UndoLog { objects, loads, stores })
     });
     logs.collect()
 }
