@@ -117,6 +117,9 @@ impl<'a> Engine<'a> {
         let is_provisional = std::cell::Cell::new(false);
         let meet_inner = |call: Value| self.meet(call).map(|inner| is_provisional.set(is_provisional.get() | inner));
         let mut preparation = Preparation::new(self.templates, &meet_inner, key.target, &key.functions);
+        if request.mode == Mode::Reverse && !key.is_split && self.budget(key).is_some() {
+            preparation.expect_memory_budget();
+        }
         loop {
             preparation.complete()?;
             let targets = indirect_targets(&preparation.program(), key);

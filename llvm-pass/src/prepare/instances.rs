@@ -2,7 +2,7 @@
 
 use super::callees::{GUESSED_CALL, INACTIVE};
 use super::templates::Templates;
-use super::{Instance, Program, checks, iterators, normal_form, temporaries, unwinding};
+use super::{Instance, Program, checks, iterators, normal_form, temporaries, time_loops, unwinding};
 use crate::diagnostic::{Checked, Diagnostic};
 use crate::ir::{Builder, Cfg, Function, Map, OrderedMap, Set, Value};
 use crate::request::{Mode, Request};
@@ -13,6 +13,8 @@ use crate::runtime;
 /// a function has one copy, so the work stays linear in the size of the program.
 const INLINING_BUDGET: usize = 3000;
 const CLONING_BUDGET: usize = 3000;
+/// Only a loop of the root can have checkpoints. Where they are wanted, its calls outside loops may add this many more.
+const TIME_LOOP_BUDGET: usize = 50_000;
 
 const CLEAN: &str = "sroa,early-cse<memssa>,sccp,simplifycfg";
 /// Full unrolling lets small arrays live in registers. Nothing vectorises yet. `gvn` is left out, since it passes
@@ -44,6 +46,8 @@ pub struct Preparation<'a> {
     finished: usize,
     inlining_budget: usize,
     cloning_budget: usize,
+    time_loop_budget: usize,
+    has_memory_budget: bool,
     /// Whether an exception can be caught within the request. If not, all unwinding is a dead end.
     catches: bool,
 }
@@ -65,23 +69,29 @@ impl<'a> Preparation<'a> {
             finished: 0,
             inlining_budget: INLINING_BUDGET,
             cloning_budget: CLONING_BUDGET,
+            time_loop_budget: root.module().function(runtime::CHECKPOINT).map_or(0, |_| TIME_LOOP_BUDGET),
+            has_memory_budget: false,
             catches: false,
         }
     }
 
-    fn live_calls(&self, function: Function) -> Vec<Value> {
-        let cfg = Cfg::new(function);
-        function.call_sites().into_iter().filter(|call| self.catches || cfg.is_live(call.block())).collect()
+    /// Makes the time loop one of the root's outermost loops, if it can.
+    pub fn expect_memory_budget(&mut self) {
+        (self.has_memory_budget, self.time_loop_budget) = (true, TIME_LOOP_BUDGET);
     }
 
     fn inline_round(&mut self, function: Function) -> bool {
-        let mut changed = false;
-        for (body, call) in self.live_calls(function).into_iter().filter_map(|call| self.templates.body_for(call)) {
+        let (cfg, is_root, mut changed) = (Cfg::new(function), self.instances.len() == 1, false);
+        let live = function.call_sites().into_iter().filter(|call| self.catches || cfg.is_live(call.block()));
+        for (call, depth) in Vec::from_iter(live.map(|call| (call, cfg.depth(call.block())))) {
+            let Some((body, call)) = self.templates.body_for(call) else { continue };
             let template = self.templates.of(body);
             // The root is a stub, and its one callee is not copied anywhere else.
-            let is_free = self.instances.len() == 1 && self.inlining_budget == INLINING_BUDGET;
-            if (is_free || template.size <= self.inlining_budget) && self.templates.inline(call, template) {
-                self.inlining_budget -= if is_free { 1 } else { template.size };
+            let cost = if is_root && self.inlining_budget == INLINING_BUDGET { 1 } else { template.size };
+            let may_hold_time_loop = is_root && depth == 0 && (2..=self.time_loop_budget).contains(&cost);
+            let budget = if may_hold_time_loop { &mut self.time_loop_budget } else { &mut self.inlining_budget };
+            if cost <= *budget && self.templates.inline(call, template) {
+                *budget -= cost;
                 changed = true;
             }
         }
@@ -215,6 +225,9 @@ impl<'a> Preparation<'a> {
     }
 
     pub fn finish(&self, mode: Mode) -> Result<Program<'a>, Diagnostic> {
+        for &root in self.instances.keys().take(1).filter(|_| self.has_memory_budget) {
+            time_loops::merge_time_loops(root, &self.templates.passes, |callee| self.instances.contains_key(&callee));
+        }
         for &function in self.instances.keys() {
             normal_form::normalise(function, &self.templates.passes, mode == Mode::Reverse || self.catches)?;
         }

@@ -22,6 +22,7 @@ mod teams;
 mod templates;
 mod temporaries;
 mod threads;
+mod time_loops;
 mod unwinding;
 mod varargs;
 
@@ -29,7 +30,6 @@ pub use callees::{Callee, Library};
 pub use closures::{build_closure, closure_behind};
 pub use evidence::{EXTENT, INTEGER};
 pub use instances::{Context, Preparation};
-pub use operations::restate_x86;
 pub use seal::{FROM_XAIF, SET_ASIDE_FLAGS};
 pub use templates::Templates;
 pub use threads::restate_threads;

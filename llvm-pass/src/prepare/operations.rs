@@ -32,7 +32,7 @@ fn horizontal(builder: &Builder, op: Op, operands: &[Value]) -> Value {
     builder.binary(op, side(0), side(1))
 }
 
-pub fn restate_x86(call: Value, name: &str) {
+fn restate_x86(call: Value, name: &str) {
     let words: Vec<&str> = name.split('.').collect();
     let is_scalar = words.iter().any(|word| ["ss", "sd"].contains(word));
     // The scalar forms work on lane 0, and pass the other lanes of their first operand.
