@@ -193,15 +193,11 @@ impl Contents {
                 unreachable!("a function")
             };
             let is_runtime = function.note(runtime::PART).is_some();
-            let class = match (self.is_private(*function), is_runtime && !function.has_attribute("noinline")) {
+            let class = match (self.is_private(*function), is_runtime) {
                 (false, _) => "",
-                (true, is_small) => {
-                    if is_small {
-                        "static inline "
-                    } else {
-                        "static "
-                    }
-                }
+                (true, false) => "static ",
+                (true, true) if function.has_attribute("noinline") => "static OUTLINED ",
+                (true, true) => "static inline ",
             };
             let head = format!("{class}{}", types.declare(Ty::of(function.result_type()), name));
             if function.is_used() && name != "main" {

@@ -24,6 +24,16 @@
 #define ALIGNED(bytes)
 #endif
 
+// OUTLINED FRAME
+/* A function that is seldom run, or that needs a frame of its own below its caller's. */
+#ifdef __GNUC__
+#define OUTLINED __attribute__((noinline))
+#define FRAME() __builtin_frame_address(0)
+#else
+#define OUTLINED
+#define FRAME() ((void *)(char[1]){0})
+#endif
+
 // INDEPENDENT
 /* No iteration of the next loop touches memory that another writes. */
 #if defined __GNUC__ && !defined __clang__

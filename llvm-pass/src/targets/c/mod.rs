@@ -79,7 +79,7 @@ impl Emitter {
 /// Whether the emitted file defines a symbol.
 fn is_defined(symbol: Value) -> bool {
     let is_borrowed = symbol.as_function().is_none() || library::header_of(&symbol.name()).is_some();
-    !symbol.is_declaration() && !(symbol.is_compiled_elsewhere() && is_borrowed)
+    !(symbol.is_declaration() || symbol.is_compiled_elsewhere() && is_borrowed)
 }
 
 /// Completes an error that only names an obstacle. Code with no place of its own takes that of a request.
@@ -143,7 +143,11 @@ pub fn emit(module: Module, options: &Options) -> Checked<Emitted> {
         (selection.exports.iter().map(|function| **function).collect(), 0);
     while let Some(&symbol) = needed.get_index(next) {
         next += 1;
-        if is_defined(symbol) {
+        if symbol.as_function().is_none() && !symbol.is_global_variable() {
+            let error = Diagnostic::new("a function whose body is chosen when the program loads");
+            let call = symbol.users().into_iter().find(|user| user.is_instruction());
+            return Err(inexpressible(error.trail(call), &position).into());
+        } else if is_defined(symbol) {
             symbol
                 .as_function()
                 .map_or(Ok(()), |function| emitter.prepare(function))

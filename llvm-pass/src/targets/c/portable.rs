@@ -222,6 +222,7 @@ fn restate_call(call: Value, name: &str, stack: &mut impl FnMut() -> Value) -> O
         "va_start" => helper(&builder, "START_ARGUMENTS", module.void(), &[operand(0)]),
         "va_copy" => copy_bytes(&builder, "memcpy", operand(0), operand(1), module.i64(24)),
         "va_end" => call,
+        "frameaddress" if operand(0).is_zero() => helper(&builder, "FRAME", module.pointer(), &[]),
         "stacksave" => builder.load(module.pointer(), stack()),
         "stackrestore" => helper(&builder, "stack_pop", module.void(), &[stack(), operand(0)]),
         _ if call.ty().is_vector() => return None,

@@ -213,7 +213,12 @@ impl<'a> Body<'a> {
     fn statement(&mut self, statement: &Statement, new: Option<VariableId>) {
         let line = match statement {
             Statement::Assign(..) => format!("{};", self.start(statement, new, false)),
-            Statement::Call(call) => format!("{};", self.printer.print(call).text),
+            Statement::Call(call) => {
+                let text = self.printer.print(call).text;
+                // gcc folds such a call, and then warns of the value that is left.
+                let is_math = super::library::header_of(text.split('(').next().unwrap_or_default()) == Some("math.h");
+                format!("{}{text};", if is_math { "(void)" } else { "" })
+            }
             Statement::If(condition, then, otherwise) => return self.branch("", condition, then, otherwise),
             Statement::Loop(each) => return self.repeat(each, new),
             Statement::Label(label) => format!("{}:;", self.label(*label)),

@@ -111,7 +111,7 @@ impl Types {
     pub fn by_value(&self, bytes: u64, alignment: u32) -> String {
         let (element, size) = if alignment > 8 {
             ("long double", 16)
-        } else if bytes % 8 == 0 {
+        } else if bytes.is_multiple_of(8) {
             ("int64_t", 8)
         } else {
             ("char", 1)

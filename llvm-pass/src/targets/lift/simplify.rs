@@ -253,7 +253,11 @@ pub fn simplify(function: Function, passes: &Passes) -> Result<(), Diagnostic> {
     // Promoting memory can make new vectors.
     scalarise(function, passes);
     restate(function);
-    passes.run(function, "instsimplify,adce,fix-irreducible,loop-simplify");
+    passes.run(function, "instsimplify,adce");
+    if Cfg::new(function).is_irreducible() {
+        passes.run(function, "lower-switch,fix-irreducible");
+    }
+    passes.run(function, "loop-simplify");
     super::counted::test_at_top(function, passes);
     let refuse = |at: Value| Some(Diagnostic::new(obstacle(at)?).trail([at]));
     function.instructions().into_iter().find_map(refuse).map_or(Ok(()), Err)
