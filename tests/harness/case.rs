@@ -31,7 +31,7 @@ const LANGUAGES: &[Language] = &[
 
 static LOCATED_ERROR: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(?m)^.+:\d+:\d+: (fatal )?error: ").expect("the pattern is valid"));
-static CRASH_TEXT: LazyLock<Regex> = LazyLock::new(|| {
+pub static CRASH_TEXT: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"(?m)panicked at|Stack dump|LLVM ERROR|submit a bug report|adcc bug|^define .*\{$|^ +%\S+ = ")
         .expect("the pattern is valid")
 });

@@ -2,6 +2,7 @@
 
 mod case;
 mod expectations;
+mod mutations;
 mod random_programs;
 mod sandbox;
 mod scalar_rules;
@@ -64,5 +65,6 @@ fn main() -> ExitCode {
     }
     trials.extend(scalar_rules::trials());
     trials.extend(random_programs::trials());
+    trials.extend(mutations::trials());
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
 }

@@ -6,14 +6,16 @@ use libtest_mimic::{Failed, Trial};
 use std::ops::Range;
 
 const SEEDS: [Range<u64>; 2] = [0..12, 12..24];
+/// Export and import with no change, and with the shipped module between.
+const THROUGH_XAIF: [&str; 2] = ["-O0 --ad-xaif-module=cat", "-O0 --ad-xaif-module=adcc-xaif-forward"];
 
 fn bench() -> Result<Bench, Failed> {
     Ok(Bench::new(&sandbox::commands_folder().join("adcc"))?)
 }
 
-fn agree_with_dual_numbers(seeds: Range<u64>) -> Result<(), Failed> {
+fn agree_with_dual_numbers(seeds: Range<u64>, variants: &[&str]) -> Result<(), Failed> {
     let programs: Vec<_> = seeds.map(Program::from_seed).collect();
-    let outcome = bench()?.check(&programs, &VARIANTS)?;
+    let outcome = bench()?.check(&programs, variants)?;
     if let Some((program, flags, fault)) = outcome.faults.first() {
         return Err(format!("{} with {flags}: {}\n{}", program.name, fault.symptom, fault.output).into());
     }
@@ -35,7 +37,10 @@ fn planted_fault_is_caught_and_shrunk() -> Result<(), Failed> {
 }
 
 pub fn trials() -> Vec<Trial> {
-    let trial = |seeds: Range<u64>| Trial::test(format!("random/seeds {seeds:?}"), || agree_with_dual_numbers(seeds));
+    let trial = |seeds: Range<u64>| {
+        Trial::test(format!("random/seeds {seeds:?}"), || agree_with_dual_numbers(seeds, &VARIANTS))
+    };
+    let through_xaif = Trial::test("random/through XAIF", || agree_with_dual_numbers(24..36, &THROUGH_XAIF));
     let planted = Trial::test("random/planted fault", planted_fault_is_caught_and_shrunk);
-    SEEDS.into_iter().map(trial).chain([planted]).collect()
+    SEEDS.into_iter().map(trial).chain([through_xaif, planted]).collect()
 }

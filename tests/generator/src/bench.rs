@@ -18,8 +18,16 @@ pub const VARIANTS: [&str; 6] = [
 ];
 
 /// The words of `--ad-report` for each thing that the planner can do.
-pub const TRANSFORMATIONS: [&str; 5] =
-    ["reversed eagerly", "from a snapshot", "replayed from", "reloaded", "recomputed"];
+pub const TRANSFORMATIONS: [&str; 8] = [
+    "in batches",
+    "fused into",
+    "after undoing",
+    "reversed eagerly",
+    "from a snapshot",
+    "replayed from",
+    "reloaded",
+    "recomputed",
+];
 
 const SECONDS_BEFORE_HANG: &str = "60";
 const SHARED: &str = include_str!("../support/shared.h");
@@ -140,6 +148,9 @@ impl Bench {
     fn run(&self, program: &Path, arguments: &str) -> Result<Result<String, String>> {
         let mut command = Command::new("timeout");
         command.arg(SECONDS_BEFORE_HANG).arg(program).args(arguments.split_whitespace()).current_dir(&self.folder);
+        let inherited = std::env::var_os("PATH").unwrap_or_default();
+        let folders = self.adcc.parent().map(Path::to_owned).into_iter().chain(std::env::split_paths(&inherited));
+        command.env("PATH", std::env::join_paths(folders)?);
         let done = command.output().with_context(|| format!("cannot run {}", program.display()))?;
         let output = String::from_utf8_lossy(&[done.stdout, done.stderr].concat()).into_owned();
         Ok(if done.status.success() { Ok(output) } else { Err(format!("{output}{}", done.status)) })

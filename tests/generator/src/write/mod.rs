@@ -5,6 +5,7 @@
 
 mod calls;
 mod expressions;
+mod items;
 mod kernels;
 mod loops;
 mod memory;
