@@ -3,6 +3,12 @@
 use std::path::PathBuf;
 use std::process::Command;
 
+const COMMON_FLAGS: &str = "-std=gnu17 -fPIC -Wall -Wextra -Werror -fno-strict-aliasing -emit-llvm -c";
+/// Loops are left for the user's own flags and processor.
+const OPTIMISED: &str = "-O2 -fexceptions -fno-vectorize -fno-slp-vectorize -fno-unroll-loops";
+/// Models are prepared like user code, with their slopes intact.
+const AS_WRITTEN: &str = "-O2 -fexceptions -fno-unroll-loops -Xclang -disable-llvm-passes";
+
 fn output_of(command: &mut Command) -> String {
     let output = command.output().unwrap_or_else(|error| panic!("cannot run {command:?}: {error}"));
     assert!(output.status.success(), "{command:?} failed:\n{}", String::from_utf8_lossy(&output.stderr));
@@ -22,59 +28,31 @@ fn main() {
 
     let clang = PathBuf::from(ask("--bindir")).join("clang");
     let out = PathBuf::from(std::env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
-    let units = [
-        "context",
-        "shadows",
-        "replay",
-        "journal",
-        "pool",
-        "rehearsal",
-        "polygamma",
-        "checker",
-        "team",
-        "windows",
-        "lock",
-    ]
-    .map(|name| (name, true));
-    let models =
-        ["openmp", "libc", "complex", "libstdcxx", "arguments", "implicit", "fortran_memory", "fortran_intrinsics"];
-    let compile = |source: &str, name: &str, flags: &[&str]| {
+    let compile = |source: &str, unit: &str, flags: &str| {
         let mut command = Command::new(&clang);
-        command.args(["-std=gnu17", "-O2", "-fPIC", "-fexceptions", "-Wall", "-Wextra", "-Werror", "-emit-llvm", "-c"]);
-        command.args(["-fno-vectorize", "-fno-slp-vectorize", "-fno-unroll-loops", "-fno-strict-aliasing"]);
-        output_of(
-            command.args(flags).arg(format!("../runtime/{source}.c")).arg("-o").arg(out.join(format!("{name}.bc"))),
-        );
+        command.args(COMMON_FLAGS.split(' ')).args(flags.split(' ')).arg(format!("../runtime/{source}.c"));
+        output_of(command.arg("-o").arg(out.join(unit).with_extension("bc")));
     };
-    for (name, optimise) in units.into_iter().chain(models.map(|name| (name, false))) {
-        match optimise {
-            true => compile(name, name, &[]),
-            // Models are prepared like user code, with their slopes intact.
-            false => compile(&format!("models/{name}"), name, &["-Xclang", "-disable-llvm-passes"]),
-        }
+    let folders = [
+        ("", OPTIMISED, "checker context journal lock polygamma pool rehearsal replay shadows team windows"),
+        ("jacobians/", OPTIMISED, "index_sets"),
+        ("models/", AS_WRITTEN, "arguments complex fortran_intrinsics fortran_memory implicit libc libstdcxx openmp"),
+        ("offload/", "-O1 -fno-inline", "device_library offload"),
+    ];
+    for (folder, flags, units) in folders {
+        units.split(' ').for_each(|unit| compile(&format!("{folder}{unit}"), unit, flags));
     }
-    compile("jacobians/index_sets", "index_sets", &[]);
     for (unit, real) in ["dense", "sparse"].into_iter().flat_map(|unit| [(unit, "float"), (unit, "double")]) {
-        compile(&format!("jacobians/{unit}"), &format!("{unit}_{real}"), &[&format!("-DREAL={real}")]);
-    }
-    println!("cargo:rerun-if-changed=../c-headers/adcc/sparse.h");
-    for name in ["offload", "device_library"] {
-        let mut command = Command::new(&clang);
-        command.args(["-std=gnu17", "-O1", "-fPIC", "-Wall", "-Wextra", "-Werror", "-emit-llvm", "-c", "-fno-inline"]);
-        output_of(command.arg(format!("../runtime/offload/{name}.c")).arg("-o").arg(out.join(format!("{name}.bc"))));
+        compile(&format!("jacobians/{unit}"), &format!("{unit}_{real}"), &format!("{OPTIMISED} -DREAL={real}"));
     }
     // Each library has two switches, whose settings end the names of its four units.
     for (name, first, second) in [("blas", "SINGLE", "CBLAS"), ("mpi", "OPEN_MPI", "FORTRAN")] {
         for (one, other) in [(0, 0), (0, 1), (1, 0), (1, 1)] {
-            let (unit, switches) =
-                (format!("{name}_{one}{other}"), [format!("-D{first}={one}"), format!("-D{second}={other}")]);
-            compile(
-                &format!("libraries/{name}"),
-                &unit,
-                &[&switches[0], &switches[1], "-Xclang", "-disable-llvm-passes"],
-            );
+            let flags = format!("{AS_WRITTEN} -D{first}={one} -D{second}={other}");
+            compile(&format!("libraries/{name}"), &format!("{name}_{one}{other}"), &flags);
         }
     }
-    println!("cargo:rerun-if-changed=shim");
-    println!("cargo:rerun-if-changed=../runtime");
+    for input in ["shim", "../runtime", "../c-headers/adcc/sparse.h"] {
+        println!("cargo:rerun-if-changed={input}");
+    }
 }

@@ -194,7 +194,7 @@ static void report(const struct checker *c, struct finding f, const char *mode, 
 }
 
 /* Returns 0, or the largest relative error. Leaves the outputs as one call does. */
-double __adcc_check(const struct subject *s) {
+double __adcc_checker(const struct subject *s) {
   int64_t n = s->n, m = s->m;
   struct checker c = {.s = *s, .epsilon = s->is_single ? FLT_EPSILON : DBL_EPSILON, .tolerance = s->is_single ? 1e-3 : 1e-7};
   double *all = zeros(4 * n + (8 + STEPS) * m), *next = all;

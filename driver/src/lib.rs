@@ -9,7 +9,7 @@ mod cache;
 mod compiler;
 pub mod emit;
 mod enzyme;
-mod farfel;
+pub mod farfel;
 mod fortran;
 pub mod linker;
 pub mod options;

@@ -38,32 +38,36 @@ fn link(module: Module, units: &[&[u8]]) {
     });
 }
 
+/// Every other function lies in these.
+const CORE: &[&[u8]] = &[bitcode!("context"), bitcode!("shadows"), bitcode!("replay"), bitcode!("journal")];
+
+/// How the names of some functions start, their units, and whether those call the core.
+type Extra = (&'static [&'static str], &'static [&'static [u8]], bool);
+const EXTRAS: &[Extra] = &[
+    (&["argument"], &[bitcode!("arguments")], false),
+    (&["checker"], &[bitcode!("checker")], false),
+    (&["dense_double"], &[bitcode!("dense_double")], false),
+    (&["dense_float"], &[bitcode!("dense_float")], false),
+    (&["implicit"], &[bitcode!("implicit")], false),
+    (&["lock_"], &[bitcode!("lock")], false),
+    (&["polygamma"], &[bitcode!("polygamma")], false),
+    (&["pool_"], &[bitcode!("pool")], true),
+    (&["rehears"], &[bitcode!("rehearsal")], false),
+    (&["sets_"], &[bitcode!("index_sets")], false),
+    (&["sparse_double"], &[bitcode!("sparse_double")], false),
+    (&["sparse_float"], &[bitcode!("sparse_float")], false),
+    (&["team_", "window"], &[bitcode!("team"), bitcode!("windows")], true),
+];
+
 /// A function of the runtime, by its name without the prefix.
 pub fn function(module: Module, name: &str) -> Function {
     let symbol = format!("__adcc_{name}");
     if module.function(&symbol).is_none() {
-        match name.starts_with("polygamma") {
-            true => link(module, &[bitcode!("polygamma")]),
-            false if name.starts_with("sets_") => link(module, &[bitcode!("index_sets")]),
-            false if name.starts_with("dense_float") => link(module, &[bitcode!("dense_float")]),
-            false if name.starts_with("dense_double") => link(module, &[bitcode!("dense_double")]),
-            false if name.starts_with("sparse_float") => link(module, &[bitcode!("sparse_float")]),
-            false if name.starts_with("sparse_double") => link(module, &[bitcode!("sparse_double")]),
-            false if name.starts_with("rehears") => link(module, &[bitcode!("rehearsal")]),
-            false if name.starts_with("pool_") => {
-                function(module, "release");
-                link(module, &[bitcode!("pool")])
-            }
-            false if name.starts_with("lock_") => link(module, &[bitcode!("lock")]),
-            false if name.starts_with("team_") || name.starts_with("window") => {
-                function(module, "release");
-                link(module, &[bitcode!("team"), bitcode!("windows")])
-            }
-            false if name == "check" => link(module, &[bitcode!("checker")]),
-            false if name.starts_with("implicit") => link(module, &[bitcode!("implicit")]),
-            false if name.starts_with("argument") => link(module, &[bitcode!("arguments")]),
-            false => link(module, &[bitcode!("context"), bitcode!("shadows"), bitcode!("replay"), bitcode!("journal")]),
+        let extra = EXTRAS.iter().find(|extra| extra.0.iter().any(|start| name.starts_with(start)));
+        if extra.is_some_and(|extra| extra.2) {
+            function(module, "release");
         }
+        link(module, extra.map_or(CORE, |extra| extra.1));
     }
     module.function(&symbol).unwrap_or_else(|| panic!("the runtime has no {symbol}"))
 }

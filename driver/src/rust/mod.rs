@@ -21,7 +21,10 @@ pub fn main(command: fn(&[OsString]) -> Result<()>) -> ExitCode {
 pub fn wrap_rustc(words: &[OsString]) -> Result<()> {
     match words {
         [only] if only == "--ad-init" => init::set_up_package(),
-        [only] if only == "--ad-help" || only == "--help" => Ok(println!("{USAGE}")),
+        [only] if only == "--ad-help" || only == "--help" => {
+            println!("{USAGE}");
+            Ok(())
+        }
         [rustc, arguments @ ..] if !rustc.as_encoded_bytes().starts_with(b"-") => match arguments.last() {
             Some(last) if last == "-vV" => print_version(rustc, arguments),
             _ => run(rustc, arguments),

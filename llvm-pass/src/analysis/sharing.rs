@@ -53,7 +53,7 @@ impl<'a> Sharing<'a> {
 
     /// Whether a load's thread goes on to write the same address, which shows that no other is reading it.
     pub fn is_exclusive(&self, load: Value) -> bool {
-        let is_quiet = |at: &Value| !at.is_atomic() && !(at.is_call() && at.may_write());
+        let is_quiet = |at: &Value| !(at.is_atomic() || at.is_call() && at.may_write());
         let mut following = std::iter::successors(load.next(), |at| at.next()).take(256).take_while(is_quiet);
         following.any(|at| {
             let is_same = at.op() == Op::Store && at.operand(1) == load.operand(0) && at.operand(0).ty() == load.ty();

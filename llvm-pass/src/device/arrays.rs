@@ -81,7 +81,10 @@ pub fn examine(body: Function, marks: &[i64]) -> Result<Vec<ArrayUse>, Diagnosti
         }
         let is_written = mark & MAY_WRITE != 0 && (is_lost || write.is_some());
         let is_common = !is_lost && window.is_none_or(|window| window.stride == 0);
-        let gathered = write.map(|sum| sum.instruction.ty()).filter(|&real| is_common && only_adds(&direct, real)).and_then(Type::real);
+        let gathered = write
+            .map(|sum| sum.instruction.ty())
+            .filter(|&real| is_common && only_adds(&direct, real))
+            .and_then(Type::real);
         uses.push(ArrayUse { is_copied_in: is_read || !is_overwritten, is_written, window, certain_end, gathered });
     }
     drop(windows);

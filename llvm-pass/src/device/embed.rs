@@ -4,7 +4,6 @@ use super::arrays::ArrayUse;
 use super::{Image, Kernel};
 use crate::ir::{Builder, Function, Linkage, Module, Real, Set, Value};
 
-const RUNTIME: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/offload.bc"));
 const ENTRY: &str = "__adcc_offload_1";
 const PUBLIC: [&str; 6] = ["use", "name", "model", "keep", "fetch", "release"];
 
@@ -19,7 +18,7 @@ pub fn link_runtime_if_used(module: Module) {
     {
         let before: Set<Function> =
             module.functions().into_iter().filter(|function| !function.is_declaration()).collect();
-        module.link(RUNTIME);
+        module.link(crate::runtime::bitcode!("offload"));
         // It was optimised when adcc was built.
         for added in module.functions().into_iter().filter(|f| !f.is_declaration() && !before.contains(f)) {
             ["noinline", "optnone"].into_iter().for_each(|wish| added.add_attribute(wish));

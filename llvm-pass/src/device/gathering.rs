@@ -30,7 +30,8 @@ pub struct Gathered {
 pub fn begin(builder: &Builder, arguments: &mut [Value], arrays: &[ArrayUse]) -> Vec<Gathered> {
     let module = builder.module;
     let gather = |(pointer, array): (&mut Value, &ArrayUse)| {
-        let (real, window) = array.gathered.zip(array.window.filter(|window| window.first >= 0 && window.last < MOST_BYTES))?;
+        let (real, window) =
+            array.gathered.zip(array.window.filter(|window| window.first >= 0 && window.last < MOST_BYTES))?;
         let real = module.real(real);
         let count = (window.last as u64 + 1).div_ceil(module.size_of(real));
         let own = builder.slot(real.array(count));

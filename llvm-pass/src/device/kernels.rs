@@ -3,9 +3,9 @@
 //! A body here takes the index, its arguments, and last the address of the status.
 
 use super::arrays::ArrayUse;
-use super::{Target, gathering, sharing};
 use super::math::call_built_in;
 use super::spaces::GLOBAL;
+use super::{Target, gathering, sharing};
 use crate::ir::{Builder, Function, IntTest, Linkage, Module, Op, Real, Type, Value};
 
 /// A GPU needs several loads in flight from each thread to reach the bandwidth of its memory.

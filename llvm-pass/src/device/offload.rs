@@ -137,7 +137,8 @@ impl Kernels {
     }
 
     fn for_target(&self, target: Target, libraries: Libraries) -> Result<Vec<u8>, Diagnostic> {
-        let (module, mut functions) = self.wrapped(|body, kernel| kernels::for_device(body, &kernel.name, &kernel.arrays));
+        let (module, mut functions) =
+            self.wrapped(|body, kernel| kernels::for_device(body, &kernel.name, &kernel.arrays));
         let reals: OrderedSet<Type> =
             self.kernels.iter().map(|kernel| kernel.body.result_type()).filter(|ty| ty.is_real()).collect();
         functions.extend(reals.into_iter().map(|real| kernels::fold(*module, real)));

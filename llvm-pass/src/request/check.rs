@@ -59,7 +59,7 @@ pub(super) fn build(
     }
     fields.extend([operands[x.index], operands[y], x.count, m]);
     fields.extend([format == Real::Single, problem.is_fortran].map(|holds| module.i64(holds.into())));
-    let error = runtime::call(builder, "check", &[store_record(builder, &fields)]);
+    let error = runtime::call(builder, "checker", &[store_record(builder, &fields)]);
     if let Some(format) = problem.results.format {
         builder.store(builder.resize_real(error, module.real(format)), problem.results.address);
     }
