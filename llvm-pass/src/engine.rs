@@ -7,7 +7,7 @@ use crate::forward::{Sites, linearise};
 use crate::ir::{Function, Map, OrderedSet, Type, Value};
 use crate::prepare::{Callee, Preparation, Program, Templates};
 use crate::request::{Mode, Request, Site, Width, is_split};
-use crate::restructure::{CLEAN_UP, Input, REWRITES};
+use crate::restructure::{Input, REWRITES, clean_up};
 use crate::reverse::Checkpoints;
 use crate::{Options, Plan, pullback, reverse};
 use std::cell::RefCell;
@@ -157,7 +157,7 @@ impl<'a> Engine<'a> {
             let Some(changed) = changes.find(|changed| !changed.is_empty()) else {
                 return self.synthesise(key, ty, &activity, overwrites, remarks, is_provisional.get());
             };
-            changed.into_iter().for_each(|function| self.templates.passes.run(function, CLEAN_UP));
+            changed.into_iter().for_each(|function| clean_up(function, &self.templates.passes));
             program = preparation.program();
         }
     }

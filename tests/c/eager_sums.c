@@ -53,7 +53,7 @@ static double input_overwritten_later(const double *x) {
   int n = size;
   double *copy = malloc(n * sizeof *copy), sum = 0;
   for (int i = 0; i < n; i++) copy[i] = x[i % 3] * x[0];
-  for (int i = 0; i < n; i++) sum += copy[i] * copy[i];
+  for (int i = 0; i < n; i++) sum += copy[i] * copy[n - 1 - i];
   for (int i = 0; i < n; i++) copy[i] = x[1] + i;
   sum += copy[n - 1];
   free(copy);

@@ -33,12 +33,12 @@ fn name_of(path: &Path) -> String {
     relative.expect("a test lies in the repository").display().to_string()
 }
 
-/// A script passes if it exits with 0. Its one argument is the folder of the commands, which is also on PATH.
+/// A script passes if it exits with 0. The folder of the commands is on PATH, and a project's `check` is passed it too.
 fn script_trial(name: String, script: PathBuf) -> Trial {
     Trial::ignorable_test(name, move || {
         let sandbox = Sandbox::new()?;
         let mut command = sandbox.command(&script, SCRIPT_TIME_LIMIT);
-        let finished = sandbox::run(command.arg(sandbox::commands_folder()))?;
+        let finished = sandbox::run(command.args(script.ends_with("check").then(sandbox::commands_folder)))?;
         match finished.status.code() {
             Some(0) => Ok(Completion::Completed),
             Some(SKIPPED) => Ok(Completion::ignored_with(finished.output.trim())),

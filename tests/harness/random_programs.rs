@@ -8,6 +8,7 @@ use std::ops::Range;
 const SEEDS: [Range<u64>; 2] = [0..12, 12..24];
 /// Export and import with no change, and with the shipped module between.
 const THROUGH_XAIF: [&str; 2] = ["-O0 --ad-xaif-module=cat", "-O0 --ad-xaif-module=adcc-xaif-forward"];
+const SANITISED: [&str; 1] = ["-O1 -fsanitize=address,undefined -fno-sanitize-recover=all"];
 
 fn bench() -> Result<Bench, Failed> {
     Ok(Bench::new(&sandbox::commands_folder().join("adcc"))?)
@@ -41,6 +42,7 @@ pub fn trials() -> Vec<Trial> {
         Trial::test(format!("random/seeds {seeds:?}"), || agree_with_dual_numbers(seeds, &VARIANTS))
     };
     let through_xaif = Trial::test("random/through XAIF", || agree_with_dual_numbers(24..36, &THROUGH_XAIF));
+    let sanitised = Trial::test("random/sanitised", || agree_with_dual_numbers(36..42, &SANITISED));
     let planted = Trial::test("random/planted fault", planted_fault_is_caught_and_shrunk);
-    SEEDS.into_iter().map(trial).chain([through_xaif, planted]).collect()
+    SEEDS.into_iter().map(trial).chain([through_xaif, sanitised, planted]).collect()
 }

@@ -111,6 +111,7 @@ impl Lineariser<'_, '_> {
     }
 
     pub(super) fn twin(&mut self, value: Value, channel: Channel) -> Option<Value> {
+        assert!(!value.is_constant_expression() || self.activity.of(value).is_empty(), "an active address was folded");
         if channel == Channel::Link
             && value.is_global()
             && !self.activity.of(value).is_empty()

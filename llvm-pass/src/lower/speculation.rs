@@ -5,7 +5,7 @@
 
 use crate::ir::{Builder, FloatTest, Function, Op, Set, Value};
 use crate::prepare::SET_ASIDE_FLAGS;
-use crate::rules::{Marker, ScalarRule};
+use crate::rules::{Guard, Marker, ScalarRule};
 
 /// Fewer guards cost less than the test and the call.
 const FEWEST_GUARDS: usize = 3;
@@ -68,7 +68,14 @@ pub fn drop_guards(function: Function) -> Option<Function> {
     builder.move_to(again);
     builder.ret(Some(builder.call(careful, &function.parameters())));
     for guard in guards {
-        guard.replace(Builder::before(guard).loose(Op::FMul, guard.operand(0), guard.operand(1)));
+        let (builder, [left, right]) = (Builder::before(guard), [0, 1].map(|index| guard.operand(index)));
+        // The factors of a slope keep their order, as they do under a guard.
+        let is_slope = Marker::called_by(guard) == Some(Marker::Scale(Guard::Either));
+        guard.replace(if is_slope {
+            builder.binary(Op::FMul, left, right)
+        } else {
+            builder.loose(Op::FMul, left, right)
+        });
     }
     inline_into_caller(function);
     Some(careful)

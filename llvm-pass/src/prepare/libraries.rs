@@ -9,6 +9,10 @@ use crate::runtime::{self, PART, bitcode};
 /// Starts the names of the functions that let a rule skip work for values that are 0.
 const SHORTCUT: &str = "shortcut_";
 
+pub(super) fn uses_mpi(module: Module) -> bool {
+    module.functions().iter().any(|function| matches!(function.name().get(..4), Some("MPI_" | "mpi_")))
+}
+
 /// Open MPI's handles are addresses, where MPICH's are integers.
 fn is_open_mpi(module: Module) -> bool {
     let has_address_as_handle = |name: &str| {

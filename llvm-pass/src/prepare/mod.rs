@@ -30,6 +30,7 @@ pub use callees::{Callee, Library};
 pub use closures::{build_closure, closure_behind};
 pub use evidence::{EXTENT, INTEGER};
 pub use instances::{Context, Preparation};
+pub use normal_form::expand_addresses;
 pub use seal::{FROM_XAIF, SET_ASIDE_FLAGS};
 pub use templates::Templates;
 pub use threads::restate_threads;

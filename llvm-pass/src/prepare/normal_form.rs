@@ -3,7 +3,11 @@
 use crate::diagnostic::Diagnostic;
 use crate::ir::{Block, Builder, Cfg, Function, GepStep, LoopId, Op, Passes, Set, Value};
 
-/// Each use of a computed address becomes an instruction, which can have a shadow.
+/// Each use of a computed address becomes an instruction, which can have a shadow. Most of LLVM's passes undo this.
+pub fn expand_addresses(function: Function) {
+    function.instructions().into_iter().for_each(expand_constant_expressions);
+}
+
 fn expand_constant_expressions(instruction: Value) {
     for (index, operand) in instruction.operands().enumerate().filter(|(_, operand)| operand.is_constant_expression()) {
         if instruction.op() == Op::LandingPad {
@@ -162,6 +166,6 @@ pub fn normalise(function: Function, passes: &Passes, single_exits: bool) -> Res
         }
     }
     passes.run(function, "mem2reg,loop-simplify,lcssa");
-    function.instructions().into_iter().for_each(expand_constant_expressions);
+    expand_addresses(function);
     Ok(())
 }

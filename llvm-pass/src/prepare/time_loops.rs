@@ -1,8 +1,9 @@
 //! Under a memory budget, merges a time loop into the loop around it, as for steps within days or within the members of
 //! an ensemble. Checkpoints can then fall between any two steps, whichever of the trip counts turns out large.
 //!
-//! Legal unless the outer loop takes stack at run time, which no checkpoint holds. The rest of this file judges only
-//! whether a loop looks like a time loop, and a wrong guess costs speed alone.
+//! Legal unless the outer loop takes stack at run time, which no checkpoint holds, or the program uses MPI, whose ranks
+//! must take their checkpoints in step. The rest of this file judges only whether a loop looks like a time loop, and a
+//! wrong guess costs speed alone.
 
 use crate::ir::{Block, Builder, Cfg, Function, LoopId, Op, Passes, Set, Value};
 use crate::rules::{Effect, effect_of};
@@ -86,6 +87,9 @@ fn merge(cfg: &Cfg, outer: LoopId, inner: LoopId) {
 }
 
 pub fn merge_time_loops(root: Function, passes: &Passes, is_instance: impl Fn(Function) -> bool) {
+    if super::libraries::uses_mpi(root.module()) {
+        return;
+    }
     loop {
         passes.run(root, "mem2reg,loop-simplify");
         let cfg = Cfg::new(root);

@@ -10,7 +10,7 @@ pub use batch::SCRATCH;
 
 use crate::analysis::{Activity, Overwrites};
 use crate::diagnostic::Remark;
-use crate::ir::Function;
+use crate::ir::{Function, Passes};
 
 pub struct Input<'a> {
     pub activity: &'a Activity<'a>,
@@ -20,9 +20,14 @@ pub struct Input<'a> {
     pub has_budget: bool,
 }
 
-/// Returns the functions that it changed, which need the passes of `CLEAN_UP`.
+/// Returns the functions that it changed, which need `clean_up`.
 pub type Rewrite = fn(&Input, &mut Vec<Remark>) -> Vec<Function>;
 
 pub const REWRITES: [Rewrite; 4] =
     [copies::spell_out_copies, fusion::fuse_loops, batch::batch_loops, versioning::version_loops];
-pub const CLEAN_UP: &str = "mem2reg,early-cse,adce,loop-simplify,loop(loop-deletion),loop-mssa(licm),lcssa";
+
+/// Puts a rewritten function back in normal form.
+pub fn clean_up(function: Function, passes: &Passes) {
+    passes.run(function, "mem2reg,early-cse,adce,loop-simplify,loop(loop-deletion),loop-mssa(licm),lcssa");
+    crate::prepare::expand_addresses(function);
+}

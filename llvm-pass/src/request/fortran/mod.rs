@@ -102,6 +102,15 @@ fn declare(call: Value, name: &str, entries: &mut Entries) -> Result<(), Diagnos
             });
             Ok(())
         }
+        "checkpoint" => {
+            let builder = Builder::before(call);
+            let marker = builder.call_named(crate::runtime::CHECKPOINT, builder.module.void(), &call.arguments());
+            ["noduplicate", "nounwind"]
+                .into_iter()
+                .for_each(|it| marker.callee().expect("it is direct").add_attribute(it));
+            call.replace(marker);
+            Ok(())
+        }
         "inactive" => rules::declare_inactive(call),
         "stop" => {
             call.replace(Marker::Stop.build(&Builder::before(call), &call.arguments()));

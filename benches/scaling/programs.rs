@@ -1,0 +1,71 @@
+//! Programs that can be written at any size. Each defines `double f(const double *x)`, over 16 inputs.
+
+use std::fmt::Write;
+
+/// The files of a program. The first holds `f`.
+pub type Sources = Vec<String>;
+
+const SCALARS: usize = 8;
+
+fn lines(count: usize, line: impl Fn(usize) -> String) -> String {
+    (0..count).fold(String::new(), |mut text, k| {
+        _ = writeln!(text, "{}", line(k));
+        text
+    })
+}
+
+/// One of a few expressions of `a` and `b`, with a constant of its own so that no two are merged.
+fn term(k: usize, a: &str, b: &str) -> String {
+    let constant = 1.0 + k as f64 / 65536.0;
+    match k % 4 {
+        0 => format!("{constant:?} * {a} * {b}"),
+        1 => format!("sin({constant:?} * {a}) * {b}"),
+        2 => format!("{a} / ({constant:?} + {b} * {b})"),
+        _ => format!("({a} - {constant:?}) * {b}"),
+    }
+}
+
+fn input(k: usize) -> String {
+    format!("x[{}]", k % 16)
+}
+
+pub fn statements(count: usize) -> Sources {
+    let scalar = |k: usize| format!("s{}", k % SCALARS);
+    let declarations = lines(SCALARS, |k| format!("double {} = {};", scalar(k), input(k)));
+    let body = lines(count, |k| format!("{} += {};", scalar(k), term(k, &scalar(k + 3), &input(k))));
+    let sum = Vec::from_iter((0..SCALARS).map(scalar)).join(" + ");
+    vec![format!("double f(const double *x) {{\n{declarations}{body}return {sum};\n}}\n")]
+}
+
+pub fn expression(terms: usize) -> Sources {
+    let sum = lines(terms, |k| format!("+ {}", term(k, &input(k), &input(k / 16))));
+    vec![format!("double f(const double *x) {{\nreturn 0\n{sum};\n}}\n")]
+}
+
+/// Function `k` of a binary tree of `count`.
+fn tree_node(k: usize, count: usize) -> String {
+    let children = [2 * k + 1, 2 * k + 2].into_iter().filter(|&child| child < count);
+    let declarations: String =
+        children.clone().map(|child| format!("double g{child}(const double *, double);\n")).collect();
+    let calls: String = children.map(|child| format!("s = s * g{child}(x, s);\n")).collect();
+    format!(
+        "{declarations}double g{k}(const double *x, double s) {{\ns = {};\n{calls}return s;\n}}\n",
+        term(k, "s", &input(k))
+    )
+}
+
+const TREE_ROOT: &str = "double g0(const double *, double);\ndouble f(const double *x) { return g0(x, x[0]); }\n";
+
+pub fn call_graph(functions: usize) -> Sources {
+    vec![TREE_ROOT.to_owned() + &lines(functions, |k| tree_node(k, functions))]
+}
+
+pub fn objects(count: usize) -> Sources {
+    [TREE_ROOT.to_owned()].into_iter().chain((0..count).map(|k| tree_node(k, count))).collect()
+}
+
+pub fn nested_loops(depth: usize) -> Sources {
+    let open = |k| format!("for (int i{k} = 0; i{k} < trips; i{k}++) {{\ns += {};", term(k, "s", &format!("x[i{k}]")));
+    let (opens, closes) = (lines(depth, open), "}".repeat(depth));
+    vec![format!("int trips = 1;\ndouble f(const double *x) {{\ndouble s = x[0];\n{opens}{closes}\nreturn s;\n}}\n")]
+}
