@@ -116,7 +116,9 @@ INLINE bool __adcc_replay_is_rerunning(struct context *c) { return c->replay && 
 
 OUTLINE void __adcc_replay_open(struct context *c, size_t asked, keep_step *keep_step, bool records, const char *complaint) {
   struct replay *r = __adcc_shadow_new(c, sizeof *r), *earlier = c->replay;
-  *r = (struct replay){.earlier = earlier, .complaint = complaint, .frame = __builtin_frame_address(0), .asked = asked,
+  /* The caller's stack ends above the return address and the saved frame pointer. */
+  const char *frame = (char *)__builtin_frame_address(0) + 2 * sizeof(void *);
+  *r = (struct replay){.earlier = earlier, .complaint = complaint, .frame = frame, .asked = asked,
                        .keep_step = keep_step, .keeps_tape = records, .interval = 1, .group = 1};
   if (earlier) earlier->later = r, r->held_before = bytes_held(earlier, earlier->count);
   c->replay = r;

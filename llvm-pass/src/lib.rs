@@ -132,7 +132,15 @@ pub fn declare_requests(module: &inkwell::module::Module<'_>, unit: &str) -> Res
 /// Gives the entries their derivatives and removes every marker.
 pub fn meet_requests(module: &inkwell::module::Module<'_>, options: &Options) -> Result<Outcome, Vec<Diagnostic>> {
     let module = Module::from(module);
-    guarded(move || entries::meet_requests(module, options))
+    guarded(move || {
+        let originals = HashSet::<_>::from_iter(module.functions().into_iter().map(|function| function.name()));
+        let outcome = entries::meet_requests(module, options)?;
+        let is_made =
+            |function: &ir::Function| !originals.contains(&function.name()) && function.note(runtime::PART).is_none();
+        let made = module.functions().into_iter().filter(|function| !function.is_declaration()).filter(is_made);
+        lower::partition(&Vec::from_iter(made));
+        Ok(outcome)
+    })
 }
 
 /// Meets the declared requests, and writes the functions that reach them as C99. The module is of no use afterwards.

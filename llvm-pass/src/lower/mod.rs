@@ -2,10 +2,13 @@
 
 mod guards;
 mod loops;
+mod partition;
 mod speculation;
 mod teams;
 mod unguard;
 mod windows;
+
+pub use partition::partition;
 
 use crate::Plan;
 use crate::forward::MEMORY_CLASS;

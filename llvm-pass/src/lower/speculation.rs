@@ -56,6 +56,9 @@ pub fn drop_guards(function: Function) -> Option<Function> {
 
     let careful = function.duplicate();
     ["cold", "noinline"].into_iter().for_each(|wish| careful.add_attribute(wish));
+    if careful.size() > super::partition::LONGEST_BLOCK {
+        careful.add_attribute("optnone");
+    }
     let builder = Builder::before(ret);
     let is_nan = |real: Value| builder.any(builder.compare_reals(FloatTest::Unordered as u32, real, real));
     let tests = reals_in(&builder, ret.operand(0)).into_iter().map(is_nan);

@@ -169,6 +169,9 @@ pub fn seed_terms(code: &mut LinearCode, seeds: &[Value]) {
             unconditional_sum(code, select);
         }
     }
+    if code.cfg.loops().next().is_none() {
+        return;
+    }
     let output = code.output.filter(|output| output.ty().is_real());
     let known = find(code, output, seeds);
     if !known.keys().any(|value| value.op() == Op::Phi && code.cfg.loop_of(value.block()).is_some()) {

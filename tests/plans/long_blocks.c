@@ -1,0 +1,33 @@
+// Blocks of thousands of instructions are cut into pieces: alone, and in a loop whose values outlive them.
+// opt: -O0 "-O2 -g"
+#include "case.h"
+
+#define TEN(statement) statement statement statement statement statement statement statement statement statement statement
+#define STEP a += 0.01 * sin(b) * x[0], b -= 0.01 * a / (1 + x[1] * x[1]), small = small * 0.5f + (a > -99);
+static volatile int steps = 3;
+
+static double straight(const double *x) {
+  double a = x[0], b = x[1];
+  float small = 0;
+  TEN(TEN(STEP STEP))
+  return a * b + small;
+}
+
+static double looped(const double *x) {
+  double a = x[0], b = x[1], kept[2] = {0};
+  float small = 0;
+  for (int t = 0, end = steps; t < end; t++) {
+    TEN(TEN(STEP))
+    kept[t % 2] += a;
+    TEN(TEN(STEP))
+  }
+  return a * b + kept[0] * kept[1] + small;
+}
+
+REQUESTS(straight) REQUESTS(looped)
+
+int main(void) {
+  CHECK(straight, 2, AT(0.3, 0.7), TOLERANCE(1e-8));
+  CHECK(looped, 2, AT(0.3, 0.7), TOLERANCE(1e-8));
+  return failures != 0;
+}
