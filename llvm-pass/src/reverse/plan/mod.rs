@@ -113,7 +113,7 @@ pub fn schedule(
 impl Plan {
     pub fn new(
         code: &mut LinearCode,
-        Schedules { obstacles, replay, may_undo }: Schedules,
+        Schedules { obstacles, mut replay, may_undo }: Schedules,
         overwrites: &Overwrites,
         choice: crate::Plan,
         sites: &Sites,
@@ -121,7 +121,8 @@ impl Plan {
         let (is_clever, evolution) = (choice == crate::Plan::Auto, Evolution::new(code.sweep.function));
         let mut tape_only = Set::default();
         let (route, loops) = route::find(code, &evolution);
-        let choose = |code: &LinearCode, snapshots: &Map<Value, Recipe>| {
+        let mut choose = |code: &LinearCode, snapshots: &Map<Value, Recipe>| {
+            replay.carry_phis(code);
             let options = Recipes::new(code, overwrites, &loops, snapshots, choice);
             let mut needed = needs(code, &route, &loops);
             for &id in &code.replayed {

@@ -118,16 +118,26 @@ fn bracket(root: &LinearCode, id: LoopId, asked: Option<Value>, is_in_step: bool
     let asked = asked.map_or(module.i64(0), |count| entering.resize_int(at_least_one(count), module.int(64), false));
     let keep_step = module.function(KEEP_STEP).filter(|_| is_in_step).map_or(module.pointer().zero(), |it| *it);
     runtime::call(&entering, "replay_open", &[context, asked, keep_step, module.bool(plan.is_tentative), complaint]);
-    let (stepping, mut carried) = (Builder::before(header.first_ordinary()), Vec::new());
-    for phi in header.phis().into_iter().filter(|&phi| !root.is_linear(phi)) {
-        let slot = entering.slot(phi.ty());
-        touch(&entering, context, [slot, module.i64(module.size_of(phi.ty()) as i64)]);
-        plan.first_run_only.insert(stepping.store(phi, slot));
-        carried.push((phi, slot));
-    }
-    plan.carried.insert(id, carried);
-    plan.first_run_only.insert(runtime::call(&stepping, "replay_step", &[context]));
+    plan.first_run_only.insert(runtime::call(&Builder::before(header.first_ordinary()), "replay_step", &[context]));
     runtime::call(&Builder::before(root.exit_of(id).first_ordinary()), "replay_close", &[context]);
+}
+
+impl ReplayPlan {
+    /// Makes the ordinary phis of each replayed loop's header part of its state. Planning adds such phis whenever it
+    /// expands a count or an address that follows the loop.
+    pub fn carry_phis(&mut self, root: &LinearCode) {
+        for &id in &root.replayed {
+            let (header, carried) = (root.cfg[id].header, self.carried.entry(id).or_default());
+            let is_new = |&phi: &Value| !root.is_linear(phi) && carried.iter().all(|known| known.0 != phi);
+            for phi in Vec::from_iter(header.phis().into_iter().filter(is_new)) {
+                let entering = Builder::before(root.cfg.preheader(id).terminator());
+                let (slot, module) = (entering.slot(phi.ty()), entering.module);
+                touch(&entering, root.hidden_parameters()[0], [slot, module.i64(module.size_of(phi.ty()) as i64)]);
+                self.first_run_only.insert(Builder::before(header.first_ordinary()).store(phi, slot));
+                carried.push((phi, slot));
+            }
+        }
+    }
 }
 
 /// Returns the plan, and the frees that it took care of.
