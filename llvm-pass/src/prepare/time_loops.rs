@@ -8,6 +8,9 @@
 use crate::ir::{Block, Builder, Cfg, Function, LoopId, Op, Passes, Set, Value};
 use crate::rules::{Effect, effect_of};
 
+/// Each merge gives a phi to every value that passes over the new header, so more would multiply the code.
+const MOST_MERGES: usize = 3;
+
 /// Whether an address is different in each iteration of a loop.
 fn moves_with(cfg: &Cfg, id: LoopId, address: Value) -> bool {
     let (mut pending, mut seen) = (vec![address], Set::default());
@@ -90,7 +93,7 @@ pub fn merge_time_loops(root: Function, passes: &Passes, is_instance: impl Fn(Fu
     if super::libraries::uses_mpi(root.module()) {
         return;
     }
-    loop {
+    for _ in 0..MOST_MERGES {
         passes.run(root, "mem2reg,loop-simplify");
         let cfg = Cfg::new(root);
         let is_plain = |id: LoopId| cfg.latch(id).terminator().op() == Op::Br;
@@ -102,4 +105,5 @@ pub fn merge_time_loops(root: Function, passes: &Passes, is_instance: impl Fn(Fu
         let Some((outer, inner)) = cfg.loops().filter(|_| !cfg.is_irreducible()).find_map(pair) else { return };
         merge(&cfg, outer, inner);
     }
+    passes.run(root, "mem2reg");
 }
