@@ -116,6 +116,13 @@ impl Lineariser<'_, '_> {
             .map_or(wants, |(at, want)| Pieces::one(at, want))
     }
 
+    /// Memory that was marked through a pointer to reals is laid out as those.
+    fn may_copy_unknown_kinds(&self, copy: Value) -> bool {
+        let (facts, source) = (self.activity.facts, copy.operand(1));
+        facts.may_point_to(source, |origin| !matches!(origin, Origin::Marked(Some(_))))
+            && facts.read(source, self.activity.extent(copy).1).has(Fact::Marked)
+    }
+
     fn pull_adjoints(
         &mut self,
         builder: &Builder,
@@ -126,9 +133,7 @@ impl Lineariser<'_, '_> {
         bytes: Value,
     ) {
         let length = self.activity.extent(write).1;
-        let is_raw = wants.has(Want::Raw)
-            && from.is_some()
-            && self.activity.facts.read(write.operand(1), length).has(Fact::Marked);
+        let is_raw = wants.has(Want::Raw) && from.is_some() && self.may_copy_unknown_kinds(write);
         let lanes = real_lanes(wants, length).filter(|_| !is_raw);
         let mut steps = Vec::new();
         // The reverse sweep makes these calls last to first.
