@@ -414,10 +414,7 @@ impl<'a> Facts<'a> {
                 .collect(),
             Shape::Load | Shape::Update => {
                 self.watch(instruction.operand(0), work);
-                let mut held = self.read(instruction.operand(0), Some(size));
-                // Any real in marked memory varies, even if the pointer was declared otherwise.
-                let is_marked = self.may_point_to(instruction.operand(0), Origin::is_marked) && !held.has(Fact::Marked);
-                held.absorb(reals(instruction.ty()).filter(|_| is_marked).map(|(at, format)| (at, Fact::Real(format))));
+                let held = self.read(instruction.operand(0), Some(size));
                 let is_integer = held.has(Fact::Marked) && layout::is_declared_integer(instruction);
                 let declared = |(at, fact)| (at, if is_integer && fact == Fact::Marked { Fact::Foreign } else { fact });
                 held.iter()
