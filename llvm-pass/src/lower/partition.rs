@@ -71,6 +71,9 @@ impl Frame {
         let function = whole.sibling("piece", module.void().function(&[module.pointer()]));
         // The second keeps the SLP vectoriser out, which is slow here and finds little.
         ["noinline", "noimplicitfloat"].into_iter().for_each(|wish| function.add_attribute(wish));
+        if whole.has_attribute("optnone") {
+            function.add_attribute("optnone");
+        }
         function.add_parameter_attribute(0, "noalias");
         let (builder, start) = (Builder::at_end(function.add_block()), function.parameters()[0]);
         let mut copies: Map<Value, Value> = Map::default();
@@ -138,7 +141,7 @@ fn limit_inlining(function: Function, generated: &Set<Function>, sizes: &mut Map
 
 pub fn partition(functions: &[Function]) {
     let (generated, mut sizes) = (Set::from_iter(functions.iter().copied()), Map::default());
-    let optimised = || functions.iter().copied().filter(|function| !function.has_attribute("optnone"));
-    let pieces = Vec::from_iter(optimised().flat_map(|function| cut_long_blocks(function, &generated)));
-    optimised().chain(pieces).for_each(|function| _ = limit_inlining(function, &generated, &mut sizes));
+    let pieces = Vec::from_iter(functions.iter().flat_map(|&function| cut_long_blocks(function, &generated)));
+    let optimised = functions.iter().copied().chain(pieces).filter(|function| !function.has_attribute("optnone"));
+    optimised.for_each(|function| _ = limit_inlining(function, &generated, &mut sizes));
 }
