@@ -81,7 +81,10 @@ real log(real x) {
   return series(x, __builtin_log(x.part[0]), r, -r * r, 2 * r * r * r);
 }
 real pow(real x, real y) { return exp(y * log(x)); }
-real sqrt(real x) { return pow(x, 0.5); }
+real sqrt(real x) {
+  double root = __builtin_sqrt(x.part[0]), r = 1 / x.part[0];
+  return series(x, root, root * r / 2, -root * r * r / 4, 3 * root * r * r * r / 8);
+}
 real fabs(real x) { return x < 0 ? -x : x; }
 real fmax(real x, real y) { return x < y ? y : x; }
 real fmin(real x, real y) { return x < y ? x : y; }
