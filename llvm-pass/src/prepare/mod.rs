@@ -38,8 +38,8 @@ pub use unwinding::cleanup_block;
 
 use crate::ir::{Cfg, Function, Module, OrderedMap, Value};
 
-/// The private copies for one request. Each has one `ret`, reducible loops with a preheader and one latch, and is in
-/// loop-closed form. In reverse mode a loop is also left only at its latch, dead ends aside.
+/// The private copies for one request. Each has one `ret`, no unreachable block, and reducible loops with a preheader
+/// and one latch, in loop-closed form. In reverse mode a loop is also left only at its latch, dead ends aside.
 ///
 /// Dead ends, the blocks that cannot reach the `ret`, still call the original functions and are not differentiated.
 pub struct Program<'a> {

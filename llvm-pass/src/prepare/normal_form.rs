@@ -165,7 +165,7 @@ pub fn normalise(function: Function, passes: &Passes, single_exits: bool) -> Res
             leave_at_latch(&cfg, id);
         }
     }
-    passes.run(function, "mem2reg,loop-simplify,lcssa");
+    passes.run(function, "mem2reg,loop-simplify,unreachableblockelim,lcssa");
     expand_addresses(function);
     Ok(())
 }

@@ -28,6 +28,7 @@ pub const REWRITES: [Rewrite; 4] =
 
 /// Puts a rewritten function back in normal form.
 pub fn clean_up(function: Function, passes: &Passes) {
-    passes.run(function, "mem2reg,early-cse,adce,loop-simplify,loop(loop-deletion),loop-mssa(licm),lcssa");
+    passes.run(function, "mem2reg,early-cse,adce,loop-simplify,loop(loop-deletion),unreachableblockelim");
+    passes.run(function, "loop-mssa(licm),lcssa");
     crate::prepare::expand_addresses(function);
 }
