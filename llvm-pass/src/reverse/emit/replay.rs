@@ -43,6 +43,14 @@ impl Reversal<'_> {
         let (cfg, function, context) = (&code.cfg, self.builder.block().function(), self.hidden_parameters()[0]);
         let inputs = plan.replay.inputs(code, &plan.loops, id);
         let outside: Map<Value, Value> = inputs.into_iter().map(|value| (value, self.ordinary(value))).collect();
+        // A linear phi's adjoint waits until the next reversal, or the end, shows which edge it came by. It cannot wait
+        // in the phi's own slot, which may hold what a use after the loop owes to the last iteration.
+        let phis = cfg[id].header.phis().into_iter().filter(|&phi| code.is_linear(phi));
+        let waiting = Vec::from_iter(phis.map(|phi| (phi, self.builder.slot(phi.ty()))));
+        for &(phi, slot) in &waiting {
+            self.slot(phi);
+            self.builder.store(phi.ty().zero(), slot);
+        }
         runtime::call(&self.builder, "replay_begin", &[context]);
         let [asking, done, running, recording, reversing] = [(); 5].map(|()| function.add_block());
         self.builder.jump(asking);
@@ -55,17 +63,19 @@ impl Reversal<'_> {
             self.builder.jump(asking);
         }
 
-        // A linear phi keeps its adjoint until the next reversal, or the end, shows which edge it came by.
-        let phis: Vec<Value> = cfg[id].header.phis().into_iter().filter(|&phi| code.is_linear(phi)).collect();
-        phis.iter().for_each(|&phi| _ = self.slot(phi));
         let cross = |this: &mut Self, source: Block| {
             this.current = None;
-            let adjoints: Vec<(Value, Value)> = phis.iter().filter_map(|&phi| Some((phi, this.take(phi)?))).collect();
-            adjoints.into_iter().for_each(|(phi, adjoint)| this.accumulate(phi.incoming_from(source), adjoint));
+            for &(phi, slot) in &waiting {
+                this.accumulate(phi.incoming_from(source), this.builder.load(phi.ty(), slot));
+            }
         };
         self.builder.move_to(reversing);
         cross(self, cfg.latch(id));
         self.reverse(Region(&cfg[id].blocks));
+        for &(phi, slot) in &waiting {
+            let adjoint = self.take(phi).unwrap_or(phi.ty().zero());
+            self.builder.store(adjoint, slot);
+        }
         self.builder.jump(asking);
         self.builder.move_to(done);
         cross(self, cfg.preheader(id));
