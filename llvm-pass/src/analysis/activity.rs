@@ -269,6 +269,15 @@ impl<'a> Activity<'a> {
         wants
     }
 
+    /// Whether a write moves a pointer if it goes to marked memory. Its other targets may want a link when that does not.
+    pub fn may_relink(&self, write: Value) -> bool {
+        let (address, bytes) = self.extent(write);
+        self.targets(address).into_iter().any(|target| match self.facts.origin(target.0) {
+            Origin::Marked(pointee) => self.wants_of_marked(write, target, pointee, bytes).has(Want::Link),
+            _ => false,
+        })
+    }
+
     /// What a copy wants of its source.
     pub fn of_source(&self, copy: Value, written: &Pieces<Want>) -> Pieces<Want> {
         let wants = self.met_by(written.iter(), &self.facts.read(copy.operand(1), self.extent(copy).1));

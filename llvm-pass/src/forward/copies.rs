@@ -85,7 +85,8 @@ impl Lineariser<'_, '_> {
     ) {
         let (module, is_users) = (self.module, self.is_users(builder, to));
         if !is_users.is_zero() {
-            for at in lanes(wants, Want::Link) {
+            let may_relink = self.activity.may_relink(copy);
+            for at in lanes(wants, Want::Link).into_iter().filter(|_| may_relink) {
                 let lane = self.lane_arguments(builder, at, 8, to.primal, bytes);
                 let changes = runtime::call(builder, "links_differ", &[&[to.primal, from.primal], &lane[..]].concat());
                 self.stop_if(builder, builder.binary(Op::And, is_users, changes), RELINKING, copy);
