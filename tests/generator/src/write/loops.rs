@@ -41,6 +41,19 @@ impl Writer {
         format!("{head}{}}}\n", self.block(&inner))
     }
 
+    /// Variables that trail each other by a step, and are all read after the loop.
+    pub(super) fn recurrence(&mut self, scope: &Scope) -> String {
+        let place = self.place(scope);
+        let [now, before, oldest] = ["now", "before", "oldest"].map(|stem| self.fresh(stem));
+        let start = [&now, &before, &oldest].map(|name| format!("{name} = {}", self.leaf(scope))).join(", ");
+        let scope = scope.with_scalar(&oldest).with_scalar(&before).with_scalar(&now);
+        let bound = self.pick(&[STEPS, STEPS, N]);
+        let (head, inner) = self.open_loop(&scope, bound, 0);
+        let step = format!("{oldest} = {before}, {before} = {now};\n{now} = {};\n", self.damped(&inner, &[]));
+        let (rest, result) = (self.disturbance(&inner), format!("{now} * 0.5 + {before} * 0.25 - sin({oldest})"));
+        format!("{{\nreal {start};\n{head}{step}{rest}}}\n{place} += 0.3 * ({result});\n}}\n")
+    }
+
     pub(super) fn pointer_walk(&mut self, scope: &Scope) -> String {
         let (array, p) = (self.pick(&scope.at_least(N)), self.fresh("p"));
         let mut inner = scope.with_exit("break");

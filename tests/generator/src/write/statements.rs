@@ -15,6 +15,7 @@ const KINDS: &[(u8, Kind)] = &[
     (50, Writer::streams),
     (20, Writer::grid_stencil),
     (30, Writer::time_loop),
+    (15, Writer::recurrence),
     (25, Writer::matrix_vector),
     (12, Writer::matrix_product),
     (30, Writer::sum_of_iterations),
