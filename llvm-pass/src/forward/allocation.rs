@@ -130,12 +130,15 @@ impl Lineariser<'_, '_> {
             true => builder.call_named("malloc_usable_size", module.int(64), &[call]),
             false => builder.select(builder.is_zero(call), module.i64(0), allocator.bytes(&builder, call)),
         };
-        let shadow = if self.is_reverse() {
+        // An outer request knows the shadow of a bound shadow by its address, which the tape would use again.
+        let facts = self.activity.facts;
+        let is_bound = allocator.is_shadow && facts.targets(call).any(|(object, _)| facts.object(object).is_exposed);
+        let shadow = if self.is_reverse() && !is_bound {
             let (shadow, made) = builder.recording(|| self.shadow_on_tape(&builder, bytes));
             let number = self.shared.sites.fresh(module).as_int().expect("a site is a number");
             made.into_iter().chain([call]).for_each(|at| at.set_tag(ALLOCATION, number));
             shadow
-        } else if !self.shared.policy.shares_heap {
+        } else if is_bound || !self.shared.policy.shares_heap {
             runtime::call(&builder, "shadow_new", &[self.context, bytes])
         } else if is_resizable {
             builder.call_named("calloc", call.ty(), &[bytes, module.i64(1)])
