@@ -40,7 +40,10 @@ real operator-(real x) { return -1 * x; }
 real operator-(real x, real y) { return x + -y; }
 real operator/(real x, real y) {
   double r = 1 / y.part[0];
-  return x * series(y, r, -r * r, 2 * r * r * r, -6 * r * r * r * r);
+  real quotient = x * series(y, r, -r * r, 2 * r * r * r, -6 * r * r * r * r);
+  // A recurrence without derivatives can magnify the last bit, and `seen` would not show it.
+  quotient.part[0] = x.part[0] / y.part[0];
+  return quotient;
 }
 void operator+=(real &x, real y) { x = x + y; }
 void operator-=(real &x, real y) { x = x - y; }
