@@ -117,8 +117,11 @@ impl<'a> Survey<'a> {
             step.map_or_else(|| survey.carried.push(phi), |step| survey.inductions.push((phi, step)));
             survey.kinds.insert(phi, if step.is_some() { Kind::Varying } else { Kind::Serial });
         }
-        survey.divide_memory(input, evolution)?;
+        let own_elements = survey.divide_memory(input, evolution)?;
         survey.propagate()?;
+        while survey.keep_order(&own_elements) {
+            survey.propagate()?;
+        }
         survey.check()?;
         survey.place_serial_part()?;
         Ok(survey)
@@ -156,7 +159,8 @@ impl<'a> Survey<'a> {
         )
     }
 
-    fn divide_memory(&mut self, input: &Input, evolution: &Evolution) -> Outcome<()> {
+    /// Returns the groups of accesses in which each iteration has one element to itself.
+    fn divide_memory(&mut self, input: &Input, evolution: &Evolution) -> Outcome<Vec<Vec<Value>>> {
         let mut by_class: OrderedMap<_, Vec<Value>> = OrderedMap::default();
         for &access in self.instructions.iter().filter(|at| matches!(at.op(), Op::Load | Op::Store)) {
             by_class.entry(input.overwrites.classes[&access]).or_default().push(access);
@@ -167,6 +171,7 @@ impl<'a> Survey<'a> {
         self.propagate()?;
         self.contiguous =
             all.into_iter().filter(|&access| self.is_contiguous(evolution, access) == Some(true)).collect();
+        let mut own_elements = Vec::new();
         for accesses in by_class.into_values() {
             let is_own_element = |&access: &Value| {
                 self.contiguous.contains(&access)
@@ -176,11 +181,18 @@ impl<'a> Survey<'a> {
             };
             match Scratch::new(self, input.activity.facts, &accesses) {
                 Some(scratch) => self.scratch.push(scratch),
-                None if accesses.iter().all(is_own_element) => {}
+                None if accesses.iter().all(is_own_element) => own_elements.push(accesses),
                 None => accesses.iter().for_each(|&access| _ = self.raise(access, Kind::Serial)),
             }
         }
-        Ok(())
+        Ok(own_elements)
+    }
+
+    /// The serial part runs last, so what follows a serial access to an element must wait with it.
+    fn keep_order(&mut self, own_elements: &[Vec<Value>]) -> bool {
+        let is_early = |access: &&Value| self.kind(**access) != Kind::Serial;
+        let late = Vec::from_iter(own_elements.iter().flat_map(|group| group.iter().skip_while(is_early)).copied());
+        late.into_iter().fold(false, |changed, access| self.raise(access, Kind::Serial) | changed)
     }
 
     fn fork_at(&self, fork: Block) -> Outcome<Fork> {
