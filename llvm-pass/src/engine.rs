@@ -51,15 +51,27 @@ fn indirect_targets(program: &Program, key: &Key) -> Vec<(Value, Function, bool)
     }
     let (facts, mut targets) = (Facts::new(program, &key.request, &key.site), Vec::new());
     for call in calls {
-        let origins = facts.targets(call.called_value()).map(|(object, _)| facts.origin(object));
-        targets.extend(
-            origins.filter_map(
-                |origin| if let Origin::Code(target) = origin { Some((call, target, false)) } else { None },
-            ),
-        );
-        targets.extend(facts.guesses(call).into_iter().map(|target| (call, target, true)));
+        let code = |(object, _)| if let Origin::Code(target) = facts.origin(object) { Some(target) } else { None };
+        let known = Vec::from_iter(facts.targets(call.called_value()).filter_map(code));
+        // A call with targets of its own is mostly open by blur, and a guess that nests the request multiplies its code.
+        let guesses = facts.guesses(call).into_iter().filter(|&it| known.is_empty() || !asks_again(it, key.target));
+        targets.extend(known.iter().map(|&target| (call, target, false)).chain(guesses.map(|it| (call, it, true))));
     }
     targets
+}
+
+/// Whether a function makes a request for the same function as a stub calls.
+fn asks_again(function: Function, stub: Function) -> bool {
+    let named = |stub: Function| {
+        let functions = stub.instructions().into_iter().flat_map(Value::operands).filter_map(Value::as_function);
+        Vec::from_iter(functions.filter(|it| !it.is_declaration()))
+    };
+    let entries = function.call_sites().into_iter().filter_map(Value::callee);
+    let requests = entries.filter(|it| it.note(crate::ENTRY_ATTRIBUTE).is_some()).filter_map(Request::in_entry);
+    requests
+        .filter_map(|(call, _)| call.operand(0).as_function())
+        .map(named)
+        .any(|it| !it.is_empty() && it == named(stub))
 }
 
 impl<'a> Engine<'a> {
