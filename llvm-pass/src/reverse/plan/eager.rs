@@ -8,6 +8,7 @@
 //! 4. Memory that the loop writes is scratch: the request's own, and not touched after the loop. Each iteration
 //!    allocates it afresh, or writes the same addresses before it reads any. A read then sees either this iteration's
 //!    write, or bytes that the loop never writes.
+//! 5. No shadow that an iteration puts on the tape can be found later, since its links go with it.
 
 use crate::analysis::Overwrites;
 use crate::forward::{EXTERNAL_SHADOWS, Linear, MEMORY_CLASS};
@@ -109,6 +110,21 @@ fn is_scratch(code: &LinearCode, overwrites: &Overwrites, outer: LoopId, within:
             .all(|write| repetition.is_same(address_of(write)) && repetition.runs_alike(write.instruction.block()))
 }
 
+/// Whether a shadow on the tape is stored, or used after the loop.
+fn may_outlive(cfg: &Cfg, id: LoopId, push: Value) -> bool {
+    let (mut pending, mut seen) = (vec![push], Set::default());
+    while let Some(address) = pending.pop() {
+        for user in address.users() {
+            if !cfg.contains(id, user.block()) || (user.op() == Op::Store && user.operand(0) == address) {
+                return true;
+            }
+            let derives = user.op() != Op::Load && (user.ty().is_pointer() || user.ty().is_aggregate());
+            pending.extend((derives && seen.insert(user)).then_some(user));
+        }
+    }
+    false
+}
+
 fn check(code: &LinearCode, overwrites: &Overwrites, accesses: &[Access], id: LoopId) -> Result<(), Obstacle> {
     let (cfg, require) = (&code.cfg, |holds: bool, obstacle| if holds { Ok(()) } else { Err(obstacle) });
     require(code.is_root, "its function is too large or recursive to be inlined into the request")?;
@@ -122,6 +138,10 @@ fn check(code: &LinearCode, overwrites: &Overwrites, accesses: &[Access], id: Lo
         is_passive(code.exit_of(id)),
         "an active value leaves it, other than in a sum that the result is linear in",
     )?;
+
+    let is_shadow = |at: &Value| at.calls("__adcc_push") && at.operand(0).gep_base().is_parameter();
+    let mut shadows = cfg[id].blocks.iter().flat_map(|block| block.instructions()).filter(is_shadow);
+    require(!shadows.any(|push| may_outlive(cfg, id, push)), "memory that it allocates may be used afterwards")?;
 
     let since =
         accesses.iter().filter(|access| cfg.position(access.instruction.block()) >= cfg.position(cfg[id].header));
