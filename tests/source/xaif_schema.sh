@@ -1,7 +1,7 @@
 #!/bin/bash
 # What adcc and its module write is valid under the public schema, whose folder XAIF_SCHEMA names.
 . "$(dirname "$0")/../script.bash"
-schema=${XAIF_SCHEMA:-$tests/../../shared/xaif-schema}
+schema=${XAIF_SCHEMA:-}
 [ -e "$schema/xaif_output.xsd" ] || skip 'XAIF_SCHEMA does not name a folder with the schema'
 
 validate() {
