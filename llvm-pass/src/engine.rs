@@ -1,11 +1,11 @@
 //! Takes one request through every stage.
 
-use crate::analysis::{Activity, Facts, Origin, Overwrites, judge};
+use crate::analysis::{Activity, Facts, Overwrites, indirect_targets, judge};
 use crate::diagnostic::{Checked, Diagnostic, Remark};
 use crate::entry::Derivative;
 use crate::forward::{Sites, linearise};
 use crate::ir::{Function, Map, OrderedSet, Type, Value};
-use crate::prepare::{Callee, Preparation, Program, Templates};
+use crate::prepare::{Callee, Preparation, Templates};
 use crate::request::{Mode, Request, Site, Width, is_split};
 use crate::restructure::{Input, REWRITES, clean_up};
 use crate::reverse::Checkpoints;
@@ -40,38 +40,6 @@ pub struct Engine<'a> {
     pub report: RefCell<Vec<String>>,
     /// `None` while a request is being met.
     met: RefCell<Map<Key, Option<Checked<Met>>>>,
-}
-
-/// The targets that each indirect call may have, and whether only their type says so.
-fn indirect_targets(program: &Program, key: &Key) -> Vec<(Value, Function, bool)> {
-    let is_indirect = |call: &Value| call.is_call() && matches!(program.callee(*call), Callee::Indirect);
-    let calls: Vec<Value> = program.live_instructions().filter(is_indirect).collect();
-    if calls.is_empty() {
-        return Vec::new();
-    }
-    let (facts, mut targets) = (Facts::new(program, &key.request, &key.site), Vec::new());
-    for call in calls {
-        let code = |(object, _)| if let Origin::Code(target) = facts.origin(object) { Some(target) } else { None };
-        let known = Vec::from_iter(facts.targets(call.called_value()).filter_map(code));
-        // A call with targets of its own is mostly open by blur, and a guess that nests the request multiplies its code.
-        let guesses = facts.guesses(call).into_iter().filter(|&it| known.is_empty() || !asks_again(it, key.target));
-        targets.extend(known.iter().map(|&target| (call, target, false)).chain(guesses.map(|it| (call, it, true))));
-    }
-    targets
-}
-
-/// Whether a function makes a request for the same function as a stub calls.
-fn asks_again(function: Function, stub: Function) -> bool {
-    let named = |stub: Function| {
-        let functions = stub.instructions().into_iter().flat_map(Value::operands).filter_map(Value::as_function);
-        Vec::from_iter(functions.filter(|it| !it.is_declaration()))
-    };
-    let entries = function.call_sites().into_iter().filter_map(Value::callee);
-    let requests = entries.filter(|it| it.note(crate::ENTRY_ATTRIBUTE).is_some()).filter_map(Request::in_entry);
-    requests
-        .filter_map(|(call, _)| call.operand(0).as_function())
-        .map(named)
-        .any(|it| !it.is_empty() && it == named(stub))
 }
 
 impl<'a> Engine<'a> {
@@ -134,7 +102,7 @@ impl<'a> Engine<'a> {
         }
         loop {
             preparation.complete()?;
-            let targets = indirect_targets(&preparation.program(), key);
+            let targets = indirect_targets(&preparation.program(), &key.request, &key.site, key.target);
             if !targets
                 .into_iter()
                 .fold(false, |changed, (call, target, is_guess)| preparation.promote(call, target, is_guess) | changed)

@@ -6,7 +6,7 @@ use crate::ir::{Function, Linkage, Module, Set};
 use crate::prepare::{Library, Templates};
 use crate::request::Request;
 use crate::rules::UserRules;
-use crate::{ENTRY_ATTRIBUTE, Options, Outcome, Stage, bug, lower};
+use crate::{Options, Outcome, Stage, bug, lower};
 
 /// A copy of the entry with its request met, and whether that is provisional. Other requests still need the entry.
 fn meet_copy(engine: &Engine, entry: Function) -> Checked<(Function, bool)> {
@@ -37,8 +37,7 @@ fn erase_rules(module: Module) {
 pub fn meet_requests(module: Module, options: &Options) -> Checked<Outcome> {
     let rules = UserRules::read(module)?;
     let mut originals: Set<Function> = module.functions().into_iter().collect();
-    let all: Vec<Function> =
-        module.functions().into_iter().filter(|f| f.note(ENTRY_ATTRIBUTE).is_some() && !f.is_declaration()).collect();
+    let all: Vec<Function> = module.functions().into_iter().filter(|f| f.is_entry() && !f.is_declaration()).collect();
     let is_wanted = |entry: &Function| match &options.stage {
         Stage::Compile => true,
         Stage::Link { entries, .. } => entries.contains(&entry.name()),

@@ -79,6 +79,11 @@ pub fn call(builder: &Builder, name: &str, arguments: &[Value]) -> Value {
     call
 }
 
+/// Whether a call takes room on the tape of the function's own request, and not on that of one inside it.
+pub fn is_own_push(call: Value) -> bool {
+    call.calls("__adcc_push") && call.operand(0).gep_base().is_parameter()
+}
+
 /// The plain body that stands in for a library function.
 pub fn model(module: Module, name: &str) -> Option<Function> {
     let units = match name.starts_with("_Fortran") {

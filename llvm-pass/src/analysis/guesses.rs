@@ -4,6 +4,43 @@
 
 use super::{Fact, Facts, ObjectId, Origin};
 use crate::ir::{Function, GepStep, Op, Value};
+use crate::prepare::{Callee, Program};
+use crate::request::{Request, Site};
+
+/// The targets that each indirect call under a request's stub may have, and whether only their type says so.
+pub fn indirect_targets(
+    program: &Program,
+    request: &Request,
+    site: &Site,
+    stub: Function,
+) -> Vec<(Value, Function, bool)> {
+    let is_indirect = |call: &Value| call.is_call() && matches!(program.callee(*call), Callee::Indirect);
+    let calls: Vec<Value> = program.live_instructions().filter(is_indirect).collect();
+    if calls.is_empty() {
+        return Vec::new();
+    }
+    let (facts, requested, mut targets) = (Facts::new(program, request, site), named_by(stub), Vec::new());
+    for call in calls {
+        let code = |(object, _)| if let Origin::Code(target) = facts.origin(object) { Some(target) } else { None };
+        let known = Vec::from_iter(facts.targets(call.called_value()).filter_map(code));
+        // A call with targets of its own is mostly open by blur, and a guess that nests the request multiplies its code.
+        let guesses = facts.guesses(call).into_iter().filter(|&it| known.is_empty() || !requests(it, &requested));
+        targets.extend(known.iter().map(|&target| (call, target, false)).chain(guesses.map(|it| (call, it, true))));
+    }
+    targets
+}
+
+fn named_by(stub: Function) -> Vec<Function> {
+    let functions = stub.instructions().into_iter().flat_map(Value::operands).filter_map(Value::as_function);
+    functions.filter(|it| !it.is_declaration()).collect()
+}
+
+/// Whether a function makes a request whose stub names just these.
+fn requests(function: Function, named: &[Function]) -> bool {
+    let entries = function.call_sites().into_iter().filter_map(Value::callee).filter(|it| it.is_entry());
+    let mut stubs = entries.filter_map(Request::in_entry).filter_map(|(call, _)| call.operand(0).as_function());
+    !named.is_empty() && stubs.any(|stub| named_by(stub) == named)
+}
 
 /// Where in its table a Rust method's address is read. Only those loads are marked as invariant.
 fn slot_in_table(call: Value) -> Option<i64> {

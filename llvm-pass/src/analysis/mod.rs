@@ -22,6 +22,7 @@ mod solver;
 
 pub use activity::Activity;
 pub use facts::Facts;
+pub use guesses::indirect_targets;
 pub use objects::{ObjectId, Origin};
 pub use offsets::Offsets;
 pub use overwrites::{Lifetime, Overwrites, POSTPONED, UNDISTURBED};

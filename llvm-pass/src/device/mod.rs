@@ -22,7 +22,7 @@ pub use source::meet_requests;
 
 use crate::diagnostic::{Checked, Diagnostic};
 use crate::ir::{Function, Module};
-use crate::{ENTRY_ATTRIBUTE, Options, Outcome, Stage, entries};
+use crate::{Options, Outcome, Stage, entries};
 use offload::Kernel;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -63,7 +63,7 @@ impl Target {
 }
 
 fn entries_of(module: Module) -> Vec<Function> {
-    module.functions().into_iter().filter(|function| function.note(ENTRY_ATTRIBUTE).is_some()).collect()
+    module.functions().into_iter().filter(|function| function.is_entry()).collect()
 }
 
 /// Device code has no link step, and no checkpoints.

@@ -129,15 +129,15 @@ impl Lineariser<'_, '_> {
             false => self.locate(builder, place),
         };
         let is_users = self.is_users(builder, place);
-        if !is_users.is_zero() && self.activity.may_relink(store) {
-            let bits = self.module.int(8 * self.module.size_of(twin.ty()) as u32);
-            let old = builder.load(bits, place.primal);
-            old.set_alignment(1);
-            let changes =
-                builder.compare(IntTest::Unequal, builder.freeze(old), reinterpret(builder, store.operand(0), bits));
-            self.stop_if(builder, builder.binary(Op::And, is_users, changes), RELINKING, store);
-        }
         if !is_users.is_zero() {
+            if self.activity.may_relink(store) {
+                let bits = self.module.int(8 * self.module.size_of(twin.ty()) as u32);
+                let old = builder.load(bits, place.primal);
+                old.set_alignment(1);
+                let (old, new) = (builder.freeze(old), reinterpret(builder, store.operand(0), bits));
+                let changes = builder.compare(IntTest::Unequal, old, new);
+                self.stop_if(builder, builder.binary(Op::And, is_users, changes), RELINKING, store);
+            }
             address = builder.select(is_users, builder.slot(twin.ty()), address);
         }
         builder.store(twin, address).set_alignment(1);

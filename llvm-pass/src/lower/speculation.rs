@@ -89,7 +89,7 @@ fn inline_into_caller(root: Function) {
     let mut chain = Vec::from_iter((root.size() <= LARGEST_INLINED).then_some(root));
     while let Some(function) = chain.pop().filter(|function| !function.is_replaceable()) {
         function.add_attribute("alwaysinline");
-        if let (None, &[call]) = (function.note(crate::ENTRY_ATTRIBUTE), &function.callers()[..]) {
+        if let (false, &[call]) = (function.is_entry(), &function.callers()[..]) {
             chain.extend((call.function().blocks().len() == 1).then(|| call.function()));
         }
     }

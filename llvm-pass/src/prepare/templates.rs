@@ -54,10 +54,7 @@ impl<'a> Templates<'a> {
 
     /// Whether a body was copied that the linker could replace with another.
     pub fn used_weak_body(&self) -> bool {
-        self.made
-            .borrow()
-            .keys()
-            .any(|original| original.is_replaceable() && original.note(crate::ENTRY_ATTRIBUTE).is_none())
+        self.made.borrow().keys().any(|original| original.is_replaceable() && !original.is_entry())
     }
 
     /// The original whose body stands for a call, and the call, which is a new one if it was variadic.

@@ -47,6 +47,12 @@ pub enum Mode {
     Reverse,
 }
 
+impl Function {
+    pub fn is_entry(self) -> bool {
+        self.note(crate::ENTRY_ATTRIBUTE).is_some()
+    }
+}
+
 /// An argument that the derivative is taken with respect to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Marked {

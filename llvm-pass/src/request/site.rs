@@ -55,7 +55,7 @@ pub(super) fn room_at(module: Module, address: Value) -> u64 {
 
 /// Copies into each request what the one call of its entry shows.
 pub fn note_sites(module: Module) {
-    for entry in module.functions().into_iter().filter(|entry| entry.note(crate::ENTRY_ATTRIBUTE).is_some()) {
+    for entry in module.functions().into_iter().filter(|entry| entry.is_entry()) {
         let (Some((call, request)), &[user]) = (Request::in_entry(entry), &entry.users()[..]) else { continue };
         let passed =
             |operand: Value| Some(start_of(user.operand(entry.parameters().iter().position(|&at| at == operand)?)));

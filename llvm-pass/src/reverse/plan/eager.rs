@@ -15,6 +15,7 @@ use crate::forward::{EXTERNAL_SHADOWS, Linear, MEMORY_CLASS};
 use crate::ir::{Block, Cfg, LoopId, Op, OrderedMap, Set, Value};
 use crate::restructure::SCRATCH;
 use crate::reverse::linear::LinearCode;
+use crate::runtime::is_own_push;
 
 /// Why a loop did not get a better schedule.
 pub type Obstacle = &'static str;
@@ -139,8 +140,7 @@ fn check(code: &LinearCode, overwrites: &Overwrites, accesses: &[Access], id: Lo
         "an active value leaves it, other than in a sum that the result is linear in",
     )?;
 
-    let is_shadow = |at: &Value| at.calls("__adcc_push") && at.operand(0).gep_base().is_parameter();
-    let mut shadows = cfg[id].blocks.iter().flat_map(|block| block.instructions()).filter(is_shadow);
+    let mut shadows = cfg[id].blocks.iter().flat_map(|block| block.instructions()).filter(|&at| is_own_push(at));
     require(!shadows.any(|push| may_outlive(cfg, id, push)), "memory that it allocates may be used afterwards")?;
 
     let since =

@@ -19,7 +19,7 @@ use super::{Emitted, lift};
 use crate::diagnostic::{Checked, Diagnostic};
 use crate::ir::{Builder, Function, Map, Module, OrderedSet, Passes, Set, Value};
 use crate::request::{Mode, Request};
-use crate::{ENTRY_ATTRIBUTE, Options, Stage, entries, lower, runtime};
+use crate::{Options, Stage, entries, lower, runtime};
 use selection::Selection;
 
 /// What gcc cannot do for itself, since the knowledge that tape, shadows and data lie apart does not survive in C.
@@ -102,7 +102,7 @@ fn run_constructors(module: Module) {
 pub fn emit(module: Module, options: &Options) -> Checked<Emitted> {
     lift::label_values(module);
     let functions = module.functions();
-    let is_entry = |function: &Function| function.note(ENTRY_ATTRIBUTE).is_some() && !function.is_declaration();
+    let is_entry = |function: &Function| function.is_entry() && !function.is_declaration();
     let entries: Vec<Function> = functions.iter().copied().filter(is_entry).collect();
     let subjects: Map<Function, (Function, Request)> =
         entries.iter().filter_map(|&entry| Some((entry, subject_of(entry)?))).collect();

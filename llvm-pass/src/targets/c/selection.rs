@@ -1,6 +1,5 @@
 //! What an emitted file exports, and whether its private copies of `static` variables can mislead.
 
-use crate::ENTRY_ATTRIBUTE;
 use crate::diagnostic::Diagnostic;
 use crate::ir::{Function, Map, Module, Op, OrderedSet, Set, Value, demangle};
 
@@ -72,7 +71,7 @@ impl Selection {
         }
         let defined: Vec<Function> =
             module.functions().into_iter().filter(|function| !function.is_declaration()).collect();
-        let entries = defined.iter().filter(|function| function.note(ENTRY_ATTRIBUTE).is_some());
+        let entries = defined.iter().filter(|function| function.is_entry());
         let requesting = closure(entries.map(|entry| **entry), &users);
         let is_external = |function: &Function| !function.is_discardable() && !function.name().starts_with("__adcc_");
         let (exports, others): (Vec<Function>, Vec<Function>) =

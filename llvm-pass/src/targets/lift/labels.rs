@@ -1,6 +1,5 @@
 //! Moves the user's names from debug information to values, where they survive copying and simplification.
 
-use crate::ENTRY_ATTRIBUTE;
 use crate::ir::{Function, Module, Op, Value};
 use crate::request::Request;
 
@@ -46,7 +45,7 @@ pub fn label_values(module: Module) {
     module.keep_labels();
     let defined: Vec<Function> = module.functions().into_iter().filter(|function| !function.is_declaration()).collect();
     defined.iter().copied().for_each(label_variables);
-    let entries = defined.into_iter().filter(|function| function.note(ENTRY_ATTRIBUTE).is_some());
+    let entries = defined.into_iter().filter(|function| function.is_entry());
     let mut requests: Vec<(Value, Request)> = entries.filter_map(Request::in_entry).collect();
     // A derivative of a derivative takes its names from that one. Targets stand in the order of their making.
     let order = module.functions();

@@ -15,7 +15,7 @@ use crate::diagnostic::{Checked, Diagnostic};
 use crate::ir::{Builder, Flags, Function, Map, Module, Op, OrderedMap, OrderedSet, Passes, Set, Value, base_name};
 use crate::request::Request;
 use crate::rules::{Marker, ScalarRule, UserRules};
-use crate::{ENTRY_ATTRIBUTE, runtime};
+use crate::runtime;
 use adcc_xaif::Element;
 
 /// A request, and the stub that calls its function.
@@ -25,8 +25,7 @@ struct Root {
 }
 
 fn roots(module: Module) -> Vec<Root> {
-    let entries =
-        module.functions().into_iter().filter(|at| at.note(ENTRY_ATTRIBUTE).is_some() && !at.is_declaration());
+    let entries = module.functions().into_iter().filter(|at| at.is_entry() && !at.is_declaration());
     let root = |(call, request): (Value, Request)| Some(Root { target: call.operand(0).as_function()?, request });
     entries.filter_map(Request::in_entry).filter_map(root).collect()
 }
@@ -43,8 +42,7 @@ fn ruled(module: Module) -> Checked<Set<Value>> {
 /// The user's functions that the requests call directly, at any depth.
 fn under_requests(roots: &[Root], ruled: &Set<Value>) -> Vec<Function> {
     let has_own_body = |function: &Function| {
-        let is_special =
-            function.note(ENTRY_ATTRIBUTE).or(function.note(runtime::PART)).is_some() || ruled.contains(function);
+        let is_special = function.is_entry() || function.note(runtime::PART).is_some() || ruled.contains(function);
         !(function.is_declaration() || function.is_replaceable() || function.is_compiled_elsewhere() || is_special)
     };
     let (mut found, mut next): (OrderedSet<Function>, _) = (roots.iter().map(|root| root.target).collect(), 0);

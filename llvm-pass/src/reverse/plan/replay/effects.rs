@@ -49,7 +49,6 @@ impl Deed {
             (_, None) => return UNKNOWN,
         };
         let (name, operand) = (callee.name(), |index: usize| instruction.operand(index));
-        let is_own_tape = || operand(0).is_parameter() || operand(0).gep_base().is_parameter();
         match effect_of(callee) {
             _ if sweeps.contains(&callee)
                 || name == crate::runtime::CHECKPOINT
@@ -68,7 +67,7 @@ impl Deed {
             Some(Effect::Fill(length)) => Deed::Writes(vec![[operand(0), operand(length)]]),
             Some(Effect::Allocate(how)) if !how.is_shadow => Deed::Allocation(how),
             Some(Effect::Free) if !name.starts_with("__adcc_") => Deed::Free,
-            Some(Effect::Push) if is_own_tape() => Deed::Harmless,
+            _ if crate::runtime::is_own_push(instruction) => Deed::Harmless,
             Some(Effect::Inspect) if name == "malloc_usable_size" => Deed::Harmless,
             Some(Effect::Inspect) => Deed::Unrepeatable,
             _ if name.starts_with("__adcc_") => Deed::Unseen("it makes a request that needs memory of its own"),
