@@ -36,14 +36,17 @@ static real series(real x, double value, double first, double second, double thi
   return value + x * (first + x * (second / 2 + x * (third / 6)));
 }
 
+// A recurrence without derivatives can magnify the last bit, and `seen` would not show it.
+static real rounded_as_in_c(real x, double value) {
+  x.part[0] = value;
+  return x;
+}
+
 real operator-(real x) { return -1 * x; }
 real operator-(real x, real y) { return x + -y; }
 real operator/(real x, real y) {
   double r = 1 / y.part[0];
-  real quotient = x * series(y, r, -r * r, 2 * r * r * r, -6 * r * r * r * r);
-  // A recurrence without derivatives can magnify the last bit, and `seen` would not show it.
-  quotient.part[0] = x.part[0] / y.part[0];
-  return quotient;
+  return rounded_as_in_c(x * series(y, r, -r * r, 2 * r * r * r, -6 * r * r * r * r), x.part[0] / y.part[0]);
 }
 void operator+=(real &x, real y) { x = x + y; }
 void operator-=(real &x, real y) { x = x - y; }
@@ -83,7 +86,7 @@ real log(real x) {
   double r = 1 / x.part[0];
   return series(x, __builtin_log(x.part[0]), r, -r * r, 2 * r * r * r);
 }
-real pow(real x, real y) { return exp(y * log(x)); }
+real pow(real x, real y) { return rounded_as_in_c(exp(y * log(x)), __builtin_pow(x.part[0], y.part[0])); }
 real sqrt(real x) {
   double root = __builtin_sqrt(x.part[0]), r = 1 / x.part[0];
   return series(x, root, root * r / 2, -root * r * r / 4, 3 * root * r * r * r / 8);

@@ -4,6 +4,7 @@ enum { SIZE = 160, POOL = 5 * SIZE, FEW = 4 };
 struct record { int count; single weight; real value; real *link; char tag; real pair[2]; };
 struct point { real x, y; };
 struct node { struct node *next; int key; real value; };
+struct stack { real *data; int size, room; };
 union word { real number; bits raw; };
 
 static real table[SIZE], total;

@@ -9,7 +9,7 @@ const MOST_INNER_REQUESTS: usize = 2;
 
 impl Writer {
     /// The name of a new function. `$` in its body stands for that name.
-    fn define(&mut self, result: &str, parameters: &str, body: &str) -> String {
+    pub(super) fn define(&mut self, result: &str, parameters: &str, body: &str) -> String {
         let name = format!("{}_{}_", self.program.clone(), self.fresh("f"));
         let attribute = self.pick(&["", "NOINLINE ", "NOINLINE "]);
         self.helpers

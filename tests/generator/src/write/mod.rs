@@ -4,6 +4,7 @@
 //! every loop ends, and no expression has a side effect.
 
 mod calls;
+mod containers;
 mod expressions;
 mod items;
 mod kernels;
@@ -11,6 +12,7 @@ mod loops;
 mod memory;
 mod objectives;
 mod scope;
+mod searches;
 mod statements;
 mod streams;
 
