@@ -34,6 +34,12 @@ contains() { grep -Eq -- "$1" "$2" || fail "nothing matches /$1/ in: $(cat "$2")
 # lacks REGEX FILE
 lacks() { if grep -E -- "$1" "$2"; then fail "/$1/ matches in $2"; fi; }
 
+# shows PAGE FILE: the file holds each line of the console block on that page of the manual.
+shows() {
+    sed -n '/^```console$/,/^```$/{/^```/!p}' "$tests/../docs/$1" | sed 's/ \.\.\.$//' > shown.txt
+    while read -r line; do grep -qF -e "$line" "$2" || fail "$1 shows '$line', but: $(cat "$2")"; done < shown.txt
+}
+
 # Writes main.c, which prints the value of model(2) and its slope by both modes.
 write_main() {
     cat > main.c <<'END'

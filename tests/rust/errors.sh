@@ -44,8 +44,8 @@ fn main() {
 END
 for level in 0 3; do
     refuses 'drag.rs:6:9: error: `tabulated_drag` has no derivative' compile --extern ad -Copt-level=$level drag.rs
-    contains 'drag.rs:10:43: note: .* is called here, in `drag::total`' errors.txt
-    contains 'drag.rs:13:22: note: the derivative is requested here' errors.txt
+    sed 's,drag\.rs,src/main.rs,' errors.txt > as_in_cargo.txt
+    shows rust.md as_in_cargo.txt
     contains 'help: .*ad::inactive!\(tabulated_drag\)' errors.txt
     contains 'drag.rs:14:46: error: ' errors.txt
     [ ! -e drag ] || fail "an output is left"
