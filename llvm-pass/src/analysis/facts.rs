@@ -9,7 +9,7 @@ use super::solver::{Cell, Worklist};
 use super::{Fact, ObjectId, Offsets, Origin, Pieces, Shape, layout};
 use crate::ir::{Evolution, Function, GepStep, Map, Op, OrderedMap, Type, Value};
 use crate::prepare::{Callee, EXTENT, Program};
-use crate::request::{Request, Site};
+use crate::request::{Marked, Request, Site};
 use crate::rules::Effect;
 
 /// Starts the names of the models' variables that hold no pointer when a request begins.
@@ -32,6 +32,8 @@ pub struct Facts<'a> {
     objects: OrderedMap<(Origin, usize), Object>,
     /// What each `getelementptr` adds.
     steps: Map<Value, Offsets>,
+    /// No marked argument is a pointer to anything but reals.
+    marks_only_reals: bool,
 }
 
 /// The values that an index can have, times `size`.
@@ -63,7 +65,9 @@ pub(super) fn reals(ty: Type) -> impl Iterator<Item = (Offsets, crate::ir::Real)
 impl<'a> Facts<'a> {
     pub fn new(program: &'a Program<'a>, request: &Request, site: &'a Site) -> Facts<'a> {
         let (values, results, objects, steps) = Default::default();
-        let mut facts = Facts { program, site, values, results, objects, steps };
+        let is_untyped = |it: &Marked| it.pointee.is_none() && program.root().parameters()[it.index].ty().is_pointer();
+        let marks_only_reals = !request.marked.iter().any(is_untyped);
+        let mut facts = Facts { program, site, values, results, objects, steps, marks_only_reals };
         for (origin, number) in [(Origin::Unmarked, 0), (Origin::Marked(None), 0), (Origin::Unmarked, 1)] {
             facts.object_for(origin, number);
         }
@@ -383,6 +387,26 @@ impl<'a> Facts<'a> {
         self.foreign(call.ty())
     }
 
+    fn loaded(&self, load: Value) -> Pieces<Fact> {
+        let (address, ty) = (load.operand(0), load.ty());
+        let held = self.read(address, Some(self.size_of(load)));
+        let is_blurred = |(object, _)| self.aliases(object).contains(&ObjectId::UNMARKED);
+        let marked_bytes = if held.has(Fact::Marked) && layout::is_declared_integer(load) {
+            Fact::Foreign
+        } else if ty.is_pointer() && self.marks_only_reals {
+            // A real that went into unmarked memory must not make each pointer there one to memory of unknown layout.
+            if self.targets(address).all(is_blurred) {
+                Fact::Foreign
+            } else {
+                Fact::Link(ObjectId::MARKED, Offsets::ZERO)
+            }
+        } else {
+            Fact::Marked
+        };
+        let facts = held.iter().map(|(at, fact)| (at, if fact == Fact::Marked { marked_bytes } else { fact }));
+        facts.filter(|&(_, fact)| fact != Fact::Foreign || !ty.is_real()).collect()
+    }
+
     fn in_context(&self, instruction: Value, pieces: Pieces<Fact>) -> Pieces<Fact> {
         if self.program.context_of(instruction).is_inactive { constant(pieces, instruction.ty()) } else { pieces }
     }
@@ -414,13 +438,7 @@ impl<'a> Facts<'a> {
                 .collect(),
             Shape::Load | Shape::Update => {
                 self.watch(instruction.operand(0), work);
-                let held = self.read(instruction.operand(0), Some(size));
-                let is_integer = held.has(Fact::Marked) && layout::is_declared_integer(instruction);
-                let declared = |(at, fact)| (at, if is_integer && fact == Fact::Marked { Fact::Foreign } else { fact });
-                held.iter()
-                    .map(declared)
-                    .filter(|&(_, fact)| fact != Fact::Foreign || !instruction.ty().is_real())
-                    .collect()
+                self.loaded(instruction)
             }
             Shape::Store => return self.write(instruction.operand(1), &self.of(instruction.operand(0)).clone(), work),
             Shape::Alloca => self.new_object(Origin::Stack(instruction)),
