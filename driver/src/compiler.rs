@@ -9,9 +9,6 @@ use std::ffi::{OsStr, OsString};
 use std::path::Path;
 use std::process::Command;
 
-/// Makes clang track lines and columns without `-g`. The pattern matches no pass, so it prints no remark.
-const TRACK_LOCATIONS: &str = "-Rpass=^$";
-
 pub fn run(language: Language, given: &[OsString]) -> Result<Infallible> {
     let words = response_file::expand(given)?;
     let settings = Settings::select(user_flags(&words).filter_map(OsStr::to_str));
@@ -58,14 +55,24 @@ fn user_flags(words: &[OsString]) -> impl Iterator<Item = &OsStr> {
     })
 }
 
+/// Makes the compiler track lines and columns without `-g`, by a filter for remarks that nobody asked for.
+/// `-Rpass` would do too, but then every pass builds its remarks, and one of the SLP vectoriser's crashes LLVM 22.
+fn tracking_flags(language: Language, words: &[OsString]) -> Vec<OsString> {
+    if words.iter().any(|word| word.as_encoded_bytes().starts_with(b"-foptimization-record-passes=")) {
+        return Vec::new();
+    }
+    let forward = if language == Language::Fortran { "-Xflang" } else { "-Xclang" };
+    [forward, "-opt-record-passes", forward, ".*"].map(OsString::from).into()
+}
+
 fn added_flags(language: Language, compiler: &Path, linker_flag: &str, words: &[OsString]) -> Result<Vec<OsString>> {
     let joined = |flag: &str, path: &Path| [flag.as_ref(), path.as_os_str()].into_iter().collect::<OsString>();
-    let common = vec![
+    let mut common = vec![
         "-D__ADCC__=1".into(),
         joined("-fpass-plugin=", &toolchain::find_engine()?),
         joined(linker_flag, &cache::linker_name_for(&toolchain::this_command()?)?),
-        TRACK_LOCATIONS.into(),
     ];
+    common.extend(tracking_flags(language, words));
     if language == Language::Fortran {
         return Ok([fortran::added_flags(compiler)?, common].concat());
     }
