@@ -9,8 +9,8 @@ use super::pieces::Kind;
 use super::shape::moves_addresses;
 use super::solver::{Cell, Worklist};
 use super::{Fact, Facts, ObjectId, Offsets, Origin, Pieces, Shape, Want, layout};
-use crate::ir::{Function, Map, Op, OrderedSet, Set, Value};
-use crate::prepare::Callee;
+use crate::ir::{Function, Map, Op, OrderedSet, Real, Set, Type, Value};
+use crate::prepare::{Callee, typed_copies};
 use crate::request::Mode;
 use crate::rules::Effect;
 
@@ -21,7 +21,8 @@ pub struct Activity<'a> {
     results: Map<Function, Pieces<Want>>,
     objects: Vec<Pieces<Want>>,
     shadowed: Set<ObjectId>,
-    marked_types: Map<ObjectId, crate::ir::Type>,
+    marked_types: Map<ObjectId, Type>,
+    typed_copies: Map<Value, Type>,
     /// The request's own objects that marked memory comes to point at. Their contents are results too.
     pub published: OrderedSet<ObjectId>,
     /// Reverse mode: the objects whose links are kept in the map, since they could share bytes with an adjoint.
@@ -54,6 +55,7 @@ impl<'a> Activity<'a> {
             objects,
             shadowed,
             marked_types: layout::of_marked_arguments(facts),
+            typed_copies: if facts.marks_only_reals { Map::default() } else { typed_copies(facts.program) },
             published,
             apart,
             uses: Default::default(),
@@ -198,7 +200,7 @@ impl<'a> Activity<'a> {
         &self,
         write: Value,
         (object, offsets): Target,
-        pointee: Option<crate::ir::Real>,
+        pointee: Option<Real>,
         bytes: Option<u64>,
     ) -> Pieces<Want> {
         let (facts, module) = (self.facts, self.facts.program.module);
@@ -225,13 +227,16 @@ impl<'a> Activity<'a> {
         let addresses = [write.operand(0)].into_iter().chain(source).filter(|_| stored.is_none());
         let locally = bytes
             .and_then(|bytes| addresses.into_iter().find_map(|address| layout::at_address(module, address, bytes)));
-        let covers = |ty: &&crate::ir::Type| {
+        let covers = |ty: &&Type| {
             module.size_of(**ty) == 0
                 || ty.is_array()
                 || bytes.is_some_and(|bytes| offsets.high + bytes as i64 <= module.size_of(**ty) as i64)
         };
         let whole = || layout::of_type(module, *self.marked_types.get(&object).filter(covers)?);
-        let declared = locally.or_else(|| Some(whole()?.shifted(-offsets, bytes).collect()));
+        let elements = || layout::of_type(module, self.typed_copies.get(&write)?.array(0));
+        let declared = locally
+            .or_else(|| Some(whole()?.shifted(-offsets, bytes).collect()))
+            .or_else(|| Some(elements()?.shifted(Offsets::ZERO, bytes).collect()));
         let seen = held.iter().filter_map(as_want);
         match declared {
             Some(declared) => declared

@@ -33,7 +33,7 @@ pub struct Facts<'a> {
     /// What each `getelementptr` adds.
     steps: Map<Value, Offsets>,
     /// No marked argument is a pointer to anything but reals.
-    marks_only_reals: bool,
+    pub(super) marks_only_reals: bool,
 }
 
 /// The values that an index can have, times `size`.

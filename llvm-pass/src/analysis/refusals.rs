@@ -249,8 +249,8 @@ fn judge_instruction(activity: &Activity, instruction: Value, stage: &Stage) -> 
             refuse(certainly_relinks(activity, instruction, instruction.operand(0)), RELINKING)
         }
         Shape::Store => {
-            let is_new = facts.may_point_to(instruction.operand(0), |origin| matches!(origin, Origin::Heap(_)));
-            let is_only_new = is_new && !facts.may_point_to(instruction.operand(0), Origin::is_marked);
+            let (stored, is_new) = (instruction.operand(0), |origin| matches!(origin, Origin::Heap(_)));
+            let is_only_new = facts.may_point_to(stored, is_new) && !facts.may_point_to(stored, |it| !is_new(it));
             refuse(is_only_new && certainly_relinks(activity, instruction, instruction.operand(1)), RELINKING)
         }
         Shape::Effect(Effect::Copy) if is_inactive => {

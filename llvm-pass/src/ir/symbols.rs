@@ -17,6 +17,11 @@ impl Value {
         self.argument_attribute(index, name).is_some()
     }
 
+    /// What a call promises of a pointer that it passes.
+    pub fn argument_alignment(self, index: usize) -> u64 {
+        self.argument_attribute(index, "align").map_or(1, |found| unsafe { LLVMGetEnumAttributeValue(found) })
+    }
+
     /// The type that a call or function returns through a hidden first argument.
     pub fn hidden_result_type(self) -> Option<Type> {
         self.argument_attribute(0, "sret").map(|found| Type(unsafe { LLVMGetTypeAttributeValue(found) }))

@@ -93,6 +93,8 @@ fn lower_function(function: Function, choice: Plan, passes: &Passes) {
             crate::analysis::UNDISTURBED,
             crate::prepare::INTEGER,
             crate::prepare::EXTENT,
+            crate::prepare::MEMBER,
+            crate::prepare::POINTEE,
         ]
         .iter()
         .for_each(|tag| instruction.remove_metadata(tag));

@@ -8,7 +8,7 @@ pub const INTEGER: &str = "adcc.integer";
 pub const EXTENT: &str = "adcc.extent";
 
 /// The struct and member that an address names. A union's members have no such address.
-fn member_at(address: Value) -> Option<(Type, u64)> {
+pub(super) fn member_at(address: Value) -> Option<(Type, u64)> {
     let ty = (address.op() == Op::Gep && address.operand_count() == 3).then(|| address.gep_source_type())?;
     ty.struct_name().filter(|name| !name.starts_with("union"))?;
     Some((ty, address.operand(2).as_int()? as u64))

@@ -6,7 +6,7 @@ use super::callees::{Callee, Library};
 use super::closures::Closures;
 use super::fortran::{self, Fortran};
 use super::scalars::Scalars;
-use super::{bits, evidence, operations, seal, varargs};
+use super::{bits, evidence, operations, pointees, seal, varargs};
 use crate::ir::{Function, Map, Passes, Set, Value};
 use std::cell::RefCell;
 
@@ -101,6 +101,7 @@ impl<'a> Templates<'a> {
         evidence::note_struct_types(function);
         varargs::expand_copies(function);
         self.passes.run(function, "sroa");
+        pointees::note_pointees(function);
         self.expand_fortran(function);
         self.expand_regions(function);
         self.loop_tail_calls(function, original);
