@@ -111,10 +111,12 @@ impl<'a> Engine<'a> {
             }
         }
         if key.is_split {
-            pullback::write_first_contents(&preparation.program());
             preparation.enclose();
         }
         let mut program = preparation.finish(request.mode)?;
+        if key.is_split {
+            pullback::write_first_contents(&program);
+        }
         crate::prepare::restate_threads(&program, request.width == Width::Dependence);
         let is_clever = self.options.plan == Plan::Auto;
         if is_clever && request.mode == Mode::Reverse {

@@ -16,8 +16,12 @@ fn meet_copy(engine: &Engine, entry: Function) -> Checked<(Function, bool)> {
     let calls = calls.into_iter().flat_map(|call| engine.templates.copy_scalars(call, true));
     let meet_all =
         || calls.into_iter().try_fold(false, |is_provisional, call| engine.meet(call).map(|met| met | is_provisional));
-    let met = std::panic::catch_unwind(std::panic::AssertUnwindSafe(meet_all));
-    Ok((copy, met.unwrap_or_else(|_| Err(crate::last_panic().at(request.position).into()))?))
+    Ok((copy, blaming(request.position, meet_all)??))
+}
+
+/// Turns a panic into an error at a request.
+fn blaming<T>(position: String, work: impl FnOnce() -> T) -> Checked<T> {
+    std::panic::catch_unwind(std::panic::AssertUnwindSafe(work)).map_err(|_| crate::last_panic().at(position).into())
 }
 
 fn erase_if_unused(function: Function) {
@@ -57,7 +61,8 @@ pub fn meet_requests(module: Module, options: &Options) -> Checked<Outcome> {
         .iter()
         .filter(|entry| is_wanted(entry))
         .find_map(|&entry| Request::in_entry(entry))
-        .map(|(_, request)| request.position);
+        .map(|(_, request)| request.position)
+        .unwrap_or_default();
     for (entry, result) in all.into_iter().zip(results) {
         let (target, is_weak) =
             (Request::in_entry(entry).and_then(|(call, _)| call.operand(0).as_function()), entry.is_replaceable());
@@ -85,15 +90,11 @@ pub fn meet_requests(module: Module, options: &Options) -> Checked<Outcome> {
     }
     outcome.report = engine.report.take();
     erase_rules(module);
-    let made = lower::lower(module, &originals, options.plan, &templates.passes);
+    let made = blaming(position.clone(), || lower::lower(module, &originals, options.plan, &templates.passes))?;
     module.function(crate::request::CALLEE).into_iter().for_each(erase_if_unused);
     if errors.is_empty() {
         let faults = made.into_iter().filter_map(|function| function.verify().err());
-        errors.extend(
-            faults
-                .take(1)
-                .map(|fault| bug(&format!("it made invalid code: {fault}")).at(position.clone().unwrap_or_default())),
-        );
+        errors.extend(faults.take(1).map(|fault| bug(&format!("it made invalid code: {fault}")).at(position.clone())));
     }
     if errors.is_empty() { Ok(outcome) } else { Err(errors) }
 }
