@@ -5,6 +5,7 @@
 #include <ad.hpp>
 #include <algorithm>
 #include <complex>
+#include <deque>
 #include <valarray>
 #include <vector>
 
@@ -14,6 +15,7 @@ static double number(double x) { return x; }
 static double number(float x) { return x; }
 static double number(std::complex<double> z) { return z.imag(); }
 static double number(const Particle &p) { return p.kind * p.x + p.weight; }
+static double number(const std::vector<double> &row) { return row.at(1); }
 
 template <class Container> struct State { Container now, old; };
 
@@ -33,7 +35,22 @@ template <class Container, class Copy> static void check(Container values, Conta
   }
 }
 
+// Its pointers may seem to point at the new block of reals that an assignment could allocate.
+struct Indexed { std::vector<int> order, old_order; std::vector<double> x, old_x; int steps; };
+
+static void check_integers() {
+  Indexed s{{1, 0}, {0, 1}, {2, 3}, {0, 0}, 7}, shadow{s.order, s.old_order, {0, 0}, {0, 0}, 7};
+  auto f = [](Indexed &s) {
+    s.old_order = s.order, s.old_x = s.x, s.steps++;
+    return s.x[s.old_order[0]] * s.old_x[1];
+  };
+  ad::reverse(f, ad::wrt(s, shadow));
+  EXPECT(shadow.x[1], 6);
+  EXPECT(shadow.steps + shadow.old_order.at(1) + shadow.old_x.size(), 10);
+}
+
 int main() {
+  check_integers();
   auto assign = [](const auto &from, auto &to) { to = from; };
   auto copy = [](const auto &from, auto &to) { std::copy(from.begin(), from.end(), to.begin()); };
   auto backward = [](const auto &from, auto &to) { std::copy_backward(from.begin(), from.end(), to.end()); };
@@ -45,6 +62,8 @@ int main() {
   check<std::vector<float>>({2, 3}, {0, 0}, 1, assign);
   check<std::vector<std::complex<double>>>({{1, 2}, {1, 3}}, {0, 0}, 1, assign);
   check<std::vector<Particle>>({{2, 3, 1}, {4, 3, 5}}, {{0, 3, 0}, {0, 3, 0}}, 3 * 3 + 1, assign);
+  check<std::vector<std::vector<double>>>({{1, 2}, {1, 3}}, {{0, 0}, {0, 0}}, 1, assign);
+  check<std::deque<double>>({2, 3}, {0, 0}, 1, assign);
   check<std::valarray<double>>({2, 3}, {0, 0}, 1, assign);
   check<Eigen::VectorXd>(Eigen::Vector2d(2, 3), Eigen::Vector2d(0, 0), 1, assign);
   return failures != 0;

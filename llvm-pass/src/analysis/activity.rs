@@ -221,6 +221,9 @@ impl<'a> Activity<'a> {
                 return Pieces::NONE;
             }
         }
+        if let Some(elements) = self.typed_copies.get(&write).and_then(|ty| layout::of_type(module, ty.array(0))) {
+            return elements.shifted(Offsets::ZERO, bytes).collect();
+        }
         if let Some(format) = pointee {
             return Pieces::one(Offsets::elements(module.stride_of(module.real(format)), bytes), Want::Real(format));
         }
@@ -233,10 +236,7 @@ impl<'a> Activity<'a> {
                 || bytes.is_some_and(|bytes| offsets.high + bytes as i64 <= module.size_of(**ty) as i64)
         };
         let whole = || layout::of_type(module, *self.marked_types.get(&object).filter(covers)?);
-        let elements = || layout::of_type(module, self.typed_copies.get(&write)?.array(0));
-        let declared = locally
-            .or_else(|| Some(whole()?.shifted(-offsets, bytes).collect()))
-            .or_else(|| Some(elements()?.shifted(Offsets::ZERO, bytes).collect()));
+        let declared = locally.or_else(|| Some(whole()?.shifted(-offsets, bytes).collect()));
         let seen = held.iter().filter_map(as_want);
         match declared {
             Some(declared) => declared
@@ -258,9 +258,14 @@ impl<'a> Activity<'a> {
 
     /// What is wanted of the bytes that a store, copy or fill writes.
     pub fn of_write(&self, write: Value) -> Pieces<Want> {
+        self.of_write_to(write, |_| true)
+    }
+
+    /// The same for some of its targets. The user's shadows must get no more than marked memory wants.
+    pub fn of_write_to(&self, write: Value, is_meant: fn(Origin) -> bool) -> Pieces<Want> {
         let (address, bytes) = self.extent(write);
         let mut wants = Pieces::default();
-        for (object, offsets) in self.targets(address) {
+        for (object, offsets) in self.targets(address).into_iter().filter(|it| is_meant(self.facts.origin(it.0))) {
             match self.facts.origin(object) {
                 Origin::Marked(pointee) => {
                     wants.absorb(self.wants_of_marked(write, (object, offsets), pointee, bytes).iter())
@@ -274,13 +279,9 @@ impl<'a> Activity<'a> {
         wants
     }
 
-    /// Whether a write moves a pointer if it goes to marked memory. Its other targets may want a link when that does not.
+    /// Whether a write moves a pointer if it goes to marked memory.
     pub fn may_relink(&self, write: Value) -> bool {
-        let (address, bytes) = self.extent(write);
-        self.targets(address).into_iter().any(|target| match self.facts.origin(target.0) {
-            Origin::Marked(pointee) => self.wants_of_marked(write, target, pointee, bytes).has(Want::Link),
-            _ => false,
-        })
+        self.of_write_to(write, Origin::is_marked).has(Want::Link)
     }
 
     /// What a copy wants of its source.

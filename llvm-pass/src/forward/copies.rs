@@ -175,34 +175,59 @@ impl Lineariser<'_, '_> {
         let (builder, to) = (Builder::before(write), self.place(write.operand(0)));
         let length = write.operand(if let Effect::Fill(index) = effect { index } else { 2 });
         let bytes = builder.resize_int(length, self.module.int(64), false);
-        let taken = if effect == Effect::Copy { self.activity.of_source(write, &wants) } else { Pieces::NONE };
-        let from = (!taken.is_empty()).then(|| self.place(write.operand(1)));
         if !self.is_reverse() {
-            match from {
-                Some(from) => self.runtime(&builder, "move", &[to, from], &[bytes]),
+            match self.source(write, effect, &wants) {
+                Some((from, _)) => self.runtime(&builder, "move", &[to, from], &[bytes]),
                 None => self.runtime(&builder, "clear", &[to], &[bytes]),
             };
             return;
         }
+        // Marked memory of no declared type may have another layout than the write's other targets.
+        let users = self.activity.of_write_to(write, Origin::is_marked);
+        if users == wants || !self.activity.facts.may_point_to(to.primal, |origin| origin == Origin::Marked(None)) {
+            return self.reverse_write(&builder, write, effect, to, wants, bytes);
+        }
+        let (is_users, zero) = (self.is_users(&builder, to), self.module.i64(0));
+        let others = self.activity.of_write_to(write, |origin| !origin.is_marked());
+        self.reverse_write(&builder, write, effect, to, users, builder.select(is_users, bytes, zero));
+        self.reverse_write(&builder, write, effect, to, others, builder.select(is_users, zero, bytes));
+    }
+
+    /// Where a copy reads, and what is wanted there, if anything is.
+    fn source(&mut self, write: Value, effect: Effect, wants: &Pieces<Want>) -> Option<(Place, Pieces<Want>)> {
+        let taken = (effect == Effect::Copy).then(|| self.activity.of_source(write, wants))?;
+        (!taken.is_empty()).then(|| (self.place(write.operand(1)), taken))
+    }
+
+    fn reverse_write(
+        &mut self,
+        builder: &Builder,
+        write: Value,
+        effect: Effect,
+        to: Place,
+        wants: Pieces<Want>,
+        bytes: Value,
+    ) {
+        let (from, taken) = self.source(write, effect, &wants).unzip();
         let wants = self.in_few_lanes(write, wants);
         // Lanes are moved one after the other, which an overlap would notice.
         let needs_detour = from.is_some() && may_overlap(write) && wants.iter().count() > 1;
         let detour = needs_detour.then(|| Place {
-            shadow: self.shadow_on_tape(&builder, bytes),
+            shadow: self.shadow_on_tape(builder, bytes),
             is_none: self.module.bool(false),
             ..to
         });
         if wants.has(Want::Link) && effect == Effect::Copy {
             let without_shadow =
                 Place { primal: write.operand(1), shadow: to.primal.ty().zero(), is_none: self.module.bool(true) };
-            self.copy_links(&builder, write, [to, from.unwrap_or(without_shadow)], detour, &wants, bytes);
+            self.copy_links(builder, write, [to, from.unwrap_or(without_shadow)], detour, &wants, bytes);
         }
         if wants.wants_derivative() {
-            let from = from.filter(|_| taken.wants_derivative());
+            let from = from.filter(|_| taken.is_some_and(|taken| taken.wants_derivative()));
             if let Some(detour) = detour {
-                self.pull_adjoints(&builder, write, detour, from, &wants, bytes);
+                self.pull_adjoints(builder, write, detour, from, &wants, bytes);
             }
-            self.pull_adjoints(&builder, write, to, from.map(|from| detour.unwrap_or(from)), &wants, bytes);
+            self.pull_adjoints(builder, write, to, from.map(|from| detour.unwrap_or(from)), &wants, bytes);
         }
     }
 }

@@ -164,11 +164,18 @@ impl Lineariser<'_, '_> {
             builder.store(value, address).set_alignment(1);
         }
         for channel in Channel::of(&wants, self.activity.mode) {
-            let (place, ty) = (self.place(store.operand(1)), channel.twin_type(self.module, value.ty(), &wants));
+            let (mut place, ty) = (self.place(store.operand(1)), channel.twin_type(self.module, value.ty(), &wants));
             if channel == Channel::Link && self.is_reverse() {
                 let twin = self.twin_as(&builder, value, channel, ty);
                 self.store_link(&builder, store, place, twin);
                 continue;
+            }
+            // The reverse would clear a link or an integer in the user's shadow, so the map takes the blow.
+            if self.is_reverse() && !self.activity.of_write_to(store, Origin::is_marked).wants_derivative() {
+                let is_users = self.is_users(&builder, place);
+                if !is_users.is_zero() {
+                    place.is_none = builder.binary(Op::Or, place.is_none, is_users);
+                }
             }
             let (ty, addresses) = self.parts(&builder, place, ty, &wants);
             let twin = self.twin_as(&builder, value, channel, ty);

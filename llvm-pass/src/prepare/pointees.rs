@@ -20,19 +20,23 @@ const FROM_CLANG: &str = "stack-protector-buffer-size";
 /// Keeps the search for one copy short.
 const MOST_SOURCES: usize = 100;
 
-fn holds_reals(ty: Type) -> bool {
-    match ty {
-        _ if ty.is_struct() => (0..ty.count()).any(|index| holds_reals(ty.member(index))),
-        _ if ty.is_array() => holds_reals(ty.element()),
-        _ => ty.is_real(),
-    }
+/// Whether a type, or a member of it, passes a test.
+fn holds(ty: Type, test: fn(Type) -> bool) -> bool {
+    test(ty)
+        || ty.is_array() && holds(ty.element(), test)
+        || ty.is_struct() && (0..ty.count()).any(|index| holds(ty.member(index), test))
 }
 
-/// The type in whose steps an address is computed. Integers may stand for anything.
+/// The type in whose steps an address is computed, unless it may stand for other types.
 fn step_of(address: Value) -> Option<Type> {
-    (address.op() == Op::Gep && address.operand_count() == 2)
-        .then(|| address.gep_source_type())
-        .filter(|&ty| holds_reals(ty))
+    let ty = (address.op() == Op::Gep && address.operand_count() == 2).then(|| address.gep_source_type())?;
+    let is_byte = |ty: Type| ty.is_int() && ty.int_bits() == 8;
+    let is_storage =
+        |ty: Type| ty.is_array() && ty.count() >= 8 && ty.element().is_int() && ty.element().int_bits() == 8;
+    // Programs move reals as words, but the C++ library is true to the types that it is given.
+    let is_in_library = || ["_ZNSt", "_ZSt"].iter().any(|start| address.function().name().starts_with(start));
+    let is_plain = holds(ty, Type::is_real) || (address.is_instruction() && !is_byte(ty) && is_in_library());
+    (is_plain && !holds(ty, is_storage)).then_some(ty)
 }
 
 /// The pointers of the same type that this one comes from.
