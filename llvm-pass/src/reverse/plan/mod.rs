@@ -48,7 +48,8 @@ fn needs(
 ) -> Vec<(Value, Block)> {
     let mut needs = Vec::new();
     for (&block, back) in route {
-        for instruction in code.linear_in(block) {
+        // What else comes into a linear phi is a zero, which need not even exist on the other paths.
+        for instruction in code.linear_in(block).filter(|at| at.op() != Op::Phi) {
             let first = usize::from(matches!(code.role(instruction), Some(Linear::Store)));
             needs.extend(instruction.operands().skip(first).filter(|&at| !code.is_linear(at)).map(|at| (at, block)));
         }
