@@ -25,6 +25,14 @@ gives '5 5' adcc --ad-xaif-module="sed 's/\$/\r/' good.xaif" main.c
 adcc --ad-xaif-module=cat --ad-xaif-function=absent main.c 2> warnings.txt
 contains 'main\.c:[0-9:]+ warning: .*`absent`' warnings.txt
 
+# Two edges of slope 1 add up to an exact 2, which must not round the constant that it meets.
+cat > doubled.c <<'END'
+#include <ad.h>
+static double doubled(double x, double y) { return 0.3 * (x + (x - y)); }
+int main(void) { return __ad_forward(doubled, AD_WRT(1.0, 1.0), 2.0) != 0.6; }
+END
+gives '' adcc --ad-xaif-module=adcc-xaif-forward doubled.c
+
 # rejects REGEX COMMAND
 rejects() {
     refuses "main\.c:[0-9]+:[0-9]+: error: .*$1" adcc --ad-xaif-module="$2" -c main.c

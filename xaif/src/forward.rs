@@ -78,11 +78,9 @@ impl Output<'_> {
     /// Applies an intrinsic in the widest type of its operands.
     fn apply(&mut self, name: &str, operands: &[&Leaf]) -> Leaf {
         let ty = operands.iter().map(|leaf| leaf.ty.as_str()).max().unwrap_or_default().to_owned();
-        self.compute(
-            &ty,
-            Element::new("Intrinsic").with("name", format!("{name}{}", "_scal".repeat(operands.len()))),
-            operands,
-        )
+        let intrinsic = Element::new("Intrinsic").with("name", format!("{name}{}", "_scal".repeat(operands.len())));
+        // Unless the type is stated, a constant is rounded to that of the other operand.
+        self.compute(&ty, intrinsic.with("annotation", &ty), operands)
     }
 
     /// The partial derivative of `y = name(x...)` along one operand, if the intrinsic is known.
