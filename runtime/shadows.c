@@ -46,14 +46,15 @@ INLINE void __adcc_move(struct context *c, PLACE(to), PLACE(from), size_t bytes)
 
 static inline size_t count_of(LANE, size_t width) { return end < first + width ? 0 : (end - first - width) / stride + 1; }
 
-/* Links: the shadows of stored pointers, in reverse mode. */
+/* Links: the shadows of stored pointers, in reverse mode. In vector mode `c` is a lane's context, and only the
+ * request's first has a replay. */
 
-void __adcc_move_links(struct context *c, PLACE(to), PLACE(from), LANE) {
+void __adcc_move_links(struct context *request, struct context *c, PLACE(to), PLACE(from), LANE) {
   size_t count = count_of(first, stride, end, sizeof(char *));
   for (size_t i = 0; i < count; i++) {
     size_t at = first + stride * (to < from ? i : count - 1 - i);
     char **link = (char **)AT(VALUES, to, at);
-    __adcc_replay_touch(c, link, sizeof *link);
+    __adcc_replay_touch(request, link, sizeof *link);
     *link = from_none ? NULL : *(char **)(from_shadow + at);
   }
 }
@@ -71,13 +72,14 @@ OUTLINE char *__adcc_link_apart(struct context *c, const char *at, char *marked_
   return *(char **)link || !marked_shadow ? link + (uintptr_t)at % 8 : marked_shadow;
 }
 
-OUTLINE void __adcc_move_links_apart(struct context *c, const char *to, const char *from, char *marked_shadow, size_t bytes) {
+OUTLINE void __adcc_move_links_apart(struct context *request, struct context *c, const char *to, const char *from,
+                                     char *marked_shadow, size_t bytes) {
   size_t width = ((uintptr_t)to | (uintptr_t)from) % 8 ? 1 : 8, count = bytes / width;
   for (size_t i = 0; i < count; i++) {
     size_t at = width * (to < from ? i : count - 1 - i);
     char *link = __adcc_link_apart(c, from + at, marked_shadow ? marked_shadow + at : NULL);
     char *copy = __adcc_map_at(c, LINKS, to + at);
-    __adcc_replay_touch(c, copy, width);
+    __adcc_replay_touch(request, copy, width);
     if (width == 8) *(char **)copy = *(char **)link;
     else *copy = *link;
   }

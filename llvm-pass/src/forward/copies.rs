@@ -95,12 +95,18 @@ impl Lineariser<'_, '_> {
         }
         if self.activity.keeps_links_apart(to.primal) || self.activity.keeps_links_apart(from.primal) {
             let marked = self.marked_shadow(builder, from);
-            runtime::call(builder, "move_links_apart", &[self.context, to.primal, from.primal, marked, bytes]);
+            runtime::call(
+                builder,
+                "move_links_apart",
+                &[self.context, self.context, to.primal, from.primal, marked, bytes],
+            );
             return;
         }
-        for places in detour.map_or(vec![[to, from]], |detour| vec![[detour, from], [to, detour]]) {
+        for [into, out_of] in detour.map_or(vec![[to, from]], |detour| vec![[detour, from], [to, detour]]) {
             for at in lanes(wants, Want::Link) {
-                self.runtime(builder, "move_links", &places, &self.lane_arguments(builder, at, 8, to.primal, bytes));
+                let lane = self.lane_arguments(builder, at, 8, to.primal, bytes);
+                let arguments = [&[self.context; 2][..], &into.arguments(), &out_of.arguments(), &lane].concat();
+                runtime::call(builder, "move_links", &arguments);
             }
         }
     }

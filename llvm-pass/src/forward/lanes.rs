@@ -13,8 +13,9 @@ use crate::ir::{Builder, Map, Op, OrderedMap, Real, Set, Type, Value};
 use crate::rules::{Effect, Marker, effect_of};
 use crate::runtime;
 
-/// The parts of the runtime that use the tape or the list of blocks, which the first lane's context holds for all.
-const IN_FIRST_CONTEXT: [&str; 4] = ["__adcc_push", "__adcc_pop", "__adcc_shadow_new", "__adcc_owns"];
+/// The parts of the runtime that use the tape, the list of blocks or a replay, which the first lane's context holds for all.
+const IN_FIRST_CONTEXT: [&str; 6] =
+    ["__adcc_push", "__adcc_pop", "__adcc_shadow_new", "__adcc_owns", "__adcc_move_links", "__adcc_move_links_apart"];
 
 /// The note on a function that each lane can call for itself.
 pub(super) const REPEATABLE: &str = "adcc-repeatable";
