@@ -4,7 +4,7 @@
 
 use super::{Fact, Facts, ObjectId, Origin};
 use crate::ir::{Function, GepStep, Op, Value};
-use crate::prepare::{Callee, Program};
+use crate::prepare::{Callee, Program, suits};
 use crate::request::{Request, Site};
 
 /// The targets that each indirect call under a request's stub may have, and whether only their type says so.
@@ -21,8 +21,7 @@ pub fn indirect_targets(
     }
     let (facts, requested, mut targets) = (Facts::new(program, request, site), named_by(stub), Vec::new());
     for call in calls {
-        let code = |(object, _)| if let Origin::Code(target) = facts.origin(object) { Some(target) } else { None };
-        let known = Vec::from_iter(facts.targets(call.called_value()).filter_map(code));
+        let known = Vec::from_iter(facts.known_callees(call));
         // A call with targets of its own is mostly open by blur, and a guess that nests the request multiplies its code.
         let guesses = facts.guesses(call).into_iter().filter(|&it| known.is_empty() || !requests(it, &requested));
         targets.extend(known.iter().map(|&target| (call, target, false)).chain(guesses.map(|it| (call, it, true))));
@@ -64,6 +63,16 @@ fn is_in_slot(function: Function, slot: i64) -> bool {
 }
 
 impl Facts<'_> {
+    fn known_callees(&self, call: Value) -> impl Iterator<Item = Function> {
+        let code = |(object, _)| if let Origin::Code(target) = self.origin(object) { Some(target) } else { None };
+        self.targets(call.called_value()).filter_map(code)
+    }
+
+    /// The functions of another type that an indirect call may reach. It is never tested for them.
+    pub(super) fn miscalled(&self, call: Value) -> impl Iterator<Item = Function> {
+        self.known_callees(call).filter(move |&target| !suits(call, target))
+    }
+
     /// Whether the callee could come upon anything that varies, through its arguments or by name.
     fn may_meet_reals(&self, call: Value) -> bool {
         let is_real = |fact: Fact| matches!(fact, Fact::Real(_) | Fact::Marked | Fact::Scrambled);
@@ -77,7 +86,8 @@ impl Facts<'_> {
 
     pub fn guesses(&self, call: Value) -> Vec<Function> {
         let (slot, matters) = (slot_in_table(call), self.is_open(call) && self.may_meet_reals(call));
-        let candidates = self.program.library.address_taken.iter().copied().filter(|_| matters);
+        let candidates = self.program.library.address_taken.iter().copied();
+        let candidates = candidates.filter(|it| matters && it.global_type() == call.call_type());
         // Rust's destructors are many, and are only ever called through a table.
         let is_destructor = |function: Function| function.name().contains("4core3ptr13drop_in_place");
         candidates.filter(|&it| slot.map_or_else(|| !is_destructor(it), |slot| is_in_slot(it, slot))).collect()

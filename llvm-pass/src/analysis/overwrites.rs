@@ -108,7 +108,9 @@ impl Writes<'_> {
     fn is_unseen_write(&self, instruction: Value) -> bool {
         match Shape::of(self.facts.program, instruction) {
             Shape::Opaque(Callee::Applied) => false,
-            Shape::Opaque(Callee::Indirect) => self.facts.is_open(instruction),
+            Shape::Opaque(Callee::Indirect) => {
+                self.facts.is_open(instruction) || self.facts.miscalled(instruction).next().is_some()
+            }
             Shape::Opaque(_) | Shape::Effect(Effect::WriteText | Effect::WriteObject) => instruction.may_write(),
             Shape::Effect(Effect::Inspect) => {
                 instruction.callee().is_some_and(|callee| callee.name().starts_with("__cxa_"))

@@ -179,6 +179,17 @@ fn judge_inactive(activity: &Activity, call: Value, read_only: &[usize]) -> Opti
     )
 }
 
+/// What is left of an indirect call once it has been tested for its targets.
+fn judge_indirect(activity: &Activity, call: Value) -> Option<Diagnostic> {
+    if activity.facts.is_open(call) && touches_active(activity, call) {
+        let error = Diagnostic::new("this indirect call passes active values to a function that has no derivative");
+        return Some(error.help("compile the function's source with adcc, and link the program with adcc"));
+    }
+    let matters = |target| touches_active(activity, call) || named_variable(activity, target).is_some();
+    let error = Diagnostic::new("this calls a function through a pointer of another type, and has no derivative");
+    activity.facts.miscalled(call).any(matters).then(|| error.help("give the pointer the function's own type"))
+}
+
 /// Whether the bits came straight from a real or go straight to one, so that they are no integer.
 fn is_certainly_bit_arithmetic(instruction: Value) -> bool {
     let is_from_real = |operand: Value| operand.op() == Op::BitCast && operand.operand(0).ty().is_real();
@@ -295,7 +306,7 @@ fn reads_back_file(activity: &Activity) -> Option<(Value, Diagnostic)> {
 }
 
 pub fn judge(activity: &Activity, stage: &Stage) -> Verdict {
-    let (facts, program) = (activity.facts, activity.facts.program);
+    let program = activity.facts.program;
     let jumps = program
         .functions()
         .flat_map(|function| function.call_sites())
@@ -313,12 +324,10 @@ pub fn judge(activity: &Activity, stage: &Stage) -> Verdict {
     let refusals =
         program.live_instructions().filter_map(|at| Some((at, super::libraries::refusal_in_model(activity, at)?)));
     verdict.stops.extend(refusals.map(|(call, error)| (call, error.trail(program.trail(call)))));
-    let is_open =
-        |call: Value| call.is_call() && matches!(program.callee(call), Callee::Indirect) && facts.is_open(call);
-    for call in program.live_instructions().filter(|&call| is_open(call) && touches_active(activity, call)) {
-        let error = Diagnostic::new("this indirect call passes active values to a function that has no derivative")
-            .help("compile the function's source with adcc, and link the program with adcc");
-        verdict.stops.insert(call, error.trail(program.trail(call)));
-    }
+    let is_indirect = |call: &Value| call.is_call() && matches!(program.callee(*call), Callee::Indirect);
+    let calls = program.live_instructions().filter(is_indirect);
+    verdict
+        .stops
+        .extend(calls.filter_map(|call| Some((call, judge_indirect(activity, call)?.trail(program.trail(call))))));
     verdict
 }

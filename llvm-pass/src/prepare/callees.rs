@@ -64,6 +64,13 @@ fn captures(user: Value, address: Value) -> bool {
     }
 }
 
+/// Whether an indirect call has the type of a function, apart from a result that it does not take.
+pub fn suits(call: Value, target: Function) -> bool {
+    let (declared, called) = (target.global_type(), call.call_type());
+    let drops_result = || called.result().is_void() && !called.is_variadic() && !declared.is_variadic();
+    declared == called || (drops_result() && declared.parameters() == called.parameters())
+}
+
 fn is_captured(symbol: Value) -> bool {
     symbol.users().into_iter().any(|user| captures(user, symbol))
 }

@@ -1,6 +1,6 @@
 //! Builds the private copies for one request from templates: inlines from the root down, and clones the rest.
 
-use super::callees::{GUESSED_CALL, INACTIVE};
+use super::callees::{GUESSED_CALL, INACTIVE, suits};
 use super::templates::Templates;
 use super::{Instance, Program, checks, iterators, normal_form, temporaries, time_loops, unwinding};
 use crate::diagnostic::{Checked, Diagnostic};
@@ -195,7 +195,7 @@ impl<'a> Preparation<'a> {
 
     /// Tests an indirect call for a target. `is_guess` says that only the target's type suggests it.
     pub fn promote(&mut self, call: Value, target: Function, is_guess: bool) -> bool {
-        if target.global_type() != call.call_type() || !self.tested.entry(call).or_default().insert(target) {
+        if !suits(call, target) || !self.tested.entry(call).or_default().insert(target) {
             return false;
         }
         let mut context = self.instances[&call.function()];

@@ -27,7 +27,7 @@ mod time_loops;
 mod unwinding;
 mod varargs;
 
-pub use callees::{Callee, Library};
+pub use callees::{Callee, Library, suits};
 pub use closures::{build_closure, closure_behind};
 pub use evidence::{EXTENT, INTEGER};
 pub use instances::{Context, Preparation};
