@@ -8,13 +8,15 @@ use std::process::Command;
 use tempfile::TempDir;
 
 /// The flags with which every program must give the same derivatives.
-pub const VARIANTS: [&str; 6] = [
+pub const VARIANTS: [&str; 8] = [
     "-O0",
     "-O3 -march=native --ad-report",
     "-O2 --ad-plan=store-all",
     "-O1 --ad-memory=6K --ad-report -DMAY_STOP",
     "-O1 -DIN_LANES",
     "-O0 -DAS_SPARSE_JACOBIAN",
+    "-O0 -DIN_TWO_HALVES",
+    "-O0 -DTHROUGH_STRUCTS",
 ];
 
 /// The words of `--ad-report` for each thing that the planner can do.

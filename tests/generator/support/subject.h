@@ -100,11 +100,44 @@ static void compare(const char *where, request *forward, request *reverse, int m
   expect(where, "reverse, adjoints", along, want.slope + want.memory_slope, want.tolerance);
 }
 
+#ifdef THROUGH_STRUCTS
+// Each array comes behind a struct, so that no marked argument has a type that tells where the reals are.
+typedef struct { int length; double *data; } view;
+#define PREPARE(f, ...)                                                                              \
+  static double f##_viewed(view *a, view *b, view *c, view *w, double s, int n, int m, int steps) { \
+    return f(&a->data[0], &b->data[0], &c->data[0], &w->data[0], s, n, m, steps);                    \
+  }
+#define PASSED(array) (&(view){SIZE, array})
+#define TARGET(f) f##_viewed
+#else
 #define PREPARE(...)
-#define WITH_SHADOW(array) AD_WRT(marked + trial.array, shadow + trial.array)
+#endif
+
+#ifdef IN_TWO_HALVES
+// Split mode. The program's memory is spoilt while the record is pulled back.
+static ad_pullback *record;
+static double pull_back(double value) {
+  static double kept[2][POOL];
+  memcpy(kept[0], marked, sizeof marked), memcpy(kept[1], unmarked, sizeof unmarked);
+  memset(marked, 0xff, sizeof marked), memset(unmarked, 0xff, sizeof unmarked);
+  ad_pull_back(record, 1), ad_release(record);
+  memcpy(marked, kept[0], sizeof marked), memcpy(unmarked, kept[1], sizeof unmarked);
+  return value;
+}
+#define GRADIENT_OF(...) pull_back(__ad_record(&record, __VA_ARGS__))
+#else
+#define GRADIENT_OF __ad_reverse
+#endif
+
+#define WITH_SHADOW(array) AD_WRT(PASSED(marked + trial.array), PASSED(shadow + trial.array))
 #define SCALAR_1(shadow) AD_WRT(s, shadow)
-#define ASK_FORWARD(f, marks, a, b, c, w, ...) __ad_forward(f, a, b, c, w, SCALAR(marks, scalar_shadow), __VA_ARGS__)
-#define ASK_REVERSE(f, marks, a, b, c, w, ...) __ad_reverse(f, a, b, c, w, SCALAR(marks, &scalar_shadow), __VA_ARGS__)
+#define ASK_FORWARD(f, marks, a, b, c, w, ...) __ad_forward(TARGET(f), a, b, c, w, SCALAR(marks, scalar_shadow), __VA_ARGS__)
+#define ASK_REVERSE(f, marks, a, b, c, w, ...) GRADIENT_OF(TARGET(f), a, b, c, w, SCALAR(marks, &scalar_shadow), __VA_ARGS__)
+#endif
+
+#ifndef PASSED
+#define PASSED(array) array
+#define TARGET(f) f
 #endif
 
 // Under a tight budget a trial may stop with an error, which must not keep the others from running.
@@ -122,7 +155,7 @@ static void compare(const char *where, request *forward, request *reverse, int m
 #define APART(trial) trial
 #endif
 
-#define WITHOUT_SHADOW(array) unmarked + trial.array
+#define WITHOUT_SHADOW(array) PASSED(unmarked + trial.array)
 #define SCALAR(marks, shadow) SCALAR_##marks(shadow)
 #define SCALAR_0(shadow) s
 #define PROGRAM(f, marks, a, b, c, w, ...)                                                                      \

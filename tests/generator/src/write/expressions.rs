@@ -19,7 +19,7 @@ const FUNCTIONS: &[&str] = &[
     "pow(1.5 + cos(@), sin(@))",
 ];
 const KINKS: &[&str] = &["fabs(@)", "fmax(@, @)", "fmin(@, @)", "0.25 * floor(3 * @)"];
-const SINGLE: &[&str] = &["(real)(single)(@)", "(real)((single)(@) * (single)(@))"];
+const SINGLE: &[&str] = &["(real)(single)(@)", "(real)(single)((single)(@) * (single)(@))"];
 
 pub fn shifted(index: &str, shift: i32) -> String {
     match shift {
