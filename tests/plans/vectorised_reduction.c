@@ -17,5 +17,5 @@ static double loss(const double *a, const double *b, double s, int n) {
 
 static volatile int n = 2;
 static volatile double s = 0.4;
-static double f(const double *x) { return loss(x, x + 2, s, n); }
-CASE(10, AT(0.1, -0.2, 0.3, 0.4, -0.5, 0.6, 0.7, -0.8, 0.9, 1))
+static double f(const double *x) { return loss(x + 2, x, s, n); }
+CASE(8, AT(0.1, -0.2, 0.3, 0.4, -0.5, 0.6, 0.7, -0.8))
