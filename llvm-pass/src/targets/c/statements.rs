@@ -215,9 +215,10 @@ impl<'a> Body<'a> {
             Statement::Assign(..) => format!("{};", self.start(statement, new, false)),
             Statement::Call(call) => {
                 let text = self.printer.print(call).text;
-                // gcc folds such a call, and then warns of the value that is left.
-                let is_math = super::library::header_of(text.split('(').next().unwrap_or_default()) == Some("math.h");
-                format!("{}{text};", if is_math { "(void)" } else { "" })
+                // gcc folds or expands such a call, and then warns of the value that is left.
+                let name = text.split('(').next().unwrap_or_default();
+                let leaves_value = name == "LOAD4" || super::library::header_of(name) == Some("math.h");
+                format!("{}{text};", if leaves_value { "(void)" } else { "" })
             }
             Statement::If(condition, then, otherwise) => return self.branch("", condition, then, otherwise),
             Statement::Loop(each) => return self.repeat(each, new),
