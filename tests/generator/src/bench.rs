@@ -8,7 +8,7 @@ use std::process::Command;
 use tempfile::TempDir;
 
 /// The flags with which every program must give the same derivatives.
-pub const VARIANTS: [&str; 8] = [
+pub const VARIANTS: [&str; 9] = [
     "-O0",
     "-O3 -march=native --ad-report",
     "-O2 --ad-plan=store-all",
@@ -17,6 +17,7 @@ pub const VARIANTS: [&str; 8] = [
     "-O0 -DAS_SPARSE_JACOBIAN",
     "-O0 -DIN_TWO_HALVES",
     "-O0 -DTHROUGH_STRUCTS",
+    "-O0 -x c++ -lstdc++",
 ];
 
 /// The words of `--ad-report` for each thing that the planner can do.
@@ -122,20 +123,21 @@ impl Bench {
             return Ok(None);
         }
         let mut case = format!("// opt: \"{flags}\"\n");
-        case.extend([include_str!("../support/subject_types.h"), SHARED, include_str!("../support/subject.h")]);
+        case.extend([include_str!("../support/subject_types.h"), include_str!("../support/subject_class.hpp")]);
+        case.extend([SHARED, include_str!("../support/subject.h")]);
         case.extend(programs.iter().map(|(program, _)| program.source()));
         case += "\nint main(void) {\n";
         case.extend(programs.iter().map(|(_, lines)| lines.as_str()));
         case += "  return failures != 0;\n}\n";
         self.write("subject.c", &case)?;
-        let report = match self.run(&self.adcc, &format!("{flags} -w subject.c -o subject"))? {
+        let report = match self.run(&self.adcc, &format!("{flags} -w subject.c -o program"))? {
             Ok(report) => report,
             Err(output) => return Ok(Some(Fault { symptom: symptom_of_compile(&output), output, case })),
         };
         for (count, words) in self.reached.iter().zip(TRANSFORMATIONS) {
             count.set(count.get() + report.matches(words).count());
         }
-        let failure = match self.run("./subject".as_ref(), "")? {
+        let failure = match self.run("./program".as_ref(), "")? {
             Ok(output) => Some(output).filter(|output| !output.lines().all(is_about_budget)),
             Err(output) => Some(output),
         };

@@ -5,7 +5,13 @@ struct record { int count; single weight; real value; real *link; char tag; real
 struct point { real x, y; };
 struct node { struct node *next; int key; real value; };
 struct stack { real *data; int size, room; };
-union word { real number; bits raw; };
+union word {
+  real number;
+  bits raw;
+#ifdef __cplusplus
+  ~word() {}
+#endif
+};
 
 static real table[SIZE], total;
 static int order[SIZE];

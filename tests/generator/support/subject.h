@@ -77,7 +77,8 @@ static void compare(const char *where, request *forward, request *reverse, int m
 #define ASK_REVERSE(...) 0
 
 #else
-static double shadow[POOL], scalar_shadow;
+static real shadow[POOL];
+static double scalar_shadow;
 
 static void compare(const char *where, request *forward, request *reverse, int marks_scalar, struct trial trial,
                     struct truth want) {
@@ -95,7 +96,7 @@ static void compare(const char *where, request *forward, request *reverse, int m
   scalar_shadow = 0;
   expect(where, "reverse, value", reverse(trial, scalar), want.value, want.tolerance);
   expect(where, "reverse, memory", memory_checksum(), want.memory, want.tolerance);
-  double along = scalar_shadow * scalar_direction;
+  real along = scalar_shadow * scalar_direction;
   for (int i = 0; i < POOL; i++) along += shadow[i] * noise(DIRECTION, i);
   expect(where, "reverse, adjoints", along, want.slope + want.memory_slope, want.tolerance);
 }
@@ -137,7 +138,7 @@ static double pull_back(double value) {
 
 #ifndef PASSED
 #define PASSED(array) array
-#define TARGET(f) f
+#define TARGET(f) TARGET_OF(f)
 #endif
 
 // Under a tight budget a trial may stop with an error, which must not keep the others from running.
