@@ -4,7 +4,7 @@
 
 use super::{Fact, Facts, ObjectId, Origin};
 use crate::ir::{Function, GepStep, Op, Value};
-use crate::prepare::{Callee, Program, suits};
+use crate::prepare::{Program, suits};
 use crate::request::{Request, Site};
 
 /// The targets that each indirect call under a request's stub may have, and whether only their type says so.
@@ -14,8 +14,7 @@ pub fn indirect_targets(
     site: &Site,
     stub: Function,
 ) -> Vec<(Value, Function, bool)> {
-    let is_indirect = |call: &Value| call.is_call() && matches!(program.callee(*call), Callee::Indirect);
-    let calls: Vec<Value> = program.live_instructions().filter(is_indirect).collect();
+    let calls = program.indirect_calls();
     if calls.is_empty() {
         return Vec::new();
     }

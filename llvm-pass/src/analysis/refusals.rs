@@ -324,10 +324,10 @@ pub fn judge(activity: &Activity, stage: &Stage) -> Verdict {
     let refusals =
         program.live_instructions().filter_map(|at| Some((at, super::libraries::refusal_in_model(activity, at)?)));
     verdict.stops.extend(refusals.map(|(call, error)| (call, error.trail(program.trail(call)))));
-    let is_indirect = |call: &Value| call.is_call() && matches!(program.callee(*call), Callee::Indirect);
-    let calls = program.live_instructions().filter(is_indirect);
-    verdict
-        .stops
-        .extend(calls.filter_map(|call| Some((call, judge_indirect(activity, call)?.trail(program.trail(call))))));
+    for call in program.indirect_calls() {
+        if let Some(error) = judge_indirect(activity, call) {
+            verdict.stops.insert(call, error.trail(program.trail(call)));
+        }
+    }
     verdict
 }

@@ -79,6 +79,10 @@ impl<'a> Program<'a> {
         self.instances.values().flat_map(|instance| instance.cfg.live_instructions())
     }
 
+    pub fn indirect_calls(&self) -> Vec<Value> {
+        self.live_instructions().filter(|&at| at.is_call() && matches!(self.callee(at), Callee::Indirect)).collect()
+    }
+
     pub fn callee(&self, call: Value) -> Callee<'a> {
         match call.callee() {
             Some(callee) if self.instances.contains_key(&callee) => Callee::Body(callee),
