@@ -90,7 +90,6 @@ fn a_panic_can_be_caught_inside() {
 #[test]
 fn formatting_happens_once() {
     #[derive(Debug)]
-    #[allow(dead_code)]
     struct State(Vec<f64>);
     let mut log = String::new();
     let f = |x: &[f64; 2]| {
