@@ -25,7 +25,7 @@ prints() {
 refuses() {
     if "${@:2}" > errors.txt 2>&1; then fail "${*:2} succeeded"; fi
     contains "$1" errors.txt
-    lacks 'panicked|Stack dump|bug report|adcc bug' errors.txt
+    lacks 'panicked|Stack dump|bug report|bug in adcc' errors.txt
 }
 
 # contains REGEX FILE

@@ -87,9 +87,12 @@ pub struct Outcome {
 /// Recursion follows the program's calls and expressions, which can be very deep.
 const STACK_BYTES: usize = 1 << 30;
 
+/// How every message starts that blames adcc and not the program. The tests know a crash by it.
+pub const BUG: &str = "this is a bug in adcc";
+
 fn bug(what: &str) -> Diagnostic {
     let summary = what.lines().next().unwrap_or_default();
-    Diagnostic::new(format!("this is a bug in adcc: {summary}")).help("please report it, with the source that shows it")
+    Diagnostic::new(format!("{BUG}: {summary}")).help("please report it, with the source that shows it")
 }
 
 static LAST_PANIC: Mutex<String> = Mutex::new(String::new());
@@ -164,4 +167,13 @@ pub fn transform_xaif(
 ) -> Result<Vec<String>, Vec<Diagnostic>> {
     let module = Module::from(module);
     guarded(move || targets::xaif::transform(module, names, transformation))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_panic_is_reported_as_a_bug() {
+        let errors = super::guarded::<()>(|| panic!("planted")).expect_err("it panics");
+        assert!(errors[0].to_string().contains(&format!("{}: planted", super::BUG)));
+    }
 }

@@ -32,8 +32,8 @@ const LANGUAGES: &[Language] = &[
 static LOCATED_ERROR: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(?m)^.+:\d+:\d+: (fatal )?error: ").expect("the pattern is valid"));
 pub static CRASH_TEXT: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?m)panicked at|Stack dump|LLVM ERROR|submit a bug report|adcc bug|^define .*\{$|^ +%\S+ = ")
-        .expect("the pattern is valid")
+    let of_others = r"(?m)panicked at|Stack dump|LLVM ERROR|submit a bug report|^define .*\{$|^ +%\S+ = ";
+    Regex::new(&format!("{of_others}|{}", adcc_pass::BUG)).expect("the pattern is valid")
 });
 
 /// One trial for each variant, or none if the file is not a case.

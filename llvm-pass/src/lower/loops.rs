@@ -8,10 +8,15 @@
 //!
 //! The scatter `d[i-1] += a; d[i] += b; d[i+1] += c` becomes `d[i-1] += a + b' + c''`, where a prime is the value from
 //! the iteration before. LLVM vectorises these delays as shuffles, and no store overlaps a later load.
+//!
+//! In a loop that is declared parallel, LLVM's vectoriser groups strided accesses without regard to their order within
+//! one iteration. So the new loop touches no element again once it has stored it.
 
 use super::unguard::RARE;
 use crate::forward::{EXTERNAL_SHADOWS, MEMORY_CLASS, TAPE_CLASS};
-use crate::ir::{Block, Builder, Cfg, Evolution, Flags, Function, IntTest, Map, Op, OrderedMap, Passes, Scev, Value};
+use crate::ir::{
+    Block, Builder, Cfg, Evolution, Flags, Function, IntTest, Map, Op, OrderedMap, Passes, Scev, Set, Value,
+};
 use crate::runtime;
 
 /// The elements that a stencil may span, and the range tests that a loop may need.
@@ -99,7 +104,14 @@ fn is_orderly(cluster: &Cluster) -> bool {
     let adds = |&(bytes, update): &(i64, Update)| {
         update.term.is_some() && update.store.operand(0).ty() == ty && bytes % first.size == 0
     };
-    !is_scatter(cluster) || (first.step % first.size == 0 && cluster.iter().all(adds))
+    let are_same_or_apart = |(bytes, one): (i64, Update), (other_bytes, other): (i64, Update)| {
+        let is_same = bytes == other_bytes && one.store.accessed_type() == other.store.accessed_type();
+        is_same || bytes + one.size <= other_bytes || other_bytes + other.size <= bytes
+    };
+    match is_scatter(cluster) {
+        true => first.step % first.size == 0 && cluster.iter().all(adds),
+        false => cluster.iter().all(|&one| cluster.iter().all(|&other| are_same_or_apart(one, other))),
+    }
 }
 
 /// The updates of a scatter that reach the same elements, each with how many steps it is ahead after the turn.
@@ -110,6 +122,24 @@ fn stencils(cluster: &Cluster) -> impl Iterator<Item = Vec<(i64, Update)>> {
         by_residue.entry(residue).or_default().push(((bytes - residue) / -update.step, update));
     }
     by_residue.into_values()
+}
+
+/// The loads that belong to a store: those of its address since the store before.
+fn loads_before(store: Value) -> Vec<Value> {
+    let next_store = |load: Value| std::iter::successors(Some(load), |at| at.next()).find(|at| at.op() == Op::Store);
+    let is_own = |at: &Value| at.op() == Op::Load && at.block() == store.block() && next_store(*at) == Some(store);
+    store.address().users().into_iter().filter(is_own).collect()
+}
+
+/// Keeps each element in a register from its first store in an iteration to its last.
+fn store_once(cluster: &Cluster, copies: &Map<Value, Value>) {
+    let mut latest: Map<i64, Value> = Map::default();
+    for (bytes, store) in cluster.iter().map(|(bytes, update)| (*bytes, copies[&update.store])) {
+        if let Some(earlier) = latest.insert(bytes, store) {
+            loads_before(store).into_iter().for_each(|load| load.replace(earlier.operand(0)));
+            earlier.erase();
+        }
+    }
 }
 
 impl Countdown {
@@ -138,11 +168,11 @@ impl Countdown {
             .map(|&store| update_of(evolution, store))
             .collect::<Option<Vec<_>>>()?;
         // A load of a shadow belongs to the next store, so the tests on stores cover it.
+        let loads_of =
+            |store: Value| loads_before(store).into_iter().filter(move |at| at.ty() == store.accessed_type());
+        let covered: Set<Value> = updates.iter().flat_map(|update| loads_of(update.store)).collect();
         let is_covered = |load: Value| {
-            let store = std::iter::successors(Some(load), |at| at.next()).find(|at| at.op() == Op::Store);
-            load.tag(MEMORY_CLASS).is_some_and(|class| {
-                class < EXTERNAL_SHADOWS || store.is_some_and(|store| store.operand(1) == load.operand(0))
-            })
+            load.tag(MEMORY_CLASS).is_some_and(|class| class < EXTERNAL_SHADOWS || covered.contains(&load))
         };
         let is_simple = |at: &Value| match at.op() {
             Op::Load => is_covered(*at),
@@ -290,6 +320,7 @@ pub fn streamline(function: Function, passes: &Passes) {
     for (is_legal, each) in tested {
         let (body, after, copies) = each.upward_copy(is_legal);
         each.clusters.iter().flat_map(stencils).for_each(|stencil| each.gather(&stencil, body, after, &copies));
+        each.clusters.iter().filter(|cluster| !is_scatter(cluster)).for_each(|cluster| store_once(cluster, &copies));
         body.hint_loop(true);
         each.body.hint_loop(false);
     }

@@ -72,6 +72,8 @@ pub fn seal(copy: Function, original: Function) {
         ["adcc.class", crate::rules::openmp::SHARED, "adcc.undisturbed"]
             .iter()
             .for_each(|tag| instruction.remove_metadata(tag));
+        // Iterations that are independent in the function share adjoints in its derivative.
+        instruction.remove_metadata("llvm.access.group");
         // LLVM warns of a loop that must vectorise and cannot, as one with derivatives in it often cannot.
         if instruction.op() == Op::Br && instruction.has_loop_hint("llvm.loop.vectorize.enable") {
             instruction.remove_metadata("llvm.loop");

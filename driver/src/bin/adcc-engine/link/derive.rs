@@ -130,6 +130,6 @@ fn compile(module: &Module<'_>, job: &Job<'_>) -> Result<InheritedFile> {
         "-",
     ]);
     let status = clang.stdout(object.0.try_clone()?).status().context("cannot run clang")?;
-    ensure!(status.success(), "clang could not compile the derivatives ({status}); this is an adcc bug");
+    ensure!(status.success(), "{}: clang could not compile the derivatives ({status})", adcc_pass::BUG);
     Ok(object)
 }
