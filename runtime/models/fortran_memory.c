@@ -2,7 +2,15 @@
 #include "derived_types.h"
 
 #define STATUS bool has_status, const descriptor *message, SOURCE
-enum status { OK, NOT_ALLOCATED = 11, ALREADY_ALLOCATED };
+/* The numbers, and the texts below, are those that the program sees outside a request. */
+enum status { OK, NOT_ALLOCATED = 11, ALREADY_ALLOCATED, NO_MEMORY = 19, SAME_VARIABLE = 109, NOT_WHOLE };
+
+/* The optimiser would take any allocation for a success, and a look beyond the end of a variable for a fault. */
+#define OPAQUE __attribute__((pure, nothrow, noinline, optnone))
+OPAQUE bool __adcc_storage_is_missing(const char *block) { return !block; }
+OPAQUE bool __adcc_storage_is_whole(const char *block, int64_t bytes) {
+  return *(const uintptr_t *)(block + ((bytes + 7) & -8)) == ~(uintptr_t)block;
+}
 
 HELPER int failure(int status, const char *text, STATUS) {
   require(has_status, text, file, line);
@@ -149,9 +157,11 @@ void FORTRAN(DestroyWithoutFinalization)(const descriptor *d) { destroy(d, false
 
 /* DEALLOCATE outside the request checks a pointer's block for the complement of its address, after the data. */
 HELPER int allocate(descriptor *d, bool is_pointer, const descriptor *source, STATUS) {
-  if (!is_pointer && d->base) return failure(ALREADY_ALLOCATED, "the variable is already allocated", has_status, message, file, line);
+  if (!is_pointer && d->base) return failure(ALREADY_ALLOCATED, "Base address is not null", has_status, message, file, line);
   int64_t bytes = set_strides(d), padded = (bytes + 7) & -8;
-  char *block = d->base = new_block(is_pointer ? padded + 8 : bytes);
+  int64_t room = is_pointer ? padded + 8 : bytes;
+  char *block = d->base = has_status ? malloc(room ? room : 1) : new_block(room);
+  if (has_status && __adcc_storage_is_missing(block)) return failure(NO_MEMORY, "Memory allocation failed", true, message, file, line);
   if (is_pointer) *(uintptr_t *)(block + padded) = ~(uintptr_t)block;
   if (!source) initialise_all(derived_type_of(d), block, element_count(d));
   else if (!is_text(source) || d->bytes == source->bytes) fill(block, element_count(d), source);
@@ -160,8 +170,10 @@ HELPER int allocate(descriptor *d, bool is_pointer, const descriptor *source, ST
   return OK;
 }
 
-HELPER int deallocate(descriptor *d, STATUS) {
-  if (!d->base) return failure(NOT_ALLOCATED, "the variable is not allocated", has_status, message, file, line);
+HELPER int deallocate(descriptor *d, bool is_pointer, STATUS) {
+  if (!d->base) return failure(NOT_ALLOCATED, "Base address is null", has_status, message, file, line);
+  if (is_pointer && has_status && !__adcc_storage_is_whole(d->base, element_count(d) * d->bytes))
+    return failure(NOT_WHOLE, "DEALLOCATE of a pointer that is not the whole content of a pointer ALLOCATE", true, message, file, line);
   release(d, true);
   d->base = NULL;
   return OK;
@@ -183,9 +195,9 @@ HELPER void take_declared_type(descriptor *d, const derived_type *type) {
   int FORTRAN(Kind##AllocateSource)(descriptor *d, const descriptor *source, STATUS) {                     \
     return allocate(d, is_pointer, source, has_status, message, file, line);                               \
   }                                                                                                        \
-  int FORTRAN(Kind##Deallocate)(descriptor *d, STATUS) { return deallocate(d, has_status, message, file, line); } \
+  int FORTRAN(Kind##Deallocate)(descriptor *d, STATUS) { return deallocate(d, is_pointer, has_status, message, file, line); } \
   int FORTRAN(Kind##DeallocatePolymorphic)(descriptor *d, const derived_type *declared, STATUS) {          \
-    int status = deallocate(d, has_status, message, file, line);                                           \
+    int status = deallocate(d, is_pointer, has_status, message, file, line);                               \
     if (status == OK) take_declared_type(d, declared);                                                     \
     return status;                                                                                         \
   }
@@ -216,9 +228,8 @@ HELPER void associate(descriptor *to, const descriptor *target) {
   EACH_DIMENSION(k, target->rank, to->dim[k].stride = target->dim[k].stride);
 }
 
-int FORTRAN(MoveAlloc)(descriptor *to, descriptor *from, const derived_type *declared, bool has_status UNUSED,
-                       const descriptor *message UNUSED, SOURCE) {
-  if (to == from) return OK;
+int FORTRAN(MoveAlloc)(descriptor *to, descriptor *from, const derived_type *declared, STATUS) {
+  if (to == from && to->base) return failure(SAME_VARIABLE, "MOVE_ALLOC passed the same address as to and from", has_status, message, file, line);
   if (to->base) release(to, true);
   associate(to, from);
   from->base = NULL;
