@@ -156,13 +156,13 @@ static bool holds(struct context *c, const char *shadow) {
   for (struct chunk *chunk = c->chunk; chunk; chunk = chunk->previous)
     if (chunk->data <= shadow && shadow <= chunk->end) return true;
   for (struct block *block = c->blocks; block; block = block->next)
-    if (block->data <= shadow && shadow < block->data + block->size) return true;
+    if (block->data <= shadow && shadow <= block->data + block->size) return true;
   return false;
 }
 
-/* Whether a shadow is the request's own rather than the user's. */
+/* Whether a shadow is the request's own rather than the user's. An empty one may come from a tape with no chunk yet. */
 OUTLINE bool __adcc_owns(struct context *c, const char *shadow) {
-  bool is_own = false;
+  bool is_own = !shadow;
   for (c = c->parent ?: c; c && !is_own; c = __atomic_load_n(&c->next_thread, __ATOMIC_ACQUIRE))
     lock(&c->lock), is_own = holds(c, shadow), unlock(&c->lock);
   return is_own;
