@@ -34,7 +34,7 @@ fn main() {
         output_of(command.arg("-o").arg(out.join(unit).with_extension("bc")));
     };
     let folders = [
-        ("", OPTIMISED, "checker context journal lock polygamma pool rehearsal replay shadows team windows"),
+        ("", OPTIMISED, "checker context journal lock polygamma pool quiet rehearsal replay shadows team windows"),
         ("jacobians/", OPTIMISED, "index_sets"),
         ("models/", AS_WRITTEN, "arguments complex fortran_intrinsics fortran_memory implicit libc libstdcxx openmp"),
         ("offload/", "-O1 -fno-inline", "device_library offload"),
@@ -45,6 +45,7 @@ fn main() {
     for (unit, real) in ["dense", "sparse"].into_iter().flat_map(|unit| [(unit, "float"), (unit, "double")]) {
         compile(&format!("jacobians/{unit}"), &format!("{unit}_{real}"), &format!("{OPTIMISED} -DREAL={real}"));
     }
+    compile("polygamma", "polygamma_quad", &format!("{OPTIMISED} -DQUAD"));
     // Each library has two switches, whose settings end the names of its four units.
     for (name, first, second) in [("blas", "SINGLE", "CBLAS"), ("mpi", "OPEN_MPI", "FORTRAN")] {
         for (one, other) in [(0, 0), (0, 1), (1, 0), (1, 1)] {

@@ -1,28 +1,50 @@
 /* The derivatives of lgamma, which libm lacks. */
+#ifdef QUAD
+typedef __float128 real;
+real logf128(real), floorf128(real), ceilf128(real);
+#define MATH(name) name##f128
+enum { TERMS = 12, FAR = 36 };
+#else
 #include <math.h>
+typedef long double real;
+#define MATH(name) name##l
+enum { TERMS = 8, FAR = 20 };
+#endif
+
+static real inverse_power(real x, int order) {
+  real power = 1;
+  while (order--) power /= x;
+  return power;
+}
 
 /* For x > 0: steps up by psi(x + 1) = psi(x) + 1 / x until the asymptotic series is accurate. */
-static long double positive(int order, long double x) {
-  static const long double bernoulli[] = {1.L / 6,  -1.L / 30,     1.L / 42, -1.L / 30,
-                                          5.L / 66, -691.L / 2730, 7.L / 6,  -3617.L / 510};
-  long double factorial = 1, sum = 0;
+static real positive(int order, real x) {
+  static const int bernoulli[][2] = {{1, 6}, {-1, 30},     {1, 42},      {-1, 30},       {5, 66},       {-691, 2730},
+                                     {7, 6}, {-3617, 510}, {43867, 798}, {-174611, 330}, {854513, 138}, {-236364091, 2730}};
+  real factorial = 1, sum = 0;
   for (int i = 2; i <= order; i++) factorial *= i;
-  for (; x < 20 + 2 * order; x++) sum += powl(x, -order - 1);
-  long double power = powl(x, -order), weight = power;
-  sum += (order ? power / order : -logl(x)) + power / (2 * x);
-  for (int k = 1; k <= 8; k++) {
-    weight *= (k == 1 ? 1.L : 2 * k + order - 2) * (2 * k + order - 1) / ((2 * k - 1) * 2 * k * x * x);
-    sum += bernoulli[k - 1] * weight;
+  for (; x < FAR + 2 * order; x++) sum += inverse_power(x, order + 1);
+  real power = inverse_power(x, order), weight = power;
+  sum += (order ? power / order : -MATH(log)(x)) + power / x / 2;
+  for (int k = 1; k <= TERMS; k++) {
+    weight *= (real)(k == 1 ? 1 : 2 * k + order - 2) * (2 * k + order - 1) / ((2 * k - 1) * 2 * k) / x / x;
+    sum += weight * bernoulli[k - 1][0] / bernoulli[k - 1][1];
   }
   return (order % 2 ? factorial : -factorial) * sum;
 }
 
-__attribute__((const, noinline)) long double __adcc_polygammal(int order, long double x) {
+static real polygamma(int order, real x) {
   if (!(x <= 0)) return positive(order, x);
-  /* The reflection formula's remainder has period 1, so it is taken at the fractional part. */
-  long double sign = order % 2 ? -1 : 1, fraction = x - floorl(x);
-  return sign * (positive(order, 1 - x) - positive(order, 1 - fraction)) + positive(order, fraction);
+  /* The reflection formula's remainder has period 1, so it is taken at the distances to the nearest poles. */
+  real sign = order % 2 ? -1 : 1, above = x - MATH(floor)(x), below = above ? MATH(ceil)(x) - x : 1;
+  return sign * (positive(order, 1 - x) - positive(order, below)) + positive(order, above);
 }
 
-__attribute__((const, noinline)) double __adcc_polygamma(int order, double x) { return __adcc_polygammal(order, x); }
-__attribute__((const, noinline)) float __adcc_polygammaf(int order, float x) { return __adcc_polygammal(order, x); }
+/* They claim no purity, since a call must stay where exceptions are held. */
+#define POLYGAMMA(type, suffix) \
+  __attribute__((noinline)) type __adcc_polygamma##suffix(int order, type x) { return polygamma(order, x); }
+#ifdef QUAD
+POLYGAMMA(real, f128)
+#else
+POLYGAMMA(float, f) POLYGAMMA(double, ) POLYGAMMA(long double, l)
+#endif

@@ -37,6 +37,10 @@ pub struct OwnOptions {
     #[arg(long = "ad-no-preaccumulation")]
     skips_preaccumulation: bool,
 
+    /// Differentiate each function on its own, as in a program too large to inline
+    #[arg(long = "ad-no-inlining")]
+    skips_inlining: bool,
+
     /// Say, by source line, what each reverse request stores and recomputes, and how it reverses each loop
     #[arg(long = "ad-report")]
     report: bool,
@@ -138,6 +142,8 @@ impl OwnOptions {
             plan,
             stage,
             skips_preaccumulation: self.skips_preaccumulation,
+            skips_inlining: self.skips_inlining,
+            is_debug_build: false,
             report: self.report,
             memory: self.memory,
         }
@@ -185,6 +191,9 @@ impl Settings {
     }
 
     pub fn for_engine(&self, stage: Stage) -> Result<adcc_pass::Options> {
-        Ok(self.own_options().context("the file was compiled with an option that this adcc lacks")?.for_engine(stage))
+        let own = self.own_options().context("the file was compiled with an option that this adcc lacks")?;
+        let level = self.words().filter(|word| word.starts_with("-O")).last();
+        let is_debug_build = own.emit.is_none() && level.is_none_or(|level| level == "-O0");
+        Ok(adcc_pass::Options { is_debug_build, ..own.for_engine(stage) })
     }
 }

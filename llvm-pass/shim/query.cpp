@@ -135,6 +135,13 @@ char *adcc_base_name(const char *Name) {
   return Base ? Base : message("");
 }
 
+// The name with its scopes, and without the return type and the parameters, or nothing.
+char *adcc_qualified_name(const char *Name) {
+  ItaniumPartialDemangler Demangler;
+  char *Qualified = Demangler.partialDemangle(Name) ? nullptr : Demangler.getFunctionName(nullptr, nullptr);
+  return Qualified ? Qualified : message("");
+}
+
 // A name in Rust comes with its path, and without generic arguments.
 char *adcc_scope_function(DILocalScope *Scope) {
   DISubprogram *Function = Scope->getSubprogram();

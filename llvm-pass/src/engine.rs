@@ -134,6 +134,7 @@ impl<'a> Engine<'a> {
                 overwrites: &overwrites,
                 may_batch,
                 has_budget: self.budget(key).is_some(),
+                caution: self.templates.passes.caution,
             };
             let mut changes = rewrites.by_ref().map(|rewrite| rewrite(&input, &mut remarks));
             let Some(changed) = changes.find(|changed| !changed.is_empty()) else {

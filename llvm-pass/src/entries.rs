@@ -3,6 +3,7 @@
 use crate::diagnostic::{Checked, Diagnostic};
 use crate::engine::Engine;
 use crate::ir::{Function, Linkage, Module, Set};
+use crate::lower::Host;
 use crate::prepare::{Library, Templates};
 use crate::request::Request;
 use crate::rules::UserRules;
@@ -38,7 +39,7 @@ fn erase_rules(module: Module) {
     }
 }
 
-pub fn meet_requests(module: Module, options: &Options) -> Checked<Outcome> {
+pub fn meet_requests(module: Module, options: &Options, host: Host) -> Checked<Outcome> {
     let rules = UserRules::read(module)?;
     let mut originals: Set<Function> = module.functions().into_iter().collect();
     let all: Vec<Function> = module.functions().into_iter().filter(|f| f.is_entry() && !f.is_declaration()).collect();
@@ -52,7 +53,7 @@ pub fn meet_requests(module: Module, options: &Options) -> Checked<Outcome> {
         return Ok(Outcome::default());
     }
     let library = Library::new(module, rules, &options.stage);
-    let templates = Templates::new(&library);
+    let templates = Templates::new(&library, options);
     let engine = Engine::new(options, &templates);
     let results: Vec<_> = all.iter().map(|entry| is_wanted(entry).then(|| meet_copy(&engine, *entry))).collect();
 
@@ -90,7 +91,7 @@ pub fn meet_requests(module: Module, options: &Options) -> Checked<Outcome> {
     }
     outcome.report = engine.report.take();
     erase_rules(module);
-    let made = blaming(position.clone(), || lower::lower(module, &originals, options.plan, &templates.passes))?;
+    let made = blaming(position.clone(), || lower::lower(module, &originals, options.plan, host, &templates.passes))?;
     module.function(crate::request::CALLEE).into_iter().for_each(erase_if_unused);
     if errors.is_empty() {
         let faults = made.into_iter().filter_map(|function| function.verify().err());

@@ -67,6 +67,10 @@ pub struct Options {
     pub stage: Stage,
     /// Whether to leave the slopes of each block as they are, whatever preaccumulation would save.
     pub skips_preaccumulation: bool,
+    /// Whether to leave the calls of the program's functions as they are.
+    pub skips_inlining: bool,
+    /// Whether the function is compiled without optimisation, and so runs no arithmetic that its branches skip.
+    pub is_debug_build: bool,
     /// Whether to describe each reverse plan.
     pub report: bool,
     /// The bytes that the tape and the checkpoints of one request may take.
@@ -137,7 +141,7 @@ pub fn meet_requests(module: &inkwell::module::Module<'_>, options: &Options) ->
     let module = Module::from(module);
     guarded(move || {
         let originals = HashSet::<_>::from_iter(module.functions().into_iter().map(|function| function.name()));
-        let outcome = entries::meet_requests(module, options)?;
+        let outcome = entries::meet_requests(module, options, lower::Host::of(module))?;
         let is_made =
             |function: &ir::Function| !originals.contains(&function.name()) && function.note(runtime::PART).is_none();
         let made = module.functions().into_iter().filter(|function| !function.is_declaration()).filter(is_made);

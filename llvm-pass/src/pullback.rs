@@ -13,6 +13,7 @@ use crate::ir::{Builder, Function, Op, Real, Set, Value};
 use crate::prepare::{Callee, Program, cleanup_block};
 use crate::request::{ArrayRule, Method};
 use crate::rules::Effect;
+use crate::rules::{TURN, turn_back};
 use crate::runtime;
 
 /// A pullback's members, in words: its two methods, a `struct first_sweep`, and the context. The table of variables'
@@ -84,6 +85,7 @@ impl Halves<'_> {
         let (builder, [pullback, seed]) =
             (Builder::at_end(function.add_block()), [0, 1].map(|at| function.parameters()[at]));
         let [first_sweep, context, table] = [FIRST_SWEEP, CONTEXT, TABLE].map(|word| member(&builder, pullback, word));
+        turn_back(&builder);
         let is_later = runtime::call(&builder, "rewind", &[context, first_sweep]);
         for (&(variable, _), index) in self.derivative.variables.iter().zip(0..) {
             if self.derivative.marked_variables.iter().all(|&(_, marked)| marked != variable) {
@@ -124,7 +126,8 @@ impl Halves<'_> {
 /// Like `Derivative::define`. `signature` is that of the stub's callee.
 pub fn define(derivative: &Derivative, signature: &Signature, entry: Function) {
     let (builder, module) = (Builder::at_end(entry.add_block()), entry.module());
-    let mut called = derivative.body.call_sites().into_iter().filter_map(Value::callee);
+    let mut called =
+        derivative.body.call_sites().into_iter().filter(|call| !call.calls(TURN)).filter_map(Value::callee);
     let halves =
         Halves { derivative, signature, recorder: called.next().expect("the stub calls it"), reversal: called.next() };
     [halves.recorder].into_iter().chain(halves.reversal).for_each(|half| half.set_note(crate::lower::ROOT, ""));

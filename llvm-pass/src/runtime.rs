@@ -11,6 +11,8 @@ pub(crate) use bitcode;
 
 /// The size of `struct context`, in words.
 pub const CONTEXT_WORDS: u64 = 18;
+/// The size of `struct held`.
+pub const HELD_WORDS: u64 = 5;
 /// The note on a function of the runtime.
 pub const PART: &str = "adcc-runtime";
 pub const MODEL_PREFIX: &str = "__adcc_model_";
@@ -50,8 +52,10 @@ const EXTRAS: &[Extra] = &[
     (&["dense_float"], &[bitcode!("dense_float")], false),
     (&["implicit"], &[bitcode!("implicit")], false),
     (&["lock_"], &[bitcode!("lock")], false),
+    (&["polygammaf128"], &[bitcode!("polygamma_quad")], false),
     (&["polygamma"], &[bitcode!("polygamma")], false),
     (&["pool_"], &[bitcode!("pool")], true),
+    (&["quiet_"], &[bitcode!("quiet")], false),
     (&["rehears"], &[bitcode!("rehearsal")], false),
     (&["sets_"], &[bitcode!("index_sets")], false),
     (&["sparse_double"], &[bitcode!("sparse_double")], false),

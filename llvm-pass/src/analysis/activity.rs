@@ -346,8 +346,13 @@ impl<'a> Activity<'a> {
                     // Forward mode tests at run time that the operands are integers after all.
                     let is_integer = operand.op() == Op::Load && layout::is_declared_integer(operand);
                     if wants.wants_derivative() && self.mode == Mode::Forward && !is_integer {
-                        let held = self.facts.of(operand).iter().filter_map(as_want);
-                        self.want(operand, held.filter(|&(_, want)| want != Want::Link), work);
+                        let format = wants.iter().find(|(_, want)| matches!(want, Want::Real(_))).map(|it| it.1);
+                        let held = self.facts.of(operand).iter().filter_map(|(at, fact)| match fact {
+                            // The test falls to the first of a chain of such operations.
+                            Fact::Scrambled => Some((at, format?)),
+                            _ => as_want((at, fact)).filter(|&(_, want)| want != Want::Link),
+                        });
+                        self.want(operand, held, work);
                     }
                 }
             }

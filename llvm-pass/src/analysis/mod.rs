@@ -16,9 +16,11 @@ mod offsets;
 mod overwrites;
 mod pieces;
 mod refusals;
+mod round_trips;
 mod shape;
 mod sharing;
 mod solver;
+mod steepness;
 
 pub use activity::Activity;
 pub use facts::Facts;
@@ -30,3 +32,4 @@ pub use pieces::{Fact, Kind, Pieces, Want};
 pub use refusals::{BIT_ARITHMETIC, RELINKING, Verdict, judge};
 pub use shape::{Shape, aligns, moves_addresses};
 pub use sharing::{Sharing, synchronisation};
+pub use steepness::near_steep_slopes;

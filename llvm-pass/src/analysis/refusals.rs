@@ -4,7 +4,7 @@ use super::{Activity, Fact, Facts, ObjectId, Origin, Shape, Want};
 use crate::Stage;
 use crate::diagnostic::Diagnostic;
 use crate::ir::{Map, Op, Value};
-use crate::prepare::Callee;
+use crate::prepare::{Callee, Shift};
 use crate::request::Mode;
 use crate::rules::{Effect, Marker, fortran};
 
@@ -18,7 +18,7 @@ pub struct Verdict {
 pub const BIT_ARITHMETIC: &str = "integer arithmetic on the bits of an active real number has no derivative";
 pub const RELINKING: &str = "reverse mode cannot reallocate, free or relink memory that is marked with AD_WRT";
 
-fn is_active_value(facts: &Facts, value: Value) -> bool {
+pub(super) fn is_active_value(facts: &Facts, value: Value) -> bool {
     let is_number = value.ty().is_real() || facts.size_of(value) >= 4 && !value.ty().is_pointer();
     facts
         .of(value)
@@ -40,8 +40,9 @@ pub(super) fn reaches_active_memory(activity: &Activity, pointer: Value) -> bool
     activity.facts.reachable(targets).into_iter().any(|object| is_active_object(activity, object))
 }
 
-fn touches_active(activity: &Activity, call: Value) -> bool {
-    let uses_memory = call.may_read() || call.may_write();
+pub(super) fn touches_active(activity: &Activity, call: Value) -> bool {
+    // Assembly often follows a pointer without saying so.
+    let uses_memory = call.may_read() || call.may_write() || call.called_value().as_assembly().is_some();
     let is_active = |argument: Value| {
         is_active_value(activity.facts, argument) || (uses_memory && reaches_active_memory(activity, argument))
     };
@@ -67,7 +68,10 @@ fn judge_unknown(activity: &Activity, call: Value, stage: &Stage) -> Option<Diag
     let Some(callee) = call.callee() else {
         let error = Diagnostic::new("inline assembly uses an active value, and has no derivative");
         let help = "move it into a function with an AD_PARTIAL rule, or pass it ad_stop(value)";
-        return touches_active(activity, call).then(|| error.help(help));
+        let text = call.called_value().as_assembly().map(|(text, _)| text).unwrap_or_default();
+        let is_named = |name: String| text.split(|at: char| !at.is_alphanumeric() && at != '_').any(|it| it == name);
+        let names_active = active_variables(activity).any(|variable| is_named(variable.name()));
+        return (names_active || touches_active(activity, call)).then(|| error.help(help));
     };
     let name = callee.source_name();
     if let Some(error) = super::libraries::judge_unknown(call, stage) {
@@ -124,19 +128,17 @@ pub(super) fn named_symbols(function: crate::ir::Function) -> crate::ir::Ordered
     seen
 }
 
-/// An active variable among those.
+fn active_variables<'a>(activity: &'a Activity) -> impl Iterator<Item = Value> + 'a {
+    let facts = activity.facts;
+    let active = facts.objects().filter(|&object| is_active_object(activity, object)).map(|it| facts.origin(it));
+    let own = active.filter_map(|origin| if let Origin::Variable(global) = origin { Some(global) } else { None });
+    own.chain(facts.site.variables.iter().map(|&(_, variable)| variable))
+}
+
+/// An active variable among the symbols that a function names.
 pub(super) fn named_variable(activity: &Activity, function: crate::ir::Function) -> Option<Value> {
     let seen = named_symbols(function);
-    let active = activity
-        .facts
-        .objects()
-        .filter(|&object| is_active_object(activity, object))
-        .map(|object| activity.facts.origin(object));
-    let marked = activity.facts.site.variables.iter().map(|&(_, variable)| variable);
-    active
-        .filter_map(|origin| if let Origin::Variable(global) = origin { Some(global) } else { None })
-        .chain(marked)
-        .find(|global| seen.contains(global))
+    active_variables(activity).find(|global| seen.contains(global))
 }
 
 fn judge_partials(activity: &Activity, call: Value, partials: &Map<usize, crate::ir::Function>) -> Option<Diagnostic> {
@@ -282,27 +284,21 @@ fn jumps_non_locally(call: Value) -> Option<Diagnostic> {
     is_jump.then(|| Diagnostic::new("setjmp and longjmp cannot be differentiated").help("return an error code instead"))
 }
 
-/// Output has no derivative, so active values that come back from a file would silently have none.
-fn reads_back_file(activity: &Activity) -> Option<(Value, Diagnostic)> {
-    let find = |names: &[&str]| {
-        activity
-            .facts
-            .program
-            .live_instructions()
-            .filter(move |call| names.iter().any(|name| call.calls(name)))
-            .collect::<Vec<_>>()
+/// A rounding whose two halves lie apart cannot be told from plain sums with the same constant.
+fn rounds_out_of_sight(activity: &Activity) -> Option<(Value, Diagnostic)> {
+    let active = activity.facts.program.live_instructions().filter(|&at| activity.of(at).wants_derivative());
+    let shifts: Vec<(Value, Shift)> = active.filter_map(|at| Some((at, Shift::of(at)?))).collect();
+    let is_body = |call: Value| matches!(Shape::of(activity.facts.program, call), Shape::Call(_));
+    let leaves = |sum: Value| sum.users().into_iter().any(|at| matches!(at.op(), Op::Store | Op::Ret) || is_body(at));
+    let arrives = |it: Value| it.is_parameter() || (it.is_instruction() && (it.op() == Op::Load || is_body(it)));
+    let is_undone = |&(sum, shift): &(Value, Shift)| {
+        leaves(sum) && shifts.iter().any(|&(other, back)| back.undoes(shift) && other.operands().any(arrives))
     };
-    let (reads, writes) = match fortran::may_revisit_output(|names| !find(names).is_empty()) {
-        true => (fortran::REAL_INPUT, fortran::REAL_OUTPUT),
-        false => Default::default(),
-    };
-    let read = *find(&[&["fread", "read"], reads].concat()).first()?;
-    find(&[&["fwrite", "write"], writes].concat())
-        .into_iter()
-        .find(|&write| !activity.facts.program.context_of(write).is_inactive && touches_active(activity, write))?;
-    let error =
-        Diagnostic::new("this may read back active values that were written to a file, which keeps no derivatives");
-    Some((read, error.help("keep the values in memory, or write them in a function marked with AD_INACTIVE")))
+    let error = Diagnostic::new("cannot tell whether this sum with a large power of two is meant to round");
+    Some((
+        shifts.iter().copied().find(is_undone)?.0,
+        error.help("if it is, put ad_stop around it, or call `nearbyint`"),
+    ))
 }
 
 pub fn judge(activity: &Activity, stage: &Stage) -> Verdict {
@@ -313,7 +309,9 @@ pub fn judge(activity: &Activity, stage: &Stage) -> Verdict {
         .filter_map(|call| Some((call, jumps_non_locally(call)?)));
     let faults = program.live_instructions().filter_map(|at| Some((at, judge_instruction(activity, at, stage)?)));
     let mut verdict = Verdict::default();
-    for (instruction, error) in jumps.chain(faults).chain(reads_back_file(activity)) {
+    for (instruction, error) in
+        jumps.chain(faults).chain(super::round_trips::judge(activity)).chain(rounds_out_of_sight(activity))
+    {
         let error = error.trail(program.trail(instruction));
         if program.context_of(instruction).is_guessed {
             verdict.stops.insert(instruction, error);

@@ -22,6 +22,7 @@ pub use source::meet_requests;
 
 use crate::diagnostic::{Checked, Diagnostic};
 use crate::ir::{Function, Module};
+use crate::lower::Host;
 use crate::{Options, Outcome, Stage, entries};
 use offload::Kernel;
 
@@ -74,7 +75,7 @@ fn meet_in_one_file(module: Module, options: &Options) -> Checked<Outcome> {
         true => error.help("on a device, a request can only reach the functions that its own file defines"),
         false => error,
     };
-    let outcome = entries::meet_requests(module, &Options { stage, memory: None, ..options.clone() });
+    let outcome = entries::meet_requests(module, &Options { stage, memory: None, ..options.clone() }, Host::Portable);
     outcome.map_err(|errors| errors.into_iter().map(explain).collect())
 }
 

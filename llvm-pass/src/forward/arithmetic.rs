@@ -5,25 +5,9 @@
 //! forwards the next singular slope or branch discards the NaN, and backwards one test serves a tree of products.
 
 use super::Lineariser;
-use crate::analysis::{Activity, BIT_ARITHMETIC};
-use crate::ir::{Builder, Function, Map, Op, Set, Value};
-use crate::request::Mode;
-use crate::rules::{Guard, Marker, ScalarRule, Slope};
-
-/// The values whose derivative can be infinite although they are finite, as far as no memory lies in between:
-/// forwards those after a root, backwards those before one.
-pub fn near_steep_slopes(activity: &Activity, instructions: &[Value]) -> Set<Value> {
-    let is_active = |value: &Value| value.is_instruction() && activity.of(*value).wants_derivative();
-    let is_steep = |value: &Value| ScalarRule::of(*value).is_some_and(|rule| rule.is_steep_at(*value));
-    let mut pending: Vec<Value> = instructions.iter().copied().filter(is_active).filter(is_steep).collect();
-    let mut found = Set::default();
-    while let Some(value) = pending.pop() {
-        let neighbours = if activity.mode == Mode::Forward { value.users() } else { value.operands().collect() };
-        let passes = |next: &Value| is_active(next) && next.op() != Op::Load;
-        pending.extend(neighbours.into_iter().filter(passes).filter(|&next| found.insert(next)));
-    }
-    found
-}
+use crate::analysis::BIT_ARITHMETIC;
+use crate::ir::{Builder, Function, Map, Op, Value};
+use crate::rules::{Guard, Marker, Price, QUIET, ScalarRule, Slope};
 
 /// LLVM would fold a large constant in the user's sum into a sum of derivatives, and lose their low bits.
 fn fenced(builder: &Builder, slope: Value) -> Value {
@@ -40,7 +24,7 @@ impl Lineariser<'_, '_> {
             Some(1.0) => return tangent,
             Some(-1.0) => return self.note_step(builder.negate(tangent)),
             Some(number) if number.is_finite() => None,
-            _ if kind != Slope::Plain || self.steep.contains(&instruction) => Some(Guard::Either),
+            _ if kind != Slope::Plain || self.shared.steep.contains(&instruction) => Some(Guard::Either),
             _ => self.is_reverse().then_some(Guard::Derivative),
         };
         self.note_step(match guard {
@@ -64,6 +48,23 @@ impl Lineariser<'_, '_> {
         }
     }
 
+    /// Tags the steps of a slope that could raise an exception which the function does not: at a pole, or once they
+    /// have been moved out of a branch or a loop.
+    fn keep_quiet(&self, instruction: Value, rule: &ScalarRule, steps: &[Value]) {
+        let (cfg, block) = (self.shared.program.cfg(self.function), instruction.block());
+        let may_move = |divisor: Value| {
+            cfg.loop_of(block).is_some_and(|id| cfg.is_invariant(divisor, id)) || cfg.is_conditional(block)
+        };
+        for &step in steps {
+            let is_due = match ScalarRule::of(step).map(ScalarRule::price) {
+                Some(Price::Call) => true,
+                _ if step.op() != Op::FDiv => false,
+                _ => rule.has_pole() || instruction.tag(QUIET).is_some() || may_move(step.operand(1)),
+            };
+            is_due.then(|| step.set_tag(QUIET, 1));
+        }
+    }
+
     pub(super) fn arithmetic(&mut self, instruction: Value, operands: &[(usize, Value)]) {
         let (builder, rule) = (Builder::after(instruction), ScalarRule::of(instruction));
         if Marker::called_by(instruction) == Some(Marker::Require) {
@@ -76,10 +77,16 @@ impl Lineariser<'_, '_> {
                 terms.push(builder.resize_real(tangent, instruction.ty()));
                 continue;
             };
-            let (slope, built) = builder.recording(|| rule.slope_of(&builder, instruction, index));
+            let (factors, built) = builder.recording(|| rule.slope_of(&builder, instruction, index));
+            self.keep_quiet(instruction, rule, &built);
             self.draft.slopes.extend(built);
-            let slope = slope.map(|slope| fenced(&builder, slope));
-            terms.extend(slope.map(|slope| self.scaled(&builder, instruction, tangent, slope, rule.slope)));
+            let Some(factors) = factors else { continue };
+            let mut term = tangent;
+            for (position, factor) in factors.into_iter().enumerate() {
+                self.draft.halfway.extend((position > 0).then_some(term));
+                term = self.scaled(&builder, instruction, term, fenced(&builder, factor), rule.slope);
+            }
+            terms.push(term);
         }
         self.define_sum(&builder, instruction, terms);
     }

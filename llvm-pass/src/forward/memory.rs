@@ -62,14 +62,18 @@ impl Lineariser<'_, '_> {
         builder.not(is_own.map_or(place.is_none, |is_own| builder.binary(Op::Or, place.is_none, is_own)))
     }
 
-    /// Pages of the map are not contiguous, so an access that may go there is made one real at a time.
+    fn lanes_of(&self, builder: &Builder, place: Place, ty: Type) -> Vec<Place> {
+        let offset = |lane: u64| self.module.i64((lane * self.module.size_of(ty.lane())) as i64);
+        (0..ty.count()).map(|lane| place.advanced(builder, offset(lane))).collect()
+    }
+
+    /// Pages of the map are not contiguous, so an access that may go there is made one lane at a time.
     fn parts(&self, builder: &Builder, place: Place, ty: Type, wants: &Pieces<Want>) -> (Type, Vec<Value>) {
         let lanes = if wants.has(Want::Link) { ty } else { as_reals(self.module, ty, wants) };
         if place.is_none.is_zero() || !lanes.is_vector() {
             return (ty, vec![self.locate(builder, place)]);
         }
-        let offset = |lane| self.module.i64(self.module.offset_of(lanes, lane) as i64);
-        (lanes, (0..lanes.count()).map(|lane| self.locate(builder, place.advanced(builder, offset(lane)))).collect())
+        (lanes, self.lanes_of(builder, place, lanes).into_iter().map(|lane| self.locate(builder, lane)).collect())
     }
 
     fn describe(&mut self, access: Value, primal: Value, role: Option<Linear>) -> Value {
@@ -88,13 +92,16 @@ impl Lineariser<'_, '_> {
         for channel in self.activity.channels(load) {
             let ty = self.twin_type(load, channel);
             if channel == Channel::Link && self.activity.keeps_links_apart(place.primal) {
-                let link = runtime::call(
-                    &builder,
-                    "link_apart",
-                    &[self.context, place.primal, self.marked_shadow(&builder, place)],
-                );
-                let twin = builder.load(ty, link);
-                twin.set_alignment(1);
+                let marked = Place { shadow: self.marked_shadow(&builder, place), ..place };
+                let lanes = self.lanes_of(&builder, marked, ty).into_iter().map(|lane| {
+                    let shadow = builder.select(builder.is_zero(marked.shadow), marked.shadow, lane.shadow);
+                    let arguments = [self.context, lane.primal, shadow];
+                    let twin = builder.load(ty.lane(), runtime::call(&builder, "link_apart", &arguments));
+                    twin.set_alignment(1);
+                    twin
+                });
+                let lanes: Vec<Value> = lanes.collect();
+                let twin = if ty.is_vector() { builder.assemble(ty, lanes) } else { lanes[0] };
                 self.define(&builder, load, channel, twin);
                 continue;
             }
@@ -124,23 +131,26 @@ impl Lineariser<'_, '_> {
 
     /// Reverse mode leaves the links of marked memory as they are, and stops if the program changes their pointers.
     fn store_link(&mut self, builder: &Builder, store: Value, place: Place, twin: Value) {
-        let mut address = match self.activity.keeps_links_apart(place.primal) {
-            true => self.in_map(builder, Plane::Links, Place { is_none: self.module.bool(true), ..place }),
-            false => self.locate(builder, place),
-        };
-        let is_users = self.is_users(builder, place);
-        if !is_users.is_zero() {
-            if self.activity.may_relink(store) {
-                let bits = self.module.int(8 * self.module.size_of(twin.ty()) as u32);
-                let old = builder.load(bits, place.primal);
-                old.set_alignment(1);
-                let (old, new) = (builder.freeze(old), reinterpret(builder, store.operand(0), bits));
-                let changes = builder.compare(IntTest::Unequal, old, new);
-                self.stop_if(builder, builder.binary(Op::And, is_users, changes), RELINKING, store);
-            }
-            address = builder.select(is_users, builder.slot(twin.ty()), address);
+        let (is_apart, is_users) = (self.activity.keeps_links_apart(place.primal), self.is_users(builder, place));
+        if !is_users.is_zero() && self.activity.may_relink(store) {
+            let bits = self.module.int(8 * self.module.size_of(twin.ty()) as u32);
+            let old = builder.load(bits, place.primal);
+            old.set_alignment(1);
+            let (old, new) = (builder.freeze(old), reinterpret(builder, store.operand(0), bits));
+            let changes = builder.compare(IntTest::Unequal, old, new);
+            self.stop_if(builder, builder.binary(Op::And, is_users, changes), RELINKING, store);
         }
-        builder.store(twin, address).set_alignment(1);
+        for (place, lane) in self.lanes_of(builder, place, twin.ty()).into_iter().zip(0..) {
+            let link = if twin.ty().is_vector() { builder.extract(twin, lane) } else { twin };
+            let mut address = match is_apart {
+                true => self.in_map(builder, Plane::Links, Place { is_none: self.module.bool(true), ..place }),
+                false => self.locate(builder, place),
+            };
+            if !is_users.is_zero() {
+                address = builder.select(is_users, builder.slot(link.ty()), address);
+            }
+            builder.store(link, address).set_alignment(1);
+        }
     }
 
     /// Comes after the write, and so after its twin.

@@ -105,6 +105,7 @@ struct Shared<'a> {
     variables: OrderedSet<Value>,
     twin_sites: Map<Value, Value>,
     overwrites: Overwrites,
+    steep: Set<Value>,
 }
 
 /// Linearises one function.
@@ -120,7 +121,6 @@ struct Lineariser<'a, 's> {
     doubtful: Map<Value, (Value, Value)>,
     /// The twin of a `double` as the integer that its halves are cut from.
     halved: Map<Value, Value>,
-    steep: Set<Value>,
     draft: signatures::Draft,
 }
 
@@ -231,11 +231,12 @@ pub fn linearise(
         variables: OrderedSet::default(),
         twin_sites: Map::default(),
         overwrites,
+        steep: crate::analysis::near_steep_slopes(activity),
     };
     let mut drafts = Vec::new();
     for function in program.functions() {
         let instructions = program.cfg(function).live_instructions();
-        let mut lineariser = Lineariser::new(&mut shared, function, &instructions);
+        let mut lineariser = Lineariser::new(&mut shared, function);
         instructions.first().inspect(|&&first| lineariser.begin_region(first));
         instructions.iter().for_each(|&instruction| lineariser.visit(instruction));
         instructions.iter().filter(|at| at.op() == Op::Phi).for_each(|&phi| lineariser.complete_phi(phi));

@@ -5,10 +5,11 @@
 //! costly values from the tape. Vertices go in Markowitz order, and the best point of that order is kept.
 //!
 //! Only sums of derivatives are reordered. A guarded slope is never distributed over a sum that the sweep would have
-//! formed first, since that sum may be 0 where the slope is infinite.
+//! formed first, since that sum may be 0 where the slope is infinite. A product of slopes is about the ratio of two
+//! values in the block. Real programs have ratios beyond the range of `float`, so it is left out.
 
 use super::signatures::Draft;
-use crate::ir::{Block, Builder, Cfg, Map, Op, OrderedMap, OrderedSet, Set, Value};
+use crate::ir::{Block, Builder, Cfg, Map, Op, OrderedMap, OrderedSet, Real, Set, Value};
 use crate::request::{Mode, Width};
 use crate::rules::{Guard, Marker, Price, ScalarRule};
 use adcc_elimination::{Arithmetic, Graph, Vertex};
@@ -204,7 +205,8 @@ impl Preaccumulator<'_> {
             let step = component.tangents[*vertex];
             let is_own =
                 |user: &Value| component.tangents.get_index_of(user).is_some_and(|user| user >= component.first_step);
-            step.is_used() && !self.held.contains(&step) && step.users().iter().all(is_own)
+            let stays = self.held.contains(&step) || self.draft.halfway.contains(&step);
+            step.is_used() && !stays && step.users().iter().all(is_own)
         };
         let is_allowed = |graph: &Graph<Label>, vertex: Vertex| {
             let keeps_zeros = match self.mode {
@@ -294,6 +296,9 @@ impl Preaccumulator<'_> {
             }
             tangents[vertex] = sum.expect("a step has a term").label_after("", step);
             step.replace_uses(tangents[vertex]);
+            if self.draft.halfway.remove(&step) {
+                self.draft.halfway.insert(tangents[vertex]);
+            }
             if self.held.remove(&step) {
                 self.held.insert(tangents[vertex]);
                 self.draft.held_twins().filter(|twin| **twin == step).for_each(|twin| *twin = tangents[vertex]);
@@ -330,8 +335,8 @@ pub(super) fn preaccumulate(draft: &mut Draft, cfg: &Cfg, mode: Mode, width: Wid
     };
     let (steps, held) = (std::mem::take(&mut draft.steps), draft.held_twins().map(|twin| *twin).collect());
     // New instructions may come to lie where erased steps did, so all are found first.
-    let of_block =
-        |block: Block| (block, block.instructions().into_iter().filter(|at| steps.contains(at)).collect::<Vec<_>>());
+    let is_step = |at: &Value| steps.contains(at) && at.ty().real() >= Some(Real::Double);
+    let of_block = |block: Block| (block, block.instructions().into_iter().filter(is_step).collect::<Vec<_>>());
     let blocks: Vec<(Block, Vec<Value>)> = cfg.live_blocks().map(of_block).collect();
     let mut preaccumulator = Preaccumulator { draft, mode, lanes, held };
     for (block, steps) in blocks {

@@ -2,7 +2,7 @@
 //! parameters' twins, and returns the result with its twin. In reverse mode those twins are links alone.
 
 use super::twins::Channel;
-use super::{Linear, Lineariser, Shared, Sweep, arithmetic};
+use super::{Linear, Lineariser, Shared, Sweep};
 use crate::analysis::{Activity, ObjectId};
 use crate::ir::{Builder, Cfg, Function, Map, Op, OrderedMap, Set, Type, Value};
 use crate::request::Width;
@@ -90,6 +90,8 @@ pub struct Draft {
     pub slopes: Set<Value>,
     /// The sums and products that make the tangents of arithmetic.
     pub steps: Set<Value>,
+    /// The tangents between the two factors of a slope, which must not be multiplied together.
+    pub halfway: Set<Value>,
     pub frees: Vec<(Value, Vec<ObjectId>)>,
 }
 
@@ -98,7 +100,7 @@ fn placeholder(builder: &Builder, ty: Type) -> Value {
 }
 
 impl<'a, 's> Lineariser<'a, 's> {
-    pub(super) fn new(shared: &'s mut Shared<'a>, function: Function, instructions: &[Value]) -> Self {
+    pub(super) fn new(shared: &'s mut Shared<'a>, function: Function) -> Self {
         let (activity, module, signature) = (shared.activity, function.module(), shared.signatures[&function].clone());
         let (builder, parameters) = (Builder::before(function.entry().first()), function.parameters());
         let originals = function.instructions().into_iter().collect();
@@ -118,13 +120,13 @@ impl<'a, 's> Lineariser<'a, 's> {
             linear,
             slopes,
             steps: Set::default(),
+            halfway: Set::default(),
             frees,
         };
         let (twins, doubtful, halved) = Default::default();
-        let steep = arithmetic::near_steep_slopes(activity, instructions);
         let (context, table) = (added[0], added[1]);
         let mut this =
-            Lineariser { shared, activity, module, function, context, table, twins, doubtful, halved, steep, draft };
+            Lineariser { shared, activity, module, function, context, table, twins, doubtful, halved, draft };
         for (&index, &twin) in signature.twins.iter().zip(&added[2..]) {
             this.define(&builder, parameters[index], Channel::Link, twin);
         }

@@ -20,7 +20,7 @@ pub enum IntTest {
     Less,
 }
 
-/// Each is false if an operand is NaN, except `Unordered`.
+/// Each is false if an operand is NaN, unless it allows for `Unordered` ones.
 #[derive(Clone, Copy)]
 pub enum FloatTest {
     Equal = 1,
@@ -28,6 +28,7 @@ pub enum FloatTest {
     AtLeast = 3,
     Less = 4,
     Unordered = 8,
+    EqualOrUnordered = 9,
 }
 
 impl Builder {
@@ -110,9 +111,9 @@ impl Builder {
         Value(unsafe { LLVMBuildBinOp(self.raw, op.to_llvm(), left.0, right.0, NO_NAME) })
     }
 
-    /// Arithmetic on derivatives, which may be reordered.
+    /// Arithmetic on derivatives, whose sums may be reordered.
     pub fn loose(&self, op: Op, left: Value, right: Value) -> Value {
-        self.binary(op, left, right).with_flags(Flags::DERIVATIVE)
+        self.binary(op, left, right).with_flags(if op == Op::FMul { Flags::SCALING } else { Flags::DERIVATIVE })
     }
 
     pub fn negate(&self, value: Value) -> Value {

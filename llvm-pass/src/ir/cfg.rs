@@ -130,6 +130,12 @@ impl Cfg {
         self.nodes[&above].subtree.contains(&self.nodes[&below].subtree.start)
     }
 
+    /// Whether an iteration of a block's loop, or else a call of its function, may pass it by.
+    pub fn is_conditional(&self, block: Block) -> bool {
+        let end = self.loop_of(block).map(|id| self.latch(id)).or_else(|| self.live_blocks().next_back());
+        end.is_none_or(|end| !self.dominates(block, end))
+    }
+
     /// Whether a cycle has more than one entry.
     pub fn is_irreducible(&self) -> bool {
         let enters_cycle =

@@ -256,25 +256,3 @@ impl Function {
         if complaint.is_null() { Ok(()) } else { Err(owned_text(complaint)) }
     }
 }
-
-/// Runs LLVM's function passes.
-pub struct Passes(Opaque);
-
-impl Default for Passes {
-    fn default() -> Passes {
-        Passes(unsafe { adcc_passes_new() })
-    }
-}
-
-impl Passes {
-    pub fn run(&self, function: Function, pipeline: &str) {
-        let parsed = unsafe { adcc_passes_run(self.0, function.raw(), pipeline.as_ptr().cast(), pipeline.len()) };
-        assert!(parsed, "LLVM does not know the pipeline {pipeline}");
-    }
-}
-
-impl Drop for Passes {
-    fn drop(&mut self) {
-        unsafe { adcc_passes_free(self.0) }
-    }
-}

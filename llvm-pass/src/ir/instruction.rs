@@ -50,6 +50,8 @@ impl Flags {
     pub const DERIVATIVE: Flags = Flags(
         llvm_sys::LLVMFastMathAllowReassoc | llvm_sys::LLVMFastMathNoSignedZeros | llvm_sys::LLVMFastMathAllowContract,
     );
+    /// Products keep their order, since that of two slopes may be out of range where no derivative is.
+    pub const SCALING: Flags = Flags(Flags::DERIVATIVE.0 & !llvm_sys::LLVMFastMathAllowReassoc);
 }
 
 /// What one index of a `getelementptr` adds to the address.

@@ -13,6 +13,7 @@ mod function;
 mod hints;
 mod instruction;
 mod module;
+mod passes;
 mod shim;
 mod source;
 mod symbols;
@@ -24,13 +25,14 @@ pub use builder::{Builder, FloatTest, IntTest, copy_blocks};
 pub use cfg::{Cfg, LoopId};
 pub use device::{Limits, OwnedModule};
 pub use evolution::{Evolution, Scev};
-pub use function::{Block, Function, Passes};
+pub use function::{Block, Function};
 pub use instruction::{Flags, GepStep, Op};
 pub use module::{Linkage, Module};
+pub use passes::{Caution, Passes};
 pub use source::Relation;
 pub use symbols::declared_parameters;
 pub use types::{Real, Type};
-pub use value::{Value, base_name, demangle};
+pub use value::{Value, base_name, demangle, qualified_name};
 
 use std::ffi::{CStr, CString, c_char};
 

@@ -39,6 +39,10 @@ impl Module {
         unsafe { std::ffi::CStr::from_ptr(LLVMGetTarget(self.0)) }.to_bytes().starts_with(b"x86_64")
     }
 
+    pub fn has_glibc(self) -> bool {
+        unsafe { std::ffi::CStr::from_ptr(LLVMGetTarget(self.0)) }.to_bytes().ends_with(b"linux-gnu")
+    }
+
     pub fn functions(self) -> Vec<Function> {
         linked(unsafe { LLVMGetFirstFunction(self.0) }, LLVMGetNextFunction).map(|raw| Function(Value(raw))).collect()
     }

@@ -60,6 +60,7 @@ unsafe extern "C" {
     pub fn adcc_accessed_type_name(access: V) -> *mut c_char;
     pub fn adcc_demangle(name: *const c_char, length: usize) -> *mut c_char;
     pub fn adcc_base_name(name: *const c_char) -> *mut c_char;
+    pub fn adcc_qualified_name(name: *const c_char) -> *mut c_char;
     pub fn adcc_scope_function(scope: LLVMMetadataRef) -> *mut c_char;
     pub fn adcc_verify(function: V) -> *mut c_char;
 }

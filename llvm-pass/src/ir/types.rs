@@ -32,6 +32,16 @@ impl Real {
         }
     }
 
+    /// The power of two that is the smallest normal number.
+    pub fn least_exponent(self) -> i32 {
+        match self {
+            Real::Half => -14,
+            Real::Brain | Real::Single => -126,
+            Real::Double => -1022,
+            Real::Extended | Real::Quad => -16382,
+        }
+    }
+
     /// The bits of the significand after the point.
     pub fn fraction_bits(self) -> u32 {
         match self {

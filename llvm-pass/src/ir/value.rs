@@ -31,6 +31,11 @@ pub fn base_name(mangled: &str) -> Option<String> {
     Some(owned_text(unsafe { adcc_base_name(c_string(mangled).as_ptr()) })).filter(|name| !name.is_empty())
 }
 
+/// The name of a mangled function with its scopes, or nothing.
+pub fn qualified_name(mangled: &str) -> String {
+    owned_text(unsafe { adcc_qualified_name(c_string(mangled).as_ptr()) })
+}
+
 impl Value {
     pub(super) fn nullable(raw: LLVMValueRef) -> Option<Value> {
         (!raw.is_null()).then_some(Value(raw))

@@ -60,9 +60,9 @@ impl Trees {
             }
             (Some(Marker::Scale(Guard::Either)), _) => {
                 let factors = [0, 1].map(|index| self.settled(instruction.operand(index)));
-                let is_zero = builder.binary(Op::Or, builder.is_zero(factors[0]), builder.is_zero(factors[1]));
-                let product = builder.binary(Op::FMul, factors[0], factors[1]);
-                instruction.replace(builder.select(is_zero, product.ty().zero(), product));
+                // Masking the product instead would raise an exception at 0 times infinity.
+                let [left, right] = [0, 1].map(|index| masked(&builder, factors[index], factors[1 - index]));
+                instruction.replace(builder.binary(Op::FMul, left, right));
             }
             (_, Some(source)) if instruction.operands().any(|operand| self.unmasked.contains_key(&operand)) => {
                 self.unmasked.insert(instruction, source);

@@ -3,12 +3,14 @@
 mod guards;
 mod loops;
 mod partition;
+mod quiet;
 mod speculation;
 mod teams;
 mod unguard;
 mod windows;
 
 pub use partition::partition;
+pub use quiet::Host;
 
 use crate::Plan;
 use crate::forward::MEMORY_CLASS;
@@ -68,7 +70,7 @@ fn keep_requests_apart(generated: &[Function]) {
     }
 }
 
-fn lower_function(function: Function, choice: Plan, passes: &Passes) {
+fn lower_function(function: Function, choice: Plan, host: Host, passes: &Passes) {
     // LLVM's passes would crash on invalid code.
     function.adopt_locations();
     function.verify().unwrap_or_else(|fault| panic!("it made invalid code: {fault}"));
@@ -77,6 +79,7 @@ fn lower_function(function: Function, choice: Plan, passes: &Passes) {
         unguard::unguard_loops(function, passes);
     }
     guards::lower_products(function);
+    quiet::quieten_slopes(function, host);
     windows::privatise(function, passes);
     if has_loops(function) && !function.module().is_for_device() {
         if choice == Plan::Auto {
@@ -129,18 +132,24 @@ fn sweep_unused(module: Module, originals: &Set<Function>) -> Vec<Function> {
 }
 
 /// Finishes the functions that were made for requests, and returns them.
-pub fn lower(module: Module, originals: &Set<Function>, choice: Plan, passes: &Passes) -> Vec<Function> {
+pub fn lower(module: Module, originals: &Set<Function>, choice: Plan, host: Host, passes: &Passes) -> Vec<Function> {
     // Lowering calls parts of the runtime that nothing has called so far.
     let parts = module.functions().into_iter().filter(|function| function.note(crate::runtime::PART).is_some());
     let mut generated = sweep_unused(module, &originals.iter().copied().chain(parts).collect());
     generated.retain(|&function| function.note(crate::runtime::PART).is_none());
     keep_requests_apart(&generated);
+    let own: Set<Function> = generated.iter().copied().collect();
+    for &function in &generated {
+        // Holding exceptions would cost more than the sweep of a formula, whose guards keep it quiet.
+        let calls_own = || function.call_sites().into_iter().filter_map(Value::callee).any(|it| own.contains(&it));
+        quiet::hold_reverse_sweep(function, || host == Host::Native && (has_loops(function) || calls_own()));
+    }
     let is_small =
         |function: &&Function| choice == Plan::Auto && function.note(ROOT).is_some() && !has_loops(**function);
     let careful: Vec<Function> =
         generated.iter().filter(is_small).filter_map(|&it| speculation::drop_guards(it)).collect();
     generated.extend(careful);
-    generated.iter().for_each(|&function| lower_function(function, choice, passes));
+    generated.iter().for_each(|&function| lower_function(function, choice, host, passes));
     teams::lower_teams(module);
     lower_markers(module);
     sweep_unused(module, originals)

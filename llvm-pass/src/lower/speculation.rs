@@ -5,7 +5,7 @@
 
 use crate::ir::{Builder, FloatTest, Function, Op, Set, Value};
 use crate::prepare::SET_ASIDE_FLAGS;
-use crate::rules::{Guard, Marker, ScalarRule};
+use crate::rules::{Guard, Marker, QUIET, ScalarRule};
 
 /// Fewer guards cost less than the test and the call.
 const FEWEST_GUARDS: usize = 3;
@@ -80,6 +80,8 @@ pub fn drop_guards(function: Function) -> Option<Function> {
             builder.loose(Op::FMul, left, right)
         });
     }
+    let poles = function.instructions().into_iter().filter(|at| at.tag(QUIET).is_some());
+    poles.for_each(|step| step.set_tag(QUIET, super::quiet::NAN_AT_POLES));
     inline_into_caller(function);
     Some(careful)
 }

@@ -5,7 +5,7 @@
 //! zero, LLVM finds that the guarded loop adds nothing.
 
 use crate::ir::{Block, Builder, Cfg, FloatTest, Function, LoopId, Map, Op, OrderedSet, Passes, Value, copy_blocks};
-use crate::rules::{Guard, Marker};
+use crate::rules::{Guard, Marker, Term};
 
 /// The tag of the branch of a loop that hardly ever runs.
 pub const RARE: &str = "adcc.rare";
@@ -35,7 +35,8 @@ fn is_met(builder: &Builder, hazard: Hazard) -> Value {
     let lanes = match hazard {
         Hazard::Zero(factor) => builder.is_zero(factor),
         Hazard::NotFinite(factor) => {
-            builder.compare_reals(FloatTest::Unordered as u32, builder.binary(Op::FSub, factor, factor), factor)
+            let size = Term::call("fabs", &[Term::new(builder, factor)]).value;
+            builder.compare_reals(FloatTest::EqualOrUnordered as u32, size, size.ty().number(f64::INFINITY))
         }
     };
     if lanes.ty().is_vector() { builder.any(lanes) } else { lanes }

@@ -133,6 +133,8 @@ impl<'a> Preparation<'a> {
             self.templates.passes.run(function, "simplifycfg");
             self.templates.passes.run(function, OPTIMISE);
         }
+        // Unrolling may have shown more constants.
+        super::stop_at_roundings(function);
         Ok(())
     }
 

@@ -158,15 +158,39 @@ fn restate_scan(call: Value, format_index: usize) {
     call.set_call_note(CONSTANT_CALL, "");
 }
 
+/// A stream that has ended leaves a real as it is, derivative and all. So the real is read into a copy that starts as
+/// a NaN which no text spells.
+fn extract_through_copy(call: Value, bytes: i64) {
+    let (builder, target) = (Builder::before(call), call.operand(1));
+    let (module, unread) = (builder.module, builder.module.int(8 * bytes as u32).int(-1));
+    let copy = builder.slot(module.int(128));
+    builder.store(unread, copy);
+    call.set_operand(1, copy);
+    let builder = Builder::after(call);
+    let read = builder.load(unread.ty(), copy);
+    let is_unread = builder.compare(IntTest::Equal, read, unread);
+    builder.store(read, builder.select(is_unread, copy, target)).set_alignment(1);
+}
+
 /// What a stream reads into a real or a buffer is constant.
 fn restate_extraction(call: Value, name: &str) {
-    let (name, builder, arguments) = (demangle(name), Builder::before(call), call.arguments());
+    let name = demangle(name);
     let sizes = [("(float&)", 4), ("(double&)", 8), ("(long double&)", 10)];
-    match (sizes.iter().find(|(parameter, _)| name.ends_with(parameter)), &arguments[..]) {
-        (Some(&(_, size)), &[_, target]) => forget(&builder, target, builder.module.i64(size)),
-        (None, &[_, target, bytes]) if name.ends_with("::read(char*, long)") => forget(&builder, target, bytes),
-        _ => {}
+    let size = sizes.iter().find(|(parameter, _)| name.ends_with(parameter)).filter(|_| call.arguments().len() == 2);
+    let reads_bytes = ["::read(char*, long)", "::readsome(char*, long)", "::sgetn(char*, long)"];
+    if size.is_none() && !reads_bytes.iter().any(|method| name.ends_with(method)) {
+        return;
     }
+    if call.op() == Op::Invoke {
+        super::normal_form::own_normal_edge(call);
+    }
+    if let Some(&(_, bytes)) = size {
+        return extract_through_copy(call, bytes);
+    }
+    let builder = Builder::after(call);
+    // `read` leaves its count, which is `gcount()`, in the stream's first member.
+    let left = || builder.load(call.operand(2).ty(), builder.offset(call.operand(0), builder.module.i64(8)));
+    forget(&builder, call.operand(1), if call.ty().is_pointer() { left() } else { call });
 }
 
 pub fn restate_operations(function: Function, library: &Library) {

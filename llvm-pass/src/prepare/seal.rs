@@ -16,7 +16,7 @@ pub const COMPUTED_GOTO: &str = "adcc.computed_goto";
 
 /// Hints about lifetimes would be false, since the reverse sweep reads memory after its function is done with it.
 fn is_hint(instruction: Value) -> bool {
-    let hints = ["llvm.lifetime.", "llvm.dbg.", "llvm.fake.use", "llvm.var.annotation"];
+    let hints = ["llvm.lifetime.", "llvm.dbg.", "llvm.fake.use", "llvm.var.annotation", crate::rules::TURN];
     instruction.callee().is_some_and(|callee| hints.iter().any(|hint| callee.name().starts_with(hint)))
 }
 

@@ -7,7 +7,8 @@ use super::closures::Closures;
 use super::fortran::{self, Fortran};
 use super::scalars::Scalars;
 use super::{bits, evidence, operations, pointees, seal, varargs};
-use crate::ir::{Function, Map, Passes, Set, Value};
+use crate::Options;
+use crate::ir::{Caution, Function, Map, Passes, Set, Value};
 use std::cell::RefCell;
 
 /// Callees up to this many instructions are inlined wherever they are called.
@@ -26,6 +27,7 @@ pub struct Template {
 pub struct Templates<'a> {
     pub library: &'a Library,
     pub passes: Passes,
+    keeps_calls: bool,
     pub closures: Closures,
     pub(super) fortran: Fortran,
     pub(super) scalars: Scalars,
@@ -45,11 +47,24 @@ fn has_features_of(caller: Function, callee: Function) -> bool {
             .all(|feature| present.split(',').any(|has| has == feature))
 }
 
+/// Whether a function is the program's own, and not declared to be inlined.
+fn is_ordinary(function: Function) -> bool {
+    let is_inline = function.has_attribute("alwaysinline") || (function.is_discardable() && !function.is_local());
+    let is_ours = function.name().starts_with("__ad") || function.name().contains('.');
+    !(function.is_declaration() || is_inline || is_ours)
+}
+
 impl<'a> Templates<'a> {
-    pub fn new(library: &'a Library) -> Templates<'a> {
+    pub fn new(library: &'a Library, options: &Options) -> Templates<'a> {
         let (scalars, made, recursive, fixed_arity) = Default::default();
         let (closures, fortran) = (Closures::new(library), Fortran::new(library));
-        Templates { library, passes: Passes::default(), closures, fortran, scalars, made, recursive, fixed_arity }
+        let passes = Passes::new(match options.is_debug_build {
+            _ if library.module.is_for_device() => Caution::None,
+            true => Caution::All,
+            false => Caution::Singular,
+        });
+        let keeps_calls = options.skips_inlining;
+        Templates { library, passes, keeps_calls, closures, fortran, scalars, made, recursive, fixed_arity }
     }
 
     /// Whether a body was copied that the linker could replace with another.
@@ -136,6 +151,7 @@ impl<'a> Templates<'a> {
             [original, call.function()].iter().any(|function| function.note(crate::rules::openmp::TEAM).is_some());
         if template.is_recursive
             || is_team
+            || (self.keeps_calls && is_ordinary(original))
             || self.library.is_inactive(original)
             || !has_features_of(call.function(), original)
         {
@@ -152,6 +168,7 @@ impl<'a> Templates<'a> {
     /// The rewrites that need the whole of an inlined expression in view.
     pub(super) fn restate(&self, function: Function) {
         operations::restate_operations(function, self.library);
+        super::stop_at_roundings(function);
         bits::rewrite_bit_operations(function);
     }
 }

@@ -10,7 +10,7 @@ pub use batch::SCRATCH;
 
 use crate::analysis::{Activity, Overwrites};
 use crate::diagnostic::Remark;
-use crate::ir::{Function, Passes};
+use crate::ir::{Caution, Function, Passes};
 
 pub struct Input<'a> {
     pub activity: &'a Activity<'a>,
@@ -18,6 +18,7 @@ pub struct Input<'a> {
     /// Whether tangents are scalars, and will not be differentiated again.
     pub may_batch: bool,
     pub has_budget: bool,
+    pub caution: Caution,
 }
 
 /// Returns the functions that it changed, which need `clean_up`.

@@ -8,7 +8,7 @@
 use super::linear::LinearCode;
 use crate::forward::Linear;
 use crate::ir::{Block, Builder, Map, Op, OrderedMap, Set, Value};
-use crate::rules::{Marker, ScalarRule};
+use crate::rules::{Marker, Price, QUIET, ScalarRule};
 
 /// A use is in a block, or on the edge from that block to a phi's.
 type Use = (Block, Option<Block>);
@@ -76,7 +76,12 @@ fn hoisted(code: &LinearCode, slope: Value, depth: usize) -> Option<Value> {
         && slope.operands().all(|at| at.as_function().is_some() || !at.ty().is_pointer());
     let is_pure =
         slope.is_instruction() && slope.op() != Op::Phi && (is_math || slope.is_speculatable() && !slope.may_read());
-    if !is_pure || depth == 0 {
+    // The function's own branch may be what keeps this from raising an exception.
+    let is_protected = || {
+        let is_cheap = ScalarRule::of(slope).is_none_or(|rule| rule.price() == Price::Addition);
+        !is_cheap && slope.tag(QUIET).is_none() && code.cfg.is_conditional(slope.block())
+    };
+    if !is_pure || depth == 0 || is_protected() {
         return Some(slope).filter(|slope| !slope.is_instruction() || code.cfg.loop_of(slope.block()).is_none());
     }
     let operands = slope.operands().map(|operand| hoisted(code, operand, depth - 1)).collect::<Option<Vec<Value>>>()?;

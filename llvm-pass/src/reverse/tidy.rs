@@ -4,7 +4,7 @@
 use super::linear::LinearCode;
 use crate::forward::Linear;
 use crate::ir::{Block, LoopId, Map, Op, Set, Type, Value};
-use crate::rules::{Marker, ScalarRule};
+use crate::rules::{Marker, Price, ScalarRule};
 
 /// What makes two computations the same, also where one calls `cos` and the other `llvm.cos`.
 fn identity(value: Value) -> Option<(&'static str, Type, Vec<Value>)> {
@@ -20,8 +20,11 @@ fn share_slopes(code: &LinearCode) {
     let mut known: Map<_, Vec<Value>> = Map::default();
     for value in cfg.live_instructions().into_iter().filter(|&at| !code.is_linear(at)) {
         let is_slope = slopes.contains(&value);
+        // A function of libm may raise an exception where a branch keeps the program from calling it.
+        let is_call = ScalarRule::of(value).is_some_and(|rule| rule.price() == Price::Call || rule.name == "sqrt");
+        let can_move = is_slope && !(is_call && cfg.is_conditional(value.block()));
         while let Some(id) =
-            cfg.loop_of(value.block()).filter(|&id| is_slope && value.operands().all(|at| cfg.is_invariant(at, id)))
+            cfg.loop_of(value.block()).filter(|&id| can_move && value.operands().all(|at| cfg.is_invariant(at, id)))
         {
             value.move_before(cfg.preheader(id).terminator());
         }

@@ -2,7 +2,7 @@
 //!
 //! Functions that move reals or pointers about have a model in `runtime/models` instead.
 
-use crate::ir::{Builder, Function, Op, Value, demangle};
+use crate::ir::{Builder, Function, Op, Value, demangle, qualified_name};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Allocator {
@@ -66,8 +66,12 @@ pub(super) const fn allocate(size: usize, count: Option<usize>, is_shadow: bool)
     Effect::Allocate(Allocator { size, count, is_shadow })
 }
 
-/// Names separated by spaces. One that ends in `*` is a prefix.
+/// Names separated by spaces. One that ends in `*` is a prefix. The first match holds.
 const SYMBOLS: &[(Effect, &str)] = &[
+    (
+        Effect::WriteText,
+        "omp_get_schedule* omp_get_place_proc_ids* omp_get_partition_place_nums* omp_get_affinity_format*",
+    ),
     (allocate(0, None, false), "malloc valloc _Znwm* _Znam*"),
     (allocate(1, None, false), "aligned_alloc memalign"),
     (allocate(1, Some(0), false), "calloc"),
@@ -86,7 +90,7 @@ const SYMBOLS: &[(Effect, &str)] = &[
     (
         Effect::Inspect,
         "__ad_checkpoint __adcc_replay_touch __adcc_stop* __adcc_rehears* __adcc_map_at __adcc_set_budget __adcc_owns __adcc_defer __adcc_hand_over __adcc_compare_* \
-         __adcc_aside_met",
+         __adcc_aside_met __adcc_storage_*",
     ),
     (
         Effect::Inspect,
@@ -143,30 +147,22 @@ const CXX_OBJECTS: &str = "basic_string< basic_string_view< char_traits< allocat
     domain_error invalid_argument length_error out_of_range range_error overflow_error underflow_error type_info \
     uncaught_exception __detail::_Prime_rehash_policy chrono::_V2 random_device:: _Sp_make_shared_tag::_S_eq";
 
-/// The qualified name in a demangled function, after any return type.
-fn qualified_name(demangled: &str) -> &str {
-    let (mut depth, mut start) = (0, 0);
-    for (at, character) in demangled.char_indices() {
-        match character {
-            'o' if depth == 0 && demangled[at..].starts_with("operator") => break,
-            '(' if depth == 0 => break,
-            '<' => depth += 1,
-            '>' => depth -= 1,
-            ' ' if depth == 0 => start = at + 1,
-            _ => {}
-        }
-    }
-    &demangled[start..]
+/// A string may also be made of reals, or of the program's own type.
+fn holds_characters(name: &str) -> bool {
+    let element = ["basic_string<", "basic_string_view<", "char_traits<"].iter().find_map(|it| name.strip_prefix(it));
+    element.is_none_or(|element| ["char", "wchar_t", "unsigned char"].iter().any(|it| element.starts_with(it)))
 }
 
 fn is_cxx_object_method(symbol: &str) -> bool {
-    let demangled = demangle(symbol);
-    let Some(name) = qualified_name(&demangled).strip_prefix("std::") else { return false };
-    let name = name.strip_prefix("__cxx11::").unwrap_or(name);
+    let qualified = qualified_name(symbol);
+    let Some(name) = qualified.strip_prefix("std::") else { return false };
+    let (name, whole) = (name.strip_prefix("__cxx11::").unwrap_or(name), demangle(symbol));
+    let signature =
+        whole.split_once(&qualified).map_or(name.to_owned(), |(_, parameters)| format!("{name}{parameters}"));
     let on_text = ["operator<<", "operator+", "operator=="].iter().any(|operator| name.starts_with(operator))
-        && name.contains("std::char_traits<char>")
-        && !name.contains("iterator");
-    on_text || CXX_OBJECTS.split(' ').any(|prefix| name.starts_with(prefix))
+        && signature.contains("std::char_traits<char>")
+        && !signature.contains("iterator");
+    on_text || (CXX_OBJECTS.split(' ').any(|prefix| name.starts_with(prefix)) && holds_characters(name))
 }
 
 /// Whether a symbol is among names separated by spaces. One that ends in `*` is a prefix.

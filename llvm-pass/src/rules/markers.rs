@@ -4,6 +4,16 @@ use crate::ir::{Builder, Function, Type, Value};
 
 const LIKE_ONCE: &str = "__adcc_like_once";
 
+/// The tag of a step of a slope that must raise no floating-point exception, whatever its operands are.
+pub const QUIET: &str = "adcc.quiet";
+
+/// A call after which its function computes nothing but derivatives.
+pub const TURN: &str = "__adcc_turn";
+
+pub fn turn_back(builder: &Builder) {
+    builder.call_named(TURN, builder.module.void(), &[]).callee().inspect(|callee| callee.add_attribute("nounwind"));
+}
+
 /// When a product with a derivative is 0 whatever its other factor is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Guard {

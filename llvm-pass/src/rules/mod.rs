@@ -8,10 +8,11 @@ pub mod openmp;
 pub mod rust;
 mod scalar;
 mod term;
+pub mod text;
 mod user;
 
 pub use effects::{Allocator, Effect, effect_of};
-pub use markers::{Guard, Marker};
+pub use markers::{Guard, Marker, QUIET, TURN, turn_back};
 pub use scalar::{Price, SCALAR_RULES, ScalarRule, Slope};
-pub use term::Term;
+pub use term::{Factors, Term, reserved_suffix};
 pub use user::{UserRules, mangled_parameters, real_parameter, source_parameters};

@@ -19,13 +19,13 @@ const PATHS: &[(Effect, &str)] = &[
          __rustc::__rust_alloc_error_handler alloc::alloc::handle_alloc_error alloc::raw_vec::handle_error \
          alloc::raw_vec::capacity_overflow core::option::unwrap_failed core::option::expect_failed \
          core::result::unwrap_failed core::slice::index::slice_* core::cell::panic_* \
-          std::sys::random::* std::process::id core::slice::memchr::* core::unicode::* \
+         std::process::id core::slice::memchr::* core::unicode::* \
          core::str::count::*",
     ),
     (
         Effect::WriteText,
         "std::sys::sync::mutex::* std::sys::sync::rwlock::* std::sys::pal::unix::futex::* std::time::* core::time::* \
-         std::sys::thread_local::destructors::* std::thread::functions::sleep",
+         std::sys::thread_local::destructors::* std::thread::functions::sleep std::sys::random::*",
     ),
     (
         Effect::WriteObject,

@@ -2,8 +2,11 @@
 //!
 //! `name(operands) -> result` is followed by one slope for each operand, `_` where it is zero, and by the points at
 //! which the tests compare the entry with finite differences. Operands named `n` are integers.
+//!
+//! No step of a formula may overflow, underflow or cancel where the slope does not. A slope that can leave the range
+//! while the value stays in it is a pair of factors, which a derivative meets one after the other.
 
-use super::{Marker, Term};
+use super::{Factors, Marker, Term};
 use crate::ir::FloatTest::{self, Equal, Greater};
 use crate::ir::{Op, Value};
 
@@ -27,7 +30,7 @@ pub enum Price {
     Call,
 }
 
-type Formula = for<'a> fn(&[Term<'a>], Term<'a>) -> Term<'a>;
+type Formula = for<'a> fn(&[Term<'a>], Term<'a>) -> Factors<'a>;
 
 pub struct ScalarRule {
     pub name: &'static str,
@@ -43,7 +46,7 @@ macro_rules! formula {
         Some(|operands, $result| {
             let &[$($operand),*] = operands else { unreachable!("the arity was checked") };
             let _ = ($($operand,)* $result);
-            $slope
+            Factors::from($slope)
         })
     };
 }
@@ -79,11 +82,13 @@ macro_rules! functions {
 #[rustfmt::skip]
 functions!(
     sin(x), cos(x), sinh(x), cosh(x), exp(x), log(x), sqrt(x), round(x), pow(x, y), powi(x, n), ldexp(x, n),
-    copysign(x, y), hypot(x, y), j0(x), j1(x), y0(x), y1(x), jn(n, x), yn(n, x), polygamma(n, x)
+    fabs(x), copysign(x, y), hypot(x, y), j0(x), j1(x), y0(x), y1(x), jn(n, x), yn(n, x), polygamma(n, x)
 );
 
 const LN_2: &str = "0.693147180559945309417232121458176568";
 const LN_10: &str = "2.302585092994045684017991454684364208";
+const LOG2_E: &str = "1.442695040888963407359924681001892137";
+const LOG10_E: &str = "0.434294481903251827651128918916605082";
 const TWO_OVER_ROOT_PI: &str = "1.128379167095512573896158903121545172";
 
 fn one(x: Term) -> Term {
@@ -103,10 +108,77 @@ fn sign(x: Term) -> Term {
     x.test(FloatTest::Equal, x.constant(0.0)).choose(x.constant(0.0), copysign(one(x), x))
 }
 
-/// Adding a constant that leaves no bits for a fraction is how programs round.
-fn rounds(addend: Value) -> bool {
-    let format = addend.ty().real().expect("an addend is real");
-    addend.as_number().is_some_and(|size| size.is_finite() && size >= 2f64.powi(format.fraction_bits() as i32))
+/// The smaller of a term and a number, or NaN.
+fn at_most(x: Term, most: f64) -> Term {
+    x.test(Greater, x.constant(most)).choose(x.constant(most), x)
+}
+
+/// `exp(-x)`, or 0 where that would underflow.
+fn decay(x: Term) -> Term {
+    let limit = x.value.ty().real().map_or(0.0, |format| f64::from(2 - format.least_exponent()) * 2f64.ln());
+    let bounded = at_most(x, limit);
+    bounded.test(Equal, x.constant(limit)).choose(x.constant(0.0), exp(-bounded))
+}
+
+/// No type has room for `exp(-x)` beyond the square of this.
+const FAR: f64 = 128.0;
+
+fn gaussian(x: Term) -> Term {
+    decay(square(-at_most(-at_most(x, FAR), FAR)))
+}
+
+/// `1 - y * y` keeps no digit once `tanh` has rounded to 1, but its own derivatives are accurate.
+fn sech_squared<'a>(x: Term<'a>, y: Term<'a>) -> Term<'a> {
+    (square(1.0 + fabs(y)) * decay(2.0 * at_most(fabs(x), FAR * FAR))).like(1.0 - square(y))
+}
+
+/// Splits off the first factor where both lie on one side of 1. Only there can their product leave the range, and
+/// there a derivative that meets them in turn moves straight to its result. Returns that, and what is left of it.
+fn split_off<'a>(first: Term<'a>, second: Term<'a>) -> (Term<'a>, Term<'a>) {
+    let side = |factor: Term<'a>| copysign(one(factor), fabs(factor) - 1.0);
+    let are_alike = side(first).test(Equal, side(second));
+    (are_alike.choose(first, one(first)), are_alike.choose(one(first), first))
+}
+
+/// A product as a pair of factors. It is 0 if either is.
+fn in_range<'a>(first: Term<'a>, second: Term<'a>) -> (Term<'a>, Term<'a>) {
+    let (apart, rest) = split_off(first, second);
+    (apart, second.guarded(rest))
+}
+
+/// `-y / b`. With a moderate constant on top, the quotient is on the same side of 1 as `1 / b`, or near enough.
+fn along_divisor<'a>(a: Term<'a>, b: Term<'a>, y: Term<'a>) -> (Term<'a>, Term<'a>) {
+    if a.value.as_number().is_some_and(|number| (0.01..=100.0).contains(&number.abs())) {
+        return (1.0 / b, -y);
+    }
+    let (apart, rest) = split_off(1.0 / b, y);
+    (apart, -y * rest)
+}
+
+/// `b * pow(a, b - 1)`. That power lies between 1 and either the value or `1 / a`, unless `b` is negative.
+fn along_base<'a>(a: Term<'a>, b: Term<'a>, power: impl Fn(Term<'a>, Term<'a>) -> Term<'a>) -> Factors<'a> {
+    let times = if b.value.ty().is_real() { b } else { b.as_real(a) };
+    match times.value.as_number() {
+        Some(number) if number >= 0.0 => times.guarded(power(a, b - 1.0)).into(),
+        Some(_) => (power(a, b), times * (1.0 / a)).into(),
+        None => {
+            let is_positive = times.test(Greater, a.constant(0.0));
+            (power(a, is_positive.choose(b - 1.0, b)), is_positive.choose(times, times.guarded(1.0 / a))).into()
+        }
+    }
+}
+
+/// `1 / (1 + x * x)`, from whichever of `x` and `1 / x` is small.
+fn arctangent(x: Term) -> (Term, Term) {
+    let is_large = fabs(x).test(Greater, one(x));
+    let (small, scale) = (is_large.choose(1.0 / x, x), is_large.choose(1.0 / x, one(x)));
+    (scale, scale / (1.0 + square(small)))
+}
+
+/// `side / length^2`, which has no limit at the origin.
+fn turning<'a>(side: Term<'a>, length: Term<'a>) -> (Term<'a>, Term<'a>) {
+    let is_origin = length.test(Equal, side.constant(0.0));
+    in_range(1.0 / length, is_origin.choose(side.constant(f64::NAN), side.guarded(1.0 / length)))
 }
 
 pub const SCALAR_RULES: &[ScalarRule] = rules! {
@@ -115,43 +187,43 @@ pub const SCALAR_RULES: &[ScalarRule] = rules! {
     Plain fsub(a, b) -> y [one(a), -one(b)] at [1.5, -0.5];
     Plain fmul(a, b) -> y [b, a] at [1.5, -0.5];
     Plain fma(a, b, c) -> y [b, a, one(c)] at [1.5, -0.5, 2.0];
-    Singular fdiv(a, b) -> y [1.0 / b, -y * (1.0 / b)] at [1.5, -0.5];
+    Singular fdiv(a, b) -> y [1.0 / b, along_divisor(a, b, y)] at [1.5, -0.5];
     Singular fmod(a, b) -> y [one(a), round((y - a) / b)] at [5.3, 1.25], [-5.3, 1.25];
     Singular remainder(a, b) -> y [one(a), round((y - a) / b)] at [5.3, 1.25], [5.3, -0.8];
 
     Steep sqrt(x) -> y [0.5 / y] at [0.7];
     Steep cbrt(x) -> y [1.0 / (3.0 * y * y)] at [-0.7], [2.0];
-    Steep pow(a, b) -> y [b.guarded(pow(a, b - 1.0)), y.guarded(log(a))] at [1.3, 2.2], [0.4, -1.0];
-    Singular powi(x, n) -> y [n.as_real(x).guarded(powi(x, n - 1.0)), _] at [-1.3, 3.0], [0.4, -2.0], [0.0, 0.0];
-    Singular hypot(a, b) -> y [a.guarded(1.0 / y), b.guarded(1.0 / y)] at [0.8, -0.6];
+    Steep pow(a, b) -> y [along_base(a, b, pow), in_range(log(a), y)] at [1.3, 2.2], [0.4, -1.0];
+    Singular powi(x, n) -> y [along_base(x, n, powi), _] at [-1.3, 3.0], [0.4, -2.0], [0.0, 0.0];
+    Singular hypot(a, b) -> y [in_range(1.0 / y, a), in_range(1.0 / y, b)] at [0.8, -0.6];
     Singular exp(x) -> y [y] at [-3.0], [0.0], [2.5];
     Singular exp2(x) -> y [y * x.decimal(LN_2)] at [0.7];
-    Singular exp10(x) -> y [y * x.decimal(LN_10)] at [0.7];
-    Singular expm1(x) -> y [exp(x)] at [-2.0], [0.7];
+    Singular exp10(x) -> y [(y, x.decimal(LN_10))] at [0.7];
+    Singular expm1(x) -> y [decay(-x)] at [-2.0], [0.7];
     Singular log(x) -> y [1.0 / x] at [0.7];
-    Singular log2(x) -> y [1.0 / (x * x.decimal(LN_2))] at [0.7];
-    Singular log10(x) -> y [1.0 / (x * x.decimal(LN_10))] at [0.7];
+    Singular log2(x) -> y [x.decimal(LOG2_E) / x] at [0.7];
+    Singular log10(x) -> y [x.decimal(LOG10_E) / x] at [0.7];
     Singular log1p(x) -> y [1.0 / (1.0 + x)] at [-0.4], [0.7];
-    Singular ldexp(x, n) -> y [ldexp(one(x), n), _] at [0.7, -3.0];
+    Singular ldexp(x, n) -> y [(ldexp(one(x), n / 2.0), ldexp(one(x), n - n / 2.0)), _] at [0.7, -3.0];
 
     Singular sin(x) -> y [cos(x)] at [0.7], [-4.0];
     Singular cos(x) -> y [-sin(x)] at [0.7], [-4.0];
     Singular tan(x) -> y [1.0 + y * y] at [0.7], [2.5];
     Steep asin(x) -> y [1.0 / sqrt((1.0 - x) * (1.0 + x))] at [-0.4];
     Steep acos(x) -> y [-1.0 / sqrt((1.0 - x) * (1.0 + x))] at [-0.4];
-    Singular atan(x) -> y [1.0 / (1.0 + x * x)] at [1.7];
-    Singular atan2(a, b) -> y [b / hypot(a, b) / hypot(a, b), -a / hypot(a, b) / hypot(a, b)] at [1.0, 2.0], [-1.0, -0.5];
+    Singular atan(x) -> y [arctangent(x)] at [1.7], [-0.4], [0.0];
+    Singular atan2(a, b) -> y [turning(b, hypot(a, b)), turning(-a, hypot(a, b))] at [1.0, 2.0], [-1.0, -0.5];
     Singular sinh(x) -> y [cosh(x)] at [-0.7];
     Singular cosh(x) -> y [sinh(x)] at [-0.7];
-    Singular tanh(x) -> y [(1.0 - y) * (1.0 + y)] at [-0.7], [3.0];
+    Singular tanh(x) -> y [sech_squared(x, y)] at [0.0], [-0.7], [3.0];
     Singular asinh(x) -> y [1.0 / hypot(x, one(x))] at [-0.7];
     Steep acosh(x) -> y [1.0 / (sqrt(x - 1.0) * sqrt(x + 1.0))] at [1.7];
     Singular atanh(x) -> y [1.0 / ((1.0 - x) * (1.0 + x))] at [-0.4];
 
-    Singular erf(x) -> y [x.decimal(TWO_OVER_ROOT_PI) * exp(-square(x))] at [0.7];
-    Singular erfc(x) -> y [-x.decimal(TWO_OVER_ROOT_PI) * exp(-square(x))] at [0.7];
+    Singular erf(x) -> y [x.decimal(TWO_OVER_ROOT_PI) * gaussian(x)] at [0.7];
+    Singular erfc(x) -> y [-x.decimal(TWO_OVER_ROOT_PI) * gaussian(x)] at [0.7];
     Singular lgamma(x) -> y [polygamma(x.order(0), x)] at [-1.3], [0.4], [31.0];
-    Singular tgamma(x) -> y [y * polygamma(x.order(0), x)] at [-1.4], [2.6];
+    Singular tgamma(x) -> y [in_range(polygamma(x.order(0), x), y)] at [-1.4], [2.6];
     Singular j0(x) -> y [-j1(x)] at [1.7];
     Singular y0(x) -> y [-y1(x)] at [1.7];
     Singular j1(x) -> y [0.5 * (j0(x) - jn(x.order(2), x))] at [0.0], [1.7];
@@ -204,7 +276,9 @@ impl ScalarRule {
             let operation = intrinsic.strip_prefix("experimental.constrained.").unwrap_or(intrinsic);
             return operation.split('.').next().filter(|stem| named(stem).is_some());
         }
-        let stems = ["", "f", "l", "f32", "f64", "f128"].into_iter().filter_map(|suffix| symbol.strip_suffix(suffix));
+        let stems = ["", "f", "l", "f32", "f32x", "f64", "f64x", "f128"]
+            .into_iter()
+            .filter_map(|suffix| symbol.strip_suffix(suffix));
         stems.filter(|stem| !INTERNAL.contains(stem) && *stem != "arithmetic").find(|stem| named(stem).is_some())
     }
 
@@ -252,19 +326,14 @@ impl ScalarRule {
             && !(self.name == "pow" && instruction.operand(1).as_number().is_some_and(|power| power >= 1.0))
     }
 
+    /// Whether a slope may divide by 0, or leave a function's domain, where the value raises no exception.
+    pub(crate) fn has_pole(&self) -> bool {
+        self.slope == Slope::Steep || ["powi", "hypot", "atan", "atan2"].contains(&self.name)
+    }
+
     /// The operands of an instruction along which it has a slope.
     pub(crate) fn sloped_operands(&self, instruction: Value) -> impl Iterator<Item = (usize, Value)> {
-        let is_rounding = |addend: usize| rounds(instruction.operand(addend));
-        let rounded = match self.name {
-            "fadd" => is_rounding(0) || is_rounding(1),
-            "fma" => is_rounding(2),
-            _ => false,
-        };
         let slopes = self.slopes;
-        instruction
-            .operands()
-            .take(self.arity)
-            .enumerate()
-            .filter(move |&(index, _)| !rounded && slopes[index].is_some())
+        instruction.operands().take(self.arity).enumerate().filter(move |&(index, _)| slopes[index].is_some())
     }
 }

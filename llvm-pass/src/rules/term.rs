@@ -1,13 +1,38 @@
 //! Arithmetic on IR values in ordinary notation, for writing slopes.
 
 use super::{Guard, Marker, ScalarRule};
-use crate::ir::{Builder, FloatTest, Op, Real, Value};
+use crate::ir::{Builder, FloatTest, Function, Op, Real, Value};
 use crate::runtime;
 
 #[derive(Clone, Copy)]
 pub struct Term<'a> {
     pub value: Value,
     builder: &'a Builder,
+}
+
+/// A slope, as one factor or two.
+pub struct Factors<'a>(Term<'a>, Option<Term<'a>>);
+
+impl<'a> From<Term<'a>> for Factors<'a> {
+    fn from(slope: Term<'a>) -> Factors<'a> {
+        Factors(slope, None)
+    }
+}
+
+impl<'a> From<(Term<'a>, Term<'a>)> for Factors<'a> {
+    fn from((first, second): (Term<'a>, Term<'a>)) -> Factors<'a> {
+        Factors(first, Some(second))
+    }
+}
+
+/// Ends glibc's second name for a function of libm. A program may have a `y1` of its own, but no `y1f64`.
+pub fn reserved_suffix(format: Real) -> &'static str {
+    match format {
+        Real::Single => "f32",
+        Real::Extended => "f64x",
+        Real::Quad => "f128",
+        _ => "f64",
+    }
 }
 
 const INTRINSICS: [&str; 12] =
@@ -52,6 +77,11 @@ impl<'a> Term<'a> {
         self.with(self.builder.select(self.value, then.value, otherwise.value))
     }
 
+    /// This value, with the derivatives of a formula.
+    pub fn like(self, formula: Term) -> Term<'a> {
+        self.with(Marker::Like.build(self.builder, &[self.value, formula.value]))
+    }
+
     /// A product that is 0 if either factor is.
     pub fn guarded(self, other: Term<'a>) -> Term<'a> {
         match self.value.as_number() {
@@ -81,11 +111,16 @@ impl<'a> Term<'a> {
                 let exponent = builder.resize_int(arguments[1], ty.with_lane(builder.module.int(32)), true);
                 builder.call(builder.module.intrinsic("llvm.ldexp", &[ty, exponent.ty()]), &[arguments[0], exponent])
             }
-            "polygamma" => runtime::call(builder, &format!("{name}{suffix}"), &arguments),
+            "polygamma" => runtime::call(builder, &format!("{name}{suffix}"), &arguments).make_pure(),
             _ if INTRINSICS.contains(&name) => {
                 builder.call(builder.module.intrinsic(&format!("llvm.{name}"), &[ty]), &arguments)
             }
-            _ => builder.call_named(&format!("{name}{suffix}"), ty, &arguments).make_pure(),
+            _ => {
+                let is_own = |known: Function| !known.is_declaration() || known.result_type() != ty;
+                let is_taken = builder.module.function(&format!("{name}{suffix}")).is_some_and(is_own);
+                let suffix = ty.real().filter(|_| is_taken).map_or(suffix, reserved_suffix);
+                builder.call_named(&format!("{name}{suffix}"), ty, &arguments).make_pure()
+            }
         })
     }
 
@@ -102,11 +137,12 @@ impl<'a> Term<'a> {
 }
 
 impl ScalarRule {
-    /// Builds the slope of `instruction` along one operand. `None` is a known zero.
-    pub fn slope_of(&self, builder: &Builder, instruction: Value, operand: usize) -> Option<Value> {
+    /// Builds the factors of the slope of `instruction` along one operand. `None` is a known zero.
+    pub fn slope_of(&self, builder: &Builder, instruction: Value, operand: usize) -> Option<Vec<Value>> {
         let operands: Vec<Term> = instruction.operands().take(self.arity).map(|at| Term::new(builder, at)).collect();
-        let slope = self.slopes[operand]?(&operands, Term::new(builder, instruction));
-        Some(slope.value).filter(|slope| slope.as_number() != Some(0.0))
+        let Factors(first, second) = self.slopes[operand]?(&operands, Term::new(builder, instruction));
+        let factors: Vec<Value> = [first].into_iter().chain(second).map(|factor| factor.value).collect();
+        factors.iter().all(|factor| factor.as_number() != Some(0.0)).then_some(factors)
     }
 }
 

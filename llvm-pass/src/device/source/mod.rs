@@ -7,6 +7,7 @@ mod view;
 use super::{Libraries, Target, flatten, math, refusals, sharing, tape};
 use crate::diagnostic::{Checked, Diagnostic};
 use crate::ir::{Builder, Function, Linkage, Module, Passes, Set};
+use crate::lower::Host;
 use crate::request::Request;
 use crate::rules::gpu;
 use crate::{Options, Outcome, entries, guarded};
@@ -68,7 +69,7 @@ fn meet(module: Module, target: Target, options: &Options, libraries: Libraries)
     let position = |entry: Function| Some((entry, Request::in_entry(entry)?.1.position));
     let requests: Vec<(Function, String)> = super::entries_of(module).into_iter().filter_map(position).collect();
     if requests.is_empty() {
-        return entries::meet_requests(module, options);
+        return entries::meet_requests(module, options, Host::of(module));
     }
     let view = View::enter(module, target);
     let outcome = super::meet_in_one_file(module, options)?;

@@ -136,7 +136,7 @@ impl Body<'_> {
             }
             let is_free = |at: Value| {
                 let is_cheap = ScalarRule::of(at).is_none_or(|rule| rule.price() == Price::Addition);
-                at.op() == Op::Phi || (at.is_speculatable() && !at.may_read() && is_cheap)
+                at.op() == Op::Phi || (!self.survey.is_risky(at) && !at.may_read() && is_cheap)
             };
             match arm != self.survey.serial_home && self.instructions(arm).into_iter().all(is_free) {
                 true => self.run(arm, Some(mask)),

@@ -47,12 +47,15 @@ impl<'a> Lanes<'a> {
         (0..LANES).map(|lane| self.lane(value, lane)).collect()
     }
 
+    fn splat(&self, value: Value) -> Value {
+        let zero = value.ty().vector(LANES).zero();
+        self.builder.shuffle(self.builder.insert(zero, value, 0), zero, &[0; LANES as usize])
+    }
+
     pub fn vector(&self, value: Value) -> Value {
         let ty = value.ty().vector(LANES);
         match self.parts(value)[..] {
-            [only] if self.survey.kind(value) == Kind::Uniform => {
-                self.builder.shuffle(self.builder.insert(ty.zero(), only, 0), ty.zero(), &[0; LANES as usize])
-            }
+            [only] if self.survey.kind(value) == Kind::Uniform => self.splat(only),
             [vector] => vector,
             ref lanes => self.builder.assemble(ty, lanes.iter().copied()),
         }
@@ -94,7 +97,7 @@ impl<'a> Lanes<'a> {
 
     /// A scalar copy for each lane. Lanes that are off repeat the work of one that is on, if it could do harm.
     fn replicate(&self, instruction: Value, mask: Option<Value>) -> Vec<Value> {
-        let mask = mask.filter(|_| !instruction.is_speculatable());
+        let mask = mask.filter(|_| self.survey.is_risky(instruction));
         let safe_lanes = |operand: Value| {
             let lanes = self.each_lane(operand);
             let Some(mask) = mask.filter(|_| self.survey.kind(operand) != Kind::Uniform) else { return lanes };
@@ -130,9 +133,20 @@ impl<'a> Lanes<'a> {
         Some(aligned(builder.store(mask.map_or(value, |mask| builder.select(mask, value, load())), address)))
     }
 
-    fn call(&self, call: Value) -> Option<Value> {
+    /// An operand as a vector. Lanes that are off repeat the first that is on, if they could raise an exception.
+    fn operand(&self, instruction: Value, index: usize, mask: Option<Value>) -> Value {
+        let (builder, operand) = (self.builder, instruction.operand(index));
+        let (vector, is_due) = (self.vector(operand), operand.ty().is_real() && self.survey.is_risky(instruction));
+        let Some(mask) = mask.filter(|_| is_due && self.survey.kind(operand) != Kind::Uniform) else { return vector };
+        let bits = builder.bitcast(mask, builder.module.int(LANES as u32));
+        let first =
+            builder.call(builder.module.intrinsic("llvm.cttz", &[bits.ty()]), &[bits, builder.module.bool(true)]);
+        builder.select(mask, vector, self.splat(builder.extract_lane(Marker::Stop.build(builder, &[vector]), first)))
+    }
+
+    fn call(&self, call: Value, mask: Option<Value>) -> Option<Value> {
         let (builder, name) = (self.builder, call.callee()?.name());
-        let vectors = || call.arguments().into_iter().map(|argument| self.vector(argument)).collect::<Vec<_>>();
+        let vectors = || Vec::from_iter((0..call.arguments().len()).map(|index| self.operand(call, index, mask)));
         if let Some(marker) = Marker::called_by(call) {
             return Some(marker.build(builder, &vectors()));
         }
@@ -144,11 +158,11 @@ impl<'a> Lanes<'a> {
 
     fn as_one_vector(&self, instruction: Value, mask: Option<Value>) -> Option<Value> {
         let (builder, op) = (self.builder, instruction.op());
-        let operand = |index: usize| self.vector(instruction.operand(index));
+        let operand = |index: usize| self.operand(instruction, index, mask);
         Some(match op {
             Op::Load | Op::Store => self.access(instruction, mask)?,
             _ if !is_vectorised(instruction.ty()) => return None,
-            Op::Call => self.call(instruction)?,
+            Op::Call => self.call(instruction, mask)?,
             Op::FAdd | Op::FSub | Op::FMul | Op::FDiv | Op::And | Op::Or | Op::Xor => {
                 builder.binary(op, operand(0), operand(1))
             }

@@ -2,7 +2,9 @@
 
 use super::scratch::Scratch;
 use crate::analysis::Shape;
-use crate::ir::{Block, Cfg, Evolution, LoopId, Map, Op, OrderedMap, OrderedSet, Real, Scev, Set, Type, Value};
+use crate::ir::{
+    Block, Caution, Cfg, Evolution, LoopId, Map, Op, OrderedMap, OrderedSet, Real, Scev, Set, Type, Value,
+};
 use crate::restructure::Input;
 use crate::rules::Marker;
 
@@ -47,6 +49,7 @@ pub struct Survey<'a> {
     /// The block at whose end the serial part runs.
     pub serial_home: Block,
     kinds: Map<Value, Kind>,
+    caution: Caution,
 }
 
 /// Hints that hold for one iteration only, and are left out of a batch.
@@ -109,6 +112,7 @@ impl<'a> Survey<'a> {
             scratch,
             serial_home,
             kinds,
+            caution: input.caution,
         };
         for phi in header.phis() {
             let advance =
@@ -129,6 +133,11 @@ impl<'a> Survey<'a> {
 
     pub fn kind(&self, value: Value) -> Kind {
         self.kinds.get(&value).copied().unwrap_or_default()
+    }
+
+    /// Whether an instruction could fault or raise an exception in a lane that is off.
+    pub fn is_risky(&self, instruction: Value) -> bool {
+        !instruction.is_speculatable() || self.caution.risky_operand(instruction).is_some()
     }
 
     pub fn scratch_of(&self, access: Value) -> Option<&Scratch> {
@@ -288,7 +297,7 @@ impl<'a> Survey<'a> {
                 && home.successors() == [next.block()]
                 && next.incoming().iter().all(|&(value, from)| from == home || value == carried)
         };
-        let is_pure = |at: Value| at.block() == home && at.is_speculatable() && !at.may_read();
+        let is_pure = |at: Value| at.block() == home && !self.is_risky(at) && !at.may_read();
         let is_update = merges.len() == self.carried.len() && self.carried.iter().all(is_updated);
         let is_level = cfg.loop_of(home) == Some(id) && !self.runs_once(home);
         require(is_update && is_level && self.serial_part().all(is_pure), OBSTACLE)?;

@@ -68,6 +68,7 @@ impl Emitter<'_> {
         let result = ret.operands().next();
         reversal.builder.move_to(ret.block());
         ret.erase();
+        crate::rules::turn_back(&reversal.builder);
         self.reverse_and_return(reversal, code.sweep.signature.output.map(|ty| ty.number(1.0)), result);
     }
 }

@@ -131,7 +131,8 @@ pub fn emit(module: Module, options: &Options) -> Checked<Emitted> {
     let symbols = functions.iter().map(|function| **function).chain(module.globals());
     let foreign_references = symbols.filter(|symbol| !symbol.is_local()).map(Value::name).collect();
     let stage = Stage::Link { entries: entries.iter().map(|entry| entry.name()).collect(), foreign_references };
-    let mut messages = entries::meet_requests(module, &Options { stage, ..options.clone() })?.report;
+    let mut messages =
+        entries::meet_requests(module, &Options { stage, ..options.clone() }, lower::Host::Portable)?.report;
     run_constructors(module);
 
     let emitter = Emitter {

@@ -25,27 +25,27 @@ fn suffixed(name: &str, real: Value) -> String {
     format!("{name}{}", real.ty().real().map_or("", |format| spelling(format).1))
 }
 
-/// The factors of `a == 0 || b == 0 ? 0 : a * b`.
-fn guarded_factors(select: Value) -> Option<[Value; 2]> {
-    let (test, product) = (select.operand(0), select.operand(2));
+/// The factors of `(b == 0 ? 0 : a) * (a == 0 ? 0 : b)`.
+fn guarded_factors(product: Value) -> Option<[Value; 2]> {
     let is_zero_test = |test: Value, factor: Value| {
         let compares = test.op() == Op::FCmp && test.float_predicate() == FloatTest::Equal as u32;
         compares && test.operand(0) == factor && test.operand(1).is_zero()
             || test.is_zero() && factor.as_number().is_some_and(|number| number != 0.0)
     };
-    let has_shape = select.operand(1).is_zero() && test.op() == Op::Or && product.op() == Op::FMul;
-    (has_shape
-        && !product.ty().is_vector()
-        && (0..2).all(|index| is_zero_test(test.operand(index), product.operand(index))))
-    .then(|| [product.operand(0), product.operand(1)])
+    let mask =
+        |index: usize| Some(product.operand(index)).filter(|it| it.op() == Op::Select && it.operand(1).is_zero());
+    let masks = [mask(0)?, mask(1)?];
+    let factors = masks.map(|mask| mask.operand(2));
+    let is_guarded = (0..2).all(|index| is_zero_test(masks[index].operand(0), factors[1 - index]));
+    (is_guarded && !product.ty().is_vector()).then_some(factors)
 }
 
 /// Gives the guarded products of a derivative a name.
 pub fn name_products(function: Function) {
-    for select in function.instructions().into_iter().filter(|at| at.op() == Op::Select) {
-        if let Some(factors) = guarded_factors(select) {
-            let name = suffixed("times", select);
-            select.replace(pure_helper(&Builder::before(select), &name, select.ty(), &factors).label_after("", select));
+    for product in function.instructions().into_iter().filter(|at| at.op() == Op::FMul) {
+        if let Some(factors) = guarded_factors(product) {
+            let (builder, name) = (Builder::before(product), suffixed("times", product));
+            product.replace(pure_helper(&builder, &name, product.ty(), &factors).label_after("", product));
         }
     }
 }

@@ -14,7 +14,7 @@ use super::{Emitted, lift};
 use crate::diagnostic::{Checked, Diagnostic};
 use crate::ir::{Builder, Flags, Function, Map, Module, Op, OrderedMap, OrderedSet, Passes, Set, Value, base_name};
 use crate::request::Request;
-use crate::rules::{Marker, ScalarRule, UserRules};
+use crate::rules::{Marker, UserRules};
 use crate::runtime;
 use adcc_xaif::Element;
 
@@ -99,14 +99,10 @@ fn simplify(copy: Function, passes: &Passes) -> Result<(), Diagnostic> {
     for at in copy.instructions() {
         if let Some(Marker::Compare(test)) = Marker::called_by(at) {
             at.replace(Builder::before(at).compare_reals(test, at.operand(0), at.operand(1)));
-        } else if at.op() == Op::FAdd
-            && ScalarRule::of(at).is_some_and(|rule| rule.sloped_operands(at).next().is_none())
-        {
-            // This addition rounds, which a module cannot know.
-            let builder = Builder::before(at);
-            at.replace(Marker::Stop.build(&builder, &[builder.copy(at)]));
         }
     }
+    // A module cannot know that an addition rounds.
+    crate::prepare::stop_at_roundings(copy);
     let refuse = |at: Value| Some(Diagnostic::new(obstacle(at)?).trail([at]));
     copy.instructions().into_iter().find_map(refuse).map_or(Ok(()), Err)
 }

@@ -1,0 +1,107 @@
+//! Keeps a derivative from raising a floating-point exception, or setting `errno`, where its function does not.
+//!
+//! Slopes run among the function's own arithmetic, whose exceptions must stay. So a slope at a pole is computed from
+//! harmless operands, and then replaced by the infinity that it stands for. A reverse sweep runs after the function,
+//! so it simply holds exceptions back.
+
+use crate::ir::{Builder, FloatTest, Function, Module, Op, Value};
+use crate::rules::{QUIET, ScalarRule, TURN, Term, reserved_suffix};
+use crate::runtime;
+
+/// The value of the tag `QUIET` that asks for NaN in place of infinity. Even its product with 0 raises nothing.
+pub const NAN_AT_POLES: i64 = 2;
+
+/// Whether generated code may use what x86-64 and glibc offer beyond C99.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Host {
+    Native,
+    Portable,
+}
+
+impl Host {
+    pub fn of(module: Module) -> Host {
+        if module.is_x86_64() && module.has_glibc() { Host::Native } else { Host::Portable }
+    }
+}
+
+/// Makes a step see 1 where its operand is 0, and returns the test. LLVM would see through a plain select.
+fn avoid_zero<'a>(builder: &'a Builder, step: Value, index: usize) -> Term<'a> {
+    let operand = Term::new(builder, step.operand(index));
+    let is_zero = operand.test(FloatTest::Equal, operand.constant(0.0));
+    step.set_operand(index, (operand + is_zero.choose(operand.constant(1.0), operand.constant(0.0))).value);
+    is_zero
+}
+
+fn replace_where(step: Value, test: Term, with: Term) {
+    let choice = Builder::after(step).select(test.value, with.value, step);
+    step.replace_uses(choice);
+    choice.set_operand(2, step);
+}
+
+fn sidestep_pole(step: Value, name: &str, infinity: f64) {
+    let builder = Builder::before(step);
+    let (first, last) = (Term::new(&builder, step.operand(0)), step.operand(step.operand_count().min(2) - 1));
+    let last = Term::new(&builder, last);
+    match (name, first.value.as_number()) {
+        ("fdiv", Some(top)) => {
+            let pole = Term::call("copysign", &[last.constant(infinity), last]);
+            let pole = if top < 0.0 { -pole } else { pole };
+            replace_where(step, avoid_zero(&builder, step, 1), pole);
+        }
+        ("pow", _) if last.value.as_number().is_none_or(|power| power < 0.0) => {
+            let (zero, one) = (last.constant(0.0), last.constant(1.0));
+            let base = last.test(FloatTest::Less, zero).choose(first, one);
+            let is_pole = base.test(FloatTest::Equal, zero);
+            step.set_operand(0, (first + is_pole.choose(one, zero)).value);
+            replace_where(step, is_pole, last.constant(infinity));
+        }
+        ("log", _) => {
+            let is_negative = first.test(FloatTest::Less, first.constant(0.0));
+            step.set_operand(0, Term::call("fabs", &[first]).value);
+            replace_where(step, avoid_zero(&builder, step, 0), first.constant(-infinity));
+            replace_where(step, is_negative, first.constant(f64::NAN));
+        }
+        _ => {}
+    }
+}
+
+/// Holds exceptions and `errno` from before one instruction to before another.
+fn hold_around(scope: &str, start: Value, end: Value) {
+    let builder = Builder::before(start);
+    let held = builder.slot(builder.module.int(64).array(runtime::HELD_WORDS));
+    runtime::call(&builder, &format!("quiet_{scope}_begin"), &[held]);
+    runtime::call(&Builder::before(end), &format!("quiet_{scope}_end"), &[held]);
+}
+
+/// The special functions overflow and underflow at places that no simple test finds.
+fn hold_special_function(call: Value, name: &str) {
+    let (builder, format) = (Builder::before(call), call.ty().real().expect("a slope is real"));
+    let plain = match name {
+        "polygamma" => builder.call(call.callee().expect("it is direct"), &call.arguments()),
+        _ => builder.call_named(&format!("{name}{}", reserved_suffix(format)), call.ty(), &call.arguments()),
+    };
+    hold_around("call", plain, call);
+    call.replace(plain);
+}
+
+pub fn quieten_slopes(function: Function, host: Host) {
+    for step in function.instructions() {
+        let (Some(tag), Some(rule)) = (step.tag(QUIET), ScalarRule::of(step)) else { continue };
+        step.remove_metadata(QUIET);
+        match rule.name {
+            _ if function.module().is_for_device() => {}
+            "j0" | "j1" | "jn" | "y0" | "y1" | "yn" | "polygamma" if host == Host::Native => {
+                hold_special_function(step, rule.name)
+            }
+            name => sidestep_pole(step, name, if tag == NAN_AT_POLES { f64::NAN } else { f64::INFINITY }),
+        }
+    }
+}
+
+pub fn hold_reverse_sweep(function: Function, is_due: impl Fn() -> bool) {
+    for turn in function.call_sites().into_iter().filter(|call| call.calls(TURN)) {
+        let ends = function.instructions().into_iter().filter(|at| at.op() == Op::Ret && is_due());
+        ends.for_each(|end| hold_around("sweep", turn, end));
+        turn.erase();
+    }
+}

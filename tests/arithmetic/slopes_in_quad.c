@@ -1,0 +1,5 @@
+// opt: -O1
+typedef __float128 real;
+enum { DIGITS = 113, GREATEST = 16384 };
+#define M(name) name##f128
+#include "slopes_over_range.h"

@@ -1,0 +1,68 @@
+#!/bin/bash
+# Each way for an active value to come back through text or a library's buffer is refused in both modes. Programs that
+# only print active values, and read others, keep working.
+. "$(dirname "$0")/../script.bash"
+
+# program MODE BODY...: each body becomes a function with a request of its own.
+program() {
+    cat > trips.cpp <<'END'
+#include <ad.h>
+#include <cstdarg>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <fstream>
+#include <iostream>
+#include <sstream>
+#include <string>
+char shared[64];
+std::stringstream outside;
+std::ofstream logged("log.txt");
+std::ifstream forcing("forcing.txt");
+FILE *c_logged = fopen("c_log.txt", "w"), *c_forcing = fopen("forcing.txt", "r");
+void format(char *to, const char *form, ...) { va_list rest; va_start(rest, form); vsnprintf(to, 64, form, rest); va_end(rest); }
+END
+    local number=0 calls= shadow=$([ "$1" = forward ] && echo 1.0 || echo '&d')
+    for body in "${@:2}"; do
+        echo "double f$number(double x) { double y = 3; char b[64]; $body; return x * y; }" >> trips.cpp
+        calls+="{ double d = 0, r = __ad_$1(f$number, AD_WRT(2.0, $shadow)); fprintf(stderr, \"%g \", d ? d : r); }"
+        number=$((number + 1))
+    done
+    echo "int main() { $calls }" >> trips.cpp
+}
+
+lossy=(
+    'snprintf(b, 64, "%.17g", x); y = strtod(b, 0)'
+    'sprintf(shared, "%a", x); sscanf(shared, "%lf", &y)'
+    'char c[64]; format(b, "%.17g", x); strcpy(c, b); y = atof(c)'
+    'y = std::stod(std::to_string(x))'
+    'std::ostringstream o; o << "" << x; std::istringstream i(o.str()); i >> y'
+    'outside << x; outside >> y'
+    'std::stringstream s; s << x << "\n"; std::string line; std::getline(s, line); y = atof(line.c_str())'
+    'FILE *t = tmpfile(); fprintf(t, "%.17g", x); rewind(t); if (fscanf(t, "%lf", &y) != 1) abort()'
+    'FILE *t = fopen("t", "w"); fprintf(t, "%g", x); fclose(t); t = fopen("t", "r"); y = atof(fgets(b, 64, t))'
+    '{ std::ofstream o("t"); o << x; } std::ifstream i("t"); i >> y'
+    '{ std::ofstream o("t"); o.write((char *)&x, 8); } std::ifstream i("t"); i.read((char *)&y, 8)'
+    'std::string s; s.append((char *)&x, 8); s.copy((char *)&y, 8)'
+    'std::string s(8, 0); memcpy(&s[0], &x, 8); std::string t = s; memcpy(&y, t.data(), 8)'
+    'std::string s; for (int i = 0; i < 8; i++) s.push_back(((char *)&x)[i]); y = *(const double *)s.data()'
+)
+harmless=(
+    'std::cout << x << std::endl; printf("%g", x); y = atof("3") + 0 * strtod(shared, 0)'
+    'snprintf(b, 64, "%g", x); puts(b); std::istringstream("3") >> y'
+    'std::string given = "3"; std::ostringstream o; o << given << x; y = std::stod(given)'
+    'fprintf(c_logged, "%g", x); if (fscanf(c_forcing, "%lf", &y) != 1) abort()'
+    'std::ifstream i("forcing.txt"); i >> y; std::ofstream o("t"); o << x * y'
+    'snprintf(b, 64, "%g", ad_stop(x) + 1); y = atof(b)'
+    'std::ofstream o("t"); o.write((char *)&x, 8)'
+    'y = 3; std::istringstream("").read((char *)&x, 8)'
+)
+echo 3 > forcing.txt
+for mode in forward reverse; do
+    program $mode "${lossy[@]}"
+    refuses 'may read back active values' adcxx -O1 -c trips.cpp
+    for number in "${!lossy[@]}"; do contains "^trips.cpp:$((number + 16)):[0-9]+: (error|note)" errors.txt; done
+    program $mode "${harmless[@]}"
+    adcxx -O1 trips.cpp -o trips
+    prints '3 3 3 3 3 3 3 3 ' sh -c './trips > /dev/null'
+done
