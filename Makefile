@@ -1,6 +1,6 @@
 COMMANDS := $(abspath $(or $(CARGO_TARGET_DIR),target))/release
 
-.PHONY: run test lint build packages
+.PHONY: run test field lint build packages
 
 run: build
 	PATH="$(COMMANDS):$$PATH" examples/first-derivative/run
@@ -8,6 +8,10 @@ run: build
 test: packages
 	ci/install-devices
 	cargo test --release --locked
+
+# Status 77 means that an entry was skipped, which the table shows.
+field: build
+	PATH="$(COMMANDS):$$PATH" tests/field/suite || [ $$? = 77 ]
 
 lint: packages
 	ci/lint
