@@ -1,24 +1,12 @@
 //! Compiles and runs programs: over dual numbers for the truth, then with adcc.
 
-use crate::Program;
+use crate::program::{Language, Program, Solved};
+use crate::{c, fortran};
 use anyhow::{Context, Result, anyhow};
 use std::cell::Cell;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use tempfile::TempDir;
-
-/// The flags with which every program must give the same derivatives.
-pub const VARIANTS: [&str; 9] = [
-    "-O0",
-    "-O3 -march=native --ad-report",
-    "-O2 --ad-plan=store-all",
-    "-O1 --ad-memory=6K --ad-report -DMAY_STOP",
-    "-O1 -DIN_LANES",
-    "-O0 -DAS_SPARSE_JACOBIAN",
-    "-O0 -DIN_TWO_HALVES",
-    "-O0 -DTHROUGH_STRUCTS",
-    "-O0 -x c++ -lstdc++",
-];
 
 /// The words of `--ad-report` for each thing that the planner can do.
 pub const TRANSFORMATIONS: [&str; 8] = [
@@ -32,14 +20,14 @@ pub const TRANSFORMATIONS: [&str; 8] = [
     "recomputed",
 ];
 
-const SECONDS_BEFORE_HANG: &str = "60";
-const SHARED: &str = include_str!("../support/shared.h");
+/// A hang is measured in processor time, which a busy machine does not stretch. The clock ends one that sleeps.
+const LIMITS: [&str; 4] = ["--cpu=90", "--core=0", "timeout", "1200"];
 
 pub struct Fault {
     /// What went wrong, in words that do not change as the program shrinks.
     pub symptom: String,
     pub output: String,
-    /// A file in the format of `tests/c` that shows it.
+    /// A file in the format of `tests/c` or `tests/fortran` that shows it.
     pub case: String,
 }
 
@@ -49,9 +37,6 @@ pub struct Outcome {
     pub faults: Vec<(Program, String, Fault)>,
 }
 
-/// A program, and the lines that compare its trials with the truth.
-type Solved<'a> = (&'a Program, String);
-
 pub struct Bench {
     adcc: PathBuf,
     folder: TempDir,
@@ -59,14 +44,25 @@ pub struct Bench {
     pub reached: [Cell<usize>; TRANSFORMATIONS.len()],
 }
 
+fn error_message(output: &str) -> Option<String> {
+    let (_, message) = output.lines().find_map(|line| line.split_once("error: "))?;
+    Some(message.replace(|character: char| character.is_ascii_digit(), ""))
+}
+
 fn symptom_of_compile(output: &str) -> String {
-    let message = output.lines().find_map(|line| line.split_once("error: ")).map_or("no message", |(_, text)| text);
-    format!("compile: {}", message.replace(|character: char| character.is_ascii_digit(), ""))
+    format!("compile: {}", error_message(output).as_deref().unwrap_or("no message"))
 }
 
 fn symptom_of_run(output: &str) -> String {
     let mode = ["forward", "reverse", "sparse"].into_iter().find(|mode| output.contains(&format!(": {mode}, ")));
-    mode.map_or("the program stopped".to_owned(), |mode| format!("wrong in {mode} mode"))
+    // The C library's words for a damaged heap change with the layout, so only located errors are told apart.
+    let located =
+        output.lines().filter(|line| line.contains("subject.") && !is_about_budget(line)).find_map(error_message);
+    match (mode, located) {
+        (Some(mode), _) => format!("wrong in {mode} mode"),
+        (None, Some(message)) => format!("run: {message}"),
+        (None, None) => "the program stopped".to_owned(),
+    }
 }
 
 fn is_about_budget(line: &str) -> bool {
@@ -80,57 +76,70 @@ impl Bench {
         bench.write("case.h", include_str!("../../case.h"))?;
         bench.write("dual.hpp", include_str!("../support/dual.hpp"))?;
         bench.write("dual.cpp", include_str!("../support/dual.cpp"))?;
+        bench.write("duals.f90", include_str!("../support/fortran/duals.f90"))?;
         bench.run_oracle_step("g++", "-O1 -c dual.cpp")?;
         Ok(bench)
     }
 
+    /// The programs are all in one language.
     pub fn check(&self, programs: &[Program], variants: &[impl AsRef<str>]) -> Result<Outcome> {
         let solved = self.solve(programs)?;
         let mut faults = Vec::new();
         for flags in variants.iter().map(AsRef::as_ref) {
-            // Programs share a file to save time. Alone, each shows whose fault it was.
-            let Some(shared_fault) = self.try_together(&solved, flags)? else { continue };
-            let known = faults.len();
-            for one in solved.chunks(1).filter(|_| solved.len() > 1) {
-                faults.extend(self.try_together(one, flags)?.map(|fault| (one[0].0.clone(), flags.to_owned(), fault)));
-            }
-            if faults.len() == known {
-                faults.push((solved[0].0.clone(), flags.to_owned(), shared_fault));
-            }
+            faults.extend(self.find_faults(&solved, flags)?);
         }
         Ok(Outcome { judged: solved.len(), faults })
     }
 
-    fn solve<'a>(&self, programs: &'a [Program]) -> Result<Vec<Solved<'a>>> {
-        let mut source = ["#include \"dual.hpp\"\n", SHARED, include_str!("../support/oracle.hpp")].concat();
-        source.extend(programs.iter().map(Program::source));
-        source += "int main() {\n";
-        for Program { name, trials, .. } in programs {
-            source.extend(trials.iter().map(|trial| format!("TRIAL({name}, {trial})\n")));
+    /// Programs share a file to save time. Halving a file that fails shows whose fault it was.
+    fn find_faults(&self, programs: &[Solved], flags: &str) -> Result<Vec<(Program, String, Fault)>> {
+        let Some(shared_fault) = self.try_together(programs, flags)? else { return Ok(Vec::new()) };
+        let mut faults = Vec::new();
+        for half in programs.chunks(programs.len().div_ceil(2)).filter(|_| programs.len() > 1) {
+            faults.extend(self.find_faults(half, flags)?);
         }
-        self.write("oracle.cpp", &(source + "}\n"))?;
-        self.run_oracle_step("clang++-22", "-w -fno-exceptions oracle.cpp dual.o -nostdlib++ -o oracle")?;
+        if faults.is_empty() {
+            faults.push((programs[0].0.clone(), flags.to_owned(), shared_fault));
+        }
+        Ok(faults)
+    }
+
+    fn build_oracle(&self, programs: &[Program]) -> Result<String> {
+        if programs.iter().all(|program| program.language == Language::C) {
+            self.write("oracle.cpp", &c::files::oracle(programs))?;
+            return self.run_oracle_step("clang++-22", "-w -fno-exceptions oracle.cpp dual.o -nostdlib++ -o oracle");
+        }
+        if !self.folder.path().join("duals.o").exists() {
+            self.run_oracle_step("gfortran", "-cpp -ffree-line-length-none -c duals.f90")?;
+        }
+        self.write("oracle.f90", &fortran::files::oracle(programs))?;
+        // Each compiler reads only its own module files, and they have the same names.
+        std::fs::create_dir_all(self.folder.path().join("modules"))?;
+        self.run_oracle_step(
+            "gfortran",
+            "-w -fcheck=bounds -ffree-line-length-none -Jmodules oracle.f90 duals.o dual.o -o oracle",
+        )
+    }
+
+    fn solve<'a>(&self, programs: &'a [Program]) -> Result<Vec<Solved<'a>>> {
+        self.build_oracle(programs)?;
         let truth = self.run_oracle_step("./oracle", "")?;
         let solution = |program: &'a Program| {
-            let start = format!("  TRIAL({},", program.name);
-            (program, truth.split_inclusive('\n').filter(|line| line.starts_with(&start)).collect::<String>())
+            let start = format!("{} ", program.name);
+            (program, truth.split_inclusive('\n').filter_map(|line| line.strip_prefix(&start)).collect::<String>())
         };
         Ok(programs.iter().map(solution).filter(|(_, lines)| !lines.is_empty()).collect())
     }
 
     fn try_together(&self, programs: &[Solved], flags: &str) -> Result<Option<Fault>> {
-        if programs.is_empty() {
-            return Ok(None);
-        }
-        let mut case = format!("// opt: \"{flags}\"\n");
-        case.extend([include_str!("../support/subject_types.h"), include_str!("../support/subject_class.hpp")]);
-        case.extend([SHARED, include_str!("../support/subject.h")]);
-        case.extend(programs.iter().map(|(program, _)| program.source()));
-        case += "\nint main(void) {\n";
-        case.extend(programs.iter().map(|(_, lines)| lines.as_str()));
-        case += "  return failures != 0;\n}\n";
-        self.write("subject.c", &case)?;
-        let report = match self.run(&self.adcc, &format!("{flags} -w subject.c -o program"))? {
+        let Some(language) = programs.first().map(|(program, _)| program.language) else { return Ok(None) };
+        let (compiler, case) = match language {
+            Language::C => (self.adcc.clone(), c::files::case(programs, flags)),
+            Language::Fortran => (self.adcc.with_file_name("adfc"), fortran::files::case(programs, flags)),
+        };
+        let file = format!("subject.{}", language.extension());
+        self.write(&file, &case)?;
+        let report = match self.run(&compiler, &format!("{flags} -w {file} -o program"))? {
             Ok(report) => report,
             Err(output) => return Ok(Some(Fault { symptom: symptom_of_compile(&output), output, case })),
         };
@@ -150,8 +159,8 @@ impl Bench {
 
     /// What the command printed, or how it failed.
     fn run(&self, program: &Path, arguments: &str) -> Result<Result<String, String>> {
-        let mut command = Command::new("timeout");
-        command.arg(SECONDS_BEFORE_HANG).arg(program).args(arguments.split_whitespace()).current_dir(&self.folder);
+        let mut command = Command::new("prlimit");
+        command.args(LIMITS).arg(program).args(arguments.split_whitespace()).current_dir(&self.folder);
         let inherited = std::env::var_os("PATH").unwrap_or_default();
         let folders = self.adcc.parent().map(Path::to_owned).into_iter().chain(std::env::split_paths(&inherited));
         command.env("PATH", std::env::join_paths(folders)?);

@@ -1,11 +1,16 @@
-//! Random C programs, and the check of their derivatives against the same text compiled over dual numbers.
+//! Random C and Fortran programs, and the check of their derivatives against the same text compiled over dual numbers.
 
 mod bench;
+mod c;
+mod choose;
+mod fortran;
 mod program;
 mod shrink;
+mod sizes;
 mod text;
-mod write;
+mod units;
+mod unrolled;
 
-pub use bench::{Bench, Fault, Outcome, TRANSFORMATIONS, VARIANTS};
-pub use program::Program;
+pub use bench::{Bench, Fault, Outcome, TRANSFORMATIONS};
+pub use program::{Language, Program};
 pub use shrink::shrink;

@@ -1,13 +1,15 @@
 //! The long run.
 
-use adcc_generator::{Bench, Program, TRANSFORMATIONS, VARIANTS, shrink};
+use adcc_generator::{Bench, Fault, Language, Program, TRANSFORMATIONS, shrink};
 use anyhow::Result;
 use clap::Parser;
 use std::collections::HashSet;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-const PROGRAMS_PER_FILE: usize = 8;
+const PROGRAMS_PER_FILE: usize = 24;
+/// A Fortran program costs several C programs, so in rotation its files are shorter.
+const FORTRAN_PROGRAMS_PER_FILE: usize = 10;
 
 /// Checks adcc's derivatives of random programs against dual numbers.
 #[derive(Parser)]
@@ -15,13 +17,22 @@ struct Options {
     /// The seed of the first program
     #[arg(long, default_value_t = 1000)]
     first: u64,
-    /// How many programs to try
+    /// How many programs to judge
     #[arg(long, default_value_t = 1000)]
-    count: u64,
-    /// The flags of one compile; repeat it for several
-    #[arg(long, allow_hyphen_values = true, default_values = VARIANTS)]
+    count: usize,
+    /// The flags of one compile of C; repeat it for several [default: every set, in both languages]
+    #[arg(long, allow_hyphen_values = true)]
     flags: Vec<String>,
-    /// The compiler [default: the adcc next to this command]
+    /// The same for Fortran
+    #[arg(long, allow_hyphen_values = true)]
+    fortran_flags: Vec<String>,
+    /// Give each program one set of flags in turn, in place of all
+    #[arg(long)]
+    rotate: bool,
+    /// Leave every failing case as it is
+    #[arg(long)]
+    no_shrink: bool,
+    /// The compiler, with adfc next to it [default: the adcc next to this command]
     #[arg(long)]
     adcc: Option<PathBuf>,
     /// Where failing cases go
@@ -29,32 +40,72 @@ struct Options {
     failures: PathBuf,
 }
 
+impl Options {
+    /// The language and the sets of flags of one file of programs after another.
+    fn turns(&self) -> Vec<(Language, Vec<&str>)> {
+        let uses_defaults = self.flags.is_empty() && self.fortran_flags.is_empty();
+        let mut turns = Vec::new();
+        for (language, given) in [(Language::C, &self.flags), (Language::Fortran, &self.fortran_flags)] {
+            let sets =
+                if uses_defaults { language.variants().to_vec() } else { given.iter().map(String::as_str).collect() };
+            let at_once = if self.rotate { 1 } else { usize::MAX };
+            turns.extend(sets.chunks(at_once).map(|sets| (language, sets.to_vec())));
+        }
+        turns
+    }
+}
+
+#[derive(Default)]
+struct Failures {
+    programs: HashSet<String>,
+    symptoms: HashSet<(Language, String)>,
+}
+
+impl Failures {
+    fn keep(
+        &mut self,
+        options: &Options,
+        bench: &Bench,
+        (program, flags, mut fault): (Program, String, Fault),
+    ) -> Result<()> {
+        println!("{} {flags}: {}", program.name, fault.symptom);
+        if !self.programs.insert(program.name.clone()) {
+            return Ok(());
+        }
+        let path = options.failures.join(&program.name).with_extension(program.language.extension());
+        // Shrinking takes as long as a hundred programs do.
+        if !options.no_shrink && self.symptoms.insert((program.language, fault.symptom.clone())) {
+            fault = shrink(bench, program, &flags, fault)?;
+            println!("shrunk to {}:\n{}", path.display(), fault.output);
+        }
+        std::fs::create_dir_all(&options.failures)?;
+        Ok(std::fs::write(path, fault.case)?)
+    }
+}
+
 fn main() -> Result<ExitCode> {
     let options = Options::parse();
-    let bench = Bench::new(&options.adcc.unwrap_or(std::env::current_exe()?.with_file_name("adcc")))?;
-    let seeds: Vec<u64> = (options.first..options.first + options.count).collect();
-    let (mut judged, mut failed, mut symptoms) = (0, HashSet::new(), HashSet::new());
-    for seeds in seeds.chunks(PROGRAMS_PER_FILE) {
-        let programs: Vec<_> = seeds.iter().map(|&seed| Program::from_seed(seed)).collect();
-        let outcome = bench.check(&programs, &options.flags)?;
+    let bench = Bench::new(&options.adcc.clone().unwrap_or(std::env::current_exe()?.with_file_name("adcc")))?;
+    let (mut seeds, mut failures) = (options.first.., Failures::default());
+    let (mut judged, mut in_fortran) = (0, 0);
+    for (language, sets) in options.turns().iter().cycle() {
+        let is_fortran = *language == Language::Fortran;
+        let count = if is_fortran { FORTRAN_PROGRAMS_PER_FILE } else { PROGRAMS_PER_FILE }.min(options.count - judged);
+        if count == 0 {
+            break;
+        }
+        let programs: Vec<_> = seeds.by_ref().take(count).map(|seed| language.program(seed)).collect();
+        let outcome = bench.check(&programs, sets)?;
         judged += outcome.judged;
-        for (program, flags, mut fault) in outcome.faults {
-            println!("{} {flags}: {}", program.name, fault.symptom);
-            if !failed.insert(program.name.clone()) {
-                continue;
-            }
-            let path = options.failures.join(&program.name).with_extension("c");
-            // Shrinking takes as long as a hundred programs do.
-            if symptoms.insert(fault.symptom.clone()) {
-                fault = shrink(&bench, program, &flags, fault)?;
-                println!("shrunk to {}:\n{}", path.display(), fault.output);
-            }
-            std::fs::create_dir_all(&options.failures)?;
-            std::fs::write(path, fault.case)?;
+        in_fortran += if is_fortran { outcome.judged } else { 0 };
+        for found in outcome.faults {
+            failures.keep(&options, &bench, found)?;
         }
         let counts = bench.reached.iter().zip(TRANSFORMATIONS).map(|(count, what)| format!("{} {what}", count.get()));
-        let (last, reached) = (seeds[seeds.len() - 1], counts.collect::<Vec<_>>().join(", "));
-        println!("up to seed {last}: {judged} programs judged, {} failed; {reached}", failed.len());
+        let (last, failed, reached) = (seeds.start - 1, failures.programs.len(), counts.collect::<Vec<_>>().join(", "));
+        println!(
+            "up to seed {last}: {judged} programs judged, {in_fortran} of them Fortran, {failed} failed; {reached}"
+        );
     }
-    Ok(if failed.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    Ok(if failures.programs.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }

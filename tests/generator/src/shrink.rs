@@ -1,6 +1,6 @@
 //! Takes parts out of a failing program for as long as it fails in the same way.
 
-use crate::{Bench, Fault, Program, text, write};
+use crate::{Bench, Fault, Program, text};
 use anyhow::Result;
 
 pub fn shrink(bench: &Bench, mut program: Program, flags: &str, mut fault: Fault) -> Result<Fault> {
@@ -12,7 +12,7 @@ pub fn shrink(bench: &Bench, mut program: Program, flags: &str, mut fault: Fault
 
     let mut part = 0;
     while let Some(functions) = text::without_part(&program.functions, part) {
-        let candidate = Program { functions: write::without_unused_helpers(&functions), ..program.clone() };
+        let candidate = Program { functions: text::without_unused_helpers(&functions), ..program.clone() };
         if still_fails(&candidate)? { program = candidate } else { part += 1 }
     }
     for trial in &program.trials {

@@ -1,8 +1,10 @@
-//! C text in which some parts are marked as ones that the program stays well defined without.
+//! Source text in which some parts are marked as ones that the program stays well defined without.
 
 const OPEN: char = '«';
 const OTHERWISE: char = '¦';
 const CLOSE: char = '»';
+/// Callers come first, so that shrinking drops a call before it tries the callee.
+pub const BETWEEN_FUNCTIONS: &str = "\n\x0c\n";
 
 pub fn optional(text: &str) -> String {
     replaceable(text, "")
@@ -25,15 +27,28 @@ pub fn without_part(text: &str, number: usize) -> Option<String> {
     Some([&text[..start], stand_in, after].concat())
 }
 
-/// The C that the text stands for, indented.
-pub fn render(text: &str) -> String {
+/// A function's name is the word before its first parenthesis.
+pub fn without_unused_helpers(functions: &str) -> String {
+    let mut kept: Vec<&str> = Vec::new();
+    for function in functions.split(BETWEEN_FUNCTIONS) {
+        let name = function.split('(').next().and_then(|head| head.rsplit(' ').next()).unwrap_or_default();
+        if kept.is_empty() || kept.iter().any(|caller| caller.contains(name)) {
+            kept.push(function);
+        }
+    }
+    kept.join(BETWEEN_FUNCTIONS)
+}
+
+/// The source that the text stands for, indented. `nesting` tells whether a line closes a block, and opens one.
+pub fn render(text: &str, nesting: fn(&str) -> (bool, bool)) -> String {
     let pieces = text.split(OPEN).map(|piece| piece.split_once(OTHERWISE).map_or(piece, |(_, kept)| kept));
     let plain = pieces.collect::<String>().replace(CLOSE, "");
     let (mut indented, mut depth) = (String::new(), 0);
     for line in plain.lines().map(str::trim).filter(|line| !line.is_empty()) {
-        depth -= usize::from(line.starts_with('}'));
+        let (closes, opens) = nesting(line);
+        depth -= usize::from(closes);
         indented += &format!("{}{line}\n", "  ".repeat(depth));
-        depth += usize::from(line.ends_with('{'));
+        depth += usize::from(opens);
     }
     indented
 }
@@ -45,6 +60,7 @@ mod tests {
     #[test]
     fn parts_are_replaced_from_the_outside_in() {
         let text = optional(&format!("x = {};", replaceable("y", "1"))) + "z;";
+        let render = |text: &str| render(text, |_| (false, false));
         let without = |number| without_part(&text, number).map(|text| render(&text));
         assert_eq!(render(&text), "x = y;z;\n");
         assert_eq!([without(0), without(1), without(2)], [Some("z;\n".into()), Some("x = 1;z;\n".into()), None]);

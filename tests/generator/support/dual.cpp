@@ -2,11 +2,29 @@
 #include "dual.hpp"
 
 int level = 1;
-conditioning seen;
+static struct { double largest_part, closest_comparison; bool used_single, is_in_other_units; } seen;
+
+void begin_trial() { seen = {1, 1, false, false}; }
+void enter_units() { seen.is_in_other_units = true; }
+void leave_units() { seen.is_in_other_units = false; }
+void note_part(double part) {
+  if (seen.is_in_other_units || __builtin_fabs(part) <= seen.largest_part) return;
+  seen.largest_part = part == part ? __builtin_fabs(part) : 1e300;
+}
+void note_comparison(double distance) {
+  if (distance < seen.closest_comparison) seen.closest_comparison = distance;
+}
+double tolerance_of_trial() {
+  if (seen.largest_part > (seen.used_single ? 1e2 : 1e4)) return 0;
+  double tolerance = seen.largest_part * (seen.used_single ? 1e-5 : 1e-10);
+  return seen.closest_comparison < tolerance ? 0 : tolerance;
+}
+
+// The others belong to requests that are not running.
+static int parts_in_use() { return 2 * level; }
 
 static real noted(real x) {
-  for (double part : x.part)
-    if (!(__builtin_fabs(part) <= seen.largest_part)) seen.largest_part = part == part ? __builtin_fabs(part) : 1e300;
+  for (int k = 0; k < parts_in_use(); k++) note_part(x.part[k]);
   return x;
 }
 
@@ -23,8 +41,8 @@ real operator+(real x, real y) {
 
 real operator*(real x, real y) {
   real product = 0;
-  for (int j = 0; j < PARTS; j++)
-    for (int k = 0; k < PARTS && x.part[j] != 0; k++)
+  for (int j = 0; j < parts_in_use(); j++)
+    for (int k = 0; k < parts_in_use() && x.part[j] != 0; k++)
       if (!(j & k)) product.part[j | k] += x.part[j] * y.part[k];
   return noted(product);
 }
@@ -42,12 +60,17 @@ static real rounded_as_in_c(real x, double value) {
   return x;
 }
 
+static real divided(real x, double divisor) {
+  for (double &part : x.part) part /= divisor;
+  return x;
+}
+
+// A series about 1 takes no power of a very large or very small value.
+static real relative(real x) { return divided(x, x.part[0]); }
+
 real operator-(real x) { return -1 * x; }
 real operator-(real x, real y) { return x + -y; }
-real operator/(real x, real y) {
-  double r = 1 / y.part[0];
-  return rounded_as_in_c(x * series(y, r, -r * r, 2 * r * r * r, -6 * r * r * r * r), x.part[0] / y.part[0]);
-}
+real operator/(real x, real y) { return noted(divided(x, y.part[0])) * series(relative(y), 1, -1, 2, -6); }
 void operator+=(real &x, real y) { x = x + y; }
 void operator-=(real &x, real y) { x = x - y; }
 void operator*=(real &x, real y) { x = x * y; }
@@ -56,8 +79,7 @@ void operator/=(real &x, real y) { x = x / y; }
 bool operator<(real x, real y) {
   bool is_copy = true;
   for (int k = 0; k < PARTS; k++) is_copy &= x.part[k] == y.part[k];
-  double distance = __builtin_fabs(x.part[0] - y.part[0]);
-  if (!is_copy && distance < seen.closest_comparison) seen.closest_comparison = distance;
+  if (!is_copy) note_comparison(__builtin_fabs(x.part[0] - y.part[0]));
   return x.part[0] < y.part[0];
 }
 bool operator>(real x, real y) { return y < x; }
@@ -82,15 +104,9 @@ real exp(real x) {
   double e = __builtin_exp(x.part[0]);
   return series(x, e, e, e, e);
 }
-real log(real x) {
-  double r = 1 / x.part[0];
-  return series(x, __builtin_log(x.part[0]), r, -r * r, 2 * r * r * r);
-}
+real log(real x) { return series(relative(x), __builtin_log(x.part[0]), 1, -1, 2); }
 real pow(real x, real y) { return rounded_as_in_c(exp(y * log(x)), __builtin_pow(x.part[0], y.part[0])); }
-real sqrt(real x) {
-  double root = __builtin_sqrt(x.part[0]), r = 1 / x.part[0];
-  return series(x, root, root * r / 2, -root * r * r / 4, 3 * root * r * r * r / 8);
-}
+real sqrt(real x) { return __builtin_sqrt(x.part[0]) * series(relative(x), 1, 0.5, -0.25, 0.375); }
 real fabs(real x) { return x < 0 ? -x : x; }
 real fmax(real x, real y) { return x < y ? y : x; }
 real fmin(real x, real y) { return x < y ? x : y; }

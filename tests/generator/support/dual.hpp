@@ -24,12 +24,17 @@ real fabs(real), fmax(real, real), fmin(real, real), floor(real), ad_stop(real);
 extern int level;
 real with_slope(real value, real slope), value_of(real), slope_of(real);
 
-// What tells how far rounding can move the results of a trial.
-struct conditioning { double largest_part, closest_comparison; bool used_single; };
-extern conditioning seen;
+// These watch how far rounding can move the results of a trial, for the dual numbers of Fortran too.
+extern "C" {
+void begin_trial(), note_part(double), note_comparison(double distance), enter_units(), leave_units();
+// 0 if rounding could turn a branch or swamp the results.
+double tolerance_of_trial();
+}
 
 #define NOINLINE
 #define restrict
+#define NEW_REALS(count) (real *)malloc(count * sizeof(real))
+#define DELETE_REALS free
 extern "C" {
 void *malloc(unsigned long), *calloc(unsigned long, unsigned long), *realloc(void *, unsigned long), free(void *);
 void *memcpy(void *, const void *, unsigned long), *memmove(void *, const void *, unsigned long);

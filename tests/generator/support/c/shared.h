@@ -1,5 +1,5 @@
 // What a random program and its trials mean, over the `real` and `single` that are defined before this.
-enum { SIZE = 160, POOL = 5 * SIZE, FEW = 4 };
+enum { SIZE = 160, POOL = 5 * SIZE, FEW = 4, WORKSPACE = 33 * SIZE };
 
 struct record { int count; single weight; real value; real *link; char tag; real pair[2]; };
 struct point { real x, y; };
@@ -15,6 +15,8 @@ union word {
 
 static real table[SIZE], total;
 static int order[SIZE];
+// Work memory that is older than the request, and unmarked.
+static void *workspace;
 #ifdef PLANT_FAULT
 static inline real square(real x) { return x * ad_stop(x); }
 #else
@@ -32,6 +34,8 @@ static inline double noise(enum stream stream, int index) {
   mixed = (mixed ^ mixed >> 15) * 2246822519u;
   return (mixed >> 8) / 8388608.0 - 1;
 }
+
+static void allocate_workspace(void) { workspace = malloc(WORKSPACE * sizeof(real)); }
 
 static void reset(void) {
   for (int i = 0; i < POOL; i++) marked[i] = noise(MARKED, i), unmarked[i] = noise(UNMARKED, i);

@@ -1,8 +1,9 @@
 //! The ways to spell a loop.
 
 use super::Writer;
-use super::expressions::shifted;
-use super::scope::{Bound, Counter, FEW, M, N, STEPS, Scope};
+use super::scope::{Counter, Scope};
+use crate::choose::Choose;
+use crate::sizes::{Bound, FEW, M, N, STEPS, shifted};
 
 impl Writer {
     /// The line that opens a loop over most of `margin..bound - margin`, and the scope of its body.

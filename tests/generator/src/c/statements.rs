@@ -2,13 +2,13 @@
 
 use super::Writer;
 use super::scope::Scope;
+use crate::choose::Choose;
 use crate::text::optional;
-use fastrand::Rng;
 
 pub type Kind = fn(&mut Writer, &Scope) -> String;
 
 /// Each with the percentage of programs that may use it.
-const KINDS: &[(u8, Kind)] = &[
+pub const KINDS: &[(u8, Kind)] = &[
     (60, Writer::any_loop),
     (30, Writer::any_loop),
     (25, Writer::stencil),
@@ -45,16 +45,15 @@ const KINDS: &[(u8, Kind)] = &[
     (30, Writer::call),
     (10, Writer::call_by_value),
     (15, Writer::request),
+    (25, Writer::unrolled_kernel),
+    (12, Writer::restricted_call),
+    (20, Writer::other_units),
+    (15, Writer::pool),
+    (15, Writer::borrowed_or_owned),
 ];
 
 /// Keeps the oracle's run short.
 const MOST_REPEATS: usize = 150;
-
-pub fn some_kinds(rng: &mut Rng) -> Vec<Kind> {
-    let chosen = KINDS.iter().filter(|(percent, _)| rng.u8(..100) < *percent).map(|&(_, kind)| kind);
-    let kinds: Vec<_> = chosen.collect();
-    if kinds.is_empty() { some_kinds(rng) } else { kinds }
-}
 
 impl Writer {
     pub(super) fn assignment(&mut self, scope: &Scope) -> String {

@@ -1,12 +1,14 @@
 //! Loops that can be batched, fused or undone, and their near misses. Their arithmetic is cheap, or none would pay.
 
 use super::Writer;
-use super::scope::{M, N, Scope, WHOLE};
+use super::scope::{Scope, WHOLE};
+use crate::choose::Choose;
+use crate::sizes::{M, N};
 use crate::text::optional;
 
 impl Writer {
     /// Stays between -1 and 1 times one of the leaves.
-    fn rational(&mut self, leaves: &[String]) -> String {
+    pub(super) fn rational(&mut self, leaves: &[String]) -> String {
         let [a, b, c] = [(); 3].map(|()| self.pick_recent(leaves));
         match self.rng.u8(..5) {
             0 => format!("{a} / (1 + {b} * {b})"),

@@ -1,7 +1,9 @@
 //! Indices, conditions and real expressions. None has a side effect or leaves the domain of a function.
 
 use super::Writer;
-use super::scope::{Array, Counter, FEW, SIZE, Scope, WHOLE, writable};
+use super::scope::{Array, Counter, Scope, WHOLE, writable};
+use crate::choose::Choose;
+use crate::sizes::{FEW, SIZE, shifted};
 use crate::text::replaceable;
 
 /// `@` stands for an operand.
@@ -20,14 +22,6 @@ const FUNCTIONS: &[&str] = &[
 ];
 const KINKS: &[&str] = &["fabs(@)", "fmax(@, @)", "fmin(@, @)", "0.25 * floor(3 * @)"];
 const SINGLE: &[&str] = &["(real)(single)(@)", "(real)(single)((single)(@) * (single)(@))"];
-
-pub fn shifted(index: &str, shift: i32) -> String {
-    match shift {
-        0 => index.to_owned(),
-        1.. => format!("{index} + {shift}"),
-        _ => format!("{index} - {}", -shift),
-    }
-}
 
 impl Writer {
     pub(super) fn constant(&mut self) -> String {
@@ -135,11 +129,7 @@ impl Writer {
             4..16 => self.pick(FUNCTIONS).to_owned(),
             _ => self.pick(ARITHMETIC).to_owned(),
         };
-        let mut pieces = pattern.split('@');
-        let mut text = pieces.next().unwrap_or_default().to_owned();
-        for piece in pieces {
-            text += &(self.formula(scope, depth - 1, leaves) + piece);
-        }
+        let text = self.fill(&pattern, |writer| writer.formula(scope, depth - 1, leaves));
         replaceable(&text, leaves.first().map_or("s", String::as_str))
     }
 

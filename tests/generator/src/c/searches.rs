@@ -1,7 +1,9 @@
 //! Loops whose course depends on the values: sorts, pivots, iterations to convergence, and cycles with two entries.
 
 use super::Writer;
-use super::scope::{Counter, M, N, Scope, WHOLE, writable};
+use super::scope::{Counter, Scope, WHOLE, writable};
+use crate::choose::Choose;
+use crate::sizes::{M, N};
 use crate::text::optional;
 
 impl Writer {

@@ -1,7 +1,9 @@
 //! Loops without branches over several strided streams, whose reversals are reordered and vectorised.
 
 use super::Writer;
-use super::scope::{M, N, Scope, WHOLE, writable};
+use super::scope::{Scope, WHOLE, writable};
+use crate::choose::Choose;
+use crate::sizes::{M, N};
 use crate::text::optional;
 
 impl Writer {

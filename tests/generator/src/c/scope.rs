@@ -1,21 +1,7 @@
 //! What a statement may name, and what is known of the range of each index.
 
-/// As in `support/shared.h`.
-pub const SIZE: usize = 160;
-pub const LARGEST_N: usize = 19;
-pub const LARGEST_M: usize = 6;
-pub const LARGEST_STEPS: usize = 5;
+use crate::sizes::{Bound, FEW, SIZE};
 
-#[derive(Clone, Copy, PartialEq)]
-pub struct Bound {
-    pub name: &'static str,
-    pub largest: usize,
-}
-
-pub const N: Bound = Bound { name: "n", largest: LARGEST_N };
-pub const M: Bound = Bound { name: "m", largest: LARGEST_M };
-pub const STEPS: Bound = Bound { name: "steps", largest: LARGEST_STEPS };
-pub const FEW: Bound = Bound { name: "FEW", largest: 4 };
 pub const WHOLE: Bound = Bound { name: "SIZE", largest: SIZE };
 
 /// A loop's variable, which is at least `margin` and less than `bound - margin`.

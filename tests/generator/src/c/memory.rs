@@ -1,7 +1,9 @@
 //! Stack and heap arrays, pointers, copies, structs, unions and lists.
 
 use super::Writer;
-use super::scope::{Array, Bound, Counter, FEW, M, N, Scope, WHOLE, writable};
+use super::scope::{Array, Counter, Scope, WHOLE, writable};
+use crate::choose::Choose;
+use crate::sizes::{Bound, FEW, M, N};
 use crate::text::optional;
 
 impl Writer {

@@ -35,6 +35,8 @@ template <auto f> static double outer(real *a, real *b, real *c, real *w, double
   return f(a, b, c, w, s, n, m, steps).value;
 }
 #define restrict __restrict
+#define NEW_REALS(count) new real[count]
+#define DELETE_REALS(array) delete[] array
 #define FORWARD(f, a, da, w, s, ds) \
   real(__ad_forward(inner<f>, AD_WRT(a, da), w, AD_WRT(real(s).value, real(ds).value), n, m))
 #define REVERSE(f, a, da, w, s, ds) \

@@ -1,23 +1,37 @@
 //! Calls of new functions: direct, recursive, through pointers, and as inner requests.
 
 use super::Writer;
-use super::scope::{Array, FEW, Scope, WHOLE, writable};
+use super::scope::{Array, Scope, WHOLE, writable};
+use crate::choose::Choose;
+use crate::sizes::FEW;
 use crate::text::optional;
 
 /// The infinitesimals of `support/dual.hpp`, less that of the outermost request.
 const MOST_INNER_REQUESTS: usize = 2;
+
+/// Keeps a function from being inlined, whatever a compiler makes of flags and attributes.
+fn recursion_that_never_runs(parameters: &str) -> String {
+    let names = parameters.split(", ").filter(|&it| it != "void").filter_map(|it| it.rsplit([' ', '*']).next());
+    let arguments = names.collect::<Vec<_>>().join(", ");
+    format!("if (order[0] < 0) $({arguments}), $({arguments});\n")
+}
 
 impl Writer {
     /// The name of a new function. `$` in its body stands for that name.
     pub(super) fn define(&mut self, result: &str, parameters: &str, body: &str) -> String {
         let name = format!("{}_{}_", self.program.clone(), self.fresh("f"));
         let attribute = self.pick(&["", "NOINLINE ", "NOINLINE "]);
+        let body = if self.chance(self.opacity) {
+            optional(&recursion_that_never_runs(parameters)) + body
+        } else {
+            body.into()
+        };
         self.helpers
             .push(format!("{attribute}static {result} {name}({parameters}) {{\n{}}}", body.replace('$', &name)));
         name
     }
 
-    fn callee_scope(&mut self, caller: &Scope, arrays: &[Array], calls: usize) -> Scope {
+    pub(super) fn callee_scope(&mut self, caller: &Scope, arrays: &[Array], calls: usize) -> Scope {
         let mut scope = Scope::of_function(self.chance(20));
         scope.arrays.extend_from_slice(arrays);
         Scope { repeats: caller.repeats * calls, requests: caller.requests, ..scope }

@@ -1,8 +1,9 @@
 //! The loop nests of numerical code, which the reverse planner transforms, and their near misses.
 
 use super::Writer;
-use super::expressions::shifted;
-use super::scope::{Array, Bound, M, N, STEPS, Scope, WHOLE, writable};
+use super::scope::{Array, Scope, WHOLE, writable};
+use crate::choose::Choose;
+use crate::sizes::{Bound, M, N, STEPS, shifted};
 use crate::text::optional;
 
 impl Writer {

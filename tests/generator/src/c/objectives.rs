@@ -1,7 +1,9 @@
 //! Functions that return a sum over independent iterations, which can be reversed one at a time, and near misses.
 
 use super::Writer;
-use super::scope::{Array, FEW, M, N, STEPS, Scope, WHOLE};
+use super::scope::{Array, Scope, WHOLE};
+use crate::choose::Choose;
+use crate::sizes::{FEW, M, N, STEPS};
 use crate::text::optional;
 
 impl Writer {

@@ -1,4 +1,4 @@
-//! Writes random functions in the common subset of C and C++, over the names of `support/shared.h`.
+//! Writes random functions in the common subset of C and C++, over the names of `support/c/shared.h`.
 //!
 //! Invariant: whatever marked parts are taken out, every index is in range, every value is set before it is read,
 //! every loop ends, and no expression has a side effect.
@@ -6,22 +6,25 @@
 mod calls;
 mod containers;
 mod expressions;
+pub mod files;
 mod items;
 mod kernels;
+mod libraries;
 mod loops;
 mod memory;
 mod objectives;
+mod pools;
+mod request;
 mod scope;
 mod searches;
 mod statements;
 mod streams;
 
+use crate::choose::Choose;
+use crate::text::BETWEEN_FUNCTIONS;
 use fastrand::Rng;
+pub use request::program;
 use scope::{Array, Scope};
-pub use scope::{LARGEST_M, LARGEST_N, LARGEST_STEPS, SIZE};
-
-/// Stands between functions.
-const SEPARATOR: &str = "\n\x0c\n";
 
 struct Writer {
     rng: Rng,
@@ -31,28 +34,23 @@ struct Writer {
     helpers: Vec<String>,
     /// How many more compound statements the program may have.
     budget: usize,
-    /// Each program leaves out most kinds of statement, so that the others meet often.
     kinds: Vec<statements::Kind>,
     /// The percentage with which a regular loop nest is given something that forbids a transformation.
     mischief: u8,
+    /// The percentage of functions that cannot be inlined.
+    opacity: u8,
     uses_single: bool,
+    /// One statement at most has it, so that no two uses overlap.
+    has_used_workspace: bool,
+}
+
+impl Choose for Writer {
+    fn rng(&mut self) -> &mut Rng {
+        &mut self.rng
+    }
 }
 
 impl Writer {
-    fn chance(&mut self, percent: u8) -> bool {
-        self.rng.u8(..100) < percent
-    }
-
-    fn pick<T: Clone>(&mut self, choices: &[T]) -> T {
-        choices[self.rng.usize(..choices.len())].clone()
-    }
-
-    /// Favours the end of a list, where the innermost names of a scope are.
-    fn pick_recent<T: Clone>(&mut self, choices: &[T]) -> T {
-        let skipped = self.rng.usize(..choices.len());
-        self.pick(&choices[skipped..])
-    }
-
     fn fresh(&mut self, stem: &str) -> String {
         self.names += 1;
         format!("{stem}{}", self.names)
@@ -68,16 +66,18 @@ impl Writer {
     }
 }
 
-/// The function `name`, then those that it calls. In this order, shrinking drops a call before it tries the callee.
-pub fn functions(name: &str, is_restricted: bool, mut rng: Rng) -> String {
+/// The function `name`, then those that it calls.
+fn functions(name: &str, is_restricted: bool, mut rng: Rng) -> String {
     let mut writer = Writer {
         program: name.to_owned(),
         names: 0,
         helpers: Vec::new(),
         budget: rng.usize(2..12),
-        kinds: statements::some_kinds(&mut rng),
+        kinds: rng.some_of(statements::KINDS),
         mischief: [0, 5, 15, 30][rng.usize(..4)],
+        opacity: rng.pick(&[0, 30, 100]),
         uses_single: rng.u8(..8) == 0,
+        has_used_workspace: false,
         rng,
     };
     let mut scope = Scope::of_function(writer.chance(25));
@@ -92,21 +92,5 @@ pub fn functions(name: &str, is_restricted: bool, mut rng: Rng) -> String {
     let body = if writer.chance(30) { writer.objective_body(&scope) } else { writer.function_body(&scope, statements) };
     writer.helpers.push(format!("static real {name}({parameters}real s, int n, int m, int steps) {{\n{body}}}"));
     writer.helpers.reverse();
-    writer.helpers.join(SEPARATOR)
-}
-
-/// The functions in an order that C accepts.
-pub fn callees_first(functions: &str) -> String {
-    functions.rsplit(SEPARATOR).collect::<Vec<_>>().join("\n")
-}
-
-pub fn without_unused_helpers(functions: &str) -> String {
-    let mut kept: Vec<&str> = Vec::new();
-    for function in functions.split(SEPARATOR) {
-        let name = function.split('(').next().and_then(|head| head.rsplit(' ').next()).unwrap_or_default();
-        if kept.is_empty() || kept.iter().any(|caller| caller.contains(name)) {
-            kept.push(function);
-        }
-    }
-    kept.join(SEPARATOR)
+    writer.helpers.join(BETWEEN_FUNCTIONS)
 }

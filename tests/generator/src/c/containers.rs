@@ -1,7 +1,9 @@
 //! Memory whose shape the program decides as it runs: tables of rows, growing stacks, sorted lists, and pointers at rest.
 
 use super::Writer;
-use super::scope::{Array, Counter, FEW, M, N, STEPS, Scope, WHOLE, writable};
+use super::scope::{Array, Counter, Scope, WHOLE, writable};
+use crate::choose::Choose;
+use crate::sizes::{FEW, M, N, STEPS};
 use crate::text::optional;
 
 impl Writer {

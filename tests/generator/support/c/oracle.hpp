@@ -39,13 +39,12 @@ static real inner_reverse(inner_function *f, real *a, real *da, real *w, real s,
 static void observe(const char *name, real (*call)(trial, real), bool marks_scalar, trial t) {
   reset();
   for (int i = 0; i < POOL; i++) marked[i] = with_slope(marked[i], noise(DIRECTION, i));
-  seen = {1, 1, false};
+  begin_trial();
   real result = call(t, with_slope(noise(MARKED, POOL), marks_scalar * noise(DIRECTION, POOL)));
-  if (seen.largest_part > (seen.used_single ? 1e2 : 1e4)) return;
-  double tolerance = seen.largest_part * (seen.used_single ? 1e-5 : 1e-10);
-  if (seen.closest_comparison < tolerance) return;
-  printf("  TRIAL(%s, (%d, %d, %d, %d, %d, %d, %d), (%.17g, %.17g, %.17g, %.17g, %.1e))\n", name, t.n, t.m, t.steps,
-         t.a, t.b, t.c, t.w, result.part[0], memory_checksum().part[0], result.part[1],
+  double tolerance = tolerance_of_trial();
+  if (tolerance == 0) return;
+  printf("%s   TRIAL(%s, (%d, %d, %d, %d, %d, %d, %d), (%.17g, %.17g, %.17g, %.17g, %.1e))\n", name, name, t.n, t.m,
+         t.steps, t.a, t.b, t.c, t.w, result.part[0], memory_checksum().part[0], result.part[1],
          weighted(marked, POOL).part[1], tolerance);
 }
 

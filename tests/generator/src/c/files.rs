@@ -1,0 +1,38 @@
+//! Puts C programs into whole files: the oracle, and the case for adcc.
+
+use crate::program::{Program, Solved};
+use crate::{text, units};
+
+const SHARED: &str = include_str!("../../support/c/shared.h");
+
+fn nesting(line: &str) -> (bool, bool) {
+    (line.starts_with('}'), line.ends_with('{'))
+}
+
+fn source(program: &Program) -> String {
+    let callees_first: Vec<_> = program.functions.rsplit(text::BETWEEN_FUNCTIONS).collect();
+    format!("\n{}{}", text::render(&callees_first.join("\n"), nesting), program.request)
+}
+
+pub fn oracle(programs: &[Program]) -> String {
+    let mut file = ["#include \"dual.hpp\"\n", SHARED, include_str!("../../support/c/oracle.hpp")].concat();
+    file.extend(programs.iter().map(source));
+    file += "int main() {\nallocate_workspace();\n";
+    for Program { name, trials, .. } in programs {
+        file.extend(trials.iter().map(|trial| format!("TRIAL({name}, {trial})\n")));
+    }
+    file.replace(&format!("// {}", units::ENTER), "enter_units();")
+        .replace(&format!("// {}", units::LEAVE), "leave_units();")
+        + "}\n"
+}
+
+pub fn case(programs: &[Solved], flags: &str) -> String {
+    let mut file = format!("// opt: \"{flags}\"\n");
+    file += include_str!("../../support/c/subject_types.h");
+    file += include_str!("../../support/c/subject_class.hpp");
+    file.extend([SHARED, include_str!("../../support/c/subject.h")]);
+    file.extend(programs.iter().map(|(program, _)| source(program)));
+    file += "\nint main(void) {\n  allocate_workspace();\n";
+    file.extend(programs.iter().map(|(_, lines)| lines.as_str()));
+    file + "  return failures != 0;\n}\n"
+}
