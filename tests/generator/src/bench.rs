@@ -2,7 +2,7 @@
 
 use crate::program::{Language, Program, Solved};
 use crate::{c, fortran};
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, bail};
 use std::cell::Cell;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -31,10 +31,13 @@ pub struct Fault {
     pub case: String,
 }
 
+/// A program, the flags with which it failed, and how.
+pub type Found = (Program, String, Fault);
+
 pub struct Outcome {
     /// The programs with at least one trial that rounding could not spoil. No other is compiled with adcc.
     pub judged: usize,
-    pub faults: Vec<(Program, String, Fault)>,
+    pub faults: Vec<Found>,
 }
 
 pub struct Bench {
@@ -77,14 +80,18 @@ impl Bench {
         bench.write("dual.hpp", include_str!("../support/dual.hpp"))?;
         bench.write("dual.cpp", include_str!("../support/dual.cpp"))?;
         bench.write("duals.f90", include_str!("../support/fortran/duals.f90"))?;
-        bench.run_oracle_step("g++", "-O1 -c dual.cpp")?;
+        // Neither Fortran compiler reads the other's module files, which have the same names.
+        for compiler in ["flang", "gfortran"] {
+            std::fs::create_dir(bench.folder.path().join(compiler))?;
+        }
+        bench.compile_support("g++", "-O1 dual.cpp")?;
         Ok(bench)
     }
 
     /// The programs are all in one language.
     pub fn check(&self, programs: &[Program], variants: &[impl AsRef<str>]) -> Result<Outcome> {
-        let solved = self.solve(programs)?;
         let mut faults = Vec::new();
+        let solved = self.solve(programs, &mut faults)?;
         for flags in variants.iter().map(AsRef::as_ref) {
             faults.extend(self.find_faults(&solved, flags)?);
         }
@@ -92,7 +99,7 @@ impl Bench {
     }
 
     /// Programs share a file to save time. Halving a file that fails shows whose fault it was.
-    fn find_faults(&self, programs: &[Solved], flags: &str) -> Result<Vec<(Program, String, Fault)>> {
+    fn find_faults(&self, programs: &[Solved], flags: &str) -> Result<Vec<Found>> {
         let Some(shared_fault) = self.try_together(programs, flags)? else { return Ok(Vec::new()) };
         let mut faults = Vec::new();
         for half in programs.chunks(programs.len().div_ceil(2)).filter(|_| programs.len() > 1) {
@@ -104,26 +111,42 @@ impl Bench {
         Ok(faults)
     }
 
-    fn build_oracle(&self, programs: &[Program]) -> Result<String> {
-        if programs.iter().all(|program| program.language == Language::C) {
-            self.write("oracle.cpp", &c::files::oracle(programs))?;
-            return self.run_oracle_step("clang++-22", "-w -fno-exceptions oracle.cpp dual.o -nostdlib++ -o oracle");
-        }
-        if !self.folder.path().join("duals.o").exists() {
-            self.run_oracle_step("gfortran", "-cpp -ffree-line-length-none -c duals.f90")?;
-        }
-        self.write("oracle.f90", &fortran::files::oracle(programs))?;
-        // Each compiler reads only its own module files, and they have the same names.
-        std::fs::create_dir_all(self.folder.path().join("modules"))?;
-        self.run_oracle_step(
-            "gfortran",
-            "-w -fcheck=bounds -ffree-line-length-none -Jmodules oracle.f90 duals.o dual.o -o oracle",
-        )
+    /// What the oracle printed. If it fails, that is a fault of the generator's or of the oracle's compiler.
+    fn ask_oracle(&self, programs: &[Program]) -> Result<Result<String, Fault>> {
+        let (case, file, compiler, flags) = if programs.iter().all(|program| program.language == Language::C) {
+            (c::files::oracle(programs), "oracle.cpp", "clang++-22", "-fno-exceptions -nostdlib++")
+        } else {
+            if !self.folder.path().join("duals.o").exists() {
+                self.compile_support("gfortran", "-cpp -ffree-line-length-none duals.f90")?;
+            }
+            (
+                fortran::files::oracle(programs),
+                "oracle.f90",
+                "gfortran",
+                "-Jgfortran -fcheck=bounds -ffree-line-length-none duals.o",
+            )
+        };
+        self.write(file, &case)?;
+        let truth = match self.run(compiler.as_ref(), &format!("-w {file} dual.o {flags} -o oracle"))? {
+            Ok(_) => self.run("./oracle".as_ref(), "")?,
+            failure => failure,
+        };
+        Ok(truth.map_err(|output| Fault { symptom: "the oracle failed".to_owned(), output, case }))
     }
 
-    fn solve<'a>(&self, programs: &'a [Program]) -> Result<Vec<Solved<'a>>> {
-        self.build_oracle(programs)?;
-        let truth = self.run_oracle_step("./oracle", "")?;
+    fn solve<'a>(&self, programs: &'a [Program], faults: &mut Vec<Found>) -> Result<Vec<Solved<'a>>> {
+        let truth = match (self.ask_oracle(programs)?, programs) {
+            (Ok(truth), _) => truth,
+            (Err(fault), [program]) => {
+                faults.push((program.clone(), String::new(), fault));
+                return Ok(Vec::new());
+            }
+            (Err(fault), []) => bail!("the oracle failed: {}", fault.output),
+            (Err(_), _) => {
+                let (first, second) = programs.split_at(programs.len() / 2);
+                return Ok([self.solve(first, faults)?, self.solve(second, faults)?].concat());
+            }
+        };
         let solution = |program: &'a Program| {
             let start = format!("{} ", program.name);
             (program, truth.split_inclusive('\n').filter_map(|line| line.strip_prefix(&start)).collect::<String>())
@@ -139,7 +162,8 @@ impl Bench {
         };
         let file = format!("subject.{}", language.extension());
         self.write(&file, &case)?;
-        let report = match self.run(&compiler, &format!("{flags} -w {file} -o program"))? {
+        let modules = if language == Language::Fortran { "-module-dir flang" } else { "" };
+        let report = match self.run(&compiler, &format!("{flags} {modules} -w {file} -o program"))? {
             Ok(report) => report,
             Err(output) => return Ok(Some(Fault { symptom: symptom_of_compile(&output), output, case })),
         };
@@ -169,8 +193,8 @@ impl Bench {
         Ok(if done.status.success() { Ok(output) } else { Err(format!("{output}{}", done.status)) })
     }
 
-    fn run_oracle_step(&self, program: &str, arguments: &str) -> Result<String> {
-        let step = self.run(program.as_ref(), arguments)?;
-        step.map_err(|output| anyhow!("the oracle failed, which is a fault of the generator: {output}"))
+    fn compile_support(&self, compiler: &str, arguments: &str) -> Result<()> {
+        let step = self.run(compiler.as_ref(), &format!("-c {arguments}"))?;
+        step.map(drop).map_err(|output| anyhow!("cannot compile the oracle's numbers: {output}"))
     }
 }

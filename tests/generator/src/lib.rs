@@ -11,6 +11,6 @@ mod text;
 mod units;
 mod unrolled;
 
-pub use bench::{Bench, Fault, Outcome, TRANSFORMATIONS};
+pub use bench::{Bench, Fault, Found, Outcome, TRANSFORMATIONS};
 pub use program::{Language, Program};
 pub use shrink::shrink;

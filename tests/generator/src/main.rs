@@ -1,6 +1,6 @@
 //! The long run.
 
-use adcc_generator::{Bench, Fault, Language, Program, TRANSFORMATIONS, shrink};
+use adcc_generator::{Bench, Found, Language, TRANSFORMATIONS, shrink};
 use anyhow::Result;
 use clap::Parser;
 use std::collections::HashSet;
@@ -62,12 +62,7 @@ struct Failures {
 }
 
 impl Failures {
-    fn keep(
-        &mut self,
-        options: &Options,
-        bench: &Bench,
-        (program, flags, mut fault): (Program, String, Fault),
-    ) -> Result<()> {
+    fn keep(&mut self, options: &Options, bench: &Bench, (program, flags, mut fault): Found) -> Result<()> {
         println!("{} {flags}: {}", program.name, fault.symptom);
         if !self.programs.insert(program.name.clone()) {
             return Ok(());

@@ -3,7 +3,7 @@
 use super::Writer;
 use super::scope::{Array, Scope};
 use crate::choose::Choose;
-use crate::sizes::{Bound, FEW, M, N, OFTEN_NONE};
+use crate::sizes::{Bound, FEW, M, MANY, N, OFTEN_NONE};
 use crate::text::replaceable;
 
 /// `@` stands for an operand.
@@ -99,6 +99,8 @@ impl Writer {
         let (other, choice, shift) =
             (self.pick(&[M, M, FEW, OFTEN_NONE]), self.rng.u8(..8), self.pick(&["1", "-1", "m"]));
         let (pattern, shapes) = match (shape, choice) {
+            // No array could hold a matrix with so many rows.
+            ([MANY], _) => (format!("cshift(@, {shift})"), vec![shape.to_vec()]),
             ([], 0) => ("0.125d0 * sum(@)".to_owned(), vec![self.matrix_shape()]),
             ([], 1 | 2) => {
                 let extent = self.extent();
