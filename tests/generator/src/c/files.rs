@@ -32,7 +32,8 @@ pub fn case(programs: &[Solved], flags: &str) -> String {
     file += include_str!("../../support/c/subject_class.hpp");
     file.extend([SHARED, include_str!("../../support/c/subject.h")]);
     file.extend(programs.iter().map(|(program, _)| source(program)));
-    file += "\nint main(void) {\n  allocate_workspace();\n";
+    // Optimising its hundreds of calls would take a tenth of the time.
+    file += "\n__attribute__((optnone)) int main(void) {\n  allocate_workspace();\n";
     file.extend(programs.iter().map(|(_, lines)| lines.as_str()));
     file + "  return failures != 0;\n}\n"
 }
