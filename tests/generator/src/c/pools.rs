@@ -18,23 +18,26 @@ struct Pool {
 }
 
 impl Writer {
-    /// Declares the arrays in `block`, in any order and with gaps that move them off every boundary.
-    fn carve(&mut self, block: &str, pool: &Pool) -> String {
-        let (count, [one, other]) = (&pool.count, &pool.reals);
-        let mut parts = [("real ", one), ("real ", other), ("int ", &pool.indices), ("real *", &pool.pointers)];
-        self.rng.shuffle(&mut parts);
-        let (mut text, mut end) = (String::new(), block.to_owned());
-        for (element, name) in parts {
-            text += &format!("{element}*{name} = ({element}*)({end}) + {};\n", self.pick(&["0", "1", "3", "m"]));
+    /// A block with these arrays in it, at gaps that move them off every boundary, and the statement that frees it.
+    /// The block is new, or it is the unmarked work memory that was allocated before the request.
+    fn carve(&mut self, count: &str, parts: &[(&str, &String)]) -> [String; 2] {
+        let (block, size) = (self.fresh("block"), format!("{} * ({count} + 8) * sizeof(real)", parts.len()));
+        let (origin, release) = if self.chance(30) && !std::mem::replace(&mut self.has_used_workspace, true) {
+            ("workspace".to_owned(), String::new())
+        } else {
+            (self.pick(&[format!("malloc({size})"), format!("calloc(1, {size})")]), format!("free({block});\n"))
+        };
+        let (mut text, mut end) = (format!("void *{block} = {origin};\n"), block);
+        for &(element, name) in parts {
             // What follows the integers must be aligned for a real.
-            let length = if *name == pool.indices {
-                format!("{count} + ({name} + {count} - (int *){block}) % 2")
-            } else {
-                count.clone()
+            let (gap, length) = match element {
+                "int " => (self.pick(&["0", "2"]), format!("({count} + 1) / 2 * 2")),
+                _ => (self.pick(&["0", "1", "3", "m"]), count.to_owned()),
             };
+            text += &format!("{element}*{name} = ({element}*)({end}) + {gap};\n");
             end = format!("{name} + {length}");
         }
-        text
+        [text, release]
     }
 
     /// A loop over the pool that changes `target`, mostly an element at a time.
@@ -78,23 +81,24 @@ impl Writer {
         text + &format!("{each} {sum} += 0.002 * (k % 5) * (*{pointers}[k] + {other}[k]);\n")
     }
 
-    /// The block is new, or it is the unmarked work memory that was allocated before the request.
+    /// The arrays share one block, or two, between which a compiler knows that nothing overlaps.
     pub(super) fn pool(&mut self, scope: &Scope) -> String {
         if scope.repeats > MOST_REPEATS_OF_POOL {
             return self.borrowed_or_owned(scope);
         }
-        let [block, count, one, other, indices, pointers] =
-            ["block", "count", "u", "v", "indices", "pointers"].map(|stem| self.fresh(stem));
-        let size = format!("(4 * {count} + 32) * sizeof(real)");
-        let (origin, release) = if self.chance(40) && !std::mem::replace(&mut self.has_used_workspace, true) {
-            ("workspace".to_owned(), String::new())
-        } else {
-            (self.pick(&[format!("malloc({size})"), format!("calloc(1, {size})")]), format!("free({block});\n"))
-        };
-        let start = format!("int {count} = {};\nchar *{block} = (char *){origin};\n", LONG.name);
-        let pool = Pool { count, reals: [one, other], indices, pointers };
-        let (arrays, work) = (self.carve(&block, &pool), self.work_in_pool(&scope.without_exits(), &pool));
-        format!("{{\n{start}{arrays}{work}{release}}}\n")
+        let [count, one, other, indices, pointers] =
+            ["count", "u", "v", "indices", "pointers"].map(|stem| self.fresh(stem));
+        let mut parts = [("real *", &pointers), ("real ", &other), ("int ", &indices), ("real ", &one)];
+        let in_one_block = self.pick(&[2, 2, 4]);
+        let (mut arrays, mut releases) = (format!("int {count} = {};\n", LONG.name), String::new());
+        for parts in parts.chunks_mut(in_one_block) {
+            self.rng.shuffle(parts);
+            let [declarations, release] = self.carve(&count, parts);
+            arrays += &declarations;
+            releases += &release;
+        }
+        let work = self.work_in_pool(&scope.without_exits(), &Pool { count, reals: [one, other], indices, pointers });
+        format!("{{\n{arrays}{work}{releases}}}\n")
     }
 
     /// An array, often of no elements, that is allocated and freed unless the caller's will do.
