@@ -1,7 +1,7 @@
 //! The long run.
 
-use adcc_generator::{Bench, Found, Language, TRANSFORMATIONS, shrink};
-use anyhow::Result;
+use adcc_generator::{Bench, Found, Language, Program, TRANSFORMATIONS, shrink};
+use anyhow::{Result, ensure};
 use clap::Parser;
 use std::collections::HashSet;
 use std::path::PathBuf;
@@ -29,6 +29,9 @@ struct Options {
     /// Give each program one set of flags in turn, in place of all
     #[arg(long)]
     rotate: bool,
+    /// Skip the programs of more lines than this, which take most of the time
+    #[arg(long, value_parser = clap::value_parser!(u64).range(30..))]
+    most_lines: Option<u64>,
     /// Leave every failing case as it is
     #[arg(long)]
     no_shrink: bool,
@@ -89,13 +92,16 @@ fn main() -> Result<ExitCode> {
         if count == 0 {
             break;
         }
-        let programs: Vec<_> = seeds.by_ref().take(count).map(|seed| language.program(seed)).collect();
+        let is_short = |program: &Program| options.most_lines.is_none_or(|most| program.lines() as u64 <= most);
+        let programs: Vec<_> = seeds.by_ref().map(|seed| language.program(seed)).filter(is_short).take(count).collect();
         let outcome = bench.check(&programs, sets)?;
         judged += outcome.judged;
         in_fortran += if is_fortran { outcome.judged } else { 0 };
+        let is_oracle_broken = outcome.judged == 0 && !outcome.faults.is_empty();
         for found in outcome.faults {
             failures.keep(&options, &bench, found)?;
         }
+        ensure!(!is_oracle_broken, "the oracle fails, so nothing can be judged");
         let counts = bench.reached.iter().zip(TRANSFORMATIONS).map(|(count, what)| format!("{} {what}", count.get()));
         let (last, failed, reached) = (seeds.start - 1, failures.programs.len(), counts.collect::<Vec<_>>().join(", "));
         println!(

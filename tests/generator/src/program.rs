@@ -22,6 +22,12 @@ pub struct Program {
 /// A program, and the lines that compare its trials with the truth.
 pub(crate) type Solved<'a> = (&'a Program, String);
 
+impl Program {
+    pub fn lines(&self) -> usize {
+        self.functions.lines().count()
+    }
+}
+
 impl Language {
     pub fn program(self, seed: u64) -> Program {
         match self {
