@@ -22,6 +22,7 @@ pub const TRANSFORMATIONS: [&str; 8] = [
 
 /// A hang is measured in processor time, which a busy machine does not stretch. The clock ends one that sleeps.
 const LIMITS: [&str; 4] = ["--cpu=90", "--core=0", "timeout", "1200"];
+const AT_COMPILE_TIME: &str = "compile: ";
 
 pub struct Fault {
     /// What went wrong, in words that do not change as the program shrinks.
@@ -53,7 +54,7 @@ fn error_message(output: &str) -> Option<String> {
 }
 
 fn symptom_of_compile(output: &str) -> String {
-    format!("compile: {}", error_message(output).as_deref().unwrap_or("no message"))
+    format!("{AT_COMPILE_TIME}{}", error_message(output).as_deref().unwrap_or("no message"))
 }
 
 fn symptom_of_run(output: &str) -> String {
@@ -98,15 +99,23 @@ impl Bench {
         Ok(Outcome { judged: solved.len(), faults })
     }
 
-    /// Programs share a file to save time. Halving a file that fails shows whose fault it was.
+    /// Programs share a file to save time. Compiled alone, each suspect shows whether the fault was its own.
     fn find_faults(&self, programs: &[Solved], flags: &str) -> Result<Vec<Found>> {
         let Some(shared_fault) = self.try_together(programs, flags)? else { return Ok(Vec::new()) };
+        let mut suspects = Vec::new();
+        if programs.len() > 1 && shared_fault.symptom.starts_with(AT_COMPILE_TIME) {
+            suspects.extend(programs.chunks(programs.len().div_ceil(2)));
+        } else if programs.len() > 1 {
+            for one in programs.chunks(1) {
+                suspects.extend(self.failure_of_run(&one[0].0.name)?.map(|_| one));
+            }
+        }
         let mut faults = Vec::new();
-        for half in programs.chunks(programs.len().div_ceil(2)).filter(|_| programs.len() > 1) {
-            faults.extend(self.find_faults(half, flags)?);
+        for suspect in &suspects {
+            faults.extend(self.find_faults(suspect, flags)?);
         }
         if faults.is_empty() {
-            faults.push((programs[0].0.clone(), flags.to_owned(), shared_fault));
+            faults.push((suspects.first().unwrap_or(&programs)[0].0.clone(), flags.to_owned(), shared_fault));
         }
         Ok(faults)
     }
@@ -170,11 +179,15 @@ impl Bench {
         for (count, words) in self.reached.iter().zip(TRANSFORMATIONS) {
             count.set(count.get() + report.matches(words).count());
         }
-        let failure = match self.run("./program".as_ref(), "")? {
+        Ok(self.failure_of_run("")?.map(|output| Fault { symptom: symptom_of_run(&output), output, case }))
+    }
+
+    /// Runs the trials of the program with this name in the last file, or all of them.
+    fn failure_of_run(&self, name: &str) -> Result<Option<String>> {
+        Ok(match self.run("./program".as_ref(), name)? {
             Ok(output) => Some(output).filter(|output| !output.lines().all(is_about_budget)),
             Err(output) => Some(output),
-        };
-        Ok(failure.map(|output| Fault { symptom: symptom_of_run(&output), output, case }))
+        })
     }
 
     fn write(&self, name: &str, text: &str) -> Result<()> {

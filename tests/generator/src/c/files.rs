@@ -33,7 +33,9 @@ pub fn case(programs: &[Solved], flags: &str) -> String {
     file.extend([SHARED, include_str!("../../support/c/subject.h")]);
     file.extend(programs.iter().map(|(program, _)| source(program)));
     // Optimising its hundreds of calls would take a tenth of the time.
-    file += "\n__attribute__((optnone)) int main(void) {\n  allocate_workspace();\n";
-    file.extend(programs.iter().map(|(_, lines)| lines.as_str()));
+    file += "\n__attribute__((optnone)) int main(int argc, char **argv) {\n  allocate_workspace();\n";
+    for (Program { name, .. }, lines) in programs {
+        file += &format!("  if (argc == 1 || !strcmp(argv[1], \"{name}\")) {{\n{lines}  }}\n");
+    }
     file + "  return failures != 0;\n}\n"
 }

@@ -120,7 +120,8 @@ impl Writer {
         [fill, start, self.compound(&inner), self.block(&inner), end.to_owned(), self.reduction(scope, &one)].concat()
     }
 
-    /// An array of a derived type, whose components are strided arrays.
+    /// An array of a derived type, whose components are strided arrays. It is given no `cshift`, which flang 22
+    /// itself compiles wrongly at `-O2`.
     pub(super) fn cells(&mut self, scope: &Scope) -> String {
         let (extent, i) = (self.extent(), self.integer());
         let (count, each) = (extent.name, scope.in_loop(&i, extent));
@@ -130,9 +131,11 @@ impl Writer {
         let components = [format!("{cells}%value"), format!("{cells}%pair(2)")];
         let (target, source) = (self.pick(&components), self.pick(&components));
         text += &optional(&format!("{target} = {source} * {}\n", self.damped(scope, &[extent])));
-        text += &optional(
-            &self.pick(&[format!("{cells}(2:) = {cells}(:{count} - 1)\n"), format!("{cells} = cshift({cells}, 1)\n")]),
-        );
+        text +=
+            &optional(&self.pick(&[
+                format!("{cells}(2:) = {cells}(:{count} - 1)\n"),
+                format!("{cells} = {cells}({count}:1:-1)\n"),
+            ]));
         let (head, inner) = self.open_loop(scope, extent);
         let cell = format!("{cells}({})", inner.counters[scope.counters.len()].name);
         let pair = format!("{cell}%pair(1 + mod({cell}%tag, 2))");

@@ -43,7 +43,7 @@ static void observe(const char *name, real (*call)(trial, real), bool marks_scal
   real result = call(t, with_slope(noise(MARKED, POOL), marks_scalar * noise(DIRECTION, POOL)));
   double tolerance = tolerance_of_trial();
   if (tolerance == 0) return;
-  printf("%s   TRIAL(%s, (%d, %d, %d, %d, %d, %d, %d), (%.17g, %.17g, %.17g, %.17g, %.1e))\n", name, name, t.n, t.m,
+  printf("%s     TRIAL(%s, (%d, %d, %d, %d, %d, %d, %d), (%.17g, %.17g, %.17g, %.17g, %.1e))\n", name, name, t.n, t.m,
          t.steps, t.a, t.b, t.c, t.w, result.part[0], memory_checksum().part[0], result.part[1],
          weighted(marked, POOL).part[1], tolerance);
 }

@@ -13,6 +13,9 @@ contains
     external :: request
     integer, intent(in) :: trial_n, trial_m, trial_steps
     real(8), intent(in) :: value, memory, slope, memory_slope, tolerance
+    character(32) :: wanted
+    call get_command_argument(1, wanted)
+    if (wanted /= '' .and. wanted /= name) return
     n = trial_n
     m = trial_m
     steps = trial_steps
