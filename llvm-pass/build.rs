@@ -34,15 +34,16 @@ fn main() {
         output_of(command.arg("-o").arg(out.join(unit).with_extension("bc")));
     };
     let folders = [
-        ("", OPTIMISED, "checker context journal lock polygamma pool quiet rehearsal replay shadows team windows"),
-        ("jacobians/", OPTIMISED, "index_sets"),
+        ("", OPTIMISED, "context journal lock polygamma pool quiet rehearsal replay shadows team undone windows"),
+        ("jacobians/", OPTIMISED, "index_sets watch"),
         ("models/", AS_WRITTEN, "arguments complex fortran_intrinsics fortran_memory implicit libc libstdcxx openmp"),
         ("offload/", "-O1 -fno-inline", "device_library offload"),
     ];
     for (folder, flags, units) in folders {
         units.split(' ').for_each(|unit| compile(&format!("{folder}{unit}"), unit, flags));
     }
-    for (unit, real) in ["dense", "sparse"].into_iter().flat_map(|unit| [(unit, "float"), (unit, "double")]) {
+    for (unit, real) in ["checker", "dense", "sparse"].into_iter().flat_map(|unit| [(unit, "float"), (unit, "double")])
+    {
         compile(&format!("jacobians/{unit}"), &format!("{unit}_{real}"), &format!("{OPTIMISED} -DREAL={real}"));
     }
     compile("polygamma", "polygamma_quad", &format!("{OPTIMISED} -DQUAD"));

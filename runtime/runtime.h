@@ -25,8 +25,9 @@ struct context {
   struct team *team;
   void (*end_team)(struct context *);
   int lock, map_lock; /* of the lists, and of the map */
+  struct undone *undone;
 };
-_Static_assert(sizeof(struct context) == 18 * 8, "the engine reserves 18 words");
+_Static_assert(sizeof(struct context) == 19 * 8, "the engine reserves 19 words");
 
 /* The map keeps several things about an address apart. Forward mode uses VALUES for pointers too. */
 enum plane { VALUES, LINKS, PARTS, PART_MASKS, POOLED };

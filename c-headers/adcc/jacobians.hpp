@@ -194,6 +194,7 @@ template <int Kind, class... A> struct matrix_request {
   }
   template <class D, class V> __AD_LAYER static double make(D &place, V direction, long length, A &...a) {
     long n = count(__AD_READS, a...), m = Kind == __AD_JACOBIAN ? count(__AD_WRITES, a...) : n;
+    if (n < 0 || m < 0) n = m = 0; // the request stops the program
     destination<D> results(place, m, Kind == __AD_JACOBIAN || Kind == __AD_HESSIAN ? n : 1);
     double value = 0;
     __ad_wide(&call, Kind, 0, &value, __AD_PLACE(results.start), results.start, results.room, __AD_PLACE(direction),

@@ -28,6 +28,11 @@ impl UnitId {
         format!("{local}.adcc.{:016x}", self.0)
     }
 
+    /// A symbol that the unit's object defines, and no other does.
+    pub fn witness_symbol(self) -> String {
+        self.alias_of("this.file")
+    }
+
     /// A symbol that the unit's object defines if it has deferred entries.
     pub fn requests_symbol(self) -> String {
         self.alias_of("requests")
@@ -38,8 +43,12 @@ impl Record<'_> {
     pub fn encode(&self) -> (UnitId, Vec<u8>) {
         let mut manifest = String::new();
         manifest.extend(self.settings.words().map(|word| format!("setting {word}\n")));
-        manifest.extend(self.outcome.deferred.iter().map(|entry| format!("deferred {entry}\n")));
-        manifest.extend(self.outcome.provisional.iter().map(|entry| format!("provisional {entry}\n")));
+        let Outcome { deferred, provisional, tentative, assumed, .. } = &self.outcome;
+        for (key, names) in
+            [("deferred", deferred), ("provisional", provisional), ("tentative", tentative), ("assumed", assumed)]
+        {
+            manifest.extend(names.iter().map(|name| format!("{key} {name}\n")));
+        }
         let body = [manifest.as_bytes(), b"\0", self.bitcode].concat();
         let (length, checksum) = (body.len() as u64, xxh3_64(&body));
         let parts: [&[u8]; _] = [MAGIC, &VERSION.to_le_bytes(), &length.to_le_bytes(), &checksum.to_le_bytes(), &body];
@@ -83,6 +92,8 @@ impl<'a> StoredRecord<'a> {
                 Some(("setting", word)) => settings.push(word),
                 Some(("deferred", entry)) => outcome.deferred.push(entry.to_owned()),
                 Some(("provisional", entry)) => outcome.provisional.push(entry.to_owned()),
+                Some(("tentative", entry)) => outcome.tentative.push(entry.to_owned()),
+                Some(("assumed", name)) => outcome.assumed.push(name.to_owned()),
                 _ => bail!(DAMAGED),
             }
         }

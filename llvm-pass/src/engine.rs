@@ -1,6 +1,6 @@
 //! Takes one request through every stage.
 
-use crate::analysis::{Activity, Facts, Overwrites, indirect_targets, judge};
+use crate::analysis::{Activity, Facts, Overwrites, Undoing, indirect_targets, judge};
 use crate::diagnostic::{Checked, Diagnostic, Remark};
 use crate::entry::Derivative;
 use crate::forward::{Sites, linearise};
@@ -9,6 +9,7 @@ use crate::prepare::{Callee, Preparation, Templates};
 use crate::request::{Mode, Request, Site, Width, is_split};
 use crate::restructure::{Input, REWRITES, clean_up};
 use crate::reverse::Checkpoints;
+use crate::watch::{self, Role};
 use crate::{Options, Plan, pullback, reverse};
 use std::cell::RefCell;
 
@@ -110,6 +111,14 @@ impl<'a> Engine<'a> {
                 break;
             }
         }
+        if let Some(role) = Role::of(key.target) {
+            let watched = watch::instrument(&mut preparation, &self.templates.passes, role, request, &key.site);
+            is_provisional.set(is_provisional.get() | watched.is_provisional);
+            if role == Role::Survey {
+                let is_provisional = is_provisional.get() || self.templates.used_weak_body();
+                return Ok(Met { function: watched.survey(ty), is_provisional });
+            }
+        }
         if key.is_split {
             preparation.enclose();
         }
@@ -174,10 +183,11 @@ impl<'a> Engine<'a> {
     ) -> Checked<Met> {
         let (facts, program) = (activity.facts, activity.facts.program);
         let (request, memory) = (&key.request, self.budget(key));
-        let verdict = judge(activity, &self.options.stage);
+        let mut verdict = judge(activity, &self.options.stage);
         if !verdict.errors.is_empty() {
             return Err(verdict.errors);
         }
+        verdict.undoing = Undoing::new(activity, key.is_split)?;
         let calls = || program.functions().flat_map(Function::call_sites);
         let is_open = calls().any(|call| matches!(program.callee(call), Callee::Indirect) && facts.is_open(call));
         let may_unwind = calls().any(|call| {
@@ -229,6 +239,7 @@ impl<'a> Engine<'a> {
             Some(signature) => pullback::define(&derivative, &signature, function),
             None => derivative.define(function),
         }
+        watch::reveal_writes(key.target, function);
         Ok(Met { function, is_provisional: is_provisional || is_open || self.templates.used_weak_body() })
     }
 }

@@ -58,6 +58,7 @@ pub fn meet_requests(module: Module, options: &Options, host: Host) -> Checked<O
     let results: Vec<_> = all.iter().map(|entry| is_wanted(entry).then(|| meet_copy(&engine, *entry))).collect();
 
     let (mut outcome, mut errors) = (Outcome::default(), Vec::new());
+    outcome.assumed.extend(library.assumed.take().into_iter().filter(|_| !module.is_for_device()));
     let position = all
         .iter()
         .filter(|entry| is_wanted(entry))
@@ -74,8 +75,12 @@ pub fn meet_requests(module: Module, options: &Options, host: Host) -> Checked<O
             (Some(Ok((copy, is_provisional))), stage) => {
                 entry.take_body(copy, &entry.parameters());
                 let is_open = matches!(stage, Stage::Compile) && (is_provisional || is_weak);
-                entry.set_linkage(if is_open { Linkage::Weak } else { Linkage::External });
-                outcome.provisional.extend((is_open && is_provisional).then(|| entry.name()));
+                let is_tentative = !outcome.assumed.is_empty();
+                entry.set_linkage(if is_open || is_tentative { Linkage::Weak } else { Linkage::External });
+                match is_open && is_provisional {
+                    true => outcome.provisional.push(entry.name()),
+                    false => outcome.tentative.extend(is_tentative.then(|| entry.name())),
+                }
             }
             (Some(Err(faults)), Stage::Compile) if faults.iter().all(|fault| fault.awaits_link) => {
                 outcome.deferred.push(entry.name())

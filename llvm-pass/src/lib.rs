@@ -19,6 +19,7 @@ mod reverse;
 mod rules;
 mod runtime;
 mod targets;
+mod watch;
 
 pub use diagnostic::Diagnostic;
 pub use rules::rust::needs_rust_body;
@@ -56,9 +57,16 @@ pub enum Stage {
     Link {
         /// The entries to define.
         entries: HashSet<String>,
-        /// The symbols that code without bitcode refers to.
-        foreign_references: HashSet<String>,
+        foreign: Foreign,
     },
+}
+
+/// The symbols of the program's code that has no bitcode.
+#[derive(Clone, Debug, Default)]
+pub struct Foreign {
+    pub references: HashSet<String>,
+    /// Without those of the C library.
+    pub definitions: HashSet<String>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -84,6 +92,10 @@ pub struct Outcome {
     pub deferred: Vec<String>,
     /// Defined weakly from this file alone; other files may add targets to their indirect calls.
     pub provisional: Vec<String>,
+    /// Defined weakly, and right unless another file of the program defines one of `assumed`.
+    pub tentative: Vec<String>,
+    /// The names that were taken for the C library's.
+    pub assumed: Vec<String>,
     /// The lines of the report.
     pub report: Vec<String>,
 }

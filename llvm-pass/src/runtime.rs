@@ -10,10 +10,10 @@ macro_rules! bitcode {
 pub(crate) use bitcode;
 
 /// The size of `struct context`, in words.
-pub const CONTEXT_WORDS: u64 = 18;
+pub const CONTEXT_WORDS: u64 = 19;
 /// The size of `struct held`.
 pub const HELD_WORDS: u64 = 5;
-/// The note on a function of the runtime.
+/// The note on a function of the runtime, and on its indirect calls.
 pub const PART: &str = "adcc-runtime";
 pub const MODEL_PREFIX: &str = "__adcc_model_";
 /// What `ad_checkpoint` calls.
@@ -37,6 +37,7 @@ fn link(module: Module, units: &[&[u8]]) {
     defined().filter(|function| !before.contains(function)).for_each(|function| {
         function.set_linkage(Linkage::Internal);
         function.set_note(PART, "");
+        function.call_sites().into_iter().filter(|it| it.callee().is_none()).for_each(|it| it.set_call_note(PART, ""));
     });
 }
 
@@ -47,7 +48,8 @@ const CORE: &[&[u8]] = &[bitcode!("context"), bitcode!("shadows"), bitcode!("rep
 type Extra = (&'static [&'static str], &'static [&'static [u8]], bool);
 const EXTRAS: &[Extra] = &[
     (&["argument"], &[bitcode!("arguments")], false),
-    (&["checker"], &[bitcode!("checker")], false),
+    (&["checker_double"], &[bitcode!("checker_double")], false),
+    (&["checker_float"], &[bitcode!("checker_float")], false),
     (&["dense_double"], &[bitcode!("dense_double")], false),
     (&["dense_float"], &[bitcode!("dense_float")], false),
     (&["implicit"], &[bitcode!("implicit")], false),
@@ -60,6 +62,8 @@ const EXTRAS: &[Extra] = &[
     (&["sets_"], &[bitcode!("index_sets")], false),
     (&["sparse_double"], &[bitcode!("sparse_double")], false),
     (&["sparse_float"], &[bitcode!("sparse_float")], false),
+    (&["undone_"], &[bitcode!("undone")], true),
+    (&["watch_", "save_"], &[bitcode!("watch")], false),
     (&["team_", "window"], &[bitcode!("team"), bitcode!("windows")], true),
 ];
 

@@ -30,7 +30,7 @@ SHARED int colour_columns(struct pattern by_rows, int *colour, int first) {
   return count;
 }
 
-/* A lower bound on the cost, if the rows that are longer than the limit are found whole. One lane is for the check. */
+/* A lower bound on the cost, if the rows that are longer than the limit are found whole. */
 SHARED size_t cost_with_limit(struct pattern p, int limit, bool is_symmetric) {
   int longest = 0, whole = 0, deepest = 0, *depth = ZEROS(p.position, int, p.columns);
   for (int row = 0; row < p.rows; row++) {
@@ -43,13 +43,13 @@ SHARED size_t cost_with_limit(struct pattern p, int limit, bool is_symmetric) {
     EACH_ENTRY(k, p, row) if (++depth[p.column[k]] > deepest) deepest++;
   }
   free(depth);
-  return is_symmetric ? cost_of((size_t)longest + whole + 1, 0) : cost_of(longest + 1, deepest);
+  return is_symmetric ? cost_of((size_t)longest + whole, 0) : cost_of(longest ?: 1, deepest);
 }
 
 SHARED int best_limit(struct pattern p, bool is_symmetric) {
   int best = 0;
   for (int row = 0; row < p.rows; row++) best = length_of(p, row) > best ? length_of(p, row) : best;
-  size_t least = cost_of(best + 1, 0);
+  size_t least = cost_of(best, 0);
   for (int limit = best / 2; least > 1 && limit >= LANES / 2; limit /= 2) {
     size_t cost = cost_with_limit(p, limit, is_symmetric);
     if (cost < least) least = cost, best = limit;

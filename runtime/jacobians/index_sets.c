@@ -1,9 +1,16 @@
 /* What a request for dependence calls in place of adding two tangents. */
 #include "index_sets.h"
 
+/* Such a request runs its parallel regions on one thread, so the unions come in one order. */
+static uint32_t count_union(struct index_sets *s, uint32_t left, uint32_t right) {
+  s->checksum = extended(s->checksum, left, right);
+  return s->inputs + ++s->count;
+}
+
 static uint32_t unite(struct index_sets *s, uint32_t left, uint32_t right) {
   if (!left || left == right) return right;
   if (!right) return left;
+  if (s->only_counts) return count_union(s, left, right);
   size_t needed = s->count + 2 * LONGEST_LIST + 1;
   if (needed + s->inputs >= UINT32_MAX) fail(s->position, "the function makes too many sums for its pattern to be found");
   if (needed > s->capacity)
@@ -24,12 +31,16 @@ static uint32_t unite(struct index_sets *s, uint32_t left, uint32_t right) {
   return number;
 }
 
-OUTLINE uint32_t __adcc_sets_union(struct index_sets *s, uint32_t left, uint32_t right) {
-  if (!left || !right || left == right) return left ? left : right;
+OUTLINE static uint32_t unite_under_lock(struct index_sets *s, uint32_t left, uint32_t right) {
   lock(&s->lock);
   uint32_t set = unite(s, left, right);
   unlock(&s->lock);
   return set;
+}
+
+uint32_t __adcc_sets_union(struct index_sets *s, uint32_t left, uint32_t right) {
+  if (!left || !right || left == right) return left ? left : right;
+  return s->only_counts ? count_union(s, left, right) : unite_under_lock(s, left, right);
 }
 
 /* In place of an atomic addition. */

@@ -8,13 +8,20 @@
 struct index_sets {
   const char *position;
   uint32_t inputs;
+  bool only_counts; /* each union gets the next number, and goes into the checksum */
   uint32_t *words; /* the sets with several members; the number of one is inputs + 1 + its place here */
   size_t count, capacity;
   int lock; /* the function may have parallel regions */
+  uint64_t checksum;
 };
 
 /* The first word of a set is the length of its list, or PAIR. Then come the two sets, and a mark for listing. */
 enum { PAIR = 0, PAIR_WORDS = 4, LONGEST_LIST = 32 };
+
+SHARED uint64_t extended(uint64_t checksum, uint32_t left, uint32_t right) {
+  checksum = (checksum ^ ((uint64_t)left << 32 | right)) * 0x9e3779b97f4a7c15u;
+  return checksum ^ checksum >> 29;
+}
 
 SHARED void free_sets(struct index_sets *s) { free(s->words); }
 

@@ -18,15 +18,16 @@ real ROUTINE(dot)(Int n, const real *x, Int ix, const real *y, Int iy) {
                   INPUT(y, reach(VALUE(n), VALUE(iy))), VALUE(iy));
 }
 
-/* Like fabs, it has the derivative 0 at 0. */
+/* Like fabs, it has the derivative 0 at 0. Each slope is formed first, since that cannot leave the range of a real. */
 static real nrm2_forward(int n, IN(x), int ix, real *dresult) {
-  real norm = nrm2(n, x, ix);
-  *dresult = norm ? dot(n, x, ix, dx, ix) / norm : 0;
-  return norm;
+  real norm = nrm2(n, x, ix), sum = 0;
+  for (long i = 0, at = 0; i < n && norm; i++, at += abs(ix)) sum += x[at] / norm * dx[at];
+  return *dresult = sum, norm;
 }
 
 static void nrm2_reverse(int n, IN(x), int ix, real norm, real dresult) {
-  if (norm) axpy(n, &(real){dresult / norm}, x, ix, dx, ix);
+  if (shortcut_for_zeros(1, 1, &dresult, 1)) return;
+  for (long i = 0, at = 0; i < n && norm; i++, at += abs(ix)) dx[at] += x[at] / norm * dresult;
 }
 
 real ROUTINE(nrm2)(Int n, const real *x, Int ix) {
@@ -174,9 +175,9 @@ HELPER const real *slice(const real *x, int n, int ix, int first, int count) {
 }
 
 /* ger, on a part of a. */
-HELPER void add_outer(int part, int n, real alpha, const real *x, int ix, const real *y, int iy, struct view a) {
+HELPER void add_outer(int part, int n, const real *alpha, const real *x, int ix, const real *y, int iy, struct view a) {
   EACH_COLUMN(part, n, n)
-    axpy(count, &(real){alpha * *slice(y, n, iy, j, 1)}, slice(x, n, ix, first, count), ix, at(a, first, j), 1);
+    ger(count, 1, alpha, slice(x, n, ix, first, count), ix, slice(y, n, iy, j, 1), 1, at(a, first, j), a.across);
 }
 
 static void symv_reverse(SYMV) {
@@ -186,8 +187,8 @@ static void symv_reverse(SYMV) {
     *dalpha += dot(n, product, 1, dy, iy);
     free(product);
   }
-  if (da) add_outer(triangle(upper), n, *alpha, x, ix, dy, iy, columns(da, la));
-  if (da) add_outer(upper ? ABOVE : BELOW, n, *alpha, dy, iy, x, ix, columns(da, la));
+  if (da) add_outer(triangle(upper), n, alpha, x, ix, dy, iy, columns(da, la));
+  if (da) add_outer(upper ? ABOVE : BELOW, n, alpha, dy, iy, x, ix, columns(da, la));
   if (dx) symv(upper, n, alpha, a, la, dy, iy, &one, dx, ix);
   pull_old_vector(n, beta, dbeta, y, dy, iy);
 }
@@ -310,8 +311,9 @@ static void trsm_forward(int how, int m, int n, IN(a), int la, INOUT(x), int lx)
 }
 
 static void trsm_reverse(int how, int m, int n, IN(a), int la, INOUT(x), int lx) {
+  if (m < 1 || n < 1 || shortcut_for_zeros(m, n, dx, lx)) return;
   trsm(how ^ TRANSPOSED, m, n, a, la, dx, lx);
-  if (!da || m < 1 || n < 1) return;
+  if (!da) return;
   int order = how & ON_LEFT ? m : n;
   real *product = new_matrix(order, order);
   if (how & ON_LEFT) gemm(false, true, m, m, n, &one, dx, lx, x, lx, &one, product, m);
@@ -320,12 +322,29 @@ static void trsm_reverse(int how, int m, int n, IN(a), int la, INOUT(x), int lx)
   free(product);
 }
 
+HELPER bool can_solve(int how, int n, const real *a, int la) {
+  bool can = a;
+  EACH_COLUMN(part_of(how), n, a ? n : 0)
+    for (int i = first; i < first + count; i++) {
+      real entry = *at(columns(a, la), i, j);
+      can &= i == j ? __builtin_isnormal(entry) : __builtin_isfinite(entry);
+    }
+  return can;
+}
+
+/* With an alpha of 0 the library does not look at A. If that has no inverse, B is 0 whatever A and B are, and its slope
+ * along alpha is infinite, like that of a root. */
 void ROUTINE(trsm)(LAYOUT Flag side, Flag uplo, Flag trans, Flag diag, Int height, Int width, Real alpha, const real *a,
                    Int la, real *b, Int lb) {
   int how = (IS(side, 'l', 141) != IS_BY_ROWS) * ON_LEFT | IS_UPPER(uplo) * IS_ABOVE | IS_TURNED(trans) * TRANSPOSED |
             IS(diag, 'u', 132) * UNIT_DIAGONAL;
   int m = VALUE(IS_BY_ROWS ? width : height), n = VALUE(IS_BY_ROWS ? height : width), order = how & ON_LEFT ? m : n;
   rescale(m, n, &(real){VALUE(alpha)}, b, VALUE(lb));
+  if (VALUE(alpha) == 0 && !can_solve(how, order, a, VALUE(la))) {
+    EACH_COLUMN(WHOLE, m, n)
+      for (real *entry = at(columns(b, VALUE(lb)), first, j); count--; entry++) *entry = LIKE(zero, __builtin_sqrt(*entry));
+    return;
+  }
   ad_apply(trsm, trsm_forward, trsm_reverse, how, m, n, INPUT(a, span(order, order, VALUE(la))), VALUE(la),
            RESULT(b, span(m, n, VALUE(lb))), VALUE(lb));
 }

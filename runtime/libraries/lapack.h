@@ -117,13 +117,6 @@ static void getrf_forward(int m, int n, INOUT(a), int la, int *pivots, int *info
   else push_factors(m, n, a, da, la, pivots);
 }
 
-/* By its name, an outer request takes this to be false: a seed of 0 may still have a derivative. */
-static bool shortcut_for_zeros(int m, int n, const real *d, int leading) {
-  for (int j = 0; j < n; j++, d += leading)
-    if (d[0] || memcmp(d, d + 1, (m - 1) * sizeof *d)) return false;
-  return true;
-}
-
 static void getrf_reverse(int m, int n, INOUT(a), int la, int *pivots, int *info) {
   int k = m < n ? m : n;
   if (*info) return spoil(true, WHOLE, m, *info > 0 ? n : 0, da, la);

@@ -8,9 +8,9 @@ HELPER int at_least_1(int n) { return n > 1 ? n : 1; }
 HELPER long span(int m, int n, int leading) { return m > 0 && n > 0 ? m + (n - 1L) * leading : 0; }
 HELPER long reach(int n, int increment) { return span(1, n, abs(increment)); }
 
-/* Marks an input that the rule skips if it is constant. */
-#define INPUT(p, count) AD_IN_OPTIONAL(p, count)
-#define SCALAR(x) INPUT(&(real){VALUE(x)}, 1)
+/* Marks an input that the rule skips if it is constant. One that a factor of 0 leaves unread may be null. */
+#define INPUT(p, count) AD_IN_OPTIONAL(p, (p) ? count : 0)
+#define SCALAR(x) AD_IN_OPTIONAL(&(real){VALUE(x)}, 1)
 /* Marks an array that is updated in place, and that the reverse rule sees as it is afterwards. */
 #define RESULT(p, count) __AD_ARRAY(__AD_READS | __AD_WRITES | __AD_AFTER, p, count)
 
@@ -57,4 +57,11 @@ HELPER real *new_part(int part, int n, struct view a) {
 /* Unlike scal, this does not read what a factor of 0 replaces. */
 HELPER void rescale(int m, int n, const real *beta, real *c, int lc) {
   if (m > 0 && n > 0) gemm(false, false, m, n, 0, &one, &zero, m, &zero, 1, beta, c, lc);
+}
+
+/* By its name, an outer request takes this to be false: a seed of 0 may still have a derivative. */
+static bool shortcut_for_zeros(int m, int n, const real *d, int leading) {
+  for (int j = 0; j < n; j++, d += leading)
+    if (d[0] || memcmp(d, d + 1, (m - 1) * sizeof *d)) return false;
+  return true;
 }

@@ -20,17 +20,19 @@ struct matrix {
   const char *arguments;
   product *forward, *reverse;
   int kind;
-  const char *message;
+  const char *singular, *unsolved; /* the errors */
   double *scratch; /* 3 n */
 };
 
 #define EACH(i, n) for (long i = 0; i < (n); i++)
 
-static _Noreturn void give_up(const struct matrix *a) {
+static _Noreturn void stop(const char *message) {
   fflush(NULL);
-  fputs(a->message, stderr);
+  fputs(message, stderr);
   abort();
 }
+
+static _Noreturn void give_up(const struct matrix *a) { stop(a->singular); }
 
 static double *zeros(const struct matrix *a, long count) {
   double *block = calloc(count, sizeof *block);
@@ -147,27 +149,73 @@ static void iterate(const struct matrix *a, const double *u, double *v) {
   free(rest);
 }
 
+/* Scales `u`, and writes to `v`, which starts as zeros. */
+static void solve_scaled(const struct matrix *a, double *u, double *v) {
+  double scale = largest(a->n, u);
+  if (scale > 0 && scale <= DBL_MAX) {
+    EACH(i, a->n) u[i] /= scale;
+    (a->n <= LARGEST_DENSE ? eliminate : iterate)(a, u, v);
+  }
+  EACH(i, a->n) v[i] *= scale;
+}
+
+/* As large as `size`, with signs and factors that no stencil cancels. */
+static double scattered(long i, double size) {
+  unsigned bits = (unsigned)(i + 1) * 2654435761u;
+  bits = (bits ^ bits >> 15) * 2246822519u;
+  return __builtin_fabs(size) * (0.5 + (bits >> 12 & 1023) / 2048.0) * (bits >> 31 ? -1 : 1);
+}
+
+/* Whether the matrix is much the same after a step. */
+static bool is_flat(struct matrix a, const double *step, double tolerance) {
+  double *v = zeros(&a, 4 * a.n), *here = v + a.n, *there = here + a.n, *moved = there + a.n, size = largest(a.n, step);
+  EACH(i, a.n) v[i] = scattered(i, step[i] / size), put(&a, moved, i, get(&a, a.x, i) - step[i]);
+  multiply(&a, v, here), a.x = moved, multiply(&a, v, there);
+  EACH(i, a.n) there[i] -= here[i];
+  bool is_curved = largest(a.n, there) > tolerance * largest(a.n, here);
+  free(v);
+  return !is_curved;
+}
+
+/* The equation only gives the derivative of a solution. A Newton step says how far that is, in the units of x. An unknown
+ * near 0 has no size of its own, so it may be off by a little of the others' or of 1, if the matrix does not mind. */
+static void require_solution(struct matrix a) {
+  const double tolerance = a.kind & SINGLE ? 3e-3 : 1e-4, rounding = a.kind & SINGLE ? 1e-6 : 1e-11;
+  double *r = zeros(&a, 3 * a.n), *step = r + a.n, *sizes = step + a.n;
+  a.kind &= ~TRANSPOSED;
+  EACH(i, a.n) r[i] = scattered(i, get(&a, a.x, i));
+  multiply(&a, r, sizes);
+  double size = largest(a.n, r);
+  bool is_rounding = true, is_close = true;
+  EACH(i, a.n) r[i] = get(&a, a.scratch, i) - (a.kind & FIXED_POINT ? get(&a, a.x, i) : 0);
+  EACH(i, a.n) is_rounding &= __builtin_fabs(r[i]) <= rounding * __builtin_fabs(sizes[i]) || r[i] == 0;
+  if (!is_rounding) solve_scaled(&a, r, step);
+  EACH(i, a.n) is_close &= __builtin_fabs(step[i]) <= tolerance * __builtin_fabs(get(&a, a.x, i));
+  if (!is_close && !(largest(a.n, step) <= tolerance * (size + 0.01) && is_flat(a, step, 10 * tolerance))) stop(a.unsolved);
+  free(r);
+}
+
+/* A solution that nothing depends on, or that depends on nothing, need not be one. */
 static void solve(struct matrix a, const void *right, void *solution) {
   double *u = zeros(&a, 5 * a.n + 1), *v = u + a.n;
   a.scratch = v + a.n;
   EACH(i, a.n) u[i] = get(&a, right, i);
-  double scale = largest(a.n, u);
-  if (scale > 0 && scale <= DBL_MAX) {
-    EACH(i, a.n) u[i] /= scale;
-    (a.n <= LARGEST_DENSE ? eliminate : iterate)(&a, u, v);
-  }
-  EACH(i, a.n) put(&a, solution, i, v[i] * scale);
+  if (largest(a.n, u) != 0) require_solution(a);
+  solve_scaled(&a, u, v);
+  EACH(i, a.n) put(&a, solution, i, v[i]);
   free(u);
 }
 
-#define MATRIX(real) \
-  long n, const real *x, const char *arguments, long bytes, product *forward, product *reverse, int kind, const char *message
-#define SAME(kind) n, x, arguments, bytes, forward, reverse, kind, message
+#define MATRIX(real)                                                                                      \
+  long n, const real *x, const char *arguments, long bytes, product *forward, product *reverse, int kind, \
+      const char *singular, const char *unsolved
+#define SAME(kind) n, x, arguments, bytes, forward, reverse, kind, singular, unsolved
 
 #define STEP(real, precision)                                                                                      \
   static void solved_##real(MATRIX(real), const real *u, real *v);                                                 \
   static void solve_##real(MATRIX(real), const real *u, real *v) {                                                 \
-    (void)bytes, solve((struct matrix){n, x, arguments, forward, reverse, kind | precision, message, NULL}, u, v); \
+    (void)bytes;                                                                                                   \
+    solve((struct matrix){n, x, arguments, forward, reverse, kind | precision, singular, unsolved, NULL}, u, v);   \
   }                                                                                                                \
   static void forward_##real(MATRIX(real), const real *u, const real *du, real *v, real *dv) {                     \
     solved_##real(SAME(kind), u, v), solved_##real(SAME(kind), du, dv);                                            \
@@ -180,11 +228,12 @@ static void solve(struct matrix a, const void *right, void *solution) {
   }                                                                                                                \
   static void solved_##real(MATRIX(real), const real *u, real *v) {                                                \
     ad_apply(solve_##real, forward_##real, reverse_##real, n, AD_CONST(x, n), AD_CONST(arguments, bytes), bytes,   \
-             forward, reverse, kind, message, AD_IN(u, n), AD_OUT(v, n));                                          \
+             forward, reverse, kind, singular, unsolved, AD_IN(u, n), AD_OUT(v, n));                               \
   }                                                                                                                \
   /* Taking the residual's own value from it leaves its derivatives, and a step of exactly 0. */                   \
   void __adcc_implicit_step_##real(real *x, real *r, long size, const char *arguments, long bytes,                 \
-                                   product *forward, product *reverse, int kind, const char *message) {            \
+                                   product *forward, product *reverse, int kind, const char *singular,             \
+                                   const char *unsolved) {                                                         \
     long n = size / sizeof *x;                                                                                     \
     EACH(i, n) r[i] -= kind & FIXED_POINT ? x[i] : 0, r[i] -= ad_stop(r[i]);                                       \
     solved_##real(SAME(kind), r, r);                                                                               \

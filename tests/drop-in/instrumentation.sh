@@ -1,13 +1,24 @@
 #!/bin/bash
-# Sanitizers and coverage work, and a sanitizer checks a derivative too.
+# Sanitizers, profiles and coverage work, and a sanitizer checks a derivative too.
 . "$(dirname "$0")/../script.bash"
 
 write_cube
 cat square.c model.c main.c > whole.c
-for flags in -fsanitize=address -fsanitize=undefined -fsanitize=thread --coverage -fprofile-instr-generate; do
+for flags in -fsanitize=address -fsanitize=undefined -fsanitize=thread --coverage -fprofile-generate \
+    '-fprofile-instr-generate -fcoverage-mapping' '-fcs-profile-generate -fprofile-update=atomic' -pg; do
     gives "$cube" adcc -O1 -g $flags whole.c
     gives "$cube" adcc -O1 -g $flags main.c model.c square.c
 done
+
+# A profile serves the next build.
+echo 'int main(void) { return 0; }' > plain.c
+for sources in plain.c 'main.c model.c square.c'; do
+    adcc -O2 -fprofile-generate $sources -o counting
+    LLVM_PROFILE_FILE=counts.profraw ./counting > /dev/null
+    llvm-profdata-22 merge counts.profraw -o counts.profdata
+    prints '' adcc -O2 -fprofile-use=counts.profdata $sources -o guided
+done
+prints "$cube" ./guided
 
 cat > overrun.c <<'END'
 #include <ad.h>

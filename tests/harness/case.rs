@@ -11,7 +11,7 @@ use std::time::Duration;
 const COMPILE_TIME_LIMIT: Duration = Duration::from_secs(300);
 const RUN_TIME_LIMIT: Duration = Duration::from_secs(60);
 
-/// Holds levels, such as `-O1 -O3`, that replace the default ones.
+/// Holds levels, such as `-O1 '-O3 -march=native'`, that replace the default ones.
 const LEVELS_VARIABLE: &str = "ADCC_TEST_LEVELS";
 
 struct Language {
@@ -49,7 +49,7 @@ pub fn trials(name: &str, source: &Path) -> Vec<Trial> {
     };
     let variants = match std::env::var(LEVELS_VARIABLE) {
         _ if !expectations.levels.is_empty() => expectations.levels.clone(),
-        Ok(levels) => levels.split_whitespace().map(str::to_owned).collect(),
+        Ok(levels) => shlex::split(&levels).expect("the quotes in the levels are balanced"),
         Err(_) => language.default_variants.iter().map(|&variant| variant.to_owned()).collect(),
     };
     let trial = |variant: String| {

@@ -1,23 +1,24 @@
 // Whole matrices against closed forms: more columns than lanes, either mode, and functions that change their arrays.
-#include "case.h"
+#include "sweeps.h"
 
 static int calls;
 // y[i] += sum over j of sin((i + 1) x[j]), which spoils x on the way.
 static void waves(double *x, int n, double *y, int m) {
   calls++;
+  if (n) x[0] = counted(x[0]);
   for (int j = 0; j < n; j++) {
     for (int i = 0; i < m; i++) y[i] += sin((i + 1) * x[j]);
     x[j] = -1;
   }
 }
 
-static void check_waves(int n, int m, int sweeps) {
+static void check_waves(int n, int m, int expected) {
   double x[n + 1], y[m + 1], J[m * n + 1];
   for (int j = 0; j < n; j++) x[j] = 0.1 * j;
   for (int i = 0; i < m; i++) y[i] = 1;
-  calls = 0;
+  calls = sweeps = 0;
   __ad_jacobian(J, waves, AD_IN(x, n), n, AD_OUT(y, m), m);
-  EXPECT(calls, sweeps);
+  EXPECT(calls, 1), EXPECT(sweeps, n ? expected : 0);
   for (int i = 0; i < m; i++) {
     double value = 1;
     for (int j = 0; j < n; j++) EXPECT(J[i * n + j], (i + 1) * cos((i + 1) * 0.1 * j)), value += sin((i + 1) * 0.1 * j);

@@ -32,3 +32,14 @@ done
 refuses 'nosuchlibrary' adcc main.o model.o square.o -lnosuchlibrary
 head -c 100 square.o > truncated.o
 refuses 'truncated\.o' adcc main.o model.o square.o truncated.o
+
+# A function that was in such a file is not said to have no body.
+ar rc libsquare.a square.o
+adcc -flto -c square.c -o bitcode.o
+for file in square.o libsquare.a bitcode.o; do
+    for length in 0 2 60 1000; do
+        head -c $length $file > cut_$file
+        refuses "error: cut_$file.*cut short or damaged" adcc main.o model.o cut_$file
+        lacks AD_INACTIVE errors.txt
+    done
+done

@@ -1,7 +1,7 @@
-//! Opens the files of a link. One that is missing or makes no sense is skipped here, for the linker to report.
+//! Opens the files of a link. One that is missing or makes no sense is skipped here, since the link may not need it.
 
 use super::command::{Argument, LinkCommand, Mode};
-use super::object::Object;
+use super::object::{BITCODE_MAGIC, Object};
 use super::script;
 use anyhow::Result;
 use memmap2::Mmap;
@@ -31,6 +31,10 @@ pub struct Inputs {
     /// For each object, the first place on the command line where another could follow it.
     pub ends: Vec<usize>,
     pub steps: Vec<Step>,
+    /// The symbols that scripts set.
+    pub assigned: Vec<String>,
+    /// The objects and archives that start as such, and cannot be read.
+    pub damaged: Vec<String>,
 }
 
 impl Inputs {
@@ -106,7 +110,10 @@ impl Opener<'_> {
             let step = if is_optional { Step::TakeIfNeeded(id) } else { Step::Take(id) };
             self.inputs.steps.extend(self.library_start.is_none().then_some(step));
             self.inputs.objects.push(object);
+        } else if starts_as_object(bytes) {
+            self.inputs.damaged.push(path.display().to_string());
         } else if let Ok(text) = str::from_utf8(bytes) {
+            self.inputs.assigned.extend(script::assigned_in(text));
             self.open_scripts.push(path);
             script::arguments_in(text).iter().try_for_each(|argument| self.add(argument, mode))?;
             self.open_scripts.pop();
@@ -115,12 +122,19 @@ impl Opener<'_> {
     }
 
     fn add_members(&mut self, path: &Path, archive: &ArchiveFile<'static>, bytes: &'static [u8]) -> Result<()> {
-        for member in archive.members().map_while(Result::ok) {
+        for member in archive.members() {
+            let Ok(member) = member else {
+                self.inputs.damaged.push(path.display().to_string());
+                break;
+            };
             let name = Path::new(OsStr::from_bytes(member.name()));
             let contents =
                 if member.is_thin() { map_file(&path.with_file_name(name)).ok() } else { member.data(bytes).ok() };
             let full_name = format!("{}({})", path.display(), name.display());
-            self.inputs.objects.extend(Object::read(full_name, contents.unwrap_or_default())?);
+            match Object::read(full_name.clone(), contents.unwrap_or_default())? {
+                Some(object) => self.inputs.objects.push(object),
+                None => self.inputs.damaged.extend(contents.is_none_or(starts_as_object).then_some(full_name)),
+            }
         }
         Ok(())
     }
@@ -133,6 +147,12 @@ impl Opener<'_> {
             self.inputs.steps.push(Step::Search(members));
         }
     }
+}
+
+/// What is left of a file that was cut short may be less than its magic number.
+fn starts_as_object(bytes: &[u8]) -> bool {
+    let magics: [&[u8]; _] = [b"\x7fELF", b"!<arch>", b"!<thin>", BITCODE_MAGIC];
+    magics.into_iter().any(|magic| bytes.starts_with(magic) || magic.starts_with(bytes))
 }
 
 /// The file stays mapped until this process becomes the linker.

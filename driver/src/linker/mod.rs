@@ -40,5 +40,5 @@ fn may_need_derivatives(command: &LinkCommand) -> Result<bool> {
     if command.is_partial {
         return Ok(false);
     }
-    Ok(Inputs::open(command)?.objects.iter().any(|object| object.has_entries() || object.bitcode.is_some()))
+    Ok(Inputs::open(command)?.objects.iter().any(|object| object.needs_link_step() || object.bitcode.is_some()))
 }

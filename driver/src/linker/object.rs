@@ -6,7 +6,7 @@ use object::{Object as _, ObjectKind, ObjectSection, ObjectSymbol, SymbolKind, S
 use std::borrow::Cow;
 use std::cell::OnceCell;
 
-const BITCODE_MAGIC: &[u8] = b"BC\xC0\xDE";
+pub const BITCODE_MAGIC: &[u8] = b"BC\xC0\xDE";
 
 /// A stronger definition replaces a weaker one. Among equals the first stays.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -72,6 +72,11 @@ impl Object {
         self.records.iter().any(|record| record.entries().next().is_some())
     }
 
+    /// Whether it has entries to define, or to check.
+    pub fn needs_link_step(&self) -> bool {
+        self.has_entries() || self.records.iter().any(|record| !record.outcome.tentative.is_empty())
+    }
+
     pub fn section(&self, name: &str) -> Option<&'static [u8]> {
         self.elf.as_ref()?.section_by_name(name)?.data().ok()
     }
@@ -96,6 +101,12 @@ impl Object {
         })
     }
 
+    /// Whether it defines two symbols at different places, as when `ld -r` has chosen among weak definitions.
+    pub fn keeps_apart(&self, one: &str, other: &str) -> bool {
+        let place = |name| self.elf.as_ref()?.symbol_by_name(name).map(|symbol| (symbol.section(), symbol.address()));
+        place(one).zip(place(other)).is_some_and(|(one, other)| one != other)
+    }
+
     pub fn defined_names(&self) -> impl Iterator<Item = &str> {
         self.symbols().iter().filter(|symbol| matches!(symbol.role, Role::Definition(_))).map(|symbol| &*symbol.name)
     }
@@ -111,6 +122,8 @@ fn elf_symbol(symbol: &object::Symbol<'static, '_>, is_shared: bool) -> Option<S
         (false, true) => Role::Definition(Strength::Weak),
         (false, false) => Role::Definition(Strength::Strong),
     };
-    let name = String::from_utf8_lossy(symbol.name_bytes().ok()?);
+    // The default version of a symbol, `name@@VERSION`, is what its plain name means.
+    let name = symbol.name_bytes().ok()?;
+    let name = String::from_utf8_lossy(&name[..name.windows(2).position(|pair| pair == b"@@").unwrap_or(name.len())]);
     Some(Symbol { name, role, is_hidden: symbol.scope() == SymbolScope::Linkage })
 }

@@ -1,4 +1,4 @@
-//! Finds the files that a linker script adds to the link. `libc.so` and `libm.so` are such scripts.
+//! Finds the files that a linker script adds to the link, and the symbols that it sets. `libc.so` and `libm.so` are such scripts.
 
 use super::command::Argument;
 
@@ -6,6 +6,9 @@ pub fn arguments_in(script: &str) -> Vec<Argument> {
     let mut arguments = Vec::new();
     let mut tokens = tokens(script).into_iter();
     while let Some(command) = tokens.next() {
+        if command == "INCLUDE" {
+            arguments.extend(tokens.next().map(|file| Argument::File(file.into())));
+        }
         if command != "INPUT" && command != "GROUP" {
             continue;
         }
@@ -26,6 +29,14 @@ pub fn arguments_in(script: &str) -> Vec<Argument> {
         arguments.extend((command == "GROUP").then_some(Argument::EndGroup));
     }
     arguments
+}
+
+/// The symbols that a script gives a value, in place of any definition. `PROVIDE` gives way to one.
+pub fn assigned_in(script: &str) -> Vec<String> {
+    let spaced = script.replace("==", " ").replace('=', " = ").replace(['{', '}'], " ");
+    let tokens = [vec![""; 2], tokens(&spaced)].concat();
+    let assignments = tokens.windows(4).filter(|words| words[3] == "=" && !words[0].starts_with("PROVIDE"));
+    assignments.map(|words| words[2].to_owned()).collect()
 }
 
 fn tokens(mut text: &str) -> Vec<&str> {

@@ -4,10 +4,12 @@
 //! `Activity` which of those a result depends on. Kinds come from use, so integers, unions and `memcpy` carry reals
 //! and pointers without any need to know their types.
 
+mod accesses;
 mod activity;
 mod applications;
 mod facts;
 mod guesses;
+mod handles;
 mod integers;
 mod layout;
 mod libraries;
@@ -22,9 +24,11 @@ mod sharing;
 mod solver;
 mod steepness;
 
+pub use accesses::{Access, accesses_of};
 pub use activity::Activity;
 pub use facts::Facts;
 pub use guesses::indirect_targets;
+pub use handles::Undoing;
 pub use objects::{ObjectId, Origin};
 pub use offsets::Offsets;
 pub use overwrites::{Lifetime, Overwrites, POSTPONED, UNDISTURBED};

@@ -13,6 +13,7 @@ pub struct Verdict {
     pub errors: Vec<Diagnostic>,
     /// Instructions that may never run, and the error with which the program stops if one does.
     pub stops: Map<Value, Diagnostic>,
+    pub undoing: super::Undoing,
 }
 
 pub const BIT_ARITHMETIC: &str = "integer arithmetic on the bits of an active real number has no derivative";
@@ -57,9 +58,9 @@ fn visible_variable(activity: &Activity, call: Value, stage: &Stage) -> Option<V
     let has_callback = given.iter().any(|&object| matches!(facts.origin(object), Origin::Code(_)));
     facts.objects().filter(|&object| is_active_object(activity, object)).find_map(|object| {
         let Origin::Variable(global) = facts.origin(object) else { return None };
-        let Stage::Link { foreign_references, .. } = stage else { return Some(global) };
+        let Stage::Link { foreign, .. } = stage else { return Some(global) };
         let users = global.users().into_iter().filter(|user| user.is_instruction()).map(|user| *user.function());
-        (has_callback || users.chain([global]).any(|symbol| foreign_references.contains(&symbol.name())))
+        (has_callback || users.chain([global]).any(|symbol| foreign.references.contains(&symbol.name())))
             .then_some(global)
     })
 }

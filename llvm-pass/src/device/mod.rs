@@ -70,7 +70,7 @@ fn entries_of(module: Module) -> Vec<Function> {
 /// Device code has no link step, and no checkpoints.
 fn meet_in_one_file(module: Module, options: &Options) -> Checked<Outcome> {
     let entries = entries_of(module).into_iter().map(|entry| entry.name()).collect();
-    let stage = Stage::Link { entries, foreign_references: Default::default() };
+    let stage = Stage::Link { entries, foreign: Default::default() };
     let explain = |error: Diagnostic| match error.awaits_link {
         true => error.help("on a device, a request can only reach the functions that its own file defines"),
         false => error,

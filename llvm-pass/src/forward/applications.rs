@@ -253,7 +253,7 @@ impl Lineariser<'_, '_> {
         (function, inputs.into_iter().collect())
     }
 
-    fn reserve_on_tape(&mut self, builder: &Builder, bytes: Value) -> Value {
+    pub(super) fn reserve_on_tape(&mut self, builder: &Builder, bytes: Value) -> Value {
         let arguments = [self.context, self.shared.sites.fresh(self.module), bytes];
         let start = runtime::call(builder, "push", &arguments);
         let pop = self.mark(runtime::call(builder, "pop", &arguments), Linear::Backward);

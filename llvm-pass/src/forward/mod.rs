@@ -18,6 +18,7 @@ mod preaccumulation;
 mod signatures;
 mod threads;
 mod twins;
+mod undoing;
 
 pub use allocation::ALLOCATION;
 pub use signatures::Signature;
@@ -169,6 +170,7 @@ impl Lineariser<'_, '_> {
         if matches!(instruction.op(), Op::Load | Op::Store) {
             instruction.set_tag(MEMORY_CLASS, PRIMAL_CLASS);
         }
+        self.prepare_undoing(instruction);
         self.synchronise(instruction);
         let is_wanted = !self.activity.of(instruction).is_empty();
         match Shape::of(self.shared.program, instruction) {
@@ -249,7 +251,7 @@ pub fn linearise(
     }
     if let Width::Lanes(count) = width {
         let root = shared.signatures.get_mut(&program.root()).expect("each function has one");
-        root.is_interleaved = interleaving::interleave(&mut drafts, count, false);
+        root.is_interleaved = interleaving::interleave(&mut drafts, count, activity.facts.site.is_driven);
     }
     drafts.iter_mut().try_for_each(|draft| shared.widen(draft))?;
     let is_bound = |variable: &Value| activity.uses_unmarked_memory() && program.library.exposed.contains(variable);

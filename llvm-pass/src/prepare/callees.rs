@@ -2,9 +2,10 @@
 
 use crate::ir::{Function, Map, Module, Op, Set, Value};
 use crate::request::ArrayRule;
-use crate::rules::{Effect, Marker, ScalarRule, UserRules, effect_of};
+use crate::rules::{Effect, Marker, ScalarRule, UserRules, effect_of, may_be_programs_own};
 use crate::{Stage, runtime};
 use std::cell::RefCell;
+use std::collections::{BTreeSet, HashSet};
 
 /// The note on a call that is known to write only constants, and to return one.
 pub(super) const CONSTANT_CALL: &str = "adcc-constant";
@@ -43,6 +44,10 @@ pub struct Library {
     pub exposed: Set<Value>,
     /// Whether a function that has no body now will never have one.
     is_linked: bool,
+    /// What the program defines in code that has no bitcode.
+    foreign_definitions: HashSet<String>,
+    /// The names that were taken for the C library's, and that another file could still define.
+    pub assumed: RefCell<BTreeSet<String>>,
     effects: RefCell<Map<String, Option<Effect>>>,
     models: RefCell<Map<String, Option<Function>>>,
 }
@@ -91,6 +96,11 @@ impl Library {
                 })
                 .collect(),
             is_linked: matches!(stage, Stage::Link { .. }),
+            foreign_definitions: match stage {
+                Stage::Link { foreign, .. } => foreign.definitions.clone(),
+                Stage::Compile => HashSet::new(),
+            },
+            assumed: RefCell::default(),
             effects: RefCell::default(),
             models: RefCell::default(),
         }
@@ -148,6 +158,22 @@ impl Library {
         if let Some(partials) = self.rules.partials(function) {
             return Callee::Partials(partials);
         }
+        let name = function.name();
+        let is_builtin =
+            || ["no-builtins", &format!("no-builtin-{name}")].iter().all(|it| call.function().note(it).is_none());
+        if !function.is_declaration() || !may_be_programs_own(&name, is_builtin) {
+            return self.by_body_or_name(call, function);
+        } else if self.foreign_definitions.contains(&name) {
+            return self.rules.inactive(function).map_or(Callee::Unknown, Callee::Inactive);
+        }
+        let callee = self.by_body_or_name(call, function);
+        if !self.is_linked && !matches!(callee, Callee::Unknown | Callee::Inactive(_)) {
+            self.assumed.borrow_mut().insert(name);
+        }
+        callee
+    }
+
+    fn by_body_or_name(&self, call: Value, function: Function) -> Callee<'_> {
         let body = if function.is_declaration() { self.model(function) } else { Some(function) };
         let body = body.filter(|&body| !crate::request::fortran::is_miscalled(call, body));
         let fits = |body: &Function| {

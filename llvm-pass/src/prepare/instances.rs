@@ -39,7 +39,7 @@ pub type MeetRequest<'a> = &'a dyn Fn(Value) -> Checked<()>;
 pub struct Preparation<'a> {
     templates: &'a Templates<'a>,
     meet: MeetRequest<'a>,
-    instances: OrderedMap<Function, Context>,
+    pub(super) instances: OrderedMap<Function, Context>,
     shared: Map<(Function, Context), Function>,
     /// For each indirect call, the targets that it has been tested for.
     tested: Map<Value, Set<Function>>,

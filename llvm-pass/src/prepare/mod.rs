@@ -14,6 +14,7 @@ mod iterators;
 mod libraries;
 mod normal_form;
 mod operations;
+mod parameters;
 mod pointees;
 mod rounding;
 mod rust;

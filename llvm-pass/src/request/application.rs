@@ -148,7 +148,8 @@ fn define_site(site: Function, call: Value, make_call: impl FnOnce(&Builder, &[V
     for (index, argument) in call.arguments().into_iter().enumerate() {
         let (start, format) = (operands[index], format_of(argument));
         if let Some(marked) = MarkedArray::behind(argument) {
-            let flags = marked.flags | if marked.is_of_integers { flags::CONSTANT } else { 0 };
+            let of_others = if marked.format.is_none() { flags::POINTERS } else { 0 };
+            let flags = marked.flags | if marked.is_of_integers { flags::CONSTANT } else { of_others };
             arrays.push(Array { index, start, bytes: lengths.next().expect("one for each"), flags, format });
         } else if start.ty().is_real() {
             arrays.push(Array::of_one(&builder, index, start.ty(), flags::READS));

@@ -27,6 +27,8 @@ pub mod flags {
     pub const KEPT: i64 = 128;
     /// A pointer with no length. If it has a shadow, that must not lie in the map.
     pub const HANDLE: i64 = 256;
+    /// Its elements may hold pointers.
+    pub const POINTERS: i64 = 512;
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

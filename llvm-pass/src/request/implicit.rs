@@ -117,13 +117,16 @@ impl Equation<'_> {
         let steps = builder.phi(order.ty());
         builder.clear(r, x.bytes);
         residual(builder, self.operands, r);
-        let error = Diagnostic::new(format!("cannot solve for the derivative of what `{}` found", self.name))
-            .at(self.position.clone())
+        let singular = Diagnostic::new(format!("cannot solve for the derivative of what `{}` found", self.name))
             .help("the equation is singular or too ill-conditioned there; with ad_apply, a rule can use your own linear solver");
+        let unsolved =
+            Diagnostic::new(format!("what `{}` found does not solve the equation, so it has no derivative", self.name))
+                .help("let the solver converge, or differentiate its iterations with a plain call");
         let step = if x.format == Some(Real::Single) { "implicit_step_float" } else { "implicit_step_double" };
         let [forward, reverse] = self.products(caller, entries, &residual);
-        let (kind, message) = (module.i32(self.is_fixed_point.into()), module.text(&format!("{error}\n")));
-        runtime::call(builder, step, &[x.start, r, x.bytes, block, bytes, forward, reverse, kind, message]);
+        let errors = [singular, unsolved].map(|error| module.text(&format!("{}\n", error.at(self.position.clone()))));
+        let equation = [x.start, r, x.bytes, block, bytes, forward, reverse, module.i32(self.is_fixed_point.into())];
+        runtime::call(builder, step, &[&equation[..], &errors].concat());
         let next = builder.binary(Op::Add, steps, module.i32(1));
         steps.add_incoming(module.i32(0), preparing);
         steps.add_incoming(next, stepping);

@@ -37,6 +37,14 @@ impl MarkedArray {
         builder.select(is_negative, count.ty().zero(), count)
     }
 
+    /// The count of its reals as an `i64`, which is -1 if the user's count is negative or does not fit an `int`.
+    pub fn reals(self, builder: &Builder) -> Value {
+        let size = builder.module.i64(self.format.map_or(1, |format| format.size() as i64));
+        let count = self.marker.operand(3);
+        let fits = builder.compare(IntTest::Below, count, builder.module.i64(i32::MAX.into()));
+        builder.select(fits, builder.binary(Op::UDiv, self.bytes(builder), size), builder.module.i64(-1))
+    }
+
     pub fn bytes(self, builder: &Builder) -> Value {
         builder.binary(Op::Mul, self.count(builder), self.marker.operand(2))
     }

@@ -1,14 +1,15 @@
-//! Gradients, Jacobians and Hessians in one call, whatever their spelling.
+//! Gradients, Jacobians and Hessians in one call, and checks of them, whatever their spelling.
 //!
 //! The call becomes one of a driver in `runtime/jacobians`. The driver is given *sweeps*: small functions that each
 //! make an ordinary request, with the arguments that the caller left in a record. Second derivatives are the Jacobian
-//! of a function that makes a reverse request.
+//! of a function that makes a reverse request. Each sweep is of a copy of the target that reports to the driver.
 
 use super::site::room_at;
 use super::{Entries, Marked, Mode, Request, Width};
 use crate::diagnostic::Diagnostic;
 use crate::ir::{Builder, Function, Op, Real, Type, Value};
 use crate::runtime;
+use crate::watch::{self, Role};
 
 /// `LANES` in the runtime.
 const LANES: u64 = 8;
@@ -54,13 +55,12 @@ impl Matrix {
     }
 
     fn driver(self, format: Real) -> String {
-        let name = Matrix::ALL[self as usize].1;
-        let unit = if self.is_sparse() { "sparse" } else { "dense" };
-        format!(
-            "{unit}_{}_{}",
-            if format == Real::Single { "float" } else { "double" },
-            name.trim_start_matches("sparse_")
-        )
+        let (name, real) = (Matrix::ALL[self as usize].1, if format == Real::Single { "float" } else { "double" });
+        match name.strip_prefix("sparse_") {
+            Some(name) => format!("sparse_{real}_{name}"),
+            None if self.is_check() => format!("checker_{real}_check"),
+            None => format!("dense_{real}_{name}"),
+        }
     }
 }
 
@@ -83,6 +83,7 @@ pub struct Place {
     pub count: Option<Value>,
 }
 
+#[derive(Clone)]
 pub struct Problem {
     pub matrix: Matrix,
     /// The function in the user's words.
@@ -112,96 +113,99 @@ impl Sweeps<'_, '_> {
         Request { mode, width, marked, position: self.problem.position.clone() }
     }
 
-    /// Adds the gradient to `gradient`, and stores the value.
-    fn build_gradient(&mut self, builder: &Builder, arguments: &[Value], gradient: Value, value: Value) {
+    fn marked(&self) -> Vec<usize> {
+        self.problem.inputs.iter().chain(&self.problem.outputs).map(|array| array.index).collect()
+    }
+
+    /// Turns the seeds in `shadows` into adjoints, and stores the value.
+    fn build_gradient(
+        &mut self,
+        builder: &Builder,
+        role: Role,
+        arguments: &[Value],
+        shadows: [Value; 2],
+        value: Value,
+    ) {
         let (problem, real) = (self.problem, builder.module.real(self.format));
-        let output = problem.outputs.first().map(|output| output.index);
-        let seed = output.map(|_| builder.slot(real));
-        seed.inspect(|&seed| _ = builder.store(real.number(1.0), seed));
-        let operands: Vec<Value> = arguments.iter().copied().chain([gradient]).chain(seed).collect();
-        let request = self.request(Mode::Reverse, Width::Scalar, [problem.inputs[0].index].into_iter().chain(output));
-        let result = request.make(builder, self.entries, problem.target, &operands);
-        let result = output.map_or(result, |index| builder.load(real, arguments[index]));
+        let operands = [arguments, &shadows[..self.marked().len()]].concat();
+        let request = self.request(Mode::Reverse, Width::Scalar, self.marked());
+        let result = request.make(builder, self.entries, role.given_to(problem.target), &operands);
+        let result = problem.outputs.first().map_or(result, |output| builder.load(real, arguments[output.index]));
         builder.store(builder.resize_real(result, real), value);
     }
 
-    /// A function of the operands and an array, which gets the gradient and then the value.
-    fn gradient_function(&mut self) -> Function {
+    /// A function of the operands, the watch, and the `value`, `at_x` and `at_y` of the runtime's type `sweep`.
+    fn gradient_function(&mut self, role: Role) -> Function {
         let module = self.entries.module;
-        let types: Vec<Type> = self.record.members().chain([module.pointer()]).collect();
+        let added = [module.pointer(), module.pointer(), module.int(64), module.int(64)];
+        let types: Vec<Type> = self.record.members().chain(added).collect();
         let function = self.problem.target.sibling("gradient", module.void().function(&types));
         let (builder, parameters) = (Builder::at_end(function.add_block()), function.parameters());
-        let [arguments @ .., count, gradient] = &parameters[..] else { unreachable!("the record ends in the count") };
-        self.build_gradient(
-            &builder,
-            arguments,
-            *gradient,
-            builder.element(module.real(self.format), *gradient, *count),
-        );
+        let &[ref arguments @ .., value, at_x, at_y] = &parameters[..] else { unreachable!("they were added") };
+        let shadows = [at_x, at_y].map(|at| builder.element(module.real(self.format), value, at));
+        self.build_gradient(&builder, role, arguments, shadows, value);
         builder.ret(None);
         function
     }
 
-    /// `build` is given the members of the record, and the other parameters of the runtime's type `sweep`.
-    fn sweep(&mut self, build: impl FnOnce(&mut Self, &Builder, Vec<Value>, &[Value])) -> Value {
+    /// `build` is given the members of the record and the watch, and the other parameters of the runtime's type `sweep`.
+    fn sweep(&mut self, build: impl FnOnce(&mut Self, &Builder, Vec<Value>, [Value; 8])) -> Value {
         let module = self.entries.module;
         let (pointer, word) = (module.pointer(), module.int(64));
-        let ty = module.void().function(&[pointer, pointer, pointer, pointer, word, pointer]);
-        let function = self.problem.target.sibling("driven", ty);
+        let types = [pointer, pointer, pointer, pointer, word, pointer, pointer, pointer, word, word];
+        let function = self.problem.target.sibling("driven", module.void().function(&types));
         let (builder, parameters) = (Builder::at_end(function.add_block()), function.parameters());
         let member = |(ty, index)| {
             builder.load(ty, builder.offset(parameters[0], module.i64(module.offset_of(self.record, index) as i64)))
         };
-        let members = self.record.members().zip(0..).map(member).collect();
-        build(self, &builder, members, &parameters[1..]);
+        let arguments = self.record.members().zip(0..).map(member).chain([parameters[1]]).collect();
+        build(self, &builder, arguments, std::array::from_fn(|index| parameters[2 + index]));
         builder.ret(None);
         *function
     }
 
     /// A sweep of the target, or of the function for its gradient.
-    fn sweep_of(&mut self, gradient: Option<Function>, mode: Mode, width: Width) -> Value {
-        self.sweep(|this, builder, mut operands, given| {
-            let &[y, dx, dy, stride, extra] = given else { unreachable!("a sweep has these parameters") };
-            let (problem, last) = (this.problem, operands.len());
-            let output = problem.outputs.first().map(|output| output.index);
+    fn sweep_of(&mut self, gradient: Option<Function>, role: Role, mode: Mode, width: Width) -> Value {
+        self.sweep(|this, builder, mut operands, [dx, dy, stride, extra, value, dvalue, at_x, at_y]| {
             let bytes = builder.binary(Op::Mul, stride, builder.module.i64(this.format.size() as i64));
-            let lanes = |first| width.gather(builder, width.strided(builder, first, bytes));
-            match gradient {
-                Some(_) => operands.push(y),
-                None => operands.truncate(last - 1),
+            let (mut marked, mut shadows) = (this.marked(), vec![dx, dy]);
+            shadows.truncate(marked.len());
+            if gradient.is_some() {
+                marked.push(operands.len());
+                shadows.push(dvalue);
+                operands.extend([value, at_x, at_y]);
             }
-            let mut marked = vec![problem.inputs[0].index];
-            marked.extend(gradient.map(|_| last).or(output));
-            operands.extend([lanes(dx), lanes(dy)]);
-            // An unmarked output would send every unmarked load through the map.
-            if let Some(index) = output.filter(|_| gradient.is_some()) {
-                let real = builder.module.real(this.format);
-                let slots = builder.slot(real.array(width.lanes()));
-                let slots = width.strided(builder, slots, builder.module.i64(this.format.size() as i64));
-                slots.iter().for_each(|&slot| _ = builder.store(real.zero(), slot));
-                marked.push(index);
-                operands.push(width.gather(builder, slots));
-            }
+            operands
+                .extend(shadows.into_iter().map(|first| width.gather(builder, width.strided(builder, first, bytes))));
             operands.extend((width != Width::Scalar).then_some(extra));
-            this.request(mode, width, marked).make(
-                builder,
-                this.entries,
-                gradient.unwrap_or(problem.target),
-                &operands,
-            );
+            let target = gradient.unwrap_or_else(|| role.given_to(this.problem.target));
+            watch::note_outermost(target);
+            this.request(mode, width, marked).make(builder, this.entries, target, &operands);
         })
     }
 
-    /// The forward, reverse and dependence sweeps that the driver may run.
-    fn all(&mut self) -> [Option<Value>; 3] {
+    /// The survey, and the forward, reverse and dependence sweeps that the driver may run.
+    fn all(&mut self) -> [Option<Value>; 4] {
         let (problem, lanes) = (self.problem, Width::Lanes(LANES));
-        if problem.matrix == Matrix::Gradient {
-            let sweep = self.sweep(|this, builder, members, given| {
-                this.build_gradient(builder, &members[..members.len() - 1], given[1], given[2])
-            });
-            return [None, Some(sweep), None];
+        let survey = Some(self.sweep_of(None, Role::Survey, Mode::Forward, Width::Scalar));
+        if problem.matrix.is_check() {
+            let [forward, reverse] = [(Mode::Forward, Matrix::CheckReverse), (Mode::Reverse, Matrix::CheckForward)]
+                .map(|(mode, other)| {
+                    (problem.matrix != other).then(|| self.sweep_of(None, Role::Last, mode, Width::Scalar))
+                });
+            let count = problem.operands.len();
+            let plain = self.sweep(|_, builder, arguments, _| _ = builder.call(problem.target, &arguments[..count]));
+            return [survey, forward, reverse, Some(plain)];
         }
-        let gradient = (!problem.matrix.is_jacobian()).then(|| self.gradient_function());
+        if problem.matrix == Matrix::Gradient {
+            let sweep = self.sweep(|this, builder, arguments, [dx, dy, _, _, value, ..]| {
+                this.build_gradient(builder, Role::Last, &arguments, [dx, dy], value)
+            });
+            return [survey, None, Some(sweep), None];
+        }
+        let (role, width) =
+            if problem.matrix == Matrix::HessianVector { (Role::Last, Width::Scalar) } else { (Role::Any, lanes) };
+        let gradient = (!problem.matrix.is_jacobian()).then(|| self.gradient_function(role));
         let sweeps = |array: &Array| array.count.as_int().map(|count| (count as u64).div_ceil(LANES));
         // Where the counts show which mode the runtime's `cost_of` will choose, the other need not be compiled.
         let by_columns = match (problem.matrix, sweeps(&problem.inputs[0]), problem.outputs.first().and_then(sweeps)) {
@@ -210,11 +214,11 @@ impl Sweeps<'_, '_> {
             (Matrix::Jacobian, Some(forward), Some(reverse)) => Some(forward <= 2 * reverse),
             _ => None,
         };
-        let width = if problem.matrix == Matrix::HessianVector { Width::Scalar } else { lanes };
         [
-            (by_columns != Some(false)).then(|| self.sweep_of(gradient, Mode::Forward, width)),
-            (by_columns != Some(true)).then(|| self.sweep_of(None, Mode::Reverse, lanes)),
-            problem.matrix.is_sparse().then(|| self.sweep_of(gradient, Mode::Forward, Width::Dependence)),
+            survey,
+            (by_columns != Some(false)).then(|| self.sweep_of(gradient, role, Mode::Forward, width)),
+            (by_columns != Some(true)).then(|| self.sweep_of(None, role, Mode::Reverse, lanes)),
+            problem.matrix.is_sparse().then(|| self.sweep_of(gradient, role, Mode::Forward, Width::Dependence)),
         ]
     }
 }
@@ -234,6 +238,9 @@ impl Problem {
         let Some(format @ (Real::Single | Real::Double)) = x.format else {
             return Err(Diagnostic::new("the inputs must be reals of single or double precision"));
         };
+        if self.matrix.is_check() && self.is_fortran && self.results.format.is_none() {
+            return Err(Diagnostic::new("the first argument of a check is the real that gets its error"));
+        }
         let takes_many = self.matrix.is_jacobian() || self.matrix.is_check();
         let places = (!self.matrix.is_sparse() && !self.matrix.is_check())
             .then_some(self.results)
@@ -262,14 +269,14 @@ impl Problem {
         }
     }
 
-    /// Builds the call of the driver, which returns the function's value as a `double`.
+    /// Builds the call of the driver, which returns a `double`: the function's value, or a check's error.
     pub(super) fn solve(&self, builder: &Builder, entries: &mut Entries) -> Result<Value, Diagnostic> {
         let (module, format) = (builder.module, self.check()?);
-        if self.matrix.is_check() {
-            return super::check::build(self, format, builder, entries);
+        if self.matrix.is_check() && self.outputs.is_empty() {
+            return self.with_result_as_output(builder, format).solve(builder, entries);
         }
         let (x, y, null) = (self.inputs[0], self.outputs.first(), module.pointer().zero());
-        let record = store_record(builder, &[&self.operands[..], &[x.count]].concat());
+        let record = store_record(builder, &self.operands);
         let sweeps = Sweeps { problem: self, entries, format, record: record.allocated_type() }.all();
         let room = |place: Option<Place>| {
             let in_variable =
@@ -283,11 +290,33 @@ impl Problem {
         fields.extend([self.results.address, self.direction.map_or(null, |place| place.address)]);
         fields.extend([Some(self.results), self.direction].map(|place| room(place).unwrap_or(module.i64(-1))));
         fields.push(module.i64(self.is_fortran.into()));
-        Ok(runtime::call(builder, &self.matrix.driver(format), &[store_record(builder, &fields)]))
+        let mut arguments = vec![store_record(builder, &fields)];
+        arguments.extend(self.matrix.is_check().then(|| module.text(&self.name)));
+        let value = runtime::call(builder, &self.matrix.driver(format), &arguments);
+        if let Some(format) = self.results.format.filter(|_| self.matrix.is_check()) {
+            builder.store(builder.resize_real(value, module.real(format)), self.results.address);
+        }
+        Ok(value)
+    }
+
+    /// The same for a function that stores the target's result through one more operand.
+    fn with_result_as_output(&self, builder: &Builder, format: Real) -> Problem {
+        let (module, real) = (builder.module, builder.module.real(format));
+        let types = [self.target.global_type().parameters(), vec![module.pointer()]].concat();
+        let target = self.target.sibling("stored", module.void().function(&types));
+        let (inside, mut arguments) = (Builder::at_end(target.add_block()), target.parameters());
+        let place = arguments.pop().expect("it was added");
+        inside.store(inside.resize_real(inside.call(self.target, &arguments), real), place);
+        inside.ret(None);
+
+        let output = builder.slot(real);
+        builder.store(real.zero(), output);
+        let outputs = vec![Array { index: self.operands.len(), format: Some(format), count: module.i64(1) }];
+        Problem { target, operands: [&self.operands[..], &[output]].concat(), outputs, ..self.clone() }
     }
 }
 
-pub(super) fn store_record(builder: &Builder, fields: &[Value]) -> Value {
+fn store_record(builder: &Builder, fields: &[Value]) -> Value {
     let module = builder.module;
     let ty = module.structure(&fields.iter().map(|field| field.ty()).collect::<Vec<_>>());
     let record = builder.slot(ty);

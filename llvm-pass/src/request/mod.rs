@@ -9,7 +9,6 @@
 
 mod application;
 mod array_rule;
-mod check;
 mod derivative_function;
 mod enzyme;
 pub mod fortran;

@@ -134,9 +134,7 @@ impl Call {
         let (mut inputs, mut outputs) = (Vec::new(), Vec::new());
         for (index, argument) in self.call.arguments().into_iter().enumerate() {
             let Some(array) = MarkedArray::behind(argument) else { continue };
-            let size = builder.module.i64(array.format.map_or(1, |format| format.size() as i64));
-            let marked =
-                Array { index, format: array.format, count: builder.binary(Op::UDiv, array.bytes(builder), size) };
+            let marked = Array { index, format: array.format, count: array.reals(builder) };
             inputs.extend((array.flags & flags::READS != 0).then_some(marked));
             outputs.extend((array.flags & flags::WRITES != 0).then_some(marked));
             array.retire();

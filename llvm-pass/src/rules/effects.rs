@@ -90,7 +90,7 @@ const SYMBOLS: &[(Effect, &str)] = &[
     (
         Effect::Inspect,
         "__ad_checkpoint __adcc_replay_touch __adcc_stop* __adcc_rehears* __adcc_map_at __adcc_set_budget __adcc_owns __adcc_defer __adcc_hand_over __adcc_compare_* \
-         __adcc_aside_met __adcc_storage_*",
+         __adcc_aside_met __adcc_storage_* __adcc_watch_*",
     ),
     (
         Effect::Inspect,
@@ -166,7 +166,7 @@ fn is_cxx_object_method(symbol: &str) -> bool {
 }
 
 /// Whether a symbol is among names separated by spaces. One that ends in `*` is a prefix.
-pub(super) fn is_listed(symbol: &str, names: &str) -> bool {
+pub fn is_listed(symbol: &str, names: &str) -> bool {
     names.split(' ').any(|name| name.strip_suffix('*').map_or(name == symbol, |prefix| symbol.starts_with(prefix)))
 }
 

@@ -42,7 +42,7 @@ impl Language {
             Language::C => &[
                 "-O0",
                 "-O2",
-                "-O2 -fno-inline",
+                "-O2 --ad-no-inlining",
                 "-O3 -march=native --ad-report",
                 "-O2 --ad-plan=store-all",
                 "-O1 --ad-memory=6K --ad-report -DMAY_STOP",

@@ -16,6 +16,8 @@ pub struct Passed {
     pub shadows: Vec<usize>,
     pub stride: Option<usize>,
     pub is_by_reference: bool,
+    /// Whether the caller has no use for what it points at, and so may pass null.
+    pub is_unneeded: bool,
 }
 
 pub struct Reading {
@@ -63,6 +65,7 @@ struct Prefix {
     activity: Option<Activity>,
     size_by_reference: Option<i64>,
     stride: Option<usize>,
+    is_unneeded: bool,
 }
 
 struct Reader {
@@ -113,6 +116,7 @@ impl Reader {
         let mut prefix = Prefix::default();
         while let Some(name) = self.arguments[self.next..self.end()].first().copied().and_then(markers::behind) {
             self.next += 1;
+            prefix.is_unneeded |= name.starts_with("enzyme_dupnoneed");
             match markers::named(&name) {
                 Some(Marker::Argument(given)) if prefix.activity.is_none() => prefix.activity = Some(given),
                 Some(Marker::Strided) if prefix.activity.is_none() => {
@@ -202,7 +206,7 @@ impl Reader {
 
     fn read_parameter(&mut self, index: usize, parameter: Value) -> Result<(), Diagnostic> {
         let (ty, function) = (parameter.ty(), self.reading.function);
-        let Prefix { activity, size_by_reference: size, stride } = self.read_markers()?;
+        let Prefix { activity, size_by_reference: size, stride, is_unneeded } = self.read_markers()?;
         let activity = activity.unwrap_or_else(|| self.default_activity(ty));
         let value = self.take()?;
         let lanes = if stride.is_some() { 1 } else { self.reading.width.lanes() };
@@ -214,6 +218,7 @@ impl Reader {
             shadows: shadows.collect::<Result<_, _>>()?,
             stride,
             is_by_reference: size.is_some(),
+            is_unneeded,
         };
 
         let number = self.reading.parameters.len();

@@ -7,6 +7,7 @@ mod registrations;
 mod results;
 mod site;
 mod split;
+mod unneeded;
 
 use super::origins::{LONGEST_CHAIN, dissolve, origin};
 use super::{Entries, Mode, position_of};

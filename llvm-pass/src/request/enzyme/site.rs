@@ -2,7 +2,7 @@
 
 use super::arguments::{Passed, Reading};
 use super::markers::{self, Activity};
-use super::results;
+use super::{results, unneeded};
 use crate::diagnostic::Diagnostic;
 use crate::ir::{Builder, Function, Op, Real, Type, Value};
 use crate::request::origins::origin;
@@ -156,6 +156,7 @@ fn request(
             marked.push(Marked { index, pointee: pointee(call, reading, index) });
         }
     }
+    let scratch = unneeded::provide(builder, call, reading, &mut operands);
     let has_tangents = returned.is_active && mode == Mode::Forward;
     let value = returned.is_stored.then(|| zeroed_slot(builder, returned.ty));
     let tangents: Option<Vec<Value>> =
@@ -171,6 +172,7 @@ fn request(
     operands.extend(shadows);
     let request = Request { mode, width, marked, position: position_of(call) };
     let result = request.make(builder, entries, target, &operands);
+    unneeded::release(builder, scratch);
 
     let read = |slots: Option<Vec<Value>>| match slots {
         Some(slots) => slots.into_iter().flat_map(|slot| results::load_scalars(builder, returned.ty, slot)).collect(),

@@ -108,7 +108,9 @@ pub fn augment(
     value.copy_abi_attributes(*function, 0);
     inner.ret(Some(value));
     let request = Request { mode: Mode::Reverse, width: Width::Scalar, marked, position: position_of(call) };
+    let scratch = super::unneeded::provide(builder, call, reading, &mut operands);
     let value = split::record(&request, builder, entries, target, &[operands, shadows, vec![block]].concat());
+    super::unneeded::release(builder, scratch);
     let tape = reading.halving.buffer.map(|buffer| builder.store(block, given[buffer]).set_alignment(1)).is_none();
     Ok(tape.then_some(block).into_iter().chain(Some(value).filter(|value| !value.ty().is_void())).collect())
 }

@@ -45,7 +45,8 @@ fn flags_of(mark: Option<Mark>, actual: Actual) -> Result<i64, Diagnostic> {
     if mark.is_some() && flags & flags::CONSTANT == 0 && actual.may_hold_reals() && actual.reals().is_none() {
         return Err(Diagnostic::new("a rule has no shadow for a derived type").help("pass its arrays one by one"));
     }
-    Ok(flags | if actual.may_hold_reals() { 0 } else { flags::CONSTANT })
+    let of_derived = if actual.reals().is_none() { flags::POINTERS } else { 0 };
+    Ok(flags | if actual.may_hold_reals() { of_derived } else { flags::CONSTANT })
 }
 
 /// The arguments, with no addresses or lengths yet: code that reads a descriptor hides what is known of it.

@@ -9,7 +9,7 @@ use crate::plugin::NEEDS_LINK_STEP;
 use crate::refusal::Refusal;
 use adcc::process::InheritedFile;
 use adcc::toolchain::{self, Language};
-use adcc_pass::Stage;
+use adcc_pass::{Foreign, Stage};
 use anyhow::{Context, Result, anyhow, ensure};
 use inkwell::module::{Linkage, Module};
 use std::collections::HashSet;
@@ -19,11 +19,11 @@ use std::process::Command;
 /// Starts the names of the constants that only show the engine which addresses the program takes.
 const EVIDENCE_PREFIX: &str = "adcc.evidence.";
 
-pub fn object_for(job: &Job<'_>, reach: Reach<'_, '_>, foreign_references: HashSet<String>) -> Result<InheritedFile> {
+pub fn object_for(job: &Job<'_>, reach: Reach<'_, '_>, foreign: Foreign) -> Result<InheritedFile> {
     let entries: HashSet<_> = job.entries.iter().cloned().collect();
     let module = join(reach)?;
     let borrowed_bodies = refer_to_originals(&module, &entries);
-    let options = job.record.settings.for_engine(Stage::Link { entries, foreign_references })?;
+    let options = job.record.settings.for_engine(Stage::Link { entries, foreign })?;
     let outcome = adcc_pass::meet_requests(&module, &options).map_err(Refusal::from)?;
     outcome.report.iter().for_each(|line| eprintln!("{line}"));
     keep_only_derivatives(&module, &borrowed_bodies);

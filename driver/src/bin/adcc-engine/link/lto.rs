@@ -8,15 +8,16 @@ use inkwell::GlobalVisibility;
 use inkwell::context::Context;
 use inkwell::module::Linkage;
 
-/// Bitcode that LLVM cannot read is left for the linker to report.
-pub fn describe(object: &mut Object) -> Result<()> {
-    let Some(bitcode) = object.bitcode else { return Ok(()) };
+/// Says whether the object can be read.
+pub fn describe(object: &mut Object) -> Result<bool> {
+    let Some(bitcode) = object.bitcode else { return Ok(true) };
     let context = Context::create();
-    let Some(module) = llvm::read_bitcode(bitcode, &context, Bodies::Skip) else { return Ok(()) };
+    let Some(module) = llvm::read_bitcode(bitcode, &context, Bodies::Skip) else { return Ok(false) };
     let holds_record = |global: &Global<'_>| global.section().is_some_and(|name| name == section::NAME);
     let records = module.get_globals().map(Global::from).filter(holds_record).filter_map(Global::bytes);
     let section = records.collect::<Vec<_>>().concat().leak();
-    object.describe(section, Global::all(&module).into_iter().filter_map(symbol_of).collect())
+    object.describe(section, Global::all(&module).into_iter().filter_map(symbol_of).collect())?;
+    Ok(true)
 }
 
 fn symbol_of(global: Global<'_>) -> Option<Symbol> {

@@ -1,5 +1,6 @@
 //! The link step: makes the derivatives that span files, adds them to the link, and becomes the real linker.
 
+mod confirmation;
 mod derive;
 mod lto;
 mod reach;
@@ -15,13 +16,15 @@ use adcc::linker::object::{Object, Strength};
 use adcc::options::Settings;
 use adcc::process::{self, InheritedFile};
 use adcc::response_file;
-use anyhow::Result;
+use anyhow::{Result, bail};
+use confirmation::Assertions;
 use inkwell::context::Context;
 use reach::{Job, Reach};
 use resolution::{ArchiveSearch, Resolution};
 use std::collections::HashSet;
 use std::convert::Infallible;
 use std::ffi::{OsStr, OsString};
+use std::io::Write;
 use std::process::Command;
 
 pub fn run(real_linker: &OsStr, given: &[OsString]) -> Result<Infallible> {
@@ -32,44 +35,61 @@ pub fn run(real_linker: &OsStr, given: &[OsString]) -> Result<Infallible> {
         std::process::exit(0);
     }
     let _rust_open_until_linked = rust::compile_bitcode(&mut words)?;
-    let _open_until_linked = add_derivatives(&mut words, archive_search_of(real_linker))?;
+    let _open_until_linked = add_derivatives(&mut words, &name_of(real_linker))?;
     process::become_command(Command::new(real_linker), &words)
 }
 
-fn add_derivatives(words: &mut Vec<OsString>, search: ArchiveSearch) -> Result<Vec<InheritedFile>> {
+fn add_derivatives(words: &mut Vec<OsString>, linker: &str) -> Result<Vec<InheritedFile>> {
     let mut command = LinkCommand::parse(words);
     let mut inputs = Inputs::open(&command)?;
-    inputs.objects.iter_mut().try_for_each(lto::describe)?;
-    if !inputs.objects.iter().any(Object::has_entries) {
+    for object in &mut inputs.objects {
+        let is_readable = lto::describe(object)?;
+        inputs.damaged.extend((!is_readable).then(|| object.name.clone()));
+    }
+    if !inputs.objects.iter().any(Object::needs_link_step) {
         return Ok(Vec::new());
     }
 
     let given_undefined = command.undefined.len();
     loop {
-        let resolution = Resolution::new(&command, &inputs, search);
+        let resolution = Resolution::new(&command, &inputs, archive_search_of(linker));
         match attempt(&resolution, &command.undefined)? {
             Attempt::NeedsSymbols(symbols) => command.undefined.extend(symbols),
-            Attempt::Made(objects) => {
+            Attempt::Made(mut objects, assertions) => {
                 // After all of adcc's objects, ours changes neither which members nor which weak definitions win.
                 let with_records = resolution.taken_objects().filter(|(_, object)| !object.records.is_empty());
                 let position = with_records.filter_map(|(id, _)| inputs.ends.get(id).copied()).max().unwrap_or(0);
                 words.splice(position..position, objects.iter().map(|object| object.path().into()));
                 let added = &command.undefined[given_undefined..];
                 words.splice(..0, added.iter().map(|symbol| format!("--undefined={symbol}").into()));
+                // mold reads no assertions.
+                if let Some(text) = assertions.script().filter(|_| !linker.contains("mold")) {
+                    let mut script = InheritedFile::new("definitions.ld")?;
+                    script.0.write_all(text.as_bytes())?;
+                    words.push(script.path().into());
+                    objects.push(script);
+                }
                 return Ok(objects);
             }
         }
     }
 }
 
-fn archive_search_of(linker: &OsStr) -> ArchiveSearch {
+fn name_of(linker: &OsStr) -> String {
     let file = which::which(linker).ok().and_then(|path| path.canonicalize().ok()).unwrap_or_default();
-    let name = file.file_name().unwrap_or_default().to_string_lossy();
-    if name.contains("lld") || name.contains("mold") { ArchiveSearch::Remembering } else { ArchiveSearch::InOrder }
+    file.file_name().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+fn archive_search_of(linker: &str) -> ArchiveSearch {
+    match () {
+        () if linker.contains("lld") || linker.contains("mold") => ArchiveSearch::Remembering,
+        () if linker.contains("gold") => ArchiveSearch::InOrder,
+        () => ArchiveSearch::InOrderForCommons,
+    }
 }
 
 enum Attempt {
-    Made(Vec<InheritedFile>),
+    Made(Vec<InheritedFile>, Assertions),
     /// The link must take the archive members that define these, though no object refers to them.
     NeedsSymbols(Vec<String>),
 }
@@ -83,19 +103,25 @@ fn attempt(resolution: &Resolution<'_>, already_undefined: &[String]) -> Result<
         return Ok(incomplete);
     }
 
-    let (mut objects, mut refusals) = (Vec::new(), Vec::new());
+    let (mut objects, mut refusals, mut assertions) = (Vec::new(), Vec::new(), Assertions::default());
     for job in jobs(resolution) {
         let context = Context::create();
         let reach = Reach::of(&job, &context, resolution)?;
         if let Some(incomplete) = needs(reach.left_in_archives.iter().cloned().collect()) {
             return Ok(incomplete);
         }
-        match derive::object_for(&job, reach, resolution.foreign_references()) {
+        assertions.add(&reach, resolution);
+        match derive::object_for(&job, reach, resolution.foreign()) {
             Ok(object) => objects.push(object),
             Err(failure) => refusals.push(failure.downcast::<Refusal>()?),
         }
     }
-    if refusals.is_empty() { Ok(Attempt::Made(objects)) } else { Err(Refusal::join(refusals).into()) }
+    match resolution.inputs.damaged.first() {
+        _ if refusals.is_empty() => Ok(Attempt::Made(objects, assertions)),
+        // What seems to have no body may well have been in there.
+        Some(file) => bail!("{file}: it is cut short or damaged; build it again"),
+        None => Err(Refusal::join(refusals).into()),
+    }
 }
 
 /// No archive's index lists a deferred entry such as `area_darg0`, so its member is asked for by another symbol.
@@ -120,7 +146,9 @@ fn jobs<'a>(resolution: &Resolution<'a>) -> Vec<Job<'a>> {
     let mut jobs = Vec::new();
     for (id, object) in resolution.taken_objects() {
         for record in &object.records {
-            let entries = record.entries().filter(|&entry| !is_defined(entry) && claimed.insert(entry));
+            let is_mistaken = record.outcome.assumed.iter().any(|name| resolution.is_programs_own(name));
+            let entries = record.entries().chain(record.outcome.tentative.iter().filter(|_| is_mistaken));
+            let entries = entries.filter(|&entry| !is_defined(entry) && claimed.insert(entry));
             jobs.push(Job { object: id, record, entries: entries.cloned().collect() });
         }
     }

@@ -1,7 +1,7 @@
 //! Finds the source files whose code one file's entries can reach.
 
 use super::resolution::Resolution;
-use super::unit::Unit;
+use super::unit::{ORIGINAL, Unit};
 use crate::llvm::{Global, Kind, Signature};
 use adcc::linker::inputs::ObjectId;
 use adcc::section::{self, StoredRecord};
@@ -113,6 +113,14 @@ impl<'a, 'ctx> Reach<'a, 'ctx> {
             let global = Global::named(&self.units[index].module, &name)?;
             (!global.is_declaration() && !global.is_local()).then_some((index, global))
         }))
+    }
+
+    /// The symbols whose definitions are reached, each with the unit that it is taken from.
+    pub fn definitions(&self) -> impl Iterator<Item = (String, &Unit<'ctx>)> {
+        self.units.iter().flat_map(|unit| {
+            let is_reached = |global: &Global<'ctx>| self.visited.contains(global) && global.linkage() == ORIGINAL;
+            Global::all(&unit.module).into_iter().filter(is_reached).map(move |global| (global.symbol(), unit))
+        })
     }
 
     fn read_units_of(&mut self, object: ObjectId) -> Result<()> {

@@ -1,18 +1,27 @@
 //! Works out which archive members the linker will take, and whose definition each symbol will get.
 //!
 //! A derivative must be that of the function which the program really calls, so this follows the linkers' rules.
+//! `confirmation.rs` has the linker check the result.
 
 use adcc::linker::command::LinkCommand;
 use adcc::linker::inputs::{Inputs, ObjectId, Step};
-use adcc::linker::object::{Object, Role, Strength};
+use adcc::linker::object::{Object, Role, Strength, Symbol};
+use adcc_pass::Foreign;
+use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
+
+/// A file without bitcode that defines one of these is a C library, or stands in for part of one, as the runtimes of
+/// the sanitizers and of Rust do.
+const SIGNS_OF_C_LIBRARY: [&str; 3] = ["sin", "malloc", "__udivti3"];
 
 /// The one point on which linkers disagree.
 #[derive(Clone, Copy, PartialEq)]
 pub enum ArchiveSearch {
-    /// GNU ld and gold: an archive serves only the files before it, and those in its group.
+    /// gold: an archive serves only the files before it, and those in its group.
     InOrder,
+    /// GNU ld: the same, and it also takes a member that has the value of a common symbol.
+    InOrderForCommons,
     /// lld and mold: the first archive that offers a symbol serves any file.
     Remembering,
 }
@@ -34,6 +43,7 @@ pub struct Resolution<'a> {
     wanted: HashSet<&'a str>,
     /// The first archive member that defines each symbol.
     offers: HashMap<&'a str, ObjectId>,
+    c_library: OnceCell<HashSet<ObjectId>>,
 }
 
 impl<'a> Resolution<'a> {
@@ -47,6 +57,7 @@ impl<'a> Resolution<'a> {
             definitions: HashMap::new(),
             wanted: command.undefined.iter().map(String::as_str).collect(),
             offers: HashMap::new(),
+            c_library: OnceCell::new(),
         };
         resolution.follow(&inputs.steps);
         resolution
@@ -57,9 +68,9 @@ impl<'a> Resolution<'a> {
         self.definitions.get(symbol).copied().filter(|definition| definition.strength != Strength::Shared)
     }
 
-    /// Whether `--wrap` or `--defsym` makes references to this symbol lead elsewhere.
+    /// Whether `--wrap`, `--defsym` or a script makes references to this symbol lead elsewhere.
     pub fn is_redirected(&self, symbol: &str) -> bool {
-        self.command.redirected.iter().any(|redirected| redirected == symbol)
+        self.command.redirected.iter().chain(&self.inputs.assigned).any(|redirected| redirected == symbol)
     }
 
     /// Whether only an archive member that is not taken defines this symbol.
@@ -75,8 +86,36 @@ impl<'a> Resolution<'a> {
         self.taken.iter().map(|&id| (id, &self.inputs.objects[id]))
     }
 
+    /// Whether a symbol comes from somewhere else than a C library.
+    pub fn is_programs_own(&self, symbol: &str) -> bool {
+        let chosen = self.definitions.get(symbol);
+        self.is_redirected(symbol) || chosen.is_some_and(|chosen| !self.in_c_library().contains(&chosen.object))
+    }
+
+    fn in_c_library(&self) -> &HashSet<ObjectId> {
+        let objects = &self.inputs.objects;
+        let is_telling = |id: ObjectId| {
+            objects[id].records.is_empty() && objects[id].defined_names().any(|name| SIGNS_OF_C_LIBRARY.contains(&name))
+        };
+        let files = self.inputs.steps.iter().filter_map(|step| match *step {
+            Step::Take(id) | Step::TakeIfNeeded(id) => Some(id..id + 1),
+            Step::Search(ref members) => Some(members.clone()),
+            Step::StartGroup | Step::EndGroup => None,
+        });
+        self.c_library.get_or_init(|| files.filter(|members| members.clone().any(is_telling)).flatten().collect())
+    }
+
+    pub fn foreign(&self) -> Foreign {
+        let is_foreign = |name: &&str| {
+            let object = &self.inputs.objects[self.definitions[name].object];
+            self.is_programs_own(name) && (object.has_foreign_code() || self.is_redirected(name))
+        };
+        let definitions = self.definitions.keys().copied().filter(is_foreign).map(str::to_owned).collect();
+        Foreign { references: self.foreign_references(), definitions }
+    }
+
     /// The symbols that code without bitcode may refer to, in this link or at run time.
-    pub fn foreign_references(&self) -> HashSet<String> {
+    fn foreign_references(&self) -> HashSet<String> {
         let mut names = HashSet::new();
         for (_, object) in self.taken_objects() {
             let is_foreign = object.has_foreign_code();
@@ -133,7 +172,14 @@ impl<'a> Resolution<'a> {
     }
 
     fn is_needed(&self, id: ObjectId) -> bool {
-        !self.is_taken[id] && self.inputs.objects[id].defined_names().any(|name| self.wanted.contains(name))
+        let object = &self.inputs.objects[id];
+        let fills_common = |symbol: &Symbol| {
+            symbol.role == Role::Definition(Strength::Strong)
+                && self.definitions.get(&*symbol.name).is_some_and(|known| known.strength == Strength::Common)
+        };
+        !self.is_taken[id]
+            && (object.defined_names().any(|name| self.wanted.contains(name))
+                || (self.search == ArchiveSearch::InOrderForCommons && object.symbols().iter().any(fills_common)))
     }
 
     fn take(&mut self, object: ObjectId) {

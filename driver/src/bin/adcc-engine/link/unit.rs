@@ -26,6 +26,7 @@ pub const ORIGINAL: Linkage = Linkage::WeakODR;
 
 pub struct Unit<'ctx> {
     pub id: UnitId,
+    pub object: ObjectId,
     pub module: Module<'ctx>,
     pub rules: Vec<Global<'ctx>>,
 }
@@ -55,7 +56,7 @@ impl<'ctx> Unit<'ctx> {
         for (global, fate) in fates {
             apply(fate, global, record.id);
         }
-        Ok(Self { id: record.id, module, rules })
+        Ok(Self { id: record.id, object, module, rules })
     }
 }
 
@@ -109,7 +110,12 @@ impl Judge<'_> {
             // The language promises that all the weak definitions are the same.
             Linkage::LinkOnceODR | Linkage::WeakODR => chosen.strength != Strength::Strong,
             Linkage::External => chosen.object == self.object,
-            _ => chosen.object == self.object && chosen.strength != Strength::Strong,
+            _ => {
+                let object = &self.resolution.inputs.objects[self.object];
+                chosen.object == self.object
+                    && chosen.strength != Strength::Strong
+                    && !object.keeps_apart(&symbol, &self.unit.alias_of(&symbol))
+            }
         };
         if is_chosen { Fate::Original } else { Fate::Overridden }
     }

@@ -9,6 +9,7 @@
 use crate::llvm::{Global, Kind};
 use adcc::section::UnitId;
 use anyhow::Result;
+use inkwell::attributes::{Attribute, AttributeLoc};
 use inkwell::module::{Linkage, Module};
 use inkwell::values::BasicValue;
 
@@ -37,6 +38,11 @@ pub fn mark_shared_state(module: &Module<'_>) {
 pub fn pin_shared_state(module: &Module<'_>) -> Result<()> {
     let context = module.get_context();
     let pin = module.add_function(PIN_FUNCTION, context.void_type().fn_type(&[], false), None);
+    // Instrumentation would leave records that refer to it.
+    for name in ["noprofile", "skipprofile", "nosanitize_coverage", "disable_sanitizer_instrumentation"] {
+        let attribute = context.create_enum_attribute(Attribute::get_named_enum_kind_id(name), 0);
+        pin.add_attribute(AttributeLoc::Function, attribute);
+    }
     let builder = context.create_builder();
     builder.position_at_end(context.append_basic_block(pin, ""));
     for variable in module.get_globals() {
@@ -56,6 +62,23 @@ pub fn add_aliases(module: &Module<'_>, unit: UnitId) {
         // Weak, because clang allows one object to be linked twice if all that it defines is static.
         local.add_weak_alias(&unit.alias_of(&local.symbol())).hide();
     }
+    add_witnesses(module, unit);
+}
+
+/// The symbols by which the linker can confirm that it took this file, and which of its weak definitions.
+fn add_witnesses(module: &Module<'_>, unit: UnitId) {
+    for global in Global::all(module) {
+        let is_weak = global.linkage() == Linkage::WeakAny && !global.is_declaration() && !global.has_comdat();
+        if is_weak && global.kind() != Kind::Ifunc && !global.name().contains("adcc") {
+            global.add_weak_alias(&unit.alias_of(&global.symbol())).hide();
+        }
+    }
+    let nothing = module.get_context().i8_type().array_type(0);
+    let witness = module.add_global(nothing, None, &unit.witness_symbol());
+    witness.set_initializer(&nothing.const_zero());
+    witness.set_constant(true);
+    witness.set_linkage(Linkage::WeakAny);
+    Global::from(witness).hide();
 }
 
 fn needs_alias(local: Global<'_>) -> bool {

@@ -1,19 +1,13 @@
 //! What an ordinary instruction means to a replay.
 
-use crate::ir::{Function, Op, Set, Value, demangle};
+use crate::ir::{Function, Op, Set, Value};
 use crate::request::{ArrayRule, flags};
 use crate::reverse::plan::eager::Obstacle;
-use crate::rules::{Allocator, Effect, ScalarRule, effect_of};
+use crate::rules::{Allocator, Effect, ScalarRule, effect_of, is_output};
 
-const C_OUTPUT: &str =
-    "printf fprintf dprintf __printf_chk __fprintf_chk puts fputs putchar putc fputc fwrite fflush perror";
-/// Prefixes of names, demangled.
-const OTHER_OUTPUT: &str = "_FortranAioBeginExternalListOutput _FortranAioBeginExternalFormattedOutput \
-    _FortranAioBeginUnformattedOutput _FortranAioOutput _FortranAioEndIoStatement _FortranAioSetAdvance \
-    std::basic_ostream< std::ostream";
 /// What the runtime does here is repeatable, and it reports the links that it writes.
 const RUNTIME: &str = "__adcc_stop __adcc_locate __adcc_owns __adcc_link __adcc_move_links __adcc_rehears \
-    llvm.assume llvm.experimental.noalias.scope.decl llvm.stacksave llvm.stackrestore llvm.prefetch llvm.va_";
+    __adcc_watch_ llvm.assume llvm.experimental.noalias.scope.decl llvm.stacksave llvm.stackrestore llvm.prefetch llvm.va_";
 
 pub enum Deed {
     Harmless,
@@ -27,14 +21,6 @@ pub enum Deed {
     Unrepeatable,
     /// May write where nobody sees it.
     Unseen(Obstacle),
-}
-
-/// A call that only prints, and whose result at most goes to another such call.
-fn is_output(call: Value) -> bool {
-    let name = call.callee().map(|callee| demangle(&callee.name())).unwrap_or_default();
-    let prints =
-        C_OUTPUT.split(' ').any(|known| name == known) || OTHER_OUTPUT.split(' ').any(|known| name.starts_with(known));
-    prints && call.users().into_iter().all(is_output)
 }
 
 impl Deed {

@@ -14,11 +14,10 @@ use adcc::linker::object::Object;
 use adcc::options::{self, Settings};
 use adcc::process::InheritedFile;
 use adcc::toolchain::{self, Language};
-use adcc_pass::{ENTRY_ATTRIBUTE, Stage};
+use adcc_pass::{ENTRY_ATTRIBUTE, Foreign, Stage};
 use anyhow::{Context as _, Result};
 use inkwell::context::Context;
 use inkwell::module::Module;
-use std::collections::HashSet;
 use std::ffi::OsString;
 use std::io::Write;
 use std::path::Path;
@@ -33,13 +32,14 @@ pub fn compile_bitcode(words: &mut Vec<OsString>) -> Result<Option<InheritedFile
     let command = LinkCommand::parse(words);
     let mut inputs = Inputs::open(&command)?;
     let Some(first) = inputs.objects.iter().position(is_rust) else { return Ok(None) };
-    inputs.objects.iter_mut().try_for_each(lto::describe)?;
+    inputs.objects.iter_mut().try_for_each(|object| lto::describe(object).map(drop))?;
     let resolution = Resolution::new(&command, &inputs, ArchiveSearch::Remembering);
     let context = Context::create();
     let (module, public) = gather::program(&context, &resolution, command.exports_symbols)?;
     let is_whole_program = resolution.taken_objects().all(|(_, object)| object.records.is_empty());
     let compiler = match is_whole_program {
-        true => meet_requests(&module, public).and_then(|()| toolchain::find_compiler(Language::C))?,
+        true => meet_requests(&module, Foreign { references: public, ..resolution.foreign() })
+            .and_then(|()| toolchain::find_compiler(Language::C))?,
         false => toolchain::this_command()?.with_file_name("adcc"),
     };
     let object = compile(&module, &compiler, is_whole_program)?;
@@ -71,10 +71,10 @@ fn add_fortran_runtime(words: &mut Vec<OsString>) -> Result<()> {
 }
 
 /// With no other file to wait for, nothing needs to be recorded, and no derivative is made twice.
-fn meet_requests(module: &Module<'_>, foreign_references: HashSet<String>) -> Result<()> {
+fn meet_requests(module: &Module<'_>, foreign: Foreign) -> Result<()> {
     adcc_pass::declare_requests(module, "rust").map_err(Refusal::from)?;
     let entries = Global::all(module).into_iter().filter(|global| global.has_attribute(ENTRY_ATTRIBUTE));
-    let stage = Stage::Link { entries: entries.map(Global::name).collect(), foreign_references };
+    let stage = Stage::Link { entries: entries.map(Global::name).collect(), foreign };
     let options = Settings::from_environment().for_engine(stage)?;
     let outcome = adcc_pass::meet_requests(module, &options).map_err(Refusal::from)?;
     outcome.report.iter().for_each(|line| eprintln!("{line}"));

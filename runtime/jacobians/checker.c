@@ -1,33 +1,22 @@
 /* The derivative checker. It compares forward mode with differences, and reverse mode with forward mode by the
  * dot-product test, along groups of inputs. It then narrows the worst group down to one entry of the Jacobian. */
-#include <float.h>
-#include <stdbool.h>
-#include <stdint.h>
-#include <stdio.h>
-#include <stdlib.h>
+#include "problem.h"
 
 #define EACH(i, n) for (int64_t i = 0; i < (n); i++)
 #define ABS __builtin_fabs
+#define EPSILON (IS_SINGLE ? FLT_EPSILON : DBL_EPSILON)
+#define TOLERANCE (IS_SINGLE ? 1e-3 : 1e-7)
 
-enum { GROUPS = 64, STEPS = 8, STARTS = 4 };
-
-typedef void sweep(void *arguments, void *dx, void *dy);
-
-struct subject {
-  const char *position, *name;
-  void *arguments;
-  sweep *plain, *forward, *reverse; /* either of the last two may be null */
-  void *x, *y;                      /* perhaps the same array */
-  int64_t n, m, is_single, first_index;
-};
+enum { GROUPS = 64, STEPS = 8, STARTS = 4, IS_SINGLE = sizeof(real) == sizeof(float) };
 
 struct checker {
-  struct subject s;
-  double epsilon, tolerance;
-  double *x, *y;                          /* on entry */
-  double *direction, *seeds, *adjoints;   /* n, m, n */
-  double *tangents, *slopes, *doubts;     /* m each: by forward mode, by differences, and the error of those */
-  double *table, *above, *below, *dx, *dy;
+  struct problem s; /* either of its modes may be null, and its `dependence` is the plain function */
+  struct map *f;
+  const char *name;
+  double *x, *y;                        /* on entry */
+  double *direction, *seeds, *adjoints; /* n, m, n */
+  double *tangents, *slopes, *doubts;   /* m each: by forward mode, by differences, and the error of those */
+  double *table, *above, *below;
 };
 
 /* How far a mode is from its reference, at its worst. */
@@ -36,50 +25,36 @@ struct finding {
   int64_t row, first, end; /* an output, and a range of inputs */
 };
 
-static double *zeros(int64_t count) {
-  double *block = calloc(count + 1, sizeof *block);
-  if (!block) fputs("adcc: error: out of memory while checking a derivative\n", stderr), abort();
-  return block;
-}
-
-static double get(const struct checker *c, const void *from, int64_t i) {
-  return c->s.is_single ? ((const float *)from)[i] : ((const double *)from)[i];
-}
-
-static void put(const struct checker *c, void *to, int64_t i, double value) {
-  if (c->s.is_single) ((float *)to)[i] = value;
-  else ((double *)to)[i] = value;
-}
-
 /* Scattered over [1/2, 1], with either sign. */
 static double weight(uint64_t i) {
   i = (i + 1) * 0x9e3779b97f4a7c15u, i = (i ^ i >> 29) * 0xbf58476d1ce4e5b9u;
   return ((i >> 40) * 0x1p-25 + 0.5) * (i >> 39 & 1 ? 1 : -1);
 }
 
-static void move_to(const struct checker *c, double step) {
-  EACH(i, c->s.m) put(c, c->s.y, i, c->y[i]);
-  EACH(j, c->s.n) put(c, c->s.x, j, c->x[j] + step * c->direction[j]);
+static void run_at(const struct checker *c, sweep *sweep, double step) {
+  EACH(i, c->s.m) c->s.y[i] = c->y[i];
+  EACH(j, c->s.n) c->s.x[j] = c->x[j] + step * c->direction[j];
+  sweep(c->s.arguments, &c->f->watch, c->f->dx, c->f->dy, 0, NULL, NULL, NULL, 0, 0);
 }
 
 static void evaluate(const struct checker *c, double step, double *values) {
-  move_to(c, step), c->s.plain(c->s.arguments, NULL, NULL);
-  EACH(i, c->s.m) values[i] = get(c, c->s.y, i);
+  run_at(c, c->s.dependence, step);
+  EACH(i, c->s.m) values[i] = c->s.y[i];
 }
 
 static void run_forward(const struct checker *c) {
-  EACH(i, c->s.m) put(c, c->dy, i, 0);
-  EACH(j, c->s.n) put(c, c->dx, j, c->direction[j]);
-  move_to(c, 0), c->s.forward(c->s.arguments, c->dx, c->dy);
-  EACH(i, c->s.m) c->tangents[i] = get(c, c->dy, i);
+  memset(c->f->lanes, 0, c->f->length * sizeof(real));
+  EACH(j, c->s.n) c->f->dx[j] = c->direction[j];
+  run_at(c, c->s.forward, 0);
+  EACH(i, c->s.m) c->tangents[i] = c->f->dy[i];
 }
 
 /* Seeds the outputs in a range. */
 static void run_reverse(const struct checker *c, int64_t first, int64_t end) {
-  EACH(j, c->s.n) put(c, c->dx, j, 0);
-  EACH(i, c->s.m) put(c, c->dy, i, c->seeds[i] = i < first || i >= end ? 0 : end - first == 1 ? 1 : weight(~i));
-  move_to(c, 0), c->s.reverse(c->s.arguments, c->dx, c->dy);
-  EACH(j, c->s.n) c->adjoints[j] = get(c, c->dx, j);
+  memset(c->f->lanes, 0, c->f->length * sizeof(real));
+  EACH(i, c->s.m) c->f->dy[i] = c->seeds[i] = i < first || i >= end ? 0 : end - first == 1 ? 1 : weight(~i);
+  run_at(c, c->s.reverse, 0);
+  EACH(j, c->s.n) c->adjoints[j] = c->f->dx[j];
 }
 
 /* Central differences, extrapolated to step 0. Each output keeps the estimate that agrees best with its neighbours. */
@@ -88,7 +63,7 @@ static void extrapolate(const struct checker *c, double step) {
     evaluate(c, step, c->above), evaluate(c, -step, c->below);
     EACH(i, c->s.m) {
       double *row = c->table + i * STEPS, estimate = (c->above[i] - c->below[i]) / (2 * step), factor = 4;
-      double noise = c->epsilon * (ABS(c->above[i]) + ABS(c->below[i])) / step;
+      double noise = EPSILON * (ABS(c->above[i]) + ABS(c->below[i])) / step;
       for (int order = 0; order < k; order++, factor *= 4) {
         double earlier = row[order], better = (factor * estimate - earlier) / (factor - 1);
         double doubt = ABS(better - earlier) + noise;
@@ -101,15 +76,15 @@ static void extrapolate(const struct checker *c, double step) {
 }
 
 static bool is_settled(const struct checker *c) {
-  EACH(i, c->s.m) if (!(c->doubts[i] <= c->tolerance / 100 * ABS(c->slopes[i]) || c->slopes[i] == 0)) return false;
+  EACH(i, c->s.m) if (!(c->doubts[i] <= TOLERANCE / 100 * ABS(c->slopes[i]) || c->slopes[i] == 0)) return false;
   return true;
 }
 
 /* Starts with smaller steps if the function bends too fast for the first, or is not finite there. */
 static void take_differences(const struct checker *c) {
   EACH(i, c->s.m) c->doubts[i] = __builtin_inf(), c->slopes[i] = __builtin_nan("");
-  double step = c->s.is_single ? 0x1p-3 : 0x1p-6;
-  for (int start = 0; start < (c->s.is_single ? 2 : STARTS) && !is_settled(c); start++, step *= 0x1p-6) extrapolate(c, step);
+  double step = IS_SINGLE ? 0x1p-3 : 0x1p-6;
+  for (int start = 0; start < (IS_SINGLE ? 2 : STARTS) && !is_settled(c); start++, step *= 0x1p-6) extrapolate(c, step);
 }
 
 /* Each input moves in proportion to its size. */
@@ -133,7 +108,7 @@ static double largest(int64_t count, const double *values) {
 static void compare_forward(const struct checker *c, int64_t first, int64_t end, struct finding *worst) {
   run_forward(c), take_differences(c);
   // An output that should not move at all still shows the rounding of the terms that cancel in it.
-  double rounding = 1000 * c->epsilon * largest(c->s.m, c->slopes);
+  double rounding = 1000 * EPSILON * largest(c->s.m, c->slopes);
   EACH(i, c->s.m) {
     struct finding next = {0, c->tangents[i], c->slopes[i], i, first, end};
     weigh(worst, next, ABS(next.found) > ABS(next.wanted) ? ABS(next.found) : ABS(next.wanted), 10 * c->doubts[i] + rounding);
@@ -153,7 +128,7 @@ static void compare_reverse(const struct checker *c, int64_t first, int64_t end,
     double term = c->seeds[i] * (c->s.forward ? c->tangents : c->slopes)[i];
     next.wanted += term, size += ABS(term), doubt += c->s.forward ? 0 : 10 * c->doubts[i];
   }
-  doubt += all <= DBL_MAX ? 100 * c->epsilon * all / c->s.n : 0;
+  doubt += all <= DBL_MAX ? 100 * EPSILON * all / c->s.n : 0;
   weigh(worst, next, size > ABS(next.found) ? size : ABS(next.found), doubt);
 }
 
@@ -165,7 +140,7 @@ static struct finding worst_input(const struct checker *c, comparison *compare, 
     int64_t next = at + width < end ? at + width : end;
     point_along(c, at, next), compare(c, at, next, &worst);
   }
-  if (worst.error <= c->tolerance || worst.end - worst.first == 1) return worst;
+  if (worst.error <= TOLERANCE || worst.end - worst.first == 1) return worst;
   return worst_input(c, compare, worst.first, worst.end);
 }
 
@@ -189,32 +164,39 @@ static void report(const struct checker *c, struct finding f, const char *mode, 
   point_along(c, f.first, f.end);
   fflush(NULL);
   fprintf(stderr, "%s: warning: in %s, d output %lld / d input %lld is %.10g in %s mode, but %.10g %s\n", c->s.position,
-          c->s.name, (long long)(f.row + c->s.first_index), (long long)(f.first + c->s.first_index),
+          c->name, (long long)(f.row + c->s.is_fortran), (long long)(f.first + c->s.is_fortran),
           f.found / c->direction[f.first] + 0, mode, f.wanted / c->direction[f.first] + 0, reference);
 }
 
 /* Returns 0, or the largest relative error. Leaves the outputs as one call does. */
-double __adcc_checker(const struct subject *s) {
+double ENTRY(checker, check)(const struct problem *s, const char *name) {
+  check_counts(s, false);
   int64_t n = s->n, m = s->m;
-  struct checker c = {.s = *s, .epsilon = s->is_single ? FLT_EPSILON : DBL_EPSILON, .tolerance = s->is_single ? 1e-3 : 1e-7};
-  double *all = zeros(4 * n + (8 + STEPS) * m), *next = all;
-  double **of_inputs[] = {&c.x, &c.direction, &c.adjoints, &c.dx};
-  double **of_outputs[] = {&c.y, &c.seeds, &c.tangents, &c.slopes, &c.doubts, &c.above, &c.below, &c.dy};
-  EACH(k, 4) *of_inputs[k] = next, next += n;
-  EACH(k, 8) *of_outputs[k] = next, next += m;
+  OWNED(close_map) struct map f = {.problem = s};
+  struct checker c = {.s = *s, .f = &f, .name = name};
+  double *all = ZEROS(s->position, double, 3 * n + (7 + STEPS) * m), *next = all;
+  double **of_inputs[] = {&c.x, &c.direction, &c.adjoints};
+  double **of_outputs[] = {&c.y, &c.seeds, &c.tangents, &c.slopes, &c.doubts, &c.above, &c.below};
+  EACH(k, 3) *of_inputs[k] = next, next += n;
+  EACH(k, 7) *of_outputs[k] = next, next += m;
   c.table = next;
-  if (s->x == s->y && n == m) c.dy = c.dx;
-  EACH(j, n) c.x[j] = get(&c, s->x, j);
-  EACH(i, m) c.y[i] = get(&c, s->y, i);
+  EACH(j, n) c.x[j] = s->x[j];
+  EACH(i, m) c.y[i] = s->y[i];
+  open_map(&f);
+  start_run(&f, true);
+  /* At other points the function may take other paths, so no run can repeat the answers of another. */
+  f.watch.is_first = true;
+  OWNED(free_reals) real *lane = NEW(s->position, real, f.length);
+  use_shadows(&f, lane, false);
 
   struct finding forward = {0}, reverse = {0};
   if (s->forward) forward = worst_input(&c, compare_forward, 0, n);
-  if (forward.error > c.tolerance) report(&c, forward, "forward", "by differences"), c.s.forward = NULL;
+  if (forward.error > TOLERANCE) report(&c, forward, "forward", "by differences"), c.s.forward = NULL;
   if (s->reverse) run_reverse(&c, 0, m), reverse = worst_input(&c, compare_reverse, 0, n);
-  if (reverse.error > c.tolerance)
+  if (reverse.error > TOLERANCE)
     report(&c, worst_output(&c, reverse), "reverse", c.s.forward ? "in forward mode" : "by differences");
   evaluate(&c, 0, c.above);
   free(all);
   double error = forward.error > reverse.error ? forward.error : reverse.error;
-  return error > c.tolerance ? error : 0;
+  return error > TOLERANCE ? error : 0;
 }
