@@ -136,7 +136,8 @@ pub fn trials() -> Vec<Trial> {
     let documents = files("formats", "xaif");
     let differentiated = |text: &Vec<u8>| Element::parse(text).and_then(forward::differentiate).ok();
     let answers = documents.iter().filter_map(differentiated).map(|program| program.to_document().into_bytes());
-    let outcome = Outcome { deferred: vec!["one".into()], provisional: vec!["other".into()], report: Vec::new() };
+    let [deferred, provisional, tentative, assumed] = ["one", "other", "third", "y1"].map(|name| vec![name.into()]);
+    let outcome = Outcome { deferred, provisional, tentative, assumed, report: Vec::new() };
     let record = Record { settings: Settings::select(["-O2", "--ad-memory=64M"]), outcome, bitcode: b"BC\xC0\xDE" };
     let words = b"\xEF\xBB\xBF-O2 \"a b.c\"\r\n'-DNAME=\"it\\'s\"' c\\ d\t@absent last";
     let targets: [(&str, Parser, Vec<Vec<u8>>, u64); 5] = [
