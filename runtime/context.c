@@ -294,8 +294,7 @@ OUTLINE void __adcc_hand_over(struct context *inner, struct context *outer, bool
 /* Returns the first chunk of the tape, which it leaves alone. */
 static struct chunk *release_memory(struct context *c) {
   if (c->team) c->end_team(c);
-  if (c->partial_words)
-    __adcc_stop("adcc: error: only some of the bytes of an active value were copied, so it has no derivative\n");
+  if (c->partial_words) __adcc_stop(c->if_partial);
   for (struct deferred *entry = c->deferred, *next; entry; entry = next)
     next = entry->next, entry->function(entry->block, entry->size, entry->alignment), free(entry);
   for (struct block *block = c->blocks, *next; block; block = next) next = block->next, free(block);

@@ -15,7 +15,8 @@ struct context {
   struct block *blocks;      /* shadows and pages that end with the request */
   struct deferred *deferred; /* the program's own blocks that the reverse sweep still reads */
   struct map *map;
-  size_t partial_words; /* adjoints of which only some bytes have arrived */
+  size_t partial_words;      /* adjoints of which only some bytes have arrived */
+  const char *if_partial;    /* what to say if the others never do */
   size_t budget, tape_limit; /* 0 unless --ad-memory sets them */
   const char *over_budget;   /* what to say when the tape cannot grow */
   struct replay *replay;     /* of the latest loop that is reversed from checkpoints */
@@ -27,7 +28,7 @@ struct context {
   int lock, map_lock; /* of the lists, and of the map */
   struct undone *undone;
 };
-_Static_assert(sizeof(struct context) == 19 * 8, "the engine reserves 19 words");
+_Static_assert(sizeof(struct context) == 20 * 8, "the engine reserves 20 words");
 
 /* The map keeps several things about an address apart. Forward mode uses VALUES for pointers too. */
 enum plane { VALUES, LINKS, PARTS, PART_MASKS, POOLED };

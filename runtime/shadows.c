@@ -125,7 +125,8 @@ OUTLINE void __adcc_pull_bytes(struct context *c, PLACE(to), PLACE(from), size_t
 }
 
 /* The reverse of loading some bytes of a real: the adjoint is added once all its bytes have arrived. */
-OUTLINE void __adcc_add_part(struct context *c, char *shadow, uint32_t part, size_t bytes, size_t width, const char *message) {
+OUTLINE void __adcc_add_part(struct context *c, char *shadow, uint32_t part, size_t bytes, size_t width,
+                             const char *message, const char *if_partial) {
   size_t offset = (uintptr_t)shadow % width;
   char *word = shadow - offset, *gathered = __adcc_map_at(c, PARTS, word);
   unsigned char *arrived = (unsigned char *)__adcc_map_at(c, PART_MASKS, word), mask = ((1 << bytes) - 1) << offset;
@@ -141,6 +142,7 @@ OUTLINE void __adcc_add_part(struct context *c, char *shadow, uint32_t part, siz
     memset(gathered, 0, width);
     *arrived = 0;
   }
+  if (!c->partial_words) c->if_partial = if_partial;
   c->partial_words += (memcmp(gathered, &(uint64_t){0}, width) != 0) - was_pending;
 }
 

@@ -10,7 +10,7 @@ macro_rules! bitcode {
 pub(crate) use bitcode;
 
 /// The size of `struct context`, in words.
-pub const CONTEXT_WORDS: u64 = 19;
+pub const CONTEXT_WORDS: u64 = 20;
 /// The size of `struct held`.
 pub const HELD_WORDS: u64 = 5;
 /// The note on a function of the runtime, and on its indirect calls.

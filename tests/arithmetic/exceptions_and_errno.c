@@ -36,7 +36,7 @@ static double protected_invariants(const double *x) {
   double sum = 0, scale = zero;
   for (int i = 0, n = count; i < n; i++) {
     sum += x[1];
-    if (scale > 0 && i % 2) sum += x[0] * i / scale + x[1] * log(scale);
+    if (scale > 0 && i % 2) sum += x[0] * i / scale + log(x[1] * i * scale);
   }
   return sum;
 }

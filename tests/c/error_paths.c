@@ -19,6 +19,6 @@ static double f(const double *x) {
   if (errno || isnan(y) || fpclassify(y) != FP_NORMAL) fprintf(stderr, "bad value %g\n", y), exit(2);
   if (x[1] > 100) __builtin_unreachable();
   note(text, sizeof text, "%.0f", 4 * x[1]);
-  return y * strlen(text) * strtod(text, NULL) * (signbit(y) ? -1 : 1);
+  return y * strlen(text) * atoi(text) * (signbit(y) ? -1 : 1);
 }
 CASE(2, AT(0.7, -1.3))

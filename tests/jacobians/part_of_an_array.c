@@ -48,7 +48,7 @@ static void check_ghost_cells(int is_periodic) {
 // The far elements are reached by a copy, by an index that a real decides, and by a pointer that may be another.
 enum { FAR = 100000 };
 static void far_off(const double *x, const double *other, double *costs, int which) {
-  double near[4], scaled[2] = {x[0] * FAR, x[1]};
+  double near[4], scaled[2] = {x[0] + FAR - 0.5, x[1]};
   memcpy(near, x - 1, sizeof near);
   const double *tail = which ? x + FAR : other;
   costs[1] = near[0] * near[1] * near[2] * near[3];

@@ -1,9 +1,8 @@
 // Sparse matrices against dense ones: stencils, arrows, long sums, and a pattern that a branch makes stale.
 // opt: -O0 -O2
-#include "case.h"
+#include "sweeps.h"
 
 enum { SIDE = 9, N = SIDE * SIDE };
-static int calls;
 static double dense[N][N];
 typedef void system_of(const double *, double *);
 
@@ -19,50 +18,48 @@ static void expect_same(const struct ad_sparse *s, int entries) {
   }
 }
 
-// Returns how often the function ran.
+// Returns how many sweeps it took.
 static int check_jacobian(struct ad_sparse *s, system_of *f, const double *x, int entries) {
   double y[N];
   __ad_jacobian(dense, f, AD_IN(x, N), AD_OUT(y, N));
-  calls = 0;
+  sweeps = 0;
   __ad_sparse_jacobian(s, f, AD_IN(x, N), AD_OUT(y, N));
   expect_same(s, entries);
-  return calls;
+  return sweeps;
 }
 
 static void stencil(const double *x, double *y) {
   float *copy = malloc(N * sizeof *copy);
-  calls++;
   for (int k = 0; k < N; k++) copy[k] = x[k];
   for (int k = 0; k < N; k++) {
     int i = k / SIDE, j = k % SIDE;
     y[k] = exp(x[k]) - (i ? x[k - SIDE] : 0) - (i + 1 < SIDE ? x[k + SIDE] : 0) - (j ? x[k - 1] : 0) -
            (j + 1 < SIDE ? x[k + 1] : 0) + ad_stop(copy[0]);
   }
+  y[0] = counted(y[0]);
   free(copy);
 }
 
 static void arrow(const double *x, double *y) {
-  calls++;
   y[0] = 0;
   for (int k = 0; k < N; k++) y[0] += x[k] * x[k];
   for (int k = 1; k < N; k++) y[k] = x[0] * sin(x[k]);
+  y[0] = counted(y[0]);
 }
 
 static void prefixes(const double *x, double *y) {
-  calls++;
   for (int k = 0; k < N; k++) y[k] = (k ? y[k - 1] : 0) + x[k] * x[k];
 }
 
 static void upwind(const double *x, double *y) {
-  calls++;
   for (int k = 0; k < N; k++) y[k] = x[k] * x[(x[k] > 0 ? k + 1 : k + N - 1) % N];
+  y[0] = counted(y[0]);
 }
 
 static double chain_and_hub(const double *x) {
   double sum = 0;
-  calls++;
   for (int k = 1; k < N; k++) sum += cos(x[k] * x[k - 1]) + x[k] * x[0] * x[0] + 3 * x[k];
-  return sum;
+  return counted(sum);
 }
 
 static void squares(const float *x, float *y) { y[0] = x[1] * (double)x[1], y[1] = 4; }
@@ -92,10 +89,10 @@ int main(void) {
 
   __ad_hessian(dense, chain_and_hub, AD_IN(x, N));
   double value = chain_and_hub(x);
-  for (int sweeps = 2; sweeps > 0; sweeps--) {
-    calls = 0;
+  for (int expected = 2; expected > 0; expected--) {
+    sweeps = 0;
     EXPECT(__ad_sparse_hessian(&s, chain_and_hub, AD_IN(x, N)), value);
-    EXPECT(calls, sweeps);
+    EXPECT(sweeps, expected);
     expect_same(&s, 5 * N - 6);
   }
 

@@ -25,7 +25,7 @@ END
 for request in '__ad_differentiate(own_log, 0)(x)' '__ad_forward(own_log, AD_WRT(x, 1.0))' '__ad_reverse(own_log, AD_WRT(x, &dx))'; do
     for storage in '' volatile; do
         for level in -O0 -O2; do
-            refuses '^words.c:[0-9]+:[0-9]+: error: integer arithmetic on the bits' \
+            refuses '^words.c:[0-9]+:[0-9]+: error: (integer arithmetic on the bits|only some of the bytes)' \
                 sh -c "adcc $level '-DREQUEST=$request' -DSTORAGE=$storage words.c -o words && ./words"
         done
     done

@@ -43,7 +43,7 @@ fn pointers(call: Value) -> impl Iterator<Item = Value> {
 #[derive(Default)]
 struct Provenance {
     holders: Set<Holder>,
-    /// Whether a library returned it, as `data()` does.
+    /// Whether a string or a stream returned it, as `data()` does.
     is_lent: bool,
 }
 
@@ -76,8 +76,8 @@ impl Provenance {
             Some(Shape::Call(callee)) => {
                 callee.instructions().into_iter().filter(|it| it.op() == Op::Ret).flat_map(Value::operands).collect()
             }
-            Some(Shape::Effect(_)) => {
-                self.is_lent = true;
+            Some(Shape::Effect(effect)) => {
+                self.is_lent |= effect == Effect::WriteObject;
                 pointers(at).take(1).collect()
             }
             shape => {

@@ -4,7 +4,7 @@
 //! harmless operands, and then replaced by the infinity that it stands for. A reverse sweep runs after the function,
 //! so it simply holds exceptions back.
 
-use crate::ir::{Builder, FloatTest, Function, Module, Op, Value};
+use crate::ir::{Builder, Cfg, FloatTest, Function, LoopId, Module, Op, Value};
 use crate::rules::{QUIET, ScalarRule, TURN, Term, reserved_suffix};
 use crate::runtime;
 
@@ -84,10 +84,22 @@ fn hold_special_function(call: Value, name: &str) {
     call.replace(plain);
 }
 
+/// In the branch that protects a division, LLVM would drop the test for 0, and might then move it out of the loop.
+fn leave_loops(step: Value, cfg: &Cfg) {
+    let is_fixed = |&id: &LoopId| step.operands().all(|operand| cfg.is_invariant(operand, id));
+    if let Some(outermost) = cfg.loops_around(step.block()).take_while(is_fixed).last() {
+        step.move_before(cfg.preheader(outermost).terminator());
+    }
+}
+
 pub fn quieten_slopes(function: Function, host: Host) {
+    let cfg = Cfg::new(function);
     for step in function.instructions() {
         let (Some(tag), Some(rule)) = (step.tag(QUIET), ScalarRule::of(step)) else { continue };
         step.remove_metadata(QUIET);
+        if step.op() == Op::FDiv && step.operand(0).as_number().is_some() {
+            leave_loops(step, &cfg);
+        }
         match rule.name {
             _ if function.module().is_for_device() => {}
             "j0" | "j1" | "jn" | "y0" | "y1" | "yn" | "polygamma" if host == Host::Native => {

@@ -163,7 +163,8 @@ fn along_base<'a>(a: Term<'a>, b: Term<'a>, power: impl Fn(Term<'a>, Term<'a>) -
         Some(_) => (power(a, b), times * (1.0 / a)).into(),
         None => {
             let is_positive = times.test(Greater, a.constant(0.0));
-            (power(a, is_positive.choose(b - 1.0, b)), is_positive.choose(times, times.guarded(1.0 / a))).into()
+            let rest = is_positive.choose(times, times.guarded(1.0 / a));
+            in_range(rest, power(a, is_positive.choose(b - 1.0, b))).into()
         }
     }
 }

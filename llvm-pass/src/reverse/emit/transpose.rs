@@ -12,6 +12,7 @@ use crate::rules::openmp::{ADDS, AtomicAdd, SHARED};
 use crate::runtime;
 
 const UNKNOWN_FORMAT: &str = "an active value is used twice as raw bytes, and its format is not known";
+const PARTIAL_COPY: &str = "only some of the bytes of an active value were copied, so it has no derivative";
 
 fn message(builder: &Builder, error: &str, at: Value) -> Value {
     builder.module.text(&format!("{}\n", Diagnostic::new(error).trail([at])))
@@ -140,12 +141,9 @@ impl Reversal<'_> {
                         false,
                     );
                     let sizes = [module.size_of(adjoint.ty()), width].map(|bytes| module.i64(bytes as i64));
-                    let error = message(builder, UNKNOWN_FORMAT, instruction);
-                    runtime::call(
-                        builder,
-                        "add_part",
-                        &[self.hidden_parameters()[0], address, part, sizes[0], sizes[1], error],
-                    );
+                    let errors = [UNKNOWN_FORMAT, PARTIAL_COPY].map(|text| message(builder, text, instruction));
+                    let place = [self.hidden_parameters()[0], address, part];
+                    runtime::call(builder, "add_part", &[&place[..], &sizes, &errors].concat());
                 } else {
                     let so_far = self.access(builder.load(adjoint.ty(), address), instruction);
                     self.access(builder.store(add(builder, so_far, adjoint, instruction), address), instruction);
