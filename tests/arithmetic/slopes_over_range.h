@@ -14,11 +14,14 @@ quad jnf128(int, quad), ynf128(int, quad);
 
 static quad size(quad x) { return x < 0 ? -x : x; }
 
-// Euler-Maclaurin's sum, taken so far out that its first terms do.
+// Euler-Maclaurin's sum, taken so far out that its first terms do. The steps to there are added without loss.
 static quad digamma(quad x) {
-  quad pi = 4 * atanf128(1), sum = 0;
+  quad pi = 4 * atanf128(1), sum = 0, lost = 0;
   if (x < 0) return digamma(1 - x) - pi / tanf128(pi * (x - (long)x));
-  for (; x < 1000; x++) sum -= 1 / x;
+  for (; x < 1000; x++) {
+    quad term = lost - 1 / x, next = sum + term;
+    lost = term - (next - sum), sum = next;
+  }
   quad r = 1 / x / x;
   return sum + logf128(x) - 1 / x / 2 - r * (1 - r * (1 - r * (1 - r * (1 - r * 20 / 11) * 21 / 20) * 10 / 21) / 10) / 12;
 }
@@ -83,8 +86,8 @@ static int check_point(const struct subject *s, int saturates, real x, real c) {
   if (troubles() || !fits(y, GREATEST)) return 0;
   quad slope = s->slope(x, c), ulp = power_of_two(1 - DIGITS);
   if (!fits(slope, saturates ? GREATEST : 16384)) return 0;
-  // An error in the last place of an operand would do as much.
-  quad allowed = 8 * (ulp * size(slope) + size(s->slope(x - x * ulp, c) - slope) + size(s->slope(x, c - c * ulp) - slope));
+  // An error in the last place of an operand would do as much. In 113 bits, the formula's own rounding counts too.
+  quad allowed = (DIGITS < 113 ? 8 : 128) * (ulp * size(slope) + size(s->slope(x - x * ulp, c) - slope) + size(s->slope(x, c - c * ulp) - slope));
   int judged = 0;
   for (int k = 0; k < 10 && allowed == allowed; k++) {
     real given = power_of_two((k / 2 - 2) * (GREATEST / 2 - 8));
@@ -103,8 +106,8 @@ static int check_point(const struct subject *s, int saturates, real x, real c) {
 }
 
 static void check(const struct subject *s, int saturates) {
-  quad far = power_of_two(GREATEST * 7 / 8), others[] = {2.5, -3, 0.3, 1 / far, far, 1 / sqrtf128(far), sqrtf128(far)};
-  int judged = 0, count = strstr(s->text, "c)") || strstr(s->text, "(c") || strchr(s->text, '/') ? 7 : 1;
+  quad far = power_of_two(GREATEST * 7 / 8), others[] = {2.5, -3, 0.3, 1 / far, -1 / far, far, 1 / sqrtf128(far), sqrtf128(far)};
+  int judged = 0, count = strstr(s->text, "c)") || strstr(s->text, "(c") || strchr(s->text, '/') ? 8 : 1;
   for (int exponent = 2 - GREATEST; exponent < GREATEST; exponent += abs(exponent) < 12 ? 1 : 1 + abs(exponent) / 9)
     for (int k = 0; k < 4 * count; k++) {
       quad x = (k & 1 ? -1 : 1) * (k & 2 ? 1.37 : 1.99) * power_of_two(exponent);

@@ -18,7 +18,7 @@ static void expect_same(const struct ad_sparse *s, int entries) {
   }
 }
 
-// Returns how many sweeps it took.
+// Returns how many sweeps it took, with one to check the pattern and one more to find it.
 static int check_jacobian(struct ad_sparse *s, system_of *f, const double *x, int entries) {
   double y[N];
   __ad_jacobian(dense, f, AD_IN(x, N), AD_OUT(y, N));
@@ -68,14 +68,14 @@ int main(void) {
   double x[N], zeros[N] = {0};
   for (int k = 0; k < N; k++) x[k] = 0.5 + 0.01 * k;
   struct ad_sparse s = {0};
-  EXPECT(check_jacobian(&s, stencil, zeros, 5 * N - 4 * SIDE), 2);
-  EXPECT(check_jacobian(&s, stencil, x, 5 * N - 4 * SIDE), 1);
+  EXPECT(check_jacobian(&s, stencil, zeros, 5 * N - 4 * SIDE), 3);
+  EXPECT(check_jacobian(&s, stencil, x, 5 * N - 4 * SIDE), 2);
   EXPECT(s.version, 1);
   ad_sparse_free(&s);
 
   // Slopes that happen to be zero are part of the pattern.
-  EXPECT(check_jacobian(&s, arrow, zeros, 3 * N - 2), 3);
-  EXPECT(check_jacobian(&s, arrow, x, 3 * N - 2), 2);
+  EXPECT(check_jacobian(&s, arrow, zeros, 3 * N - 2), 4);
+  EXPECT(check_jacobian(&s, arrow, x, 3 * N - 2), 3);
   ad_sparse_free(&s);
   check_jacobian(&s, prefixes, x, N * (N + 1) / 2);
   ad_sparse_free(&s);
@@ -84,15 +84,16 @@ int main(void) {
   x[40] = -1;
   check_jacobian(&s, upwind, x, 2 * N + 1);
   x[40] = 1;
-  EXPECT(check_jacobian(&s, upwind, x, 2 * N + 1), 1);
+  EXPECT(check_jacobian(&s, upwind, x, 2 * N + 1), 3);
+  EXPECT(check_jacobian(&s, upwind, x, 2 * N + 1), 2);
   EXPECT(s.version, 2);
 
   __ad_hessian(dense, chain_and_hub, AD_IN(x, N));
   double value = chain_and_hub(x);
-  for (int expected = 2; expected > 0; expected--) {
+  for (int expected = 3; expected > 1; expected--) {
     sweeps = 0;
     EXPECT(__ad_sparse_hessian(&s, chain_and_hub, AD_IN(x, N)), value);
-    EXPECT(sweeps, expected);
+    EXPECT(sweeps, 2 * expected); // each of the two orders asks for the slope
     expect_same(&s, 5 * N - 6);
   }
 

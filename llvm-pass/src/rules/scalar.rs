@@ -4,7 +4,7 @@
 //! which the tests compare the entry with finite differences. Operands named `n` are integers.
 //!
 //! No step of a formula may overflow, underflow or cancel where the slope does not. A slope that can leave the range
-//! while the value stays in it is a pair of factors, which a derivative meets one after the other.
+//! while the value stays in it is written as factors, which a derivative meets one after the other.
 
 use super::{Factors, Marker, Term};
 use crate::ir::FloatTest::{self, Equal, Greater};
@@ -146,6 +146,13 @@ fn in_range<'a>(first: Term<'a>, second: Term<'a>) -> (Term<'a>, Term<'a>) {
     (apart, second.guarded(rest))
 }
 
+/// The same for three. Where the first two lie on one side of 1, so must the product of the last two.
+fn three_in_range<'a>(first: Term<'a>, second: Term<'a>, third: Term<'a>) -> Factors<'a> {
+    let (apart, rest) = split_off(first, second);
+    let (next, last) = in_range(third, rest.guarded(second));
+    Factors(vec![apart, next, last])
+}
+
 /// `-y / b`. With a moderate constant on top, the quotient is on the same side of 1 as `1 / b`, or near enough.
 fn along_divisor<'a>(a: Term<'a>, b: Term<'a>, y: Term<'a>) -> (Term<'a>, Term<'a>) {
     if a.value.as_number().is_some_and(|number| (0.01..=100.0).contains(&number.abs())) {
@@ -162,9 +169,11 @@ fn along_base<'a>(a: Term<'a>, b: Term<'a>, power: impl Fn(Term<'a>, Term<'a>) -
         Some(number) if number >= 0.0 => times.guarded(power(a, b - 1.0)).into(),
         Some(_) => (power(a, b), times * (1.0 / a)).into(),
         None => {
-            let is_positive = times.test(Greater, a.constant(0.0));
-            let rest = is_positive.choose(times, times.guarded(1.0 / a));
-            in_range(rest, power(a, is_positive.choose(b - 1.0, b))).into()
+            // A tiny `b` is lost in `b - 1`, and `powl` overflows on its way to a whole power.
+            let least = a.test(Equal, a.constant(0.0)).choose(a.constant(0.0), a.constant(1e-7));
+            let is_positive = times.test(Greater, least);
+            let raised = power(a, is_positive.choose(b - 1.0, b));
+            three_in_range(times, is_positive.choose(raised, 1.0 / a), is_positive.choose(one(a), raised))
         }
     }
 }
@@ -177,9 +186,9 @@ fn arctangent(x: Term) -> (Term, Term) {
 }
 
 /// `side / length^2`, which has no limit at the origin.
-fn turning<'a>(side: Term<'a>, length: Term<'a>) -> (Term<'a>, Term<'a>) {
-    let is_origin = length.test(Equal, side.constant(0.0));
-    in_range(1.0 / length, is_origin.choose(side.constant(f64::NAN), side.guarded(1.0 / length)))
+fn turning<'a>(side: Term<'a>, length: Term<'a>) -> Factors<'a> {
+    let (is_origin, inverse) = (length.test(Equal, side.constant(0.0)), 1.0 / length);
+    three_in_range(is_origin.choose(side.constant(f64::NAN), side), inverse, inverse)
 }
 
 pub const SCALAR_RULES: &[ScalarRule] = rules! {

@@ -10,18 +10,18 @@ pub struct Term<'a> {
     builder: &'a Builder,
 }
 
-/// A slope, as one factor or two.
-pub struct Factors<'a>(Term<'a>, Option<Term<'a>>);
+/// A slope, as factors that a derivative meets one after the other.
+pub struct Factors<'a>(pub(super) Vec<Term<'a>>);
 
 impl<'a> From<Term<'a>> for Factors<'a> {
     fn from(slope: Term<'a>) -> Factors<'a> {
-        Factors(slope, None)
+        Factors(vec![slope])
     }
 }
 
 impl<'a> From<(Term<'a>, Term<'a>)> for Factors<'a> {
     fn from((first, second): (Term<'a>, Term<'a>)) -> Factors<'a> {
-        Factors(first, Some(second))
+        Factors(vec![first, second])
     }
 }
 
@@ -140,8 +140,8 @@ impl ScalarRule {
     /// Builds the factors of the slope of `instruction` along one operand. `None` is a known zero.
     pub fn slope_of(&self, builder: &Builder, instruction: Value, operand: usize) -> Option<Vec<Value>> {
         let operands: Vec<Term> = instruction.operands().take(self.arity).map(|at| Term::new(builder, at)).collect();
-        let Factors(first, second) = self.slopes[operand]?(&operands, Term::new(builder, instruction));
-        let factors: Vec<Value> = [first].into_iter().chain(second).map(|factor| factor.value).collect();
+        let Factors(factors) = self.slopes[operand]?(&operands, Term::new(builder, instruction));
+        let factors: Vec<Value> = factors.into_iter().map(|factor| factor.value).collect();
         factors.iter().all(|factor| factor.as_number() != Some(0.0)).then_some(factors)
     }
 }
