@@ -148,7 +148,8 @@ impl<'a, 'r> Memory<'a, 'r> {
         let (module, shape) = (self.facts.program.module, Shape::of(self.facts.program, at));
         let is_own = matches!(shape, Shape::Alloca | Shape::Effect(Effect::Allocate(_) | Effect::Push));
         let is_unmarked = ["__adcc_map_at", "__cxa_allocate_exception"].iter().any(|name| at.calls(name));
-        if !is_unmarked && !(is_own && self.objects(at).any(|object| confusable.contains(&object))) {
+        let is_due = is_unmarked || (is_own && self.objects(at).any(|object| confusable.contains(&object)));
+        if !is_due {
             return None;
         }
         let builder = if at.op() == Op::Invoke {
