@@ -1,6 +1,6 @@
 COMMANDS := $(abspath $(or $(CARGO_TARGET_DIR),target))/release
 
-.PHONY: run test field lint build packages
+.PHONY: run test test-flags field lint build packages
 
 run: build
 	PATH="$(COMMANDS):$$PATH" examples/first-derivative/run
@@ -8,6 +8,11 @@ run: build
 test: packages
 	ci/install-devices
 	cargo test --release --locked
+
+# The names of cases end in their flags, so the filter leaves out the scripts.
+test-flags: packages
+	ADCC_TEST_FLAGS=--ad-no-inlining cargo test --release --locked --test files -- ' -O'
+	ADCC_TEST_FLAGS=-march=native cargo test --release --locked --test files -- ' -O'
 
 # Status 77 means that an entry was skipped, which the table shows.
 field: build

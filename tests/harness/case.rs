@@ -13,6 +13,8 @@ const RUN_TIME_LIMIT: Duration = Duration::from_secs(60);
 
 /// Holds levels, such as `-O1 '-O3 -march=native'`, that replace the default ones.
 const LEVELS_VARIABLE: &str = "ADCC_TEST_LEVELS";
+/// Holds flags that every case gets after its level.
+const FLAGS_VARIABLE: &str = "ADCC_TEST_FLAGS";
 
 struct Language {
     extension: &'static str,
@@ -21,8 +23,9 @@ struct Language {
     default_variants: &'static [&'static str],
 }
 
+const C_VARIANTS: &[&str] = &["-O0", "-O2", "-O2 --ad-plan=store-all", "-O3 -march=native --ad-no-inlining"];
 const LANGUAGES: &[Language] = &[
-    Language { extension: "c", compiler: "adcc", default_variants: &["-O0", "-O2", "-O2 --ad-plan=store-all"] },
+    Language { extension: "c", compiler: "adcc", default_variants: C_VARIANTS },
     Language { extension: "cpp", compiler: "adcxx", default_variants: &["-O0", "-O2"] },
     Language { extension: "f90", compiler: "adfc", default_variants: &["-O0", "-O2"] },
     Language { extension: "f", compiler: "adfc", default_variants: &["-O0", "-O2"] },
@@ -52,7 +55,8 @@ pub fn trials(name: &str, source: &Path) -> Vec<Trial> {
         Ok(levels) => shlex::split(&levels).expect("the quotes in the levels are balanced"),
         Err(_) => language.default_variants.iter().map(|&variant| variant.to_owned()).collect(),
     };
-    let trial = |variant: String| {
+    let trial = |level: String| {
+        let variant = std::env::var(FLAGS_VARIABLE).map_or(level.clone(), |flags| format!("{level} {flags}"));
         let case = Case { source: source.to_owned(), compiler: language.compiler, expectations: expectations.clone() };
         Trial::test(format!("{name} {variant}"), move || case.judge(&variant))
     };

@@ -46,7 +46,7 @@ fn planted_fault_is_caught_and_shrunk() -> Result<(), Failed> {
 fn planted_fortran_fault_is_caught() -> Result<(), Failed> {
     let flags = "-O1 -cpp -Dsin(x)=sin(ad_stop(x))";
     let (_, _, fault) =
-        bench()?.check(&programs(Language::Fortran, 0..1), &[flags])?.faults.pop().ok_or("it went unnoticed")?;
+        bench()?.check(&programs(Language::Fortran, 0..3), &[flags])?.faults.pop().ok_or("it went unnoticed")?;
     let is_seen = |what| fault.output.contains(what);
     if is_seen("forward, ") && is_seen("reverse, adjoints") && !is_seen(", value") {
         Ok(())

@@ -265,6 +265,8 @@ fn judge_instruction(activity: &Activity, instruction: Value, stage: &Stage) -> 
         Shape::Store => {
             let (stored, is_new) = (instruction.operand(0), |origin| matches!(origin, Origin::Heap(_)));
             let is_only_new = facts.may_point_to(stored, is_new) && !facts.may_point_to(stored, |it| !is_new(it));
+            // Unmarked memory is one object, so a real that is read from it has the facts of its pointers too.
+            let is_only_new = is_only_new && !stored.ty().is_real();
             refuse(is_only_new && certainly_relinks(activity, instruction, instruction.operand(1)), RELINKING)
         }
         Shape::Effect(Effect::Copy) if is_inactive => {
