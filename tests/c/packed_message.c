@@ -1,4 +1,5 @@
 // Values are packed at odd offsets into a buffer of bytes and into a packed struct with bit-fields, and read back.
+// needs-inlining
 #include "case.h"
 
 struct __attribute__((packed)) sample { char kind; double value; unsigned low : 3, high : 13; long double wide; };

@@ -1,4 +1,5 @@
 // Two doubles are exchanged by three exclusive ors on their bits.
+// needs-inlining
 #include "case.h"
 
 NOINLINE static void exchange(uint64_t *a, uint64_t *b) { *a ^= *b, *b ^= *a, *a ^= *b; }

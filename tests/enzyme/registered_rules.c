@@ -1,4 +1,5 @@
 // Registered rules win over the body, even wrong ones. They get their tape back, and each call's own arguments.
+// needs-inlining
 #include "case.h"
 
 double __enzyme_autodiff(void *, ...), __enzyme_fwddiff(void *, ...);

@@ -57,7 +57,8 @@ pub fn trials(name: &str, source: &Path) -> Vec<Trial> {
     };
     let trial = |level: String| {
         let variant = std::env::var(FLAGS_VARIABLE).map_or(level.clone(), |flags| format!("{level} {flags}"));
-        let case = Case { source: source.to_owned(), compiler: language.compiler, expectations: expectations.clone() };
+        let expectations = expectations.with_flags(&variant);
+        let case = Case { source: source.to_owned(), compiler: language.compiler, expectations };
         Trial::test(format!("{name} {variant}"), move || case.judge(&variant))
     };
     variants.into_iter().map(trial).collect()

@@ -9,6 +9,7 @@ pub struct Expectations {
     /// The program must stop, and its output match all of these.
     pub run_errors: Vec<Regex>,
     pub may_refuse: bool,
+    needs_inlining: bool,
     pub flags: Vec<String>,
     /// Replace the default levels.
     pub levels: Vec<String>,
@@ -25,9 +26,17 @@ impl Expectations {
                 Some(("run-error", text)) => expectations.run_errors.push(pattern(text)?),
                 Some(("flags", text)) => expectations.flags.extend(words(text)?),
                 Some(("opt", text)) => expectations.levels.extend(words(text)?),
+                _ if comment == "needs-inlining" => expectations.needs_inlining = true,
                 _ => expectations.may_refuse |= comment == "may-refuse",
             }
         }
         Ok(expectations)
+    }
+
+    pub fn with_flags(&self, flags: &str) -> Self {
+        match self.needs_inlining && flags.contains("--ad-no-inlining") {
+            true => Self { errors: Vec::new(), run_errors: Vec::new(), may_refuse: true, ..self.clone() },
+            false => self.clone(),
+        }
     }
 }

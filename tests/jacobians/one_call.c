@@ -1,5 +1,6 @@
 // A matrix is that of one call, however many runs it takes: each sees the same clock, noise, cache and heap, and memory
 // afterwards is what one call leaves.
+// needs-inlining
 #include "case.h"
 #include <sys/time.h>
 #include <time.h>

@@ -1,5 +1,6 @@
 // A loop that draws random numbers would draw others when it is run again.
 // error: this loop cannot be checkpointed, because it calls a function that may answer differently
+// needs-inlining
 #include "case.h"
 
 static double f(const double *x) {

@@ -1,6 +1,7 @@
-// error: marked_memory_reallocated\.c:9:
+// error: marked_memory_reallocated\.c:10:
 // error: reallocate
 // Reverse mode has nowhere to leave the adjoints of a marked block that moves.
+// needs-inlining
 #include "case.h"
 
 struct series { double *values; };
