@@ -114,6 +114,8 @@ fn restate_assembly(call: Value, text: &str, constraints: &str) {
     let fence = |x: Value| builder.call(builder.module.intrinsic("llvm.arithmetic.fence", &[x.ty()]), &[x]);
     let mnemonic = text.split_whitespace().next().unwrap_or_default().trim_start_matches('v');
     let chooses = ["minpd", "minps", "maxpd", "maxps"].contains(&mnemonic) && !text.trim().contains([';', '\n']);
+    let is_fused = ["pd", "ps"].iter().any(|kind| text.trim() == format!("vfmadd231{kind} $1, $2, $0"))
+        && constraints.split(',').nth(3) == Some("0");
     match arguments[..] {
         // An empty statement that takes a real and gives it back only keeps the optimiser away.
         [x] if mnemonic.is_empty() && x.ty().is_real() && x.ty() == call.ty() => call.replace(fence(x)),
@@ -122,6 +124,11 @@ fn restate_assembly(call: Value, text: &str, constraints: &str) {
             call.erase();
         }
         [a, b] if chooses && a.ty().is_real() && [a.ty(), b.ty()] == [call.ty(); 2] => restate(call, chosen),
+        [a, b, c]
+            if is_fused && a.ty().is_real() && a.ty().is_vector() && [a.ty(), b.ty(), c.ty()] == [call.ty(); 3] =>
+        {
+            call.replace(builder.call(builder.module.intrinsic("llvm.fma", &[a.ty()]), &arguments))
+        }
         _ => {}
     }
 }
