@@ -24,6 +24,8 @@ struct Trees {
     masks: Map<Value, Value>,
     /// Sums of anything and a masked value: the first, and the second before its mask.
     sums: Map<Value, (Value, Value)>,
+    /// Products that are 0 if either factor is, each with its derivative and its slope.
+    products: Map<Value, [Value; 2]>,
 }
 
 impl Trees {
@@ -58,12 +60,7 @@ impl Trees {
                 }
                 instruction.replace(if derivative.is_zero() { derivative } else { product });
             }
-            (Some(Marker::Scale(Guard::Either)), _) => {
-                let factors = [0, 1].map(|index| self.settled(instruction.operand(index)));
-                // Masking the product instead would raise an exception at 0 times infinity.
-                let [left, right] = [0, 1].map(|index| masked(&builder, factors[index], factors[1 - index]));
-                instruction.replace(builder.binary(Op::FMul, left, right));
-            }
+            (Some(Marker::Scale(Guard::Either)), _) => self.guard_both(instruction),
             (_, Some(source)) if instruction.operands().any(|operand| self.unmasked.contains_key(&operand)) => {
                 self.unmasked.insert(instruction, source);
             }
@@ -76,6 +73,22 @@ impl Trees {
             _ if instruction.op() != Op::Phi => self.settle_operands(instruction),
             _ => {}
         }
+    }
+
+    /// Masks the factors, since masking the product would raise an exception at 0 times infinity.
+    fn guard_both(&mut self, guard: Value) {
+        let builder = Builder::before(guard);
+        let [derivative, slope] = [0, 1].map(|index| self.settled(guard.operand(index)));
+        let (left, right) = match self.products.get(&derivative) {
+            // The second of two like factors needs only the test that the first had.
+            Some(&[first, factor]) if self.source(factor) == self.source(slope) => {
+                (derivative, masked(&builder, slope, first))
+            }
+            _ => (masked(&builder, derivative, slope), masked(&builder, slope, derivative)),
+        };
+        let product = builder.binary(Op::FMul, left, right);
+        self.products.extend(product.is_instruction().then_some((product, [derivative, slope])));
+        guard.replace(product);
     }
 
     /// Terms of one tree that are added to something else one after the other share a mask.

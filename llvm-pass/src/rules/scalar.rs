@@ -156,7 +156,7 @@ fn three_in_range<'a>(first: Term<'a>, second: Term<'a>, third: Term<'a>) -> Fac
 /// `-y / b`. With a moderate constant on top, the quotient is on the same side of 1 as `1 / b`, or near enough.
 fn along_divisor<'a>(a: Term<'a>, b: Term<'a>, y: Term<'a>) -> (Term<'a>, Term<'a>) {
     if a.value.as_number().is_some_and(|number| (0.01..=100.0).contains(&number.abs())) {
-        return (1.0 / b, -y);
+        return ((1.0 / a) * y, -y);
     }
     let (apart, rest) = split_off(1.0 / b, y);
     (apart, -y * rest)
