@@ -33,7 +33,7 @@ pub use callees::{Callee, Library, suits};
 pub use closures::{build_closure, closure_behind};
 pub use evidence::{EXTENT, INTEGER};
 pub use instances::{Context, Preparation};
-pub use normal_form::expand_addresses;
+pub use normal_form::{expand_addresses, own_normal_edge};
 pub use pointees::{MEMBER, POINTEE, typed_copies};
 pub use rounding::{Shift, stop_at_roundings};
 pub use seal::{FROM_XAIF, SET_ASIDE_FLAGS};

@@ -52,7 +52,7 @@ fn split_aggregate_access(access: Value) {
 }
 
 /// Gives an invoke's result a block in which it alone is new.
-pub(super) fn own_normal_edge(invoke: Value) {
+pub fn own_normal_edge(invoke: Value) {
     let (normal, edge) = (invoke.successors()[0], invoke.function().add_block());
     Builder::at_end(edge).jump(normal);
     invoke.set_successor(0, edge);

@@ -189,7 +189,7 @@ fn restate_extraction(call: Value, name: &str) {
         return;
     }
     if call.op() == Op::Invoke {
-        super::normal_form::own_normal_edge(call);
+        super::own_normal_edge(call);
     }
     if let Some(&(_, bytes)) = size {
         return extract_through_copy(call, bytes);

@@ -9,14 +9,8 @@ pub(super) fn block_after(call: Value) -> Block {
     if call.op() != Op::Invoke {
         return call.next().expect("a terminator follows").split_before();
     }
-    let (normal, edge) = (call.successors()[0], call.function().add_block());
-    Builder::at_end(edge).jump(normal);
-    call.set_successor(0, edge);
-    for phi in normal.phis() {
-        let index = phi.incoming().iter().position(|&(_, source)| source == call.block());
-        phi.set_incoming_block(index.expect("the invoke leads here"), edge);
-    }
-    edge
+    crate::prepare::own_normal_edge(call);
+    call.successors()[0]
 }
 
 pub(super) fn restrict(call: Value, answer: Answer, reports: &mut Reports) {
