@@ -20,6 +20,7 @@ mod rules;
 mod runtime;
 mod targets;
 mod watch;
+mod workarounds;
 
 pub use diagnostic::Diagnostic;
 pub use rules::rust::needs_rust_body;
@@ -152,6 +153,7 @@ pub fn declare_requests(module: &inkwell::module::Module<'_>, unit: &str) -> Res
 pub fn meet_requests(module: &inkwell::module::Module<'_>, options: &Options) -> Result<Outcome, Vec<Diagnostic>> {
     let module = Module::from(module);
     guarded(move || {
+        workarounds::mend_remainders(module);
         let originals = HashSet::<_>::from_iter(module.functions().into_iter().map(|function| function.name()));
         let outcome = entries::meet_requests(module, options, lower::Host::of(module))?;
         let is_made =

@@ -42,7 +42,7 @@ impl Block {
         Value(unsafe { LLVMBlockAddress(self.function().raw(), self.0) })
     }
 
-    /// For a loop of one block: declares its iterations independent, or else that it is not worth optimising.
+    /// For a latch: declares the iterations of a loop of one block independent, or else keeps a loop as it is.
     pub fn hint_loop(self, is_parallel: bool) {
         unsafe { adcc_hint_loop(self.0, is_parallel) }
     }

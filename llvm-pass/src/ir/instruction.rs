@@ -171,6 +171,10 @@ impl Value {
         unsafe { LLVMGetNUW(self.0) != 0 }
     }
 
+    pub fn allow_unsigned_wrap(self) {
+        unsafe { LLVMSetNUW(self.0, 0) }
+    }
+
     /// Promises that an instruction does not overflow; a folded constant needs no promise.
     pub fn without_signed_wrap(self) -> Value {
         if self.is_instruction() {

@@ -85,6 +85,7 @@ fn lower_function(function: Function, choice: Plan, host: Host, passes: &Passes)
         if choice == Plan::Auto {
             loops::streamline(function, passes);
         }
+        crate::workarounds::keep_last_values(function);
         separate_memory(function);
     }
     for instruction in function.instructions() {
