@@ -28,6 +28,7 @@ pub use rules::{SCALAR_RULES, ScalarRule};
 pub use targets::Emitted;
 
 use diagnostic::Checked;
+use inkwell::values::AnyValue;
 use ir::Module;
 use std::collections::HashSet;
 use std::sync::Mutex;
@@ -141,8 +142,15 @@ fn guarded<T: Send>(work: impl FnOnce() -> Checked<T> + Send) -> Checked<T> {
 
 /// Turns each request into a call of an entry function. `unit` makes the entries' names unique in the program.
 pub fn declare_requests(module: &inkwell::module::Module<'_>, unit: &str) -> Result<(), Vec<Diagnostic>> {
+    let is_flangs = module
+        .get_global_metadata("llvm.ident")
+        .iter()
+        .any(|name| name.print_to_string().to_string().contains("flang"));
     let module = Module::from(module);
     guarded(move || {
+        if is_flangs {
+            workarounds::drop_unsigned_promises(module);
+        }
         let declared = request::fortran::declare_requests(module, unit).and(request::declare_requests(module, unit));
         let declared = declared.and(request::rust::declare_requests(module, unit));
         declared.inspect(|()| request::note_sites(module))
@@ -153,7 +161,6 @@ pub fn declare_requests(module: &inkwell::module::Module<'_>, unit: &str) -> Res
 pub fn meet_requests(module: &inkwell::module::Module<'_>, options: &Options) -> Result<Outcome, Vec<Diagnostic>> {
     let module = Module::from(module);
     guarded(move || {
-        workarounds::mend_remainders(module);
         let originals = HashSet::<_>::from_iter(module.functions().into_iter().map(|function| function.name()));
         let outcome = entries::meet_requests(module, options, lower::Host::of(module))?;
         let is_made =

@@ -2,12 +2,11 @@
 
 use crate::ir::{Cfg, Evolution, Function, LoopId, Module, Op, Set, Value};
 
-/// flang makes the shift of `cshift` positive by adding the extent to a remainder, and calls that sum free of unsigned
-/// overflow. LLVM then drops it, so that `cshift(a, -1)` writes past its result.
-pub fn mend_remainders(module: Module) {
+/// flang's code for `cshift` calls sums with negative numbers free of unsigned overflow. LLVM then takes the wrong
+/// elements, or writes past the result.
+pub fn drop_unsigned_promises(module: Module) {
     let instructions = module.functions().into_iter().flat_map(Function::instructions);
-    let sums = instructions.filter(|at| at.op() == Op::Add && at.operand(0).op() == Op::SRem);
-    sums.for_each(Value::allow_unsigned_wrap);
+    instructions.filter(|at| matches!(at.op(), Op::Add | Op::Sub)).for_each(Value::allow_unsigned_wrap);
 }
 
 /// Whether a loop writes several elements at a time, carries nothing but counters, and leaves a value for later.
