@@ -34,7 +34,11 @@ fn main() {
         output_of(command.arg("-o").arg(out.join(unit).with_extension("bc")));
     };
     let folders = [
-        ("", OPTIMISED, "context journal lock polygamma pool quiet rehearsal replay shadows team undone windows"),
+        (
+            "",
+            OPTIMISED,
+            "context dispatch journal lock polygamma pool quiet rehearsal replay shadows team undone windows",
+        ),
         ("jacobians/", OPTIMISED, "index_sets watch"),
         ("models/", AS_WRITTEN, "arguments complex fortran_intrinsics fortran_memory implicit libc libstdcxx openmp"),
         ("offload/", "-O1 -fno-inline", "device_library offload"),

@@ -41,6 +41,10 @@ pub struct OwnOptions {
     #[arg(long = "ad-no-inlining")]
     skips_inlining: bool,
 
+    /// Keep all derivatives of unmarked memory by address, as in a program too tangled to analyse closely
+    #[arg(long = "ad-coarse")]
+    merges_objects: bool,
+
     /// Say, by source line, what each reverse request stores and recomputes, and how it reverses each loop
     #[arg(long = "ad-report")]
     report: bool,
@@ -143,6 +147,7 @@ impl OwnOptions {
             stage,
             skips_preaccumulation: self.skips_preaccumulation,
             skips_inlining: self.skips_inlining,
+            merges_objects: self.merges_objects,
             is_debug_build: false,
             report: self.report,
             memory: self.memory,

@@ -1,6 +1,6 @@
 //! Takes one request through every stage.
 
-use crate::analysis::{Activity, Facts, Overwrites, Undoing, indirect_targets, judge};
+use crate::analysis::{Activity, Facts, Overwrites, Precision, Undoing, add_indirect_targets, judge};
 use crate::diagnostic::{Checked, Diagnostic, Remark};
 use crate::entry::Derivative;
 use crate::forward::{Sites, linearise};
@@ -101,18 +101,11 @@ impl<'a> Engine<'a> {
         if request.mode == Mode::Reverse && !key.is_split && self.budget(key).is_some() {
             preparation.expect_memory_budget();
         }
-        loop {
-            preparation.complete()?;
-            let targets = indirect_targets(&preparation.program(), &key.request, &key.site, key.target);
-            if !targets
-                .into_iter()
-                .fold(false, |changed, (call, target, is_guess)| preparation.promote(call, target, is_guess) | changed)
-            {
-                break;
-            }
-        }
+        let precision = if self.options.merges_objects { Precision::lowest() } else { Precision::default() };
+        add_indirect_targets(&mut preparation, request, &key.site, key.target, &precision)?;
         if let Some(role) = Role::of(key.target) {
-            let watched = watch::instrument(&mut preparation, &self.templates.passes, role, request, &key.site);
+            let watched =
+                watch::instrument(&mut preparation, &self.templates.passes, role, request, &key.site, &precision);
             is_provisional.set(is_provisional.get() | watched.is_provisional);
             if role == Role::Survey {
                 let is_provisional = is_provisional.get() || self.templates.used_weak_body();
@@ -135,7 +128,7 @@ impl<'a> Engine<'a> {
         let program_is_for_device = program.module.is_for_device();
         let (mut rewrites, mut remarks) = (REWRITES.iter().filter(|_| is_clever && !program_is_for_device), Vec::new());
         loop {
-            let facts = Facts::new(&program, request, &key.site);
+            let facts = Facts::new(&program, request, &key.site, &precision);
             let (activity, overwrites) = (Activity::new(&facts, request.mode), Overwrites::new(&facts));
             let may_batch = key.is_outermost && request.width == Width::Scalar;
             let input = Input {
@@ -145,7 +138,8 @@ impl<'a> Engine<'a> {
                 has_budget: self.budget(key).is_some(),
                 caution: self.templates.passes.caution,
             };
-            let mut changes = rewrites.by_ref().map(|rewrite| rewrite(&input, &mut remarks));
+            let mut changes =
+                rewrites.by_ref().take_while(|_| !facts.is_coarse()).map(|rewrite| rewrite(&input, &mut remarks));
             let Some(changed) = changes.find(|changed| !changed.is_empty()) else {
                 return self.synthesise(key, ty, &activity, overwrites, remarks, is_provisional.get());
             };

@@ -53,7 +53,7 @@ pub fn meet_requests(module: Module, options: &Options, host: Host) -> Checked<O
         return Ok(Outcome::default());
     }
     let library = Library::new(module, rules, &options.stage);
-    let templates = Templates::new(&library, options);
+    let templates = Templates::new(&library, options, host == Host::Native && !module.is_for_device());
     let engine = Engine::new(options, &templates);
     let results: Vec<_> = all.iter().map(|entry| is_wanted(entry).then(|| meet_copy(&engine, *entry))).collect();
 

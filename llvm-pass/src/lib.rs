@@ -79,6 +79,8 @@ pub struct Options {
     pub skips_preaccumulation: bool,
     /// Whether to leave the calls of the program's functions as they are.
     pub skips_inlining: bool,
+    /// Whether to start from the analysis' lowest precision, to which only a very tangled program would bring it.
+    pub merges_objects: bool,
     /// Whether the function is compiled without optimisation, and so runs no arithmetic that its branches skip.
     pub is_debug_build: bool,
     /// Whether to describe each reverse plan.

@@ -54,6 +54,7 @@ const EXTRAS: &[Extra] = &[
     (&["dense_float"], &[bitcode!("dense_float")], false),
     (&["implicit"], &[bitcode!("implicit")], false),
     (&["lock_"], &[bitcode!("lock")], false),
+    (&["place_in_table"], &[bitcode!("dispatch")], false),
     (&["polygammaf128"], &[bitcode!("polygamma_quad")], false),
     (&["polygamma"], &[bitcode!("polygamma")], false),
     (&["pool_"], &[bitcode!("pool")], true),

@@ -120,7 +120,8 @@ fn judge_array(activity: &Activity, call: Value, rule: &ArrayRule, array: &Array
 
 /// A variable that the reverse rule loads by name, and that may have changed by the time it runs.
 fn changing_variable(facts: &Facts, rule: &ArrayRule) -> Option<Value> {
-    let code = rule.arrays.iter().flat_map(|array| facts.targets(array.start)).map(|(object, _)| facts.origin(object));
+    let code =
+        rule.arrays.iter().flat_map(|array| facts.targets(array.start)).flat_map(|(object, _)| facts.origins(object));
     let called = code.filter_map(|origin| if let Origin::Code(function) = origin { Some(function) } else { None });
     let named: Set<Value> = rule.part(Part::Reverse).into_iter().chain(called).flat_map(named_symbols).collect();
     // One that the rules write themselves, such as a count of calls or a stack, is theirs to keep right.
@@ -133,7 +134,9 @@ fn changing_variable(facts: &Facts, rule: &ArrayRule) -> Option<Value> {
         Shape::Effect(Effect::Copy | Effect::Fill(_)) => Some(at.operand(0)),
         _ => None,
     });
-    written.flat_map(|address| facts.targets(address)).find_map(|(object, _)| match facts.origin(object) {
+    let objects = Set::from_iter(written.flat_map(|address| facts.targets(address)).map(|(object, _)| object));
+    let is_written = |&object: &ObjectId| objects.contains(&facts.stand_in(object));
+    facts.objects().filter(is_written).find_map(|object| match facts.origin(object) {
         Origin::Variable(variable) if named.contains(&variable) && !is_written_by_rules(variable) => Some(variable),
         _ => None,
     })

@@ -4,9 +4,10 @@
 //! stays within its object. Memory that exists on entry may all overlap, so what is stored to any unmarked memory or
 //! exposed variable can be loaded from all unmarked memory.
 
+use super::merging::budget_for;
 use super::shape::{aligns, moves_addresses};
 use super::solver::{Cell, Worklist};
-use super::{Fact, ObjectId, Offsets, Origin, Pieces, Shape, layout};
+use super::{Fact, ObjectId, Offsets, Origin, Pieces, Precision, Shape, layout};
 use crate::ir::{Evolution, Function, GepStep, Map, Op, OrderedMap, Type, Value};
 use crate::prepare::{Callee, EXTENT, Program};
 use crate::request::{Marked, Request, Site};
@@ -15,9 +16,13 @@ use crate::rules::Effect;
 /// Starts the names of the models' variables that hold no pointer when a request begins.
 const STARTS_EMPTY: &str = "__adcc_own_";
 
+const STEPS_A_VISIT: usize = 8;
+
 pub struct Object {
     pub size: Option<u64>,
     pub is_exposed: bool,
+    /// Into unmarked memory. Nothing points into it then.
+    pub is_merged: bool,
     pub contents: Pieces<Fact>,
 }
 
@@ -27,11 +32,14 @@ pub type Target = (ObjectId, Offsets);
 pub struct Facts<'a> {
     pub program: &'a Program<'a>,
     pub site: &'a Site,
-    values: Map<Value, Pieces<Fact>>,
-    results: Map<Function, Pieces<Fact>>,
-    objects: OrderedMap<(Origin, usize), Object>,
+    pub precision: &'a Precision,
+    pub(super) values: Map<Value, Pieces<Fact>>,
+    pub(super) results: Map<Function, Pieces<Fact>>,
+    pub(super) objects: OrderedMap<(Origin, usize), Object>,
     /// What each `getelementptr` adds.
-    steps: Map<Value, Offsets>,
+    advances: Map<Value, Offsets>,
+    pub(super) steps: std::cell::Cell<usize>,
+    pub(super) is_coarse: bool,
     /// No marked argument is a pointer to anything but reals.
     pub(super) marks_only_reals: bool,
 }
@@ -63,11 +71,68 @@ pub(super) fn reals(ty: Type) -> impl Iterator<Item = (Offsets, crate::ir::Real)
 }
 
 impl<'a> Facts<'a> {
-    pub fn new(program: &'a Program<'a>, request: &Request, site: &'a Site) -> Facts<'a> {
-        let (values, results, objects, steps) = Default::default();
+    pub fn new(program: &'a Program<'a>, request: &Request, site: &'a Site, precision: &'a Precision) -> Facts<'a> {
+        let (mut facts, mut work) = Facts::start(program, request, site, precision);
+        while !facts.solve(&mut work, usize::MAX) {
+            facts.give_way(&mut work);
+        }
+        if facts.is_coarse {
+            facts.forget_merged();
+        }
+        if std::env::var_os("STEPS").is_some() {
+            eprintln!(
+                "facts n={} steps={} objects={} merged={} full={}",
+                work.len(),
+                facts.steps.get(),
+                facts.objects.len(),
+                facts.objects.values().filter(|it| it.is_merged).count(),
+                precision.is_full()
+            );
+        }
+        facts
+    }
+
+    /// The facts with nothing merged, if they take no more than `allowance` steps. If they do, precision is lowered.
+    pub(super) fn exact(
+        program: &'a Program<'a>,
+        request: &Request,
+        site: &'a Site,
+        precision: &'a Precision,
+        allowance: usize,
+    ) -> Option<Facts<'a>> {
+        let (mut facts, mut work) = precision.is_full().then(|| Facts::start(program, request, site, precision))?;
+        let is_solved = facts.solve(&mut work, allowance);
+        if std::env::var_os("STEPS").is_some() {
+            eprintln!("round n={} steps={} {is_solved}", work.len(), facts.steps.get());
+        }
+        if !is_solved {
+            precision.lower();
+        }
+        is_solved.then_some(facts)
+    }
+
+    /// Takes one budget of steps, or the allowance if that is less. Says whether that was enough.
+    fn solve(&mut self, work: &mut Worklist, allowance: usize) -> bool {
+        let limit = self.steps.get() + budget_for(work.len()).min(allowance);
+        while self.steps.get() < limit {
+            let Some(instruction) = work.pop() else { return true };
+            self.spend(STEPS_A_VISIT);
+            self.visit(instruction, work);
+        }
+        false
+    }
+
+    fn start(
+        program: &'a Program<'a>,
+        request: &Request,
+        site: &'a Site,
+        precision: &'a Precision,
+    ) -> (Self, Worklist) {
+        let (values, results, objects, advances, steps, is_coarse) = Default::default();
         let is_untyped = |it: &Marked| it.pointee.is_none() && program.root().parameters()[it.index].ty().is_pointer();
         let marks_only_reals = !request.marked.iter().any(is_untyped);
-        let mut facts = Facts { program, site, values, results, objects, steps, marks_only_reals };
+        let mut facts =
+            Facts { program, site, precision, values, results, objects, advances, steps, is_coarse, marks_only_reals };
         for (origin, number) in [(Origin::Unmarked, 0), (Origin::Marked(None), 0), (Origin::Unmarked, 1)] {
             facts.object_for(origin, number);
         }
@@ -83,11 +148,7 @@ impl<'a> Facts<'a> {
             };
             facts.values.insert(parameter, held);
         }
-        let mut work = Worklist::new(program, false);
-        while let Some(instruction) = work.pop() {
-            facts.visit(instruction, &mut work);
-        }
-        facts
+        (facts, Worklist::new(program, false))
     }
 
     fn measure_addresses(&mut self, function: Function) {
@@ -98,7 +159,7 @@ impl<'a> Facts<'a> {
                 GepStep::Scaled { index, size } => sum + index_offsets(&evolution, index, size),
             });
             let last = gep.tag(EXTENT).map(|extent| extent - i64::from(is_only_accessed(gep)));
-            self.steps.insert(gep, last.and_then(|last| offsets.within(0, Some(last))).unwrap_or(offsets));
+            self.advances.insert(gep, last.and_then(|last| offsets.within(0, Some(last))).unwrap_or(offsets));
         }
     }
 
@@ -124,7 +185,7 @@ impl<'a> Facts<'a> {
 
     /// Where an address may point.
     pub fn targets(&self, address: Value) -> impl Iterator<Item = Target> + '_ {
-        self.of(address).iter().filter_map(|(at, fact)| match fact {
+        self.of(address).iter().map(|piece| self.as_merged(piece)).filter_map(|(at, fact)| match fact {
             Fact::Link(object, offsets) if at.within(0, None).is_some() => Some((object, offsets)),
             Fact::Marked => Some((ObjectId::MARKED, Offsets::ZERO)),
             Fact::Foreign => Some((ObjectId::UNMARKED, Offsets::ZERO)),
@@ -157,8 +218,10 @@ impl<'a> Facts<'a> {
     /// What the `bytes` at a target may hold.
     pub fn read_target(&self, (object, offsets): Target, bytes: Option<u64>) -> Pieces<Fact> {
         let mut held: Pieces<Fact> = self.object(object).contents.shifted(-offsets, bytes).collect();
+        self.spend(self.object(object).contents.len() / 4 + 2 * held.len());
         for &alias in self.aliases(object).iter().filter(|&&alias| alias != object) {
             held.absorb(self.object(alias).contents.shifted(Offsets::ZERO, bytes));
+            self.spend(2 * self.object(alias).contents.len());
         }
         held
     }
@@ -179,6 +242,7 @@ impl<'a> Facts<'a> {
 
     pub(super) fn write(&mut self, address: Value, pieces: &Pieces<Fact>, work: &mut Worklist) {
         let targets: Vec<Target> = self.targets(address).filter_map(|target| self.accessible(target)).collect();
+        self.spend(targets.len() * pieces.len());
         for (object, offsets) in targets {
             let (origin, size, is_exposed) =
                 (self.origin(object), self.object(object).size, self.object(object).is_exposed);
@@ -237,7 +301,9 @@ impl<'a> Facts<'a> {
                 Fact::Real(format),
             );
         }
-        let id = ObjectId(self.objects.insert_full((origin, number), Object { size, is_exposed, contents }).0);
+        let id = ObjectId(
+            self.objects.insert_full((origin, number), Object { size, is_exposed, is_merged: false, contents }).0,
+        );
         if let Origin::Constant(global) = origin
             && let Some(initializer) = global.initializer()
         {
@@ -304,8 +370,14 @@ impl<'a> Facts<'a> {
     }
 
     fn grow(&mut self, value: Value, pieces: Pieces<Fact>, work: &mut Worklist) {
+        self.spend(2 * pieces.len());
+        let pieces = self.without_crowd(pieces, work);
         if !pieces.is_empty() && self.values.entry(value).or_default().absorb(pieces.iter()) {
             value.users().into_iter().for_each(|user| work.revisit(user));
+            if !self.precision.is_full() {
+                let held = self.without_crowd(self.of(value).clone(), work);
+                self.values.insert(value, held);
+            }
         }
     }
 
@@ -368,7 +440,8 @@ impl<'a> Facts<'a> {
             Effect::Copy => {
                 self.watch(call.operand(1), work);
                 let copied = self.read(call.operand(1), constant_length(call.operand(2)));
-                self.write(call.operand(0), &self.in_context(call, copied), work);
+                let copied = self.without_crowd(self.in_context(call, copied), work);
+                self.write(call.operand(0), &copied, work);
             }
             Effect::Bind => {
                 let targets: Vec<Target> = self.targets(call.operand(2)).collect();
@@ -434,7 +507,7 @@ impl<'a> Facts<'a> {
             Shape::Opaque(Callee::Partials(_)) => self.varying(instruction, instruction.operands()),
             Shape::Opaque(Callee::Applied) => return self.visit_application(instruction, work),
             Shape::Address => self
-                .moved_links(instruction.operand(0), self.steps.get(&instruction).copied().unwrap_or(Offsets::ANY))
+                .moved_links(instruction.operand(0), self.advances.get(&instruction).copied().unwrap_or(Offsets::ANY))
                 .collect(),
             Shape::Load | Shape::Update => {
                 self.watch(instruction.operand(0), work);
@@ -462,6 +535,8 @@ impl<'a> Facts<'a> {
             Shape::Effect(effect) => self.visit_effect(instruction, effect, work),
             Shape::Opaque(callee) => {
                 if matches!(callee, Callee::Indirect) && !self.is_open(instruction) {
+                    // Merging a target opens the call.
+                    self.watch(instruction.called_value(), work);
                     return;
                 }
                 self.write_foreign(instruction, false, work);

@@ -2,30 +2,62 @@
 //!
 //! Leaving one out is safe: a call that no guess matches stops the program if it is passed anything active.
 
-use super::{Fact, Facts, ObjectId, Origin};
+use super::merging::budget_for;
+use super::{Fact, Facts, ObjectId, Origin, Precision};
+use crate::diagnostic::Checked;
 use crate::ir::{Function, GepStep, Op, Value};
-use crate::prepare::{Program, suits};
+use crate::prepare::{Candidate, Library, Preparation, suits};
 use crate::request::{Request, Site};
 
-/// The targets that each indirect call under a request's stub may have, and whether only their type says so.
-pub fn indirect_targets(
-    program: &Program,
+/// The budgets that all rounds together may take.
+const ROUNDS: usize = 2;
+
+/// Completes the copies under a request's stub with the targets of their indirect calls. `Facts` finds those, round by
+/// round, so long as that stays within one budget. After that, types alone do.
+pub fn add_indirect_targets(
+    preparation: &mut Preparation,
     request: &Request,
     site: &Site,
     stub: Function,
-) -> Vec<(Value, Function, bool)> {
-    let calls = program.indirect_calls();
-    if calls.is_empty() {
-        return Vec::new();
+    precision: &Precision,
+) -> Checked<()> {
+    let (requested, mut steps) = (named_by(stub), 0);
+    // A call with targets of its own is mostly open by blur, and a guess that nests the request multiplies its code.
+    let is_plain = |function: &Function| !requests(*function, &requested);
+    let guess = |function| Candidate { function, is_guess: true };
+    loop {
+        preparation.complete()?;
+        let program = preparation.program();
+        let calls = program.indirect_calls();
+        if calls.is_empty() {
+            return Ok(());
+        }
+        let allowance = budget_for(program.live_instructions().count()).saturating_mul(ROUNDS).saturating_sub(steps);
+        let Some(facts) = Facts::exact(&program, request, site, precision, allowance) else {
+            let plain = Vec::from_iter(program.library.address_taken.iter().copied().filter(is_plain));
+            return preparation.add_guesses(|call| of_type(&plain, call).map(guess).collect());
+        };
+        steps += facts.steps.get();
+        let candidates = |call: Value| {
+            let known = Vec::from_iter(facts.known_callees(call));
+            let guesses = facts.guesses(program.library, call).filter(|it| known.is_empty() || is_plain(it));
+            let sure = known.iter().map(|&function| Candidate { function, is_guess: false });
+            (call, Vec::from_iter(sure.chain(guesses.map(guess))))
+        };
+        let found = Vec::from_iter(calls.into_iter().map(candidates));
+        if !found.iter().fold(false, |is_new, (call, candidates)| preparation.add_targets(*call, candidates) | is_new) {
+            return Ok(());
+        }
     }
-    let (facts, requested, mut targets) = (Facts::new(program, request, site), named_by(stub), Vec::new());
-    for call in calls {
-        let known = Vec::from_iter(facts.known_callees(call));
-        // A call with targets of its own is mostly open by blur, and a guess that nests the request multiplies its code.
-        let guesses = facts.guesses(call).into_iter().filter(|&it| known.is_empty() || !requests(it, &requested));
-        targets.extend(known.iter().map(|&target| (call, target, false)).chain(guesses.map(|it| (call, it, true))));
-    }
-    targets
+}
+
+/// The functions among these that suit a call.
+fn of_type(functions: &[Function], call: Value) -> impl Iterator<Item = Function> {
+    // Rust's destructors are many, and are only ever called through a table.
+    let is_destructor = |function: Function| function.name().contains("4core3ptr13drop_in_place");
+    let slot = slot_in_table(call);
+    let may_be_called = move |it: Function| slot.map_or_else(|| !is_destructor(it), |slot| is_in_slot(it, slot));
+    functions.iter().copied().filter(move |&it| suits(call, it) && may_be_called(it))
 }
 
 fn named_by(stub: Function) -> Vec<Function> {
@@ -83,12 +115,8 @@ impl Facts<'_> {
             || visible.into_iter().any(|object| self.object(object).contents.any(is_real))
     }
 
-    pub fn guesses(&self, call: Value) -> Vec<Function> {
-        let (slot, matters) = (slot_in_table(call), self.is_open(call) && self.may_meet_reals(call));
-        let candidates = self.program.library.address_taken.iter().copied();
-        let candidates = candidates.filter(|it| matters && it.global_type() == call.call_type());
-        // Rust's destructors are many, and are only ever called through a table.
-        let is_destructor = |function: Function| function.name().contains("4core3ptr13drop_in_place");
-        candidates.filter(|&it| slot.map_or_else(|| !is_destructor(it), |slot| is_in_slot(it, slot))).collect()
+    fn guesses(&self, library: &Library, call: Value) -> impl Iterator<Item = Function> {
+        let matters = self.is_open(call) && self.may_meet_reals(call);
+        of_type(&library.address_taken, call).filter(move |it| matters && it.global_type() == call.call_type())
     }
 }

@@ -80,14 +80,6 @@ impl Facts<'_> {
         objects
     }
 
-    fn is_gone_by_reverse(&self, object: ObjectId) -> bool {
-        match self.origin(object) {
-            Origin::Stack(slot) => slot.function() != self.program.root() || !slot.is_static_alloca(),
-            Origin::Heap(call) => call.calls("__adcc_shadow_new"),
-            origin => matches!(origin, Origin::Tape(_)),
-        }
-    }
-
     /// The arguments that code with no body may write through, or free.
     fn unseen_targets(&self, call: Value) -> Vec<Value> {
         let read_only = match Shape::of(self.program, call) {
@@ -171,7 +163,7 @@ impl Undoing {
             |&at: &Value| at.calls("__cxa_end_catch") || facts.unseen_targets(at).into_iter().any(is_unmarked);
         let may_lose_unmarked = instructions.iter().any(frees_unseen);
         for handle in &handles {
-            if handle.objects.iter().any(|&object| facts.is_gone_by_reverse(object)) {
+            if handle.objects.iter().any(|&object| facts.is_short_lived(object)) {
                 return Err(handle.refusal(facts, handle.call, "call points into short-lived"));
             }
             undoing.objects.extend(&handle.objects);
@@ -192,7 +184,7 @@ impl Undoing {
                 {
                     continue;
                 }
-                let is_gone = facts.objects_at(write.start).any(|object| facts.is_gone_by_reverse(object));
+                let is_gone = facts.objects_at(write.start).any(|object| facts.is_short_lived(object));
                 let is_shared = !at.is_call() && (at.op() != Op::Store || at.is_atomic() || at.tag(ADDS).is_some());
                 if is_split
                     || is_gone

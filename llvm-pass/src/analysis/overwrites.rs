@@ -120,7 +120,7 @@ impl Writes<'_> {
     }
 
     fn find_unreliable(&mut self) {
-        let (facts, root) = (self.facts, self.facts.program.root());
+        let facts = self.facts;
         let returns_address = |call: Value| {
             call.ty().is_pointer()
                 && matches!(Shape::of(facts.program, call), Shape::Effect(Effect::Inspect) | Shape::Opaque(_))
@@ -132,16 +132,9 @@ impl Writes<'_> {
             .filter(|&at| at.is_call() && !is_ours(at) && (self.is_unseen_write(at) || returns_address(at)));
         let given: Vec<ObjectId> =
             calls.flat_map(Value::arguments).flat_map(|argument| self.objects(argument)).collect();
-        let is_temporary = |&object: &ObjectId| match facts.origin(object) {
-            Origin::Stack(slot) => slot.function() != root || !slot.is_static_alloca(),
-            Origin::Heap(call) => {
-                matches!(facts.program.callee(call), Callee::Known(Effect::Allocate(how)) if how.is_shadow)
-            }
-            origin => matches!(origin, Origin::Tape(_)),
-        };
         let is_writable = |&object: &ObjectId| facts.origin(object).is_own();
         self.escaped = facts.reachable(given).into_iter().filter(is_writable).collect();
-        self.temporary = facts.objects().filter(is_temporary).collect();
+        self.temporary = facts.objects().filter(|&object| facts.is_short_lived(object)).collect();
     }
 
     fn add_writes(&self, instruction: Value, written: &mut Written) {
@@ -163,7 +156,7 @@ impl Writes<'_> {
                 self.mark(written, arrays.flat_map(|array| self.objects(array.start)), false);
                 let named = rule.part(Part::Primal).map(super::refusals::named_symbols).unwrap_or_default();
                 let is_named = |&object: &ObjectId| matches!(self.facts.origin(object), Origin::Variable(it) if named.contains(&it));
-                self.mark(written, self.facts.objects().filter(is_named), false);
+                self.mark(written, self.facts.objects().filter(is_named).map(|it| self.facts.stand_in(it)), false);
             }
             Shape::Effect(Effect::WriteText) => {
                 let writable = instruction

@@ -138,6 +138,10 @@ impl<K: Kind> Pieces<K> {
         self.0.is_empty()
     }
 
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = (Offsets, K)> + Clone + '_ {
         self.0.iter().copied()
     }

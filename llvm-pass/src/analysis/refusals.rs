@@ -28,7 +28,7 @@ pub(super) fn is_active_value(facts: &Facts, value: Value) -> bool {
 }
 
 fn is_active_object(activity: &Activity, object: ObjectId) -> bool {
-    let facts = activity.facts;
+    let (facts, object) = (activity.facts, activity.facts.stand_in(object));
     let holds_reals = |object| facts.object(object).contents.any(|fact| matches!(fact, Fact::Real(_) | Fact::Marked));
     holds_reals(object)
         || (object == ObjectId::UNMARKED && holds_reals(ObjectId::EXPOSED))
@@ -55,7 +55,7 @@ fn visible_variable(activity: &Activity, call: Value, stage: &Stage) -> Option<V
     let facts = activity.facts;
     let given = facts
         .reachable(call.arguments().into_iter().flat_map(|argument| facts.targets(argument)).map(|(object, _)| object));
-    let has_callback = given.iter().any(|&object| matches!(facts.origin(object), Origin::Code(_)));
+    let has_callback = given.iter().flat_map(|&object| facts.origins(object)).any(|it| matches!(it, Origin::Code(_)));
     facts.objects().filter(|&object| is_active_object(activity, object)).find_map(|object| {
         let Origin::Variable(global) = facts.origin(object) else { return None };
         let Stage::Link { foreign, .. } = stage else { return Some(global) };
@@ -184,7 +184,7 @@ fn judge_inactive(activity: &Activity, call: Value, read_only: &[usize]) -> Opti
 
 /// What is left of an indirect call once it has been tested for its targets.
 fn judge_indirect(activity: &Activity, call: Value) -> Option<Diagnostic> {
-    if activity.facts.is_open(call) && touches_active(activity, call) {
+    if activity.facts.is_open(call) && (activity.facts.is_coarse() || touches_active(activity, call)) {
         let error = Diagnostic::new("this indirect call passes active values to a function that has no derivative");
         return Some(error.help("compile the function's source with adcc, and link the program with adcc"));
     }
@@ -316,7 +316,10 @@ pub fn judge(activity: &Activity, stage: &Stage) -> Verdict {
         jumps.chain(faults).chain(super::round_trips::judge(activity)).chain(rounds_out_of_sight(activity))
     {
         let error = error.trail(program.trail(instruction));
-        if program.context_of(instruction).is_guessed {
+        // Without full precision a fault may be one of blur, in code that never runs with anything active.
+        let may_be_blur =
+            !activity.facts.precision.is_full() && !(error.awaits_link && matches!(stage, Stage::Compile));
+        if program.context_of(instruction).is_guessed || (may_be_blur && jumps_non_locally(instruction).is_none()) {
             verdict.stops.insert(instruction, error);
         } else if !verdict.errors.contains(&error) {
             verdict.errors.push(error);

@@ -30,6 +30,10 @@ impl Worklist {
         Worklist { pending: (0..order.len()).collect(), order, current: 0, watchers: Map::default() }
     }
 
+    pub fn len(&self) -> usize {
+        self.order.len()
+    }
+
     /// Goes round in sweeps, so that changes gather before an instruction is visited again.
     pub fn pop(&mut self) -> Option<Value> {
         self.current = *self.pending.range(self.current + 1..).next().or(self.pending.first())?;

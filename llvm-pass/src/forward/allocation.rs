@@ -2,6 +2,7 @@
 //!
 //! In reverse mode a shadow must last until the reverse sweep passes its allocation, so it goes on the tape.
 
+use super::memory::Place;
 use super::twins::Channel;
 use super::{Linear, Lineariser, MEMORY_CLASS, TAPE_CLASS};
 use crate::analysis::{Activity, Lifetime, ObjectId, Origin, RELINKING, Shape, Want};
@@ -91,13 +92,27 @@ impl Lineariser<'_, '_> {
         shadow
     }
 
+    /// Whether an allocation is merged into unmarked memory, whose map may hold what an earlier one left there.
+    fn needs_clearing(&self, allocation: Value) -> bool {
+        self.activity.uses_unmarked_memory() && self.activity.facts.makes_merged(allocation)
+    }
+
+    fn clear_in_map(&mut self, builder: &Builder, start: Value, bytes: Value) {
+        let place = Place { primal: start, shadow: start.ty().zero(), is_none: self.module.bool(true) };
+        let clear = runtime::call(builder, "clear", &[&[self.context], &place.arguments()[..], &[bytes]].concat());
+        self.mark(clear, Linear::Backward);
+    }
+
     pub(super) fn shadow_stack(&mut self, slot: Value) {
-        if !self.is_shadowed(slot) {
+        if !self.is_shadowed(slot) && !self.needs_clearing(slot) {
             return;
         }
         let (builder, module) = (Builder::after(slot), self.module);
         let count = builder.resize_int(slot.operand(0), module.int(64), false);
         let bytes = builder.binary(Op::Mul, count, module.i64(module.stride_of(slot.allocated_type()) as i64));
+        if self.needs_clearing(slot) {
+            return self.clear_in_map(&builder, slot, bytes);
+        }
         let lanes = self.shared.width.lanes();
         let is_small = bytes.as_int().is_some_and(|bytes| bytes as u64 <= LARGEST_STACK_SHADOW / lanes);
         let is_confusable =
@@ -121,7 +136,7 @@ impl Lineariser<'_, '_> {
     }
 
     pub(super) fn shadow_heap(&mut self, call: Value, allocator: Allocator) {
-        if !self.is_shadowed(call) {
+        if !self.is_shadowed(call) && !self.needs_clearing(call) {
             return;
         }
         let (builder, module) = (Builder::after(call), self.module);
@@ -130,6 +145,9 @@ impl Lineariser<'_, '_> {
             true => builder.call_named("malloc_usable_size", module.int(64), &[call]),
             false => builder.select(builder.is_zero(call), module.i64(0), allocator.bytes(&builder, call)),
         };
+        if self.needs_clearing(call) {
+            return self.clear_in_map(&builder, call, bytes);
+        }
         // An outer request knows the shadow of a bound shadow by its address, which the tape would use again.
         let facts = self.activity.facts;
         let is_bound = allocator.is_shadow && facts.targets(call).any(|(object, _)| facts.object(object).is_exposed);

@@ -5,7 +5,7 @@
 
 use super::memory::Place;
 use super::{Linear, Lineariser};
-use crate::analysis::{Fact, Kind, Offsets, Origin, Pieces, RELINKING, Want};
+use crate::analysis::{Fact, Kind, Offsets, Origin, Pieces, Want};
 use crate::diagnostic::Diagnostic;
 use crate::ir::{Builder, IntTest, Op, Real, Value};
 use crate::rules::Effect;
@@ -74,6 +74,15 @@ impl Lineariser<'_, '_> {
         [module.i64(first), module.i64(at.stride.max(width as i64)), end]
     }
 
+    fn forbid_copied_links(&self, builder: &Builder, copy: Value, is_users: Value, wants: &Pieces<Want>, bytes: Value) {
+        let Some(fault) = self.relinking_fault().filter(|_| self.activity.may_relink(copy)) else { return };
+        for at in lanes(wants, Want::Link) {
+            let lane = self.lane_arguments(builder, at, 8, copy.operand(0), bytes);
+            let changes = runtime::call(builder, "links_differ", &[&copy.arguments()[..2], &lane[..]].concat());
+            self.stop_if(builder, builder.binary(Op::And, is_users, changes), fault, copy);
+        }
+    }
+
     fn copy_links(
         &mut self,
         builder: &Builder,
@@ -85,12 +94,7 @@ impl Lineariser<'_, '_> {
     ) {
         let (module, is_users) = (self.module, self.is_users(builder, to));
         if !is_users.is_zero() {
-            let may_relink = self.activity.may_relink(copy);
-            for at in lanes(wants, Want::Link).into_iter().filter(|_| may_relink) {
-                let lane = self.lane_arguments(builder, at, 8, to.primal, bytes);
-                let changes = runtime::call(builder, "links_differ", &[&[to.primal, from.primal], &lane[..]].concat());
-                self.stop_if(builder, builder.binary(Op::And, is_users, changes), RELINKING, copy);
-            }
+            self.forbid_copied_links(builder, copy, is_users, wants, bytes);
             bytes = builder.select(is_users, module.i64(0), bytes);
         }
         if self.activity.keeps_links_apart(to.primal) || self.activity.keeps_links_apart(from.primal) {
@@ -182,6 +186,9 @@ impl Lineariser<'_, '_> {
         let length = write.operand(if let Effect::Fill(index) = effect { index } else { 2 });
         let bytes = builder.resize_int(length, self.module.int(64), false);
         if !self.is_reverse() {
+            if effect == Effect::Copy && self.relinking_fault().is_some() {
+                self.forbid_copied_links(&builder, write, self.is_users(&builder, to), &wants, bytes);
+            }
             match self.source(write, effect, &wants) {
                 Some((from, _)) => self.runtime(&builder, "move", &[to, from], &[bytes]),
                 None => self.runtime(&builder, "clear", &[to], &[bytes]),

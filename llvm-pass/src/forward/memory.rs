@@ -6,6 +6,9 @@ use crate::analysis::{Origin, Pieces, RELINKING, Want};
 use crate::ir::{Builder, IntTest, Op, Type, Value};
 use crate::runtime::{self, Plane};
 
+/// A merged object has no shadow for the user's to point at.
+const RELINKING_MERGED: &str = "this request is too tangled to follow a pointer that is stored to marked memory";
+
 /// An address, its shadow, and whether it has none, in which case the map holds it.
 #[derive(Clone, Copy)]
 pub struct Place {
@@ -129,17 +132,28 @@ impl Lineariser<'_, '_> {
         }
     }
 
+    /// Why the pointers in marked memory must stay as they are, if they must.
+    pub(super) fn relinking_fault(&self) -> Option<&'static str> {
+        if self.is_reverse() { Some(RELINKING) } else { self.activity.facts.is_coarse().then_some(RELINKING_MERGED) }
+    }
+
+    fn forbid_relinking(&self, builder: &Builder, store: Value, place: Place, is_users: Value) {
+        let Some(fault) = self.relinking_fault().filter(|_| !is_users.is_zero() && self.activity.may_relink(store))
+        else {
+            return;
+        };
+        let bits = self.module.int(8 * self.module.size_of(store.operand(0).ty()) as u32);
+        let old = builder.load(bits, place.primal);
+        old.set_alignment(1);
+        let (old, new) = (builder.freeze(old), reinterpret(builder, store.operand(0), bits));
+        let changes = builder.compare(IntTest::Unequal, old, new);
+        self.stop_if(builder, builder.binary(Op::And, is_users, changes), fault, store);
+    }
+
     /// Reverse mode leaves the links of marked memory as they are, and stops if the program changes their pointers.
     fn store_link(&mut self, builder: &Builder, store: Value, place: Place, twin: Value) {
         let (is_apart, is_users) = (self.activity.keeps_links_apart(place.primal), self.is_users(builder, place));
-        if !is_users.is_zero() && self.activity.may_relink(store) {
-            let bits = self.module.int(8 * self.module.size_of(twin.ty()) as u32);
-            let old = builder.load(bits, place.primal);
-            old.set_alignment(1);
-            let (old, new) = (builder.freeze(old), reinterpret(builder, store.operand(0), bits));
-            let changes = builder.compare(IntTest::Unequal, old, new);
-            self.stop_if(builder, builder.binary(Op::And, is_users, changes), RELINKING, store);
-        }
+        self.forbid_relinking(builder, store, place, is_users);
         for (place, lane) in self.lanes_of(builder, place, twin.ty()).into_iter().zip(0..) {
             let link = if twin.ty().is_vector() { builder.extract(twin, lane) } else { twin };
             let mut address = match is_apart {
@@ -179,6 +193,9 @@ impl Lineariser<'_, '_> {
                 let twin = self.twin_as(&builder, value, channel, ty);
                 self.store_link(&builder, store, place, twin);
                 continue;
+            }
+            if channel == Channel::Link && self.relinking_fault().is_some() && self.activity.may_relink(store) {
+                self.forbid_relinking(&builder, store, place, self.is_users(&builder, place));
             }
             // The reverse would clear a link or an integer in the user's shadow, so the map takes the blow.
             if self.is_reverse() && !self.activity.of_write_to(store, Origin::is_marked).wants_derivative() {

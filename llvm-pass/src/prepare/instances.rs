@@ -1,10 +1,11 @@
 //! Builds the private copies for one request from templates: inlines from the root down, and clones the rest.
 
-use super::callees::{GUESSED_CALL, INACTIVE, suits};
+use super::callees::INACTIVE;
+use super::dispatch::Dispatch;
 use super::templates::Templates;
 use super::{Instance, Program, checks, iterators, normal_form, temporaries, time_loops, unwinding};
 use crate::diagnostic::{Checked, Diagnostic};
-use crate::ir::{Builder, Cfg, Function, Map, OrderedMap, Set, Value};
+use crate::ir::{Builder, Cfg, Function, Map, OrderedMap, Value};
 use crate::request::{Mode, Request};
 use crate::rules::openmp::{TEAM, THREADED};
 use crate::runtime;
@@ -37,12 +38,12 @@ pub struct Context {
 pub type MeetRequest<'a> = &'a dyn Fn(Value) -> Checked<()>;
 
 pub struct Preparation<'a> {
-    templates: &'a Templates<'a>,
+    pub(super) templates: &'a Templates<'a>,
     meet: MeetRequest<'a>,
     pub(super) instances: OrderedMap<Function, Context>,
     shared: Map<(Function, Context), Function>,
-    /// For each indirect call, the targets that it has been tested for.
-    tested: Map<Value, Set<Function>>,
+    pub(super) dispatch: Dispatch,
+    pub(super) shares_guesses: bool,
     finished: usize,
     inlining_budget: usize,
     cloning_budget: usize,
@@ -65,7 +66,8 @@ impl<'a> Preparation<'a> {
                 Context { is_threaded: root.module().is_for_device(), ..Context::default() },
             )]),
             shared: Map::default(),
-            tested: Map::default(),
+            dispatch: Dispatch::default(),
+            shares_guesses: false,
             finished: 0,
             inlining_budget: INLINING_BUDGET,
             cloning_budget: CLONING_BUDGET,
@@ -140,7 +142,7 @@ impl<'a> Preparation<'a> {
 
     /// Points a call at a private copy of its callee, if that has a body. The targets of indirect calls are never
     /// cloned, since each clone would bring new indirect calls.
-    fn bind(&mut self, call: Value, mut context: Context, may_clone: bool) {
+    pub(super) fn bind(&mut self, call: Value, mut context: Context, may_clone: bool) {
         if call.callee().is_some_and(|callee| self.instances.contains_key(&callee)) {
             return;
         }
@@ -150,19 +152,13 @@ impl<'a> Preparation<'a> {
         context.is_threaded |= body.note(TEAM).is_some();
         let takes_pointers = call.arguments().iter().any(|argument| argument.ty().is_pointer());
         let is_own = may_clone && takes_pointers && !template.is_recursive && template.size <= self.cloning_budget;
-        let instance = match self.shared.get(&(body, context)) {
+        let other = Context { is_guessed: context.is_guessed ^ self.shares_guesses, ..context };
+        let instance = match self.shared.get(&(body, context)).or(self.shared.get(&(body, other))) {
             Some(&shared) if !is_own => shared,
             shared => {
                 self.cloning_budget -= if shared.is_some() { template.size } else { 0 };
                 let instance = template.function.duplicate();
-                if context.is_inactive {
-                    // An outer request meets this copy instead of the original.
-                    instance.set_note(INACTIVE, "");
-                }
-                if context.is_threaded {
-                    instance.set_note(THREADED, "");
-                }
-                self.instances.insert(instance, context);
+                self.add_instance(instance, context);
                 self.shared.insert((body, context), instance);
                 instance
             }
@@ -171,19 +167,32 @@ impl<'a> Preparation<'a> {
         call.copy_abi_attributes(*instance, 0);
     }
 
+    pub(super) fn add_instance(&mut self, instance: Function, context: Context) {
+        if context.is_inactive {
+            // An outer request meets this copy instead of the original.
+            instance.set_note(INACTIVE, "");
+        }
+        if context.is_threaded {
+            instance.set_note(THREADED, "");
+        }
+        self.instances.insert(instance, context);
+    }
+
     fn bind_calls(&mut self, function: Function, context: Context) {
         if self.catches {
-            unwinding::make_ordinary(function);
+            unwinding::make_ordinary(function, |old, new| self.dispatch.follow_replacement(old, new));
         }
         // Unwinding is live by now, and what is still a dead end must keep calling the originals.
         let calls = Cfg::new(function).live_instructions().into_iter().filter(|at| at.is_call());
-        calls.for_each(|call| self.bind(call, context, self.tested.is_empty()));
+        calls.for_each(|call| self.bind(call, context, !self.dispatch.has_begun()));
     }
 
     /// Makes copies until every direct call that needs one has one.
     pub fn complete(&mut self) -> Checked<()> {
         while let Some((&function, &context)) = self.instances.get_index(self.finished) {
-            self.optimise(function, context)?;
+            if !self.dispatch.is_dispatcher(function) {
+                self.optimise(function, context)?;
+            }
             self.finished += 1;
             let is_first_catch = !self.catches && unwinding::catches(function);
             self.catches |= is_first_catch;
@@ -193,21 +202,6 @@ impl<'a> Preparation<'a> {
             }
         }
         Ok(())
-    }
-
-    /// Tests an indirect call for a target. `is_guess` says that only the target's type suggests it.
-    pub fn promote(&mut self, call: Value, target: Function, is_guess: bool) -> bool {
-        if !suits(call, target) || !self.tested.entry(call).or_default().insert(target) {
-            return false;
-        }
-        let mut context = self.instances[&call.function()];
-        context.is_guessed |= is_guess;
-        let direct = call.promote(target);
-        if is_guess {
-            direct.set_call_note(GUESSED_CALL, "");
-        }
-        self.bind(direct, context, false);
-        true
     }
 
     /// Puts a stub before the root, which becomes a function like any other.

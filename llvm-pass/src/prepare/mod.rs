@@ -7,6 +7,7 @@ mod bits;
 mod callees;
 mod checks;
 mod closures;
+mod dispatch;
 mod evidence;
 mod fortran;
 mod instances;
@@ -31,6 +32,7 @@ mod varargs;
 
 pub use callees::{Callee, Library, suits};
 pub use closures::{build_closure, closure_behind};
+pub use dispatch::Candidate;
 pub use evidence::{EXTENT, INTEGER};
 pub use instances::{Context, Preparation};
 pub use normal_form::{expand_addresses, own_normal_edge};

@@ -28,6 +28,8 @@ pub struct Templates<'a> {
     pub library: &'a Library,
     pub passes: Passes,
     keeps_calls: bool,
+    /// Whether the runtime is there to look addresses up.
+    pub(super) may_look_up: bool,
     pub closures: Closures,
     pub(super) fortran: Fortran,
     pub(super) scalars: Scalars,
@@ -55,7 +57,7 @@ fn is_ordinary(function: Function) -> bool {
 }
 
 impl<'a> Templates<'a> {
-    pub fn new(library: &'a Library, options: &Options) -> Templates<'a> {
+    pub fn new(library: &'a Library, options: &Options, may_look_up: bool) -> Templates<'a> {
         let (scalars, made, recursive, fixed_arity) = Default::default();
         let (closures, fortran) = (Closures::new(library), Fortran::new(library));
         let passes = Passes::new(match options.is_debug_build {
@@ -64,7 +66,18 @@ impl<'a> Templates<'a> {
             false => Caution::Singular,
         });
         let keeps_calls = options.skips_inlining;
-        Templates { library, passes, keeps_calls, closures, fortran, scalars, made, recursive, fixed_arity }
+        Templates {
+            library,
+            passes,
+            keeps_calls,
+            may_look_up,
+            closures,
+            fortran,
+            scalars,
+            made,
+            recursive,
+            fixed_arity,
+        }
     }
 
     /// Whether a body was copied that the linker could replace with another.

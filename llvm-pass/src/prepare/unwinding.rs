@@ -20,7 +20,8 @@ pub fn cleanup_block(function: Function) -> Block {
 }
 
 /// Every way out of the function then passes one block, which decides between `ret` and `resume`.
-pub fn make_ordinary(function: Function) {
+/// `replaced` is told of each call and the invoke that takes its place.
+pub fn make_ordinary(function: Function, mut replaced: impl FnMut(Value, Value)) {
     if function.has_attribute("nounwind") {
         return;
     }
@@ -29,7 +30,7 @@ pub fn make_ordinary(function: Function) {
     if !throwing.is_empty() {
         let pad = cleanup_block(function);
         for call in throwing.into_iter().filter(|call| call.called_value().as_assembly().is_none()) {
-            call.into_invoke(pad);
+            replaced(call, call.into_invoke(pad));
         }
     }
     let ends: Vec<Value> = function.blocks().into_iter().map(Block::terminator).collect();

@@ -90,7 +90,7 @@ const SYMBOLS: &[(Effect, &str)] = &[
     (
         Effect::Inspect,
         "__ad_checkpoint __adcc_replay_touch __adcc_stop* __adcc_rehears* __adcc_map_at __adcc_set_budget __adcc_owns __adcc_defer __adcc_hand_over __adcc_compare_* \
-         __adcc_aside_met __adcc_storage_* __adcc_watch_*",
+         __adcc_place_in_table __adcc_aside_met __adcc_storage_* __adcc_watch_*",
     ),
     (
         Effect::Inspect,

@@ -190,8 +190,8 @@ impl<'a> Acts<'a> {
     fn guards_active(&self, guard: Value) -> bool {
         let (facts, name) = (self.facts, guard.name().replacen("_ZGV", "_Z", 1));
         let is_guarded = |&object: &ObjectId| matches!(facts.origin(object), Origin::Variable(it) if it.name() == name);
-        let held = facts.reachable(facts.objects().filter(is_guarded)).into_iter();
-        held.filter(|&object| facts.origin(object).is_own())
+        let held = facts.reachable(facts.objects().filter(is_guarded).map(|it| facts.stand_in(it))).into_iter();
+        held.filter(|&object| facts.origins(object).any(Origin::is_own))
             .any(|object| facts.object(object).contents.any(|fact| matches!(fact, Fact::Real(_))))
     }
 

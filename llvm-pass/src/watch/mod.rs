@@ -14,7 +14,7 @@ mod memory;
 mod once;
 mod slice;
 
-use crate::analysis::Facts;
+use crate::analysis::{Facts, Precision};
 use crate::ir::{Builder, Function, Map, OrderedSet, Passes, Type, Value};
 use crate::prepare::Preparation;
 use crate::request::{Request, Site};
@@ -135,10 +135,11 @@ pub fn instrument(
     role: Role,
     request: &Request,
     site: &Site,
+    precision: &Precision,
 ) -> Watched {
     preparation.program().functions().for_each(|function| passes.run(function, "loop-simplify"));
     let (program, mut reports) = (preparation.program(), Reports::default());
-    let (facts, root) = (Facts::new(&program, request, site), program.root());
+    let (facts, root) = (Facts::new(&program, request, site, precision), program.root());
     let acts = Acts::new(&facts);
     let frame = acts.doubted.and_then(|at| program.trail(at).flat_map(Value::frames).next());
     let position = frame.map_or_else(|| request.position.clone(), |frame| frame.position);

@@ -2,7 +2,6 @@
 // differences. Its last line holds the figures as JSON. With --brief it tries one direction and times nothing.
 #include "job.h"
 #include <math.h>
-#include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -13,7 +12,12 @@ typedef void request(const double *x, double *dx, double *y, double *dy);
 request forward, reverse;
 
 enum { MIXED_DIRECTIONS = 4, EVERY_AXIS_UP_TO = 1000, SAMPLED_AXES = 12, SHOWN_FAULTS = 15, TIMED_ROUNDS = 5 };
-static const double EXACT_TOLERANCE = 1e-10, DIFFERENCE_TOLERANCE = 1e-7, STEP = 0x1p-13, ROUND_SECONDS = 0.02;
+static const double ROUND_SECONDS = 0.02;
+
+// The gaps allowed between exact results and against differences, and the step of those.
+static const struct precision {
+  double exact, differences, step;
+} DOUBLE = {1e-10, 1e-7, 0x1p-13}, FLOAT = {1e-4, 2e-3, 0x1p-6}, *precision;
 
 static double *x, *value, *jacobian, *gradient_length;
 static double widest_gap;
@@ -50,7 +54,7 @@ static double compare(const char *what, const char *where, int output, double go
 
 static void compare_values(const char *mode, const double *y) {
   for (int i = 0; i < outputs; i++)
-    compare("value and the function's", mode, i, y[i], value[i], fabs(value[i]) + gradient_length[i], EXACT_TOLERANCE);
+    compare("value and the function's", mode, i, y[i], value[i], fabs(value[i]) + gradient_length[i], precision->exact);
 }
 
 // Adds the gradient of one output to `gradient`.
@@ -78,9 +82,9 @@ static void differences(const double *direction, double *slope) {
   double *moved = zeros(inputs), y[outputs];
   memset(slope, 0, outputs * sizeof *slope);
   for (int k = 0; k < 4; k++) {
-    for (int j = 0; j < inputs; j++) moved[j] = x[j] + stencil[k].steps * STEP * direction[j];
+    for (int j = 0; j < inputs; j++) moved[j] = x[j] + stencil[k].steps * precision->step * direction[j];
     evaluate(moved, y);
-    for (int i = 0; i < outputs; i++) slope[i] += stencil[k].weight * (y[i] - value[i]) / (12 * STEP);
+    for (int i = 0; i < outputs; i++) slope[i] += stencil[k].weight * (y[i] - value[i]) / (12 * precision->step);
   }
   free(moved);
 }
@@ -94,9 +98,9 @@ static void judge_along(const char *where, const double *direction) {
   differences(direction, by_differences);
   for (int i = 0; i < outputs; i++) {
     double by_reverse = dot(gradient_of(i), direction), scale = gradient_length[i], want = by_differences[i];
-    compare("forward and reverse", where, i, by_forward[i], by_reverse, scale, EXACT_TOLERANCE);
-    compare("forward and differences", where, i, by_forward[i], want, scale, DIFFERENCE_TOLERANCE);
-    double gap = compare("reverse and differences", where, i, by_reverse, want, scale, DIFFERENCE_TOLERANCE);
+    compare("forward and reverse", where, i, by_forward[i], by_reverse, scale, precision->exact);
+    compare("forward and differences", where, i, by_forward[i], want, scale, precision->differences);
+    double gap = compare("reverse and differences", where, i, by_reverse, want, scale, precision->differences);
     widest_gap = fmax(widest_gap, gap);
   }
   free(tangent);
@@ -129,7 +133,7 @@ static void judge_by_library(void) {
   for (int j = 0; j < inputs; j++) {
     char where[32];
     snprintf(where, sizeof where, "input %d", j);
-    compare("reverse and the library's", where, 0, jacobian[j], want[j], gradient_length[0], EXACT_TOLERANCE);
+    compare("reverse and the library's", where, 0, jacobian[j], want[j], gradient_length[0], precision->exact);
   }
   free(want);
 }
@@ -162,6 +166,7 @@ static long peak_kibibytes(void) {
 
 int main(int count, char **arguments) {
   bool brief = count > 1 && strcmp(arguments[1], "--brief") == 0;
+  precision = &computes_in_float ? &FLOAT : &DOUBLE;
   x = zeros(inputs), value = zeros(outputs), gradient_length = zeros(outputs);
   jacobian = zeros((size_t)outputs * inputs);
   for (int j = 0; j < inputs; j++) x[j] = noise();

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 FIELD = Path(__file__).resolve().parent.parent
-COMPILERS = {".c": "adcc", ".f90": "adfc"}
+COMPILERS = {".c": "adcc", ".cpp": "adcxx", ".f90": "adfc"}
 
 
 @dataclass(frozen=True)

@@ -29,8 +29,10 @@ def link(job: Path, library: Library, folder: Path) -> float:
     includes = [f"-I{JUDGE}", *library.include_flags()]
     # The compiler on trial does not build its own judge.
     run(["gcc", "-O1", "-c", JUDGE / "judge.c"], folder, folder / "compile.log")
-    for source, output in [(job, "job.o"), (JUDGE / f"requests{job.suffix}", "requests.o")]:
-        run([*compiler, *includes, "-c", source, "-o", output], folder, folder / "compile.log")
+    requests = JUDGE / ("requests.f90" if job.suffix == ".f90" else "requests.c")
+    for source, output in [(job, "job.o"), (requests, "requests.o")]:
+        command = [COMPILERS[source.suffix], *compiler[1:], *includes, "-c", source, "-o", output]
+        run(command, folder, folder / "compile.log")
     inputs = ["judge.o", "job.o", "requests.o", *library.link_inputs(), "-lm"]
     return run([*compiler, *inputs, "-o", "job"], folder, folder / "link.log")
 
