@@ -24,7 +24,7 @@ fn main() {
         .debug(false)
         .opt_level(1)
         .define("NDEBUG", None)
-        .files(["shim/shim.cpp", "shim/gather.cpp"]);
+        .files(["shim/shim.cpp", "shim/gather.cpp", "shim/parts.cpp"]);
     for flag in output_of(&llvm_config, "--cxxflags").split_whitespace() {
         shim.flag(flag);
     }

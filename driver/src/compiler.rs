@@ -13,6 +13,10 @@ pub fn run(language: Language, given: &[OsString]) -> Result<Infallible> {
     let words = response_file::expand(given)?;
     let settings = Settings::select(user_flags(&words).filter_map(OsStr::to_str));
     let own = settings.own_options().unwrap_or_else(|help_or_mistake| help_or_mistake.exit());
+    if own.clears_cache {
+        cache::compiled::clear();
+        std::process::exit(0);
+    }
 
     let compiler = toolchain::find_compiler(language)?;
     let mut clang = Command::new(&compiler);

@@ -5,7 +5,7 @@
 
 #![deny(unsafe_code)]
 
-mod cache;
+pub mod cache;
 mod compiler;
 pub mod emit;
 mod enzyme;

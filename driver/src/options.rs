@@ -47,7 +47,7 @@ pub struct OwnOptions {
 
     /// Say, by source line, what each reverse request stores and recomputes, and how it reverses each loop
     #[arg(long = "ad-report")]
-    report: bool,
+    pub report: bool,
 
     /// Write the derivatives in this form, in place of an object or a program
     #[arg(long = "ad-emit", value_enum, value_name = "FORM", require_equals = true)]
@@ -66,6 +66,10 @@ pub struct OwnOptions {
     #[arg(long = "ad-amdgpu", value_name = "PROCESSOR", default_value = "gfx90a", value_parser = parse_processor)]
     #[arg(require_equals = true)]
     pub amdgpu: String,
+
+    /// Delete the compiled derivatives that links have kept, and do nothing else
+    #[arg(long = "ad-clear-cache")]
+    pub clears_cache: bool,
 
     /// Print this help
     #[arg(long = "ad-help", action = ArgAction::HelpLong)]
@@ -128,7 +132,7 @@ fn parse_processor(text: &str) -> Result<String, &'static str> {
         .ok_or("expected a name such as gfx90a or gfx1100")
 }
 
-fn parse_size(text: &str) -> Result<u64, &'static str> {
+pub fn parse_size(text: &str) -> Result<u64, &'static str> {
     let upper = text.to_ascii_uppercase();
     let unit = [("K", 10), ("M", 20), ("G", 30), ("T", 40), ("", 0)].into_iter().find_map(|(suffix, bits)| {
         upper.trim_end_matches(['B', 'I']).strip_suffix(suffix)?.parse::<u64>().ok()?.checked_mul(1 << bits)
@@ -164,7 +168,7 @@ fn is_back_end(word: &str) -> bool {
 }
 
 /// The words of a command line that shape its derivatives.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Settings(Vec<String>);
 
 impl Settings {

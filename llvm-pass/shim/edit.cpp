@@ -162,6 +162,10 @@ void adcc_hint_loop(BasicBlock *Block, bool IsParallel) {
   Block->getTerminator()->setMetadata(LLVMContext::MD_loop, Loop);
 }
 
+void adcc_drop_unwanted_locations(Function *F) {
+  if (F->getParent()->debug_compile_units().empty()) stripDebugInfo(*F);
+}
+
 // Code gathered from several functions needs one subprogram. Each location becomes inlined into a new one.
 void adcc_adopt_locations(Function *F) {
   DILocation *First = nullptr;
@@ -172,7 +176,8 @@ void adcc_adopt_locations(Function *F) {
   LLVMContext &Context = F->getContext();
   DISubprogram *Model = First->getInlinedAtScope()->getSubprogram();
   DIBuilder Builder(*F->getParent(), true, Model->getUnit());
-  DISubprogram *Own = Builder.createFunction(Model->getFile(), F->getName(), "", Model->getFile(), Model->getLine(),
+  std::string Name = (F->getName().split('.').first + ".derivative").str();
+  DISubprogram *Own = Builder.createFunction(Model->getFile(), Name, "", Model->getFile(), Model->getLine(),
                                              Builder.createSubroutineType(Builder.getOrCreateTypeArray({})),
                                              Model->getLine(), DINode::FlagArtificial,
                                              DISubprogram::SPFlagDefinition | DISubprogram::SPFlagLocalToUnit);

@@ -96,7 +96,7 @@ pub fn meet_requests(module: Module, options: &Options, host: Host) -> Checked<O
     }
     outcome.report = engine.report.take();
     erase_rules(module);
-    let made = blaming(position.clone(), || lower::lower(module, &originals, options.plan, host, &templates.passes))?;
+    let made = blaming(position.clone(), || lower::lower(module, &originals, options, host, &templates.passes))?;
     module.function(crate::request::CALLEE).into_iter().for_each(erase_if_unused);
     if errors.is_empty() {
         let faults = made.into_iter().filter_map(|function| function.verify().err());

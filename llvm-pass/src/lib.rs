@@ -23,6 +23,7 @@ mod watch;
 mod workarounds;
 
 pub use diagnostic::Diagnostic;
+pub use ir::source_name;
 pub use rules::rust::needs_rust_body;
 pub use rules::{SCALAR_RULES, ScalarRule};
 pub use targets::Emitted;
@@ -30,7 +31,7 @@ pub use targets::Emitted;
 use diagnostic::Checked;
 use inkwell::values::AnyValue;
 use ir::Module;
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::sync::Mutex;
 
 /// The function attribute that marks the entry of a request.
@@ -64,11 +65,11 @@ pub enum Stage {
 }
 
 /// The symbols of the program's code that has no bitcode.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Hash)]
 pub struct Foreign {
-    pub references: HashSet<String>,
+    pub references: BTreeSet<String>,
     /// Without those of the C library.
-    pub definitions: HashSet<String>,
+    pub definitions: BTreeSet<String>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -168,7 +169,8 @@ pub fn meet_requests(module: &inkwell::module::Module<'_>, options: &Options) ->
         let is_made =
             |function: &ir::Function| !originals.contains(&function.name()) && function.note(runtime::PART).is_none();
         let made = module.functions().into_iter().filter(|function| !function.is_declaration()).filter(is_made);
-        lower::partition(&Vec::from_iter(made));
+        t("partition", || lower::partition(&Vec::from_iter(made)));
+ tt();
         Ok(outcome)
     })
 }
@@ -204,3 +206,9 @@ mod tests {
         assert!(errors[0].to_string().contains(&format!("{}: planted", super::BUG)));
     }
 }
+
+pub(crate) struct T(&'static str, std::time::Instant);
+static TT: Mutex<std::collections::BTreeMap<&'static str, f64>> = Mutex::new(std::collections::BTreeMap::new());
+pub(crate) fn t<R>(name: &'static str, f: impl FnOnce() -> R) -> R { let _t = T(name, std::time::Instant::now()); f() }
+impl Drop for T { fn drop(&mut self) { *TT.lock().unwrap().entry(self.0).or_default() += self.1.elapsed().as_secs_f64(); } }
+pub(crate) fn tt() { if std::env::var_os("STEPS").is_some() { for (k, v) in TT.lock().unwrap().iter().filter(|it| *it.1 > 0.02) { eprintln!("T {k} {v:.2}"); } } }

@@ -52,6 +52,9 @@ pub struct LinkCommand {
     pub undefined: Vec<String>,
     /// Symbols that the linker sends somewhere other than their definition.
     pub redirected: Vec<String>,
+    pub dependency_file: Option<PathBuf>,
+    /// The linker looks in no folder of its own.
+    pub has_only_given_folders: bool,
     /// The output is an object for a later link.
     pub is_partial: bool,
     /// Code outside this link can refer to the output's symbols.
@@ -84,6 +87,7 @@ impl LinkCommand {
             "l" | "library" => return Some(Argument::Library(value.into())),
             "T" | "script" => return Some(Argument::File(value.into())),
             "L" | "library-path" => self.library_folders.push(value.into()),
+            "dependency-file" => self.dependency_file = Some(value.into()),
             "sysroot" => self.sysroot = value.into(),
             "e" | "entry" | "u" | "undefined" | "require-defined" => self.undefined.push(text.into()),
             "wrap" | "defsym" => self.redirected.extend(text.split('=').next().map(str::to_owned)),
@@ -104,6 +108,7 @@ impl LinkCommand {
             "as-needed" | "no-as-needed" => mode.as_needed = name == "as-needed",
             "push-state" => saved_modes.push(*mode),
             "pop-state" => *mode = saved_modes.pop().unwrap_or(*mode),
+            "nostdlib" => self.has_only_given_folders = true,
             "Ur" | "i" | "r" | "relocatable" => self.is_partial = true,
             "Bshareable" | "E" | "export-dynamic" | "shared" => self.exports_symbols = true,
             _ => {}

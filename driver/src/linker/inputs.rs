@@ -2,15 +2,16 @@
 
 use super::command::{Argument, LinkCommand, Mode};
 use super::object::{BITCODE_MAGIC, Object};
-use super::script;
+use super::{script, thin};
 use anyhow::Result;
 use memmap2::Mmap;
-use object::read::archive::ArchiveFile;
+use object::read::archive::{ArchiveFile, ArchiveOffset};
 use std::ffi::{OsStr, OsString};
 use std::fs::File;
 use std::ops::Range;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 /// An index into [`Inputs::objects`].
 pub type ObjectId = usize;
@@ -31,6 +32,8 @@ pub struct Inputs {
     /// For each object, the first place on the command line where another could follow it.
     pub ends: Vec<usize>,
     pub steps: Vec<Step>,
+    /// Where libraries are looked for, in order.
+    pub folders: Vec<PathBuf>,
     /// The symbols that scripts set.
     pub assigned: Vec<String>,
     /// The objects and archives that start as such, and cannot be read.
@@ -39,7 +42,8 @@ pub struct Inputs {
 
 impl Inputs {
     pub fn open(command: &LinkCommand) -> Result<Self> {
-        let mut opener = Opener { command, inputs: Self::default(), library_start: None, open_scripts: Vec::new() };
+        let mut opener = Opener { command, inputs: Self::default(), library_start: None, open_scripts: Vec::new(), knows_all_folders: command.has_only_given_folders };
+        opener.add_folders(command.library_folders.clone());
         for placed in &command.arguments {
             opener.add(&placed.argument, placed.mode)?;
             if opener.library_start.is_none() {
@@ -56,13 +60,20 @@ struct Opener<'a> {
     /// The first object after `--start-lib`.
     library_start: Option<ObjectId>,
     open_scripts: Vec<PathBuf>,
+    knows_all_folders: bool,
 }
 
 impl Opener<'_> {
     fn add(&mut self, argument: &Argument, mode: Mode) -> Result<()> {
         match argument {
             Argument::File(path) => return self.add_file(self.find_file(path), mode),
-            Argument::Library(name) => return self.add_file(self.find_library(name, mode), mode),
+            Argument::Library(name) => {
+                let path = self.find_library(name, mode).or_else(|| {
+                    self.add_linkers_folders();
+                    self.find_library(name, mode)
+                });
+                return self.add_file(path, mode);
+            }
             Argument::StartGroup => self.inputs.steps.push(Step::StartGroup),
             Argument::EndGroup => self.inputs.steps.push(Step::EndGroup),
             Argument::StartLibrary => self.library_start = Some(self.inputs.objects.len()),
@@ -74,11 +85,26 @@ impl Opener<'_> {
         Ok(())
     }
 
+    fn add_folders(&mut self, folders: Vec<PathBuf>) {
+        let sysroot = self.command.sysroot.as_path();
+        let resolve = |folder: PathBuf| match folder.strip_prefix("=").or(folder.strip_prefix("$SYSROOT")) {
+            Ok(within) => Path::new(if sysroot.as_os_str().is_empty() { "/".as_ref() } else { sysroot }).join(within),
+            Err(_) => folder,
+        };
+        self.inputs.folders.extend(folders.into_iter().map(resolve));
+    }
+
+    /// GNU ld has folders of its own in its built-in script. Asking costs a process, so it waits for a need.
+    fn add_linkers_folders(&mut self) {
+        if !std::mem::replace(&mut self.knows_all_folders, true)
+            && let Ok(answer) = Command::new(super::real_linker()).arg("--verbose").output()
+        {
+            self.add_folders(script::folders_in(&String::from_utf8_lossy(&answer.stdout)));
+        }
+    }
+
     fn library_folders(&self) -> impl Iterator<Item = PathBuf> {
-        self.command.library_folders.iter().map(|folder| match folder.strip_prefix("=") {
-            Ok(in_sysroot) => self.command.sysroot.join(in_sysroot),
-            Err(_) => folder.clone(),
-        })
+        self.inputs.folders.iter().cloned()
     }
 
     fn find_library(&self, name: &OsStr, mode: Mode) -> Option<PathBuf> {
@@ -102,7 +128,10 @@ impl Opener<'_> {
         let Some(path) = path.filter(|path| path.is_file() && !self.open_scripts.contains(path)) else { return Ok(()) };
         let Ok(bytes) = map_file(&path) else { return Ok(()) };
         let id = self.inputs.objects.len();
-        if let Ok(archive) = ArchiveFile::parse(bytes) {
+        if bytes.starts_with(thin::MAGIC) {
+            self.add_thin_members(&path, bytes)?;
+            self.add_archive_steps(id, mode);
+        } else if let Ok(archive) = ArchiveFile::parse(bytes) {
             self.add_members(&path, &archive, bytes)?;
             self.add_archive_steps(id, mode);
         } else if let Some(object) = Object::read(path.display().to_string(), bytes)? {
@@ -114,6 +143,7 @@ impl Opener<'_> {
             self.inputs.damaged.push(path.display().to_string());
         } else if let Ok(text) = str::from_utf8(bytes) {
             self.inputs.assigned.extend(script::assigned_in(text));
+            self.add_folders(script::folders_in(text));
             self.open_scripts.push(path);
             script::arguments_in(text).iter().try_for_each(|argument| self.add(argument, mode))?;
             self.open_scripts.pop();
@@ -127,14 +157,29 @@ impl Opener<'_> {
                 self.inputs.damaged.push(path.display().to_string());
                 break;
             };
-            let name = Path::new(OsStr::from_bytes(member.name()));
-            let contents =
-                if member.is_thin() { map_file(&path.with_file_name(name)).ok() } else { member.data(bytes).ok() };
-            let full_name = format!("{}({})", path.display(), name.display());
-            match Object::read(full_name.clone(), contents.unwrap_or_default())? {
-                Some(object) => self.inputs.objects.push(object),
-                None => self.inputs.damaged.extend(contents.is_none_or(starts_as_object).then_some(full_name)),
-            }
+            self.add_member(path, Path::new(OsStr::from_bytes(member.name())), member.data(bytes).ok())?;
+        }
+        Ok(())
+    }
+
+    fn add_thin_members(&mut self, path: &Path, bytes: &'static [u8]) -> Result<()> {
+        let members = thin::members(bytes);
+        self.inputs.damaged.extend(members.is_none().then(|| path.display().to_string()));
+        for thin::Member { file, offset } in members.unwrap_or_default() {
+            let within = |bytes| match offset {
+                Some(offset) => ArchiveFile::parse(bytes).ok()?.member(ArchiveOffset(offset)).ok()?.data(bytes).ok(),
+                None => Some(bytes),
+            };
+            self.add_member(path, file, map_file(&path.with_file_name(file)).ok().and_then(within))?;
+        }
+        Ok(())
+    }
+
+    fn add_member(&mut self, archive: &Path, name: &Path, contents: Option<&'static [u8]>) -> Result<()> {
+        let full_name = format!("{}({})", archive.display(), name.display());
+        match Object::read(full_name.clone(), contents.unwrap_or_default())? {
+            Some(object) => self.inputs.objects.push(object),
+            None => self.inputs.damaged.extend(contents.is_none_or(starts_as_object).then_some(full_name)),
         }
         Ok(())
     }
@@ -157,7 +202,7 @@ fn starts_as_object(bytes: &[u8]) -> bool {
 
 /// The file stays mapped until this process becomes the linker.
 #[allow(unsafe_code)]
-fn map_file(path: &Path) -> std::io::Result<&'static [u8]> {
+pub fn map_file(path: &Path) -> std::io::Result<&'static [u8]> {
     // SAFETY: like the linker itself, we rely on a link's inputs not changing while it runs.
     let mapping = unsafe { Mmap::map(&File::open(path)?) }?;
     Ok(Box::leak(Box::new(mapping)))

@@ -4,6 +4,7 @@ pub mod command;
 pub mod inputs;
 pub mod object;
 mod script;
+mod thin;
 
 use crate::{emit, process, response_file, toolchain};
 use anyhow::Result;
@@ -16,8 +17,12 @@ use std::process::Command;
 /// Carries the user's choice of linker through clang.
 pub const REAL_LINKER_VARIABLE: &str = "ADCC_LINKER";
 
+fn real_linker() -> OsString {
+    std::env::var_os(REAL_LINKER_VARIABLE).unwrap_or_else(|| "ld".into())
+}
+
 pub fn run(given: &[OsString]) -> Result<Infallible> {
-    let real_linker = std::env::var_os(REAL_LINKER_VARIABLE).unwrap_or_else(|| "ld".into());
+    let real_linker = real_linker();
     let mut words = response_file::expand(given)?;
     add_math_library(&mut words);
     let is_emitting = std::env::var_os(emit::RESULT_VARIABLE).is_some();

@@ -2,9 +2,12 @@
 
 use crate::section::{self, StoredRecord};
 use anyhow::{Context, Result};
+use object::elf::{DT_NEEDED, DT_RPATH, DT_RUNPATH};
+use object::read::elf::Dyn;
 use object::{Object as _, ObjectKind, ObjectSection, ObjectSymbol, SymbolKind, SymbolScope};
 use std::borrow::Cow;
 use std::cell::OnceCell;
+use std::path::{Path, PathBuf};
 
 pub const BITCODE_MAGIC: &[u8] = b"BC\xC0\xDE";
 
@@ -83,6 +86,22 @@ impl Object {
 
     pub fn is_shared_library(&self) -> bool {
         self.elf.as_ref().is_some_and(|elf| elf.kind() == ObjectKind::Dynamic)
+    }
+
+    /// For a shared library: the names of the libraries that it needs, and the folders that it names for them.
+    pub fn dependencies(&self) -> (Vec<PathBuf>, Vec<PathBuf>) {
+        let Some(object::File::Elf64(elf)) = &self.elf else { return Default::default() };
+        let (endian, sections) = (elf.endian(), elf.elf_section_table());
+        let Ok(Some((entries, names))) = sections.dynamic(endian, elf.data()) else { return Default::default() };
+        let names = sections.strings(endian, elf.data(), names).unwrap_or_default();
+        let texts = |tags: &'static [u32]| {
+            let tagged = entries.iter().filter(move |it| it.tag32(endian).is_some_and(|tag| tags.contains(&tag)));
+            tagged.filter_map(move |entry| entry.string(endian, names).ok()).map(String::from_utf8_lossy)
+        };
+        let origin = Path::new(&self.name).with_file_name(".").display().to_string();
+        let lists = texts(&[DT_RUNPATH, DT_RPATH]).map(|it| it.replace("${ORIGIN}", &origin).replace("$ORIGIN", &origin));
+        let folders = lists.flat_map(|list| Vec::from_iter(std::env::split_paths(&list))).collect();
+        (texts(&[DT_NEEDED]).map(|name| PathBuf::from(&*name)).collect(), folders)
     }
 
     /// Whether some of its code has no bitcode. `ld -r` can join such code with adcc's.

@@ -1,6 +1,7 @@
 //! Finds the files that a linker script adds to the link, and the symbols that it sets. `libc.so` and `libm.so` are such scripts.
 
 use super::command::Argument;
+use std::path::PathBuf;
 
 pub fn arguments_in(script: &str) -> Vec<Argument> {
     let mut arguments = Vec::new();
@@ -29,6 +30,11 @@ pub fn arguments_in(script: &str) -> Vec<Argument> {
         arguments.extend((command == "GROUP").then_some(Argument::EndGroup));
     }
     arguments
+}
+
+/// The folders that a script adds to the search for libraries.
+pub fn folders_in(script: &str) -> Vec<PathBuf> {
+    tokens(script).windows(3).filter(|words| words[0] == "SEARCH_DIR").map(|words| words[2].into()).collect()
 }
 
 /// The symbols that a script gives a value, in place of any definition. `PROVIDE` gives way to one.

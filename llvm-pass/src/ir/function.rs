@@ -89,6 +89,16 @@ pub(super) fn attribute_kind(name: &str) -> u32 {
     unsafe { LLVMGetEnumAttributeKindForName(name.as_ptr().cast(), name.len()) }
 }
 
+/// The name that the user wrote for a symbol, or for the function that it was made from.
+pub fn source_name(symbol: &str) -> String {
+    let name = symbol.split('.').next().unwrap_or(symbol);
+    if base_name(name).is_some() || name.starts_with("_R") {
+        demangle(name)
+    } else {
+        crate::rules::fortran::source_name(name).unwrap_or(name).to_owned()
+    }
+}
+
 impl Function {
     fn raw(self) -> LLVMValueRef {
         self.0.0
@@ -100,14 +110,7 @@ impl Function {
 
     /// The name as the user wrote it.
     pub fn source_name(self) -> String {
-        let name = self.name();
-        let name = name.split('.').next().filter(|_| !self.is_intrinsic()).unwrap_or(&name);
-        let in_fortran = crate::rules::fortran::source_name(name);
-        if base_name(name).is_some() || name.starts_with("_R") {
-            demangle(name)
-        } else {
-            in_fortran.unwrap_or(name).to_owned()
-        }
+        if self.is_intrinsic() { self.name() } else { source_name(&self.name()) }
     }
 
     pub fn is_intrinsic(self) -> bool {
@@ -249,6 +252,11 @@ impl Function {
     /// Gives a function that was assembled from others valid debug information.
     pub fn adopt_locations(self) {
         unsafe { adcc_adopt_locations(self.raw()) }
+    }
+
+    /// Drops its locations, unless `-g` has asked for debug information somewhere in the module.
+    pub fn drop_unwanted_locations(self) {
+        unsafe { adcc_drop_unwanted_locations(self.raw()) }
     }
 
     pub fn verify(self) -> Result<(), String> {

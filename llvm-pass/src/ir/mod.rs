@@ -25,7 +25,7 @@ pub use builder::{Builder, FloatTest, IntTest, copy_blocks};
 pub use cfg::{Cfg, LoopId};
 pub use device::{Limits, OwnedModule};
 pub use evolution::{Evolution, Scev};
-pub use function::{Block, Function};
+pub use function::{Block, Function, source_name};
 pub use instruction::{Flags, GepStep, Op};
 pub use module::{Linkage, Module};
 pub use passes::{Caution, Passes};

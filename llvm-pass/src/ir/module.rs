@@ -85,6 +85,7 @@ impl Module {
             LLVMSetInitializer(global, bytes);
             LLVMSetGlobalConstant(global, 1);
             LLVMSetLinkage(global, llvm_sys::LLVMLinkage::LLVMPrivateLinkage);
+            LLVMSetUnnamedAddress(global, llvm_sys::LLVMUnnamedAddr::LLVMGlobalUnnamedAddr);
             Value(global)
         }
     }

@@ -12,7 +12,7 @@ mod windows;
 pub use partition::partition;
 pub use quiet::Host;
 
-use crate::Plan;
+use crate::{Options, Plan, Stage};
 use crate::forward::MEMORY_CLASS;
 use crate::ir::{Builder, Cfg, Flags, Function, Module, OrderedSet, Passes, Set, Value};
 use crate::prepare::SET_ASIDE_FLAGS;
@@ -88,7 +88,12 @@ fn lower_function(function: Function, choice: Plan, host: Host, passes: &Passes)
         crate::workarounds::keep_last_values(function);
         separate_memory(function);
     }
+    let tape_steps = ["__adcc_push", "__adcc_pop"].map(|name| function.module().function(name));
     for instruction in function.instructions() {
+        // The number of a site is for outer requests, and an edit anywhere would change it.
+        if instruction.callee().is_some_and(|callee| tape_steps.contains(&Some(callee))) {
+            instruction.set_operand(1, function.module().i32(0));
+        }
         instruction.tag(SET_ASIDE_FLAGS).inspect(|&flags| _ = instruction.with_flags(Flags(flags as u32)));
         [
             SET_ASIDE_FLAGS,
@@ -133,11 +138,16 @@ fn sweep_unused(module: Module, originals: &Set<Function>) -> Vec<Function> {
 }
 
 /// Finishes the functions that were made for requests, and returns them.
-pub fn lower(module: Module, originals: &Set<Function>, choice: Plan, host: Host, passes: &Passes) -> Vec<Function> {
+pub fn lower(module: Module, originals: &Set<Function>, options: &Options, host: Host, passes: &Passes) -> Vec<Function> {
+    let choice = options.plan;
     // Lowering calls parts of the runtime that nothing has called so far.
     let parts = module.functions().into_iter().filter(|function| function.note(crate::runtime::PART).is_some());
     let mut generated = sweep_unused(module, &originals.iter().copied().chain(parts).collect());
     generated.retain(|&function| function.note(crate::runtime::PART).is_none());
+    // No message needs them any more, and they slow down every pass.
+    if matches!(options.stage, Stage::Link { .. }) && host == Host::Native {
+        generated.iter().for_each(|function| function.drop_unwanted_locations());
+    }
     keep_requests_apart(&generated);
     let own: Set<Function> = generated.iter().copied().collect();
     for &function in &generated {

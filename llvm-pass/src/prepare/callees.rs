@@ -5,7 +5,7 @@ use crate::request::ArrayRule;
 use crate::rules::{Effect, Marker, ScalarRule, UserRules, effect_of, may_be_programs_own};
 use crate::{Stage, runtime};
 use std::cell::RefCell;
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 
 /// The note on a call that is known to write only constants, and to return one.
 pub(super) const CONSTANT_CALL: &str = "adcc-constant";
@@ -45,7 +45,7 @@ pub struct Library {
     /// Whether a function that has no body now will never have one.
     is_linked: bool,
     /// What the program defines in code that has no bitcode.
-    foreign_definitions: HashSet<String>,
+    foreign_definitions: BTreeSet<String>,
     /// The names that were taken for the C library's, and that another file could still define.
     pub assumed: RefCell<BTreeSet<String>>,
     effects: RefCell<Map<String, Option<Effect>>>,
@@ -98,7 +98,7 @@ impl Library {
             is_linked: matches!(stage, Stage::Link { .. }),
             foreign_definitions: match stage {
                 Stage::Link { foreign, .. } => foreign.definitions.clone(),
-                Stage::Compile => HashSet::new(),
+                Stage::Compile => BTreeSet::new(),
             },
             assumed: RefCell::default(),
             effects: RefCell::default(),

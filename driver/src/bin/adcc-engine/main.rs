@@ -2,6 +2,7 @@
 
 #![deny(unsafe_code)]
 
+mod backend;
 mod link;
 #[allow(unsafe_code)]
 mod llvm;

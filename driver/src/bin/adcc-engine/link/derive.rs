@@ -1,33 +1,59 @@
-//! Joins the reached files into one module, has the engine define the entries, and compiles them to an object.
+//! Joins the reached files into one module, has the engine define the entries, and compiles them to objects.
 //!
-//! That object holds no second copy of anything with state or identity: it refers to the program's originals.
+//! Those hold no second copy of anything with state or identity: they refer to the program's originals.
 
 use super::reach::{Job, Reach};
 use super::unit::ORIGINAL;
+use crate::backend::{Backend, parts};
 use crate::llvm::{self, Global, Kind, NamedStruct};
 use crate::plugin::NEEDS_LINK_STEP;
 use crate::refusal::Refusal;
-use adcc::process::InheritedFile;
-use adcc::toolchain::{self, Language};
 use adcc_pass::{Foreign, Stage};
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow};
 use inkwell::module::{Linkage, Module};
 use std::collections::HashSet;
-use std::io::Write;
-use std::process::Command;
+use std::time::Instant;
 
 /// Starts the names of the constants that only show the engine which addresses the program takes.
 const EVIDENCE_PREFIX: &str = "adcc.evidence.";
 
-pub fn object_for(job: &Job<'_>, reach: Reach<'_, '_>, foreign: Foreign) -> Result<InheritedFile> {
+pub fn objects_for(job: &Job<'_>, reach: Reach<'_, '_>, foreign: &Foreign, backend: &Backend) -> Result<Vec<Vec<u8>>> {
+    let (settings, start) = (&job.record.settings, Instant::now());
+    let units = Vec::from_iter(reach.units.iter().map(|unit| unit.key));
+    let key = backend.key(&(units, &reach.ruling, settings, &job.entries, job.number, foreign))?;
+    let (compiled, report, seconds) = match backend.recall(key) {
+        Some((compiled, report)) => (compiled, report, 0.0),
+        None => {
+            let (module, report) = derive(job, reach, foreign, backend)?;
+            let (seconds, target) = (start.elapsed().as_secs_f64(), module.get_triple());
+            let target = format!("--target={}", target.as_str().to_string_lossy());
+            let flags = Vec::from_iter(settings.back_end_flags().map(str::to_owned).chain([target]));
+            let compiled = backend.compile(parts::cut(&module, &format!("job{}", job.number)), &flags);
+            let compiled = compiled.context(adcc_pass::BUG)?;
+            backend.remember(key, &compiled, &report);
+            (compiled, report, seconds)
+        }
+    };
+    let cost = if settings.own_options()?.report { compiled.cost(seconds) } else { Vec::new() };
+    report.iter().chain(&cost).for_each(|line| eprintln!("{line}"));
+    Ok(compiled.objects)
+}
+
+/// The module of the derivatives, and the lines of the report.
+fn derive<'ctx>(job: &Job<'_>, reach: Reach<'_, 'ctx>, foreign: &Foreign, backend: &Backend) -> Result<(Module<'ctx>, Vec<String>)> {
+    let file = reach.units[0].module.get_source_file_name().to_string_lossy().escape_debug().to_string();
+    let _progress = backend.progress(format!("differentiating for {file}"));
     let entries: HashSet<_> = job.entries.iter().cloned().collect();
+    let t = Instant::now();
     let module = join(reach)?;
     let borrowed_bodies = refer_to_originals(&module, &entries);
-    let options = job.record.settings.for_engine(Stage::Link { entries, foreign })?;
+    let options = job.record.settings.for_engine(Stage::Link { entries, foreign: foreign.clone() })?;
+    if std::env::var_os("STEPS").is_some() { eprintln!("join {:?}", t.elapsed()); }
     let outcome = adcc_pass::meet_requests(&module, &options).map_err(Refusal::from)?;
-    outcome.report.iter().for_each(|line| eprintln!("{line}"));
+    let t = Instant::now();
     keep_only_derivatives(&module, &borrowed_bodies);
-    compile(&module, job)
+    if std::env::var_os("STEPS").is_some() { eprintln!("keep {:?}", t.elapsed()); }
+    Ok((module, outcome.report))
 }
 
 fn join<'ctx>(reach: Reach<'_, 'ctx>) -> Result<Module<'ctx>> {
@@ -106,30 +132,4 @@ fn keep_only_derivatives(module: &Module<'_>, borrowed_bodies: &HashSet<String>)
     reminder.set_constant(true);
     reminder.set_linkage(Linkage::WeakAny);
     Global::from(reminder).hide();
-}
-
-fn compile(module: &Module<'_>, job: &Job<'_>) -> Result<InheritedFile> {
-    let (mut bitcode, object) = (InheritedFile::new("derivatives.bc")?, InheritedFile::new("derivatives.o")?);
-    bitcode.0.write_all(module.write_bitcode_to_memory().as_slice())?;
-
-    let mut clang = Command::new(toolchain::find_compiler(Language::C)?);
-    clang.arg(format!("--target={}", module.get_triple().as_str().to_string_lossy()));
-    clang.args(job.record.settings.back_end_flags());
-    // Each operation says for itself whether it may be fused, and -Ofast must not overrule other files.
-    clang.arg("-ffp-contract=on");
-    clang.args([
-        "-fPIC",
-        "-fno-crash-diagnostics",
-        "-w",
-        "-Qunused-arguments",
-        "-c",
-        "-x",
-        "ir",
-        &bitcode.path(),
-        "-o",
-        "-",
-    ]);
-    let status = clang.stdout(object.0.try_clone()?).status().context("cannot run clang")?;
-    ensure!(status.success(), "{}: clang could not compile the derivatives ({status})", adcc_pass::BUG);
-    Ok(object)
 }

@@ -1,7 +1,9 @@
 //! The link step: makes the derivatives that span files, adds them to the link, and becomes the real linker.
 
 mod confirmation;
+mod dependency_file;
 mod derive;
+mod libraries;
 mod lto;
 mod reach;
 mod resolution;
@@ -9,6 +11,7 @@ mod rust;
 mod source;
 mod unit;
 
+use crate::backend::Backend;
 use crate::refusal::Refusal;
 use adcc::linker::command::LinkCommand;
 use adcc::linker::inputs::Inputs;
@@ -18,28 +21,36 @@ use adcc::process::{self, InheritedFile};
 use adcc::response_file;
 use anyhow::{Result, bail};
 use confirmation::Assertions;
-use inkwell::context::Context;
+use libraries::Needs;
 use reach::{Job, Reach};
 use resolution::{ArchiveSearch, Resolution};
 use std::collections::HashSet;
 use std::convert::Infallible;
 use std::ffi::{OsStr, OsString};
-use std::io::Write;
 use std::process::Command;
 
 pub fn run(real_linker: &OsStr, given: &[OsString]) -> Result<Infallible> {
+    let backend = Backend::from_environment()?;
     let mut words = response_file::expand(given)?;
     let settings = Settings::from_environment();
     if let Some(target) = settings.own_options()?.emit {
         source::write(&words, target, &settings)?;
         std::process::exit(0);
     }
-    let _rust_open_until_linked = rust::compile_bitcode(&mut words)?;
-    let _open_until_linked = add_derivatives(&mut words, &name_of(real_linker))?;
-    process::become_command(Command::new(real_linker), &words)
+    process::allow_many_open_files();
+    let _rust_open_until_linked = rust::compile_bitcode(&mut words, &backend)?;
+    let _open_until_linked = add_derivatives(&mut words, &name_of(real_linker), &backend)?;
+    let Some(dependencies) = LinkCommand::parse(&words).dependency_file else {
+        return process::become_command(Command::new(real_linker), &words);
+    };
+    let status = process::wait_with_arguments(Command::new(real_linker), &words)?;
+    if status == 0 {
+        dependency_file::keep_lasting_files(&dependencies)?;
+    }
+    std::process::exit(status)
 }
 
-fn add_derivatives(words: &mut Vec<OsString>, linker: &str) -> Result<Vec<InheritedFile>> {
+fn add_derivatives(words: &mut Vec<OsString>, linker: &str, backend: &Backend) -> Result<Vec<InheritedFile>> {
     let mut command = LinkCommand::parse(words);
     let mut inputs = Inputs::open(&command)?;
     for object in &mut inputs.objects {
@@ -53,19 +64,23 @@ fn add_derivatives(words: &mut Vec<OsString>, linker: &str) -> Result<Vec<Inheri
     let given_undefined = command.undefined.len();
     loop {
         let resolution = Resolution::new(&command, &inputs, archive_search_of(linker));
-        match attempt(&resolution, &command.undefined)? {
+        match attempt(&resolution, &command.undefined, backend)? {
             Attempt::NeedsSymbols(symbols) => command.undefined.extend(symbols),
-            Attempt::Made(mut objects, assertions) => {
+            Attempt::Made(contents, assertions) => {
+                let files = contents.iter().map(|object| InheritedFile::holding("derivatives.o", object));
+                let mut objects = files.collect::<Result<Vec<_>>>()?;
+                let read = contents.into_iter().filter_map(|it| Object::read(String::new(), it.leak()).transpose());
+                let needs = Needs::of(&read.collect::<Result<Vec<_>>>()?, &resolution)?;
                 // After all of adcc's objects, ours changes neither which members nor which weak definitions win.
                 let with_records = resolution.taken_objects().filter(|(_, object)| !object.records.is_empty());
                 let position = with_records.filter_map(|(id, _)| inputs.ends.get(id).copied()).max().unwrap_or(0);
-                words.splice(position..position, objects.iter().map(|object| object.path().into()));
-                let added = &command.undefined[given_undefined..];
-                words.splice(..0, added.iter().map(|symbol| format!("--undefined={symbol}").into()));
+                let libraries = needs.libraries.into_iter().map(OsString::from);
+                words.splice(position..position, objects.iter().map(|object| object.path().into()).chain(libraries));
+                let added = command.undefined[given_undefined..].iter().chain(&needs.symbols);
+                words.splice(..0, added.map(|symbol| format!("--undefined={symbol}").into()));
                 // mold reads no assertions.
                 if let Some(text) = assertions.script().filter(|_| !linker.contains("mold")) {
-                    let mut script = InheritedFile::new("definitions.ld")?;
-                    script.0.write_all(text.as_bytes())?;
+                    let script = InheritedFile::holding("definitions.ld", text.as_bytes())?;
                     words.push(script.path().into());
                     objects.push(script);
                 }
@@ -89,12 +104,12 @@ fn archive_search_of(linker: &str) -> ArchiveSearch {
 }
 
 enum Attempt {
-    Made(Vec<InheritedFile>, Assertions),
+    Made(Vec<Vec<u8>>, Assertions),
     /// The link must take the archive members that define these, though no object refers to them.
     NeedsSymbols(Vec<String>),
 }
 
-fn attempt(resolution: &Resolution<'_>, already_undefined: &[String]) -> Result<Attempt> {
+fn attempt(resolution: &Resolution<'_>, already_undefined: &[String], backend: &Backend) -> Result<Attempt> {
     let needs = |mut symbols: Vec<String>| {
         symbols.retain(|symbol| !already_undefined.contains(symbol));
         (!symbols.is_empty()).then_some(Attempt::NeedsSymbols(symbols))
@@ -104,15 +119,16 @@ fn attempt(resolution: &Resolution<'_>, already_undefined: &[String]) -> Result<
     }
 
     let (mut objects, mut refusals, mut assertions) = (Vec::new(), Vec::new(), Assertions::default());
+    let foreign = resolution.foreign();
     for job in jobs(resolution) {
-        let context = Context::create();
+        let context = crate::llvm::lean_context();
         let reach = Reach::of(&job, &context, resolution)?;
         if let Some(incomplete) = needs(reach.left_in_archives.iter().cloned().collect()) {
             return Ok(incomplete);
         }
         assertions.add(&reach, resolution);
-        match derive::object_for(&job, reach, resolution.foreign()) {
-            Ok(object) => objects.push(object),
+        match derive::objects_for(&job, reach, &foreign, backend) {
+            Ok(made) => objects.extend(made),
             Err(failure) => refusals.push(failure.downcast::<Refusal>()?),
         }
     }
@@ -149,9 +165,9 @@ fn jobs<'a>(resolution: &Resolution<'a>) -> Vec<Job<'a>> {
             let is_mistaken = record.outcome.assumed.iter().any(|name| resolution.is_programs_own(name));
             let entries = record.entries().chain(record.outcome.tentative.iter().filter(|_| is_mistaken));
             let entries = entries.filter(|&entry| !is_defined(entry) && claimed.insert(entry));
-            jobs.push(Job { object: id, record, entries: entries.cloned().collect() });
+            let job = Job { object: id, record, entries: entries.cloned().collect(), number: jobs.len() };
+            jobs.extend((!job.entries.is_empty()).then_some(job));
         }
     }
-    jobs.retain(|job| !job.entries.is_empty());
     jobs
 }

@@ -15,6 +15,8 @@ pub struct Job<'a> {
     pub object: ObjectId,
     pub record: &'a StoredRecord<'static>,
     pub entries: Vec<String>,
+    /// Among the jobs of the link.
+    pub number: usize,
 }
 
 /// An index into [`Reach::units`].

@@ -8,7 +8,7 @@ use adcc::linker::inputs::{Inputs, ObjectId, Step};
 use adcc::linker::object::{Object, Role, Strength, Symbol};
 use adcc_pass::Foreign;
 use std::cell::OnceCell;
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::ops::Range;
 
 /// A file without bitcode that defines one of these is a C library, or stands in for part of one, as the runtimes of
@@ -78,6 +78,10 @@ impl<'a> Resolution<'a> {
         self.offers.contains_key(symbol) && !self.definitions.contains_key(symbol)
     }
 
+    pub fn is_defined(&self, symbol: &str) -> bool {
+        self.definitions.contains_key(symbol)
+    }
+
     pub fn is_unresolved(&self, symbol: &str) -> bool {
         self.wanted.contains(symbol)
     }
@@ -115,8 +119,8 @@ impl<'a> Resolution<'a> {
     }
 
     /// The symbols that code without bitcode may refer to, in this link or at run time.
-    fn foreign_references(&self) -> HashSet<String> {
-        let mut names = HashSet::new();
+    fn foreign_references(&self) -> BTreeSet<String> {
+        let mut names = BTreeSet::new();
         for (_, object) in self.taken_objects() {
             let is_foreign = object.has_foreign_code();
             let exposed = object.symbols().iter().filter(|symbol| match symbol.role {

@@ -3,6 +3,7 @@
 use super::resolution::Resolution;
 use crate::llvm::{self, Bodies, Global, Kind};
 use crate::plugin::locals::{self, SHARED_STATE_ATTRIBUTE};
+use adcc::cache::compiled::Key;
 use adcc::linker::inputs::ObjectId;
 use adcc::linker::object::Strength;
 use adcc::section::{self, StoredRecord, UnitId};
@@ -11,7 +12,7 @@ use anyhow::{Context as _, Result};
 use inkwell::context::Context;
 use inkwell::module::{Linkage, Module};
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Hash)]
 enum Fate {
     /// The program holds this very thing, and link-time code must refer to it.
     Original,
@@ -29,6 +30,8 @@ pub struct Unit<'ctx> {
     pub object: ObjectId,
     pub module: Module<'ctx>,
     pub rules: Vec<Global<'ctx>>,
+    /// Of all that the module now holds.
+    pub key: Key,
 }
 
 impl<'ctx> Unit<'ctx> {
@@ -53,10 +56,11 @@ impl<'ctx> Unit<'ctx> {
         let is_ordinary = |global: &Global<'_>| !global.is_declaration() && global.linkage() != Linkage::Appending;
         let fates: Vec<_> =
             globals.into_iter().filter(is_ordinary).map(|global| (global, judge.fate(global))).collect();
+        let key = Key::of(&(record.id, Vec::from_iter(fates.iter().map(|&(_, fate)| fate))));
         for (global, fate) in fates {
             apply(fate, global, record.id);
         }
-        Ok(Self { id: record.id, object, module, rules })
+        Ok(Self { id: record.id, object, module, rules, key })
     }
 }
 

@@ -167,6 +167,18 @@ impl<'ctx> Global<'ctx> {
         unsafe { shim::adcc_driver_has_attribute(self.0, name.as_ptr(), name.len()) }
     }
 
+    /// Whether a function has one of LLVM's own attributes.
+    pub fn has_promise(self, name: &str) -> bool {
+        let kind = unsafe { LLVMGetEnumAttributeKindForName(name.as_ptr().cast(), name.len()) };
+        self.kind() == Kind::Function
+            && !unsafe { LLVMGetEnumAttributeAtIndex(self.0, llvm_sys::LLVMAttributeFunctionIndex, kind) }.is_null()
+    }
+
+    /// Whether its address means nothing, as that of a literal does not.
+    pub fn has_no_identity(self) -> bool {
+        self.value().get_unnamed_address() == inkwell::values::UnnamedAddress::Global
+    }
+
     pub fn add_variable_attribute(self, name: &str) {
         assert!(self.kind() == Kind::Variable);
         unsafe { shim::adcc_driver_add_attribute(self.0, name.as_ptr(), name.len()) }

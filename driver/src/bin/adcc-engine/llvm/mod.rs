@@ -2,11 +2,13 @@
 
 mod gather;
 mod global;
+mod parts;
 mod shim;
 mod structs;
 
 pub use gather::{Mover, has_assembly, producer};
 pub use global::{Global, Kind, Signature};
+pub use parts::{extract, forget_numbering};
 pub use structs::NamedStruct;
 
 use anyhow::Result;
@@ -78,4 +80,11 @@ pub fn strip_for_import(module: &Module<'_>) {
 
 pub fn erase_module_flags(module: &Module<'_>) {
     unsafe { shim::adcc_driver_erase_module_flags(module.as_mut_ptr()) }
+}
+
+/// A context that keeps no names for local values, as clang's does not.
+pub fn lean_context() -> Context {
+    let context = Context::create();
+    unsafe { llvm_sys::core::LLVMContextSetDiscardValueNames(context.raw(), 1) };
+    context
 }

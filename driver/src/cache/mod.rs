@@ -3,6 +3,8 @@
 //! A path depends only on what it holds, so dependency files stay valid, and each file appears in one atomic step,
 //! so the commands of a parallel build may all unpack at once.
 
+pub mod compiled;
+
 use anyhow::{Context, Result, ensure};
 use include_dir::{Dir, DirEntry, File, include_dir};
 use std::fs::{self, DirBuilder};
