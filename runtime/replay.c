@@ -6,6 +6,7 @@
  * of steps at a time: it reruns up to the group, records it and reverses it.
  *
  * A request may hold several replays, each of which notes the writes up to the start of the next. */
+#include "answers.h"
 #include "journal.h"
 #include "peers.h"
 
@@ -15,7 +16,8 @@ struct replay {
   struct replay *earlier, *later;
   const char *complaint;
   struct journal journal;
-  const char *frame;    /* the stack below this belongs to calls that return */
+  struct answers answers;
+  bool has_ended;       /* its first run */
   size_t tape_mark;
   size_t held_before, held_after; /* of the budget, by other replays */
   size_t asked;         /* for this many checkpoints by an annotation, or 0 */
@@ -46,7 +48,7 @@ static size_t state_size(const struct replay *r) { return __adcc_checkpoint_size
 
 /* With the final state, and as many checkpoints as there are now or may be. */
 static size_t bytes_held(const struct replay *r, size_t checkpoints) {
-  return r->held_before + r->held_after + (r->asked ? 0 : r->journal.bytes + (checkpoints + 1) * state_size(r));
+  return r->held_before + r->held_after + (r->asked ? 0 : r->journal.bytes + r->answers.room + (checkpoints + 1) * state_size(r));
 }
 
 /* Leaves a quarter of what is free to the tape. */
@@ -99,7 +101,7 @@ static void ignore_writes(struct replay *r) { r->recent = (struct range){NULL, (
 
 OUTLINE static void note_write(struct context *c, struct replay *r, struct range range) {
   if ((r->recent = __adcc_journal_find(&r->journal, range)).end) return;
-  if ((char *)__builtin_frame_address(0) <= range.start && range.start < r->frame) return;
+  if ((char *)__builtin_frame_address(0) <= range.start && range.start < c->frame) return;
   if (r->keeps_tape && r->journal.written.bytes + (range.end - range.start) > LARGEST_QUICK_STATE) return ignore_writes(r);
   __adcc_journal_add(c, &r->journal, range);
   thin_out(c, r);
@@ -112,13 +114,28 @@ INLINE void __adcc_replay_touch(struct context *c, void *address, size_t bytes) 
     note_write(c, r, (struct range){start, start + bytes});
 }
 
+INLINE bool __adcc_replay_has_begun(struct context *c) { return c->replay; }
 INLINE bool __adcc_replay_is_rerunning(struct context *c) { return c->replay && c->replay->is_rerunning; }
+
+INLINE struct answers *__adcc_replay_answers(struct context *c) {
+  return c->replay && (c->replay->is_rerunning || !c->replay->has_ended) ? &c->replay->answers : NULL;
+}
+
+OUTLINE void __adcc_replay_grow_answers(struct context *c, size_t at_least) {
+  struct answers *log = &c->replay->answers;
+  char *old = log->all;
+  log->all = __adcc_shadow_new(c, log->room = at_least + at_least / 4 + 64);
+  if (old) __builtin_memcpy(log->all, old, log->next);
+  __adcc_shadow_free(old);
+  thin_out(c, c->replay);
+}
+
+/* The root calls this first. Its stack ends above the return address and the saved frame pointer. */
+OUTLINE void __adcc_replay_from_here(struct context *c) { c->frame = (char *)__builtin_frame_address(0) + 2 * sizeof(void *); }
 
 OUTLINE void __adcc_replay_open(struct context *c, size_t asked, keep_step *keep_step, bool records, const char *complaint) {
   struct replay *r = __adcc_shadow_new(c, sizeof *r), *earlier = c->replay;
-  /* The caller's stack ends above the return address and the saved frame pointer. */
-  const char *frame = (char *)__builtin_frame_address(0) + 2 * sizeof(void *);
-  *r = (struct replay){.earlier = earlier, .complaint = complaint, .frame = frame, .asked = asked,
+  *r = (struct replay){.earlier = earlier, .complaint = complaint, .asked = asked,
                        .keep_step = keep_step, .keeps_tape = records, .interval = 1, .group = 1};
   if (earlier) earlier->later = r, r->held_before = bytes_held(earlier, earlier->count);
   c->replay = r;
@@ -139,6 +156,7 @@ OUTLINE void __adcc_replay_step(struct context *c) {
 
 OUTLINE void __adcc_replay_close(struct context *c) {
   struct replay *r = c->replay;
+  r->has_ended = true;
   if (r->keeps_tape) return ignore_writes(r);
   __adcc_rewind_tape(c, r->tape_mark);
   tell_peers(r, CLOSING);

@@ -27,8 +27,9 @@ struct context {
   void (*end_team)(struct context *);
   int lock, map_lock; /* of the lists, and of the map */
   struct undone *undone;
+  const char *frame; /* the stack below this belongs to calls that return */
 };
-_Static_assert(sizeof(struct context) == 20 * 8, "the engine reserves 20 words");
+_Static_assert(sizeof(struct context) == 21 * 8, "the engine reserves 21 words");
 
 /* The map keeps several things about an address apart. Forward mode uses VALUES for pointers too. */
 enum plane { VALUES, LINKS, PARTS, PART_MASKS, POOLED };

@@ -211,6 +211,7 @@ impl<'a> Engine<'a> {
                     request,
                     remarks.into_iter().filter(|_| self.options.report).chain(transposed.remarks).collect(),
                 );
+                self.report.borrow_mut().extend(transposed.warnings.iter().map(Diagnostic::to_warning));
                 let complaint =
                     transposed.tape_overflow.step(request.position.clone(), "the derivative is requested here");
                 (transposed.function, Some((memory.unwrap_or(0), complaint)))

@@ -10,7 +10,7 @@ macro_rules! bitcode {
 pub(crate) use bitcode;
 
 /// The size of `struct context`, in words.
-pub const CONTEXT_WORDS: u64 = 20;
+pub const CONTEXT_WORDS: u64 = 21;
 /// The size of `struct held`.
 pub const HELD_WORDS: u64 = 5;
 /// The note on a function of the runtime, and on its indirect calls.
@@ -47,6 +47,7 @@ const CORE: &[&[u8]] = &[bitcode!("context"), bitcode!("shadows"), bitcode!("rep
 /// How the names of some functions start, their units, and whether those call the core.
 type Extra = (&'static [&'static str], &'static [&'static [u8]], bool);
 const EXTRAS: &[Extra] = &[
+    (&["answer"], &[bitcode!("answers")], true),
     (&["argument"], &[bitcode!("arguments")], false),
     (&["checker_double"], &[bitcode!("checker_double")], false),
     (&["checker_float"], &[bitcode!("checker_float")], false),

@@ -6,7 +6,7 @@ use super::merging::budget_for;
 use super::{Fact, Facts, ObjectId, Origin, Precision};
 use crate::diagnostic::Checked;
 use crate::ir::{Function, GepStep, Op, Value};
-use crate::prepare::{Candidate, Library, Preparation, suits};
+use crate::prepare::{Candidate, Preparation, suits};
 use crate::request::{Request, Site};
 
 /// The budgets that all rounds together may take.
@@ -21,7 +21,7 @@ pub fn add_indirect_targets(
     stub: Function,
     precision: &Precision,
 ) -> Checked<()> {
-    let (requested, mut steps) = (named_by(stub), 0);
+    let (requested, sees_all, mut steps) = (named_by(stub), preparation.expects_checkpoints(), 0);
     // A call with targets of its own is mostly open by blur, and a guess that nests the request multiplies its code.
     let is_plain = |function: &Function| !requests(*function, &requested);
     let guess = |function| Candidate { function, is_guess: true };
@@ -40,7 +40,7 @@ pub fn add_indirect_targets(
         steps += facts.steps.get();
         let candidates = |call: Value| {
             let known = Vec::from_iter(facts.known_callees(call));
-            let guesses = facts.guesses(program.library, call).filter(|it| known.is_empty() || is_plain(it));
+            let guesses = facts.guesses(call, sees_all).filter(|it| known.is_empty() || is_plain(it));
             let sure = known.iter().map(|&function| Candidate { function, is_guess: false });
             (call, Vec::from_iter(sure.chain(guesses.map(guess))))
         };
@@ -115,8 +115,9 @@ impl Facts<'_> {
             || visible.into_iter().any(|object| self.object(object).contents.any(is_real))
     }
 
-    fn guesses(&self, library: &Library, call: Value) -> impl Iterator<Item = Function> {
-        let matters = self.is_open(call) && self.may_meet_reals(call);
-        of_type(&library.address_taken, call).filter(move |it| matters && it.global_type() == call.call_type())
+    /// A replay must `see_all` that a loop calls.
+    fn guesses(&self, call: Value, sees_all: bool) -> impl Iterator<Item = Function> {
+        let matters = self.is_open(call) && (sees_all || self.may_meet_reals(call));
+        of_type(&self.program.library.address_taken, call).filter(move |it| matters && it.global_type() == call.call_type())
     }
 }

@@ -235,13 +235,14 @@ impl Writes<'_> {
         while let Some(function) = pending.pop() {
             let cfg = program.cfg(function);
             let mut from_start: Map<Block, Written> = Map::default();
-            let in_outermost: Map<LoopId, Written> =
-                cfg.loops().filter(|&id| cfg[id].depth == 1).map(|id| (id, self.in_loop(function, id))).collect();
+            let outermost = cfg.loops().filter(|&id| cfg[id].depth == 1);
+            let in_outermost = Map::from_iter(outermost.map(|id| (id, (self.in_loop(function, id), cfg.exits(id)))));
             for block in cfg.live_blocks().rev() {
                 let mut later = after_return[&function].clone();
                 if let Some(id) = cfg.loops_around(block).last() {
-                    later.union_with(&in_outermost[&id]);
-                    cfg.exits(id)
+                    let (within, exits) = &in_outermost[&id];
+                    later.union_with(within);
+                    exits
                         .iter()
                         .filter_map(|exit| from_start.get(exit))
                         .for_each(|written| later.union_with(written));

@@ -156,6 +156,11 @@ impl<K: Kind> Pieces<K> {
 
     /// Whether this adds anything.
     pub fn add(&mut self, at: Offsets, kind: K) -> bool {
+        // Most lists are built in order.
+        if self.0.last().is_none_or(|(_, last)| last.group() < kind.group()) {
+            self.0.push((at, kind));
+            return true;
+        }
         let start = self.0.partition_point(|(_, held)| held.group() < kind.group());
         let end = start + self.0[start..].iter().take_while(|(_, held)| held.group() == kind.group()).count();
         let group = &self.0[start..end];

@@ -6,7 +6,8 @@
 use super::{Facts, ObjectId, Origin, Shape};
 use crate::ir::{Function, Op, Set, Value};
 use crate::prepare::{Callee, Program};
-use crate::rules::openmp::{Synchronisation, TEAM, synchronisation_of};
+use crate::rules::openmp::TEAM;
+use crate::rules::{Row, Synchronisation};
 
 /// How an instruction in a team may order its thread with the others. Code that cannot be seen may do anything.
 pub fn synchronisation(program: &Program, at: Value) -> Option<Synchronisation> {
@@ -14,7 +15,7 @@ pub fn synchronisation(program: &Program, at: Value) -> Option<Synchronisation> 
         return None;
     }
     let may_order = match Shape::of(program, at) {
-        Shape::Effect(_) => return synchronisation_of(&at.callee()?.name()),
+        Shape::Effect(_) => return Row::of_call(at)?.order,
         Shape::Opaque(Callee::Unknown | Callee::Inactive(_) | Callee::Indirect) => at.may_write(),
         _ if at.op() == Op::AtomicRmw => at.is_used() || !at.is_relaxed() || at.update().is_some(),
         _ => at.is_atomic() && (at.op() != Op::Load || at.is_used()),

@@ -3,7 +3,7 @@
 use super::ObjectId;
 use crate::ir::{Function, Map, OrderedSet, Value};
 use crate::prepare::Program;
-use std::collections::BTreeSet;
+use fixedbitset::FixedBitSet;
 
 /// What the visit of an instruction can depend on.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -15,7 +15,7 @@ pub enum Cell {
 
 pub struct Worklist {
     order: OrderedSet<Value>,
-    pending: BTreeSet<usize>,
+    pending: FixedBitSet,
     current: usize,
     watchers: Map<Cell, OrderedSet<usize>>,
 }
@@ -36,8 +36,12 @@ impl Worklist {
 
     /// Goes round in sweeps, so that changes gather before an instruction is visited again.
     pub fn pop(&mut self) -> Option<Value> {
-        self.current = *self.pending.range(self.current + 1..).next().or(self.pending.first())?;
-        self.pending.remove(&self.current);
+        let (next, bits) = (self.current + 1, usize::BITS as usize);
+        let words = self.pending.as_slice().iter().enumerate().skip(next / bits);
+        let mut due = words.map(|(at, &word)| (at, if at == next / bits { word >> (next % bits) << (next % bits) } else { word }));
+        let onward = due.find(|&(_, word)| word != 0).map(|(at, word)| at * bits + word.trailing_zeros() as usize);
+        self.current = onward.or_else(|| self.pending.minimum())?;
+        self.pending.remove(self.current);
         Some(self.order[self.current])
     }
 
@@ -47,7 +51,7 @@ impl Worklist {
     }
 
     pub fn grew(&mut self, cell: Cell) {
-        self.pending.extend(self.watchers.get(&cell).into_iter().flatten());
+        self.pending.extend(self.watchers.get(&cell).into_iter().flatten().copied());
     }
 
     pub fn revisit(&mut self, instruction: Value) {

@@ -81,6 +81,8 @@ pub struct Sweep {
     pub output: Option<Value>,
     /// The instructions that compute slopes.
     pub slopes: Set<Value>,
+    /// The indirect calls that are only made for a target which adcc did not compile, where it did compile some.
+    pub last_resorts: Set<Value>,
     /// The frees that may have to wait, and what they may free.
     pub frees: Vec<(Value, Vec<ObjectId>)>,
 }
@@ -179,6 +181,11 @@ impl Lineariser<'_, '_> {
             Shape::Arithmetic(operands) if is_wanted => self.arithmetic(instruction, &operands),
             Shape::Opaque(Callee::Partials(partials)) if is_wanted => self.user_rule(instruction, partials),
             Shape::Opaque(Callee::Applied) => self.apply(instruction),
+            Shape::Opaque(Callee::Indirect) => {
+                let has_targets = self.shared.program.library.has_body_of_type(instruction.call_type());
+                let is_last_resort = has_targets || !self.activity.facts.is_open(instruction);
+                self.draft.last_resorts.extend(is_last_resort.then_some(instruction));
+            }
             Shape::Address if is_wanted => self.address(instruction),
             Shape::Load if is_wanted => self.load(instruction),
             Shape::Store => self.store(instruction),

@@ -93,6 +93,7 @@ pub struct Draft {
     /// The tangents between the two factors of a slope, which must not be multiplied together.
     pub halfway: Set<Value>,
     pub frees: Vec<(Value, Vec<ObjectId>)>,
+    pub last_resorts: Set<Value>,
 }
 
 fn placeholder(builder: &Builder, ty: Type) -> Value {
@@ -122,6 +123,7 @@ impl<'a, 's> Lineariser<'a, 's> {
             steps: Set::default(),
             halfway: Set::default(),
             frees,
+            last_resorts: Set::default(),
         };
         let (twins, doubtful, halved) = Default::default();
         let (context, table) = (added[0], added[1]);
@@ -249,6 +251,7 @@ impl Draft {
             output: self.output,
             slopes: self.slopes,
             frees: self.frees,
+            last_resorts: self.last_resorts,
         }
     }
 }

@@ -9,7 +9,8 @@ use crate::analysis::synchronisation;
 use crate::ir::{Builder, Function, Op, OrderedSet, Real, Value};
 use crate::request::Array;
 use crate::rules::gpu;
-use crate::rules::openmp::{ADDS, AtomicAdd, SHARED, Synchronisation, TEAM};
+use crate::rules::openmp::{ADDS, AtomicAdd, SHARED, TEAM};
+use crate::rules::Synchronisation;
 use crate::runtime;
 
 impl Lineariser<'_, '_> {

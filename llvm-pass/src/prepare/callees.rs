@@ -1,6 +1,6 @@
 //! Says what a call calls, by the user's rules first, then the built-in ones, then the bodies in the module.
 
-use crate::ir::{Function, Map, Module, Op, Set, Value};
+use crate::ir::{Function, Map, Module, Op, Set, Type, Value};
 use crate::request::ArrayRule;
 use crate::rules::{Effect, Marker, ScalarRule, UserRules, effect_of, may_be_programs_own};
 use crate::{Stage, runtime};
@@ -40,6 +40,8 @@ pub struct Library {
     rules: UserRules,
     /// The functions that a pointer of unknown origin may point at.
     pub address_taken: Vec<Function>,
+    /// The types of those that have a body.
+    callable_types: Set<Type>,
     /// The variables that such a pointer may point into.
     pub exposed: Set<Value>,
     /// Whether a function that has no body now will never have one.
@@ -84,10 +86,12 @@ impl Library {
     pub fn new(module: Module, rules: UserRules, stage: &Stage) -> Library {
         let is_private = |global: Value| global.is_local() || global.has_global_attribute("adcc-local");
         let has_regions = module.function("__kmpc_fork_call").is_some();
+        let address_taken = Vec::from_iter(module.functions().into_iter().filter(|function| is_captured(**function)));
         Library {
             module,
             rules,
-            address_taken: module.functions().into_iter().filter(|function| is_captured(**function)).collect(),
+            callable_types: address_taken.iter().filter(|it| !it.is_declaration()).map(|it| it.global_type()).collect(),
+            address_taken,
             exposed: module
                 .globals()
                 .into_iter()
@@ -108,6 +112,10 @@ impl Library {
 
     pub fn is_inactive(&self, function: Function) -> bool {
         self.rules.inactive(function).is_some() || function.note(INACTIVE).is_some()
+    }
+
+    pub fn has_body_of_type(&self, ty: Type) -> bool {
+        self.callable_types.contains(&ty)
     }
 
     pub fn has_partials(&self, function: Function) -> bool {

@@ -5,7 +5,7 @@ use super::dispatch::Dispatch;
 use super::templates::Templates;
 use super::{Instance, Program, checks, iterators, normal_form, temporaries, time_loops, unwinding};
 use crate::diagnostic::{Checked, Diagnostic};
-use crate::ir::{Builder, Cfg, Function, Map, OrderedMap, Value};
+use crate::ir::{Builder, Cfg, Function, Map, OrderedMap, OrderedSet, Value};
 use crate::request::{Mode, Request};
 use crate::rules::openmp::{TEAM, THREADED};
 use crate::runtime;
@@ -14,7 +14,7 @@ use crate::runtime;
 /// a function has one copy, so the work stays linear in the size of the program.
 const INLINING_BUDGET: usize = 3000;
 const CLONING_BUDGET: usize = 3000;
-/// Only a loop of the root can have checkpoints. Where they are wanted, its calls outside loops may add this many more.
+/// Under a memory budget, the root's calls outside loops may add this many more, so that nested time loops can merge.
 const TIME_LOOP_BUDGET: usize = 50_000;
 
 const CLEAN: &str = "sroa,early-cse<memssa>,sccp,simplifycfg";
@@ -71,7 +71,7 @@ impl<'a> Preparation<'a> {
             finished: 0,
             inlining_budget: INLINING_BUDGET,
             cloning_budget: CLONING_BUDGET,
-            time_loop_budget: root.module().function(runtime::CHECKPOINT).map_or(0, |_| TIME_LOOP_BUDGET),
+            time_loop_budget: 0,
             has_memory_budget: false,
             catches: false,
         }
@@ -80,6 +80,10 @@ impl<'a> Preparation<'a> {
     /// Makes the time loop one of the root's outermost loops, if it can.
     pub fn expect_memory_budget(&mut self) {
         (self.has_memory_budget, self.time_loop_budget) = (true, TIME_LOOP_BUDGET);
+    }
+
+    pub fn expects_checkpoints(&self) -> bool {
+        self.has_memory_budget || self.templates.library.module.function(runtime::CHECKPOINT).is_some()
     }
 
     fn inline_round(&mut self, function: Function) -> bool {
@@ -221,8 +225,14 @@ impl<'a> Preparation<'a> {
     }
 
     pub fn finish(&self, mode: Mode) -> Result<Program<'a>, Diagnostic> {
-        for &root in self.instances.keys().take(1).filter(|_| self.has_memory_budget) {
-            time_loops::merge_time_loops(root, &self.templates.passes, |callee| self.instances.contains_key(&callee));
+        let (mut spine, mut next) = (OrderedSet::from_iter(self.instances.keys().take(self.has_memory_budget.into()).copied()), 0);
+        while let Some(&function) = spine.get_index(next) {
+            time_loops::merge_time_loops(function, &self.templates.passes, |callee| self.instances.contains_key(&callee));
+            let cfg = Cfg::new(function);
+            let outside_loops = cfg.live_instructions().into_iter().filter(|at| cfg.depth(at.block()) == 0);
+            let is_serial = |callee: &Function| self.instances.get(callee).is_some_and(|context| !context.is_threaded);
+            spine.extend(outside_loops.filter_map(Value::callee).filter(is_serial));
+            next += 1;
         }
         for &function in self.instances.keys() {
             normal_form::normalise(function, &self.templates.passes, mode == Mode::Reverse || self.catches)?;

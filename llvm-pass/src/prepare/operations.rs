@@ -138,27 +138,12 @@ fn forget(builder: &Builder, address: Value, bytes: Value) {
     call.callee().inspect(|callee| callee.add_attribute("nounwind"));
 }
 
-/// The size of the real that each assignment of a `scanf` format stores, or 0.
-fn scanned_sizes(format: &str) -> Vec<i64> {
-    let conversions = format.replace("%%", "");
-    let size = |conversion: &str| match conversion.trim_start_matches(|c: char| c.is_ascii_digit()).as_bytes() {
-        [b'L', letter, ..] if b"aefgAEFG".contains(letter) => 10,
-        [b'l', letter, ..] if b"aefgAEFG".contains(letter) => 8,
-        [letter, ..] if b"aefgAEFG".contains(letter) => 4,
-        _ => 0,
-    };
-    conversions.split('%').skip(1).filter(|conversion| !conversion.starts_with('*')).map(size).collect()
-}
-
 fn restate_scan(call: Value, format_index: usize) {
-    let Some(format) = call.operand(format_index).as_text().filter(|format| !format.contains(['$', '['])) else {
-        return;
-    };
+    let Some(assignments) = crate::rules::scanned(call, format_index) else { return };
     let call = if call.op() == Op::Invoke { call.into_call() } else { call };
     let (builder, targets) = (Builder::after(call), call.arguments().split_off(format_index + 1));
-    for ((size, target), number) in
-        scanned_sizes(&format).into_iter().zip(targets).zip(0..).filter(|((size, _), _)| *size > 0)
-    {
+    for ((assignment, target), number) in assignments.into_iter().zip(targets).zip(0..) {
+        let (Some(size), true) = assignment else { continue };
         let was_read = builder.compare(IntTest::Less, call.ty().int(number), call);
         forget(&builder, target, builder.select(was_read, builder.module.i64(size), builder.module.i64(0)));
     }

@@ -61,6 +61,7 @@ pub struct Transposed {
     pub function: Function,
     /// Empty unless a report is asked for.
     pub remarks: Vec<Remark>,
+    pub warnings: Vec<Diagnostic>,
     pub tape_overflow: Diagnostic,
 }
 
@@ -118,6 +119,7 @@ pub fn transpose(
     Ok(Transposed {
         function: reversals[&root],
         remarks: reported.flat_map(|(code, plan)| report::describe(code, plan)).collect(),
-        tape_overflow: report::tape_overflow(&planned[0].0, &planned[0].1, checkpoints == Checkpoints::WithinBudget),
+        warnings: report::warnings(&planned),
+        tape_overflow: report::tape_overflow(&planned, checkpoints == Checkpoints::WithinBudget),
     })
 }

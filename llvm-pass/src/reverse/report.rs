@@ -60,26 +60,40 @@ pub fn describe(code: &LinearCode, plan: &Plan) -> Vec<Remark> {
     code.cfg.loops().filter_map(|id| describe_loop(code, plan, id)).chain(by_line).collect()
 }
 
-/// What the program says if the tape outgrows the budget, or else the machine.
-pub fn tape_overflow(code: &LinearCode, plan: &Plan, has_budget: bool) -> Diagnostic {
-    let deepest = code
-        .cfg
-        .loops()
-        .filter(|&id| plan.loops.contains_key(&code.cfg[id].header))
-        .max_by_key(|&id| code.cfg[id].depth);
-    let outermost = deepest.and_then(|id| code.cfg.loops_around(code.cfg[id].header).last());
-    let limit = if has_budget { "--ad-memory allows" } else { "can be allocated" };
-    let error = |what: &str, id: Option<LoopId>| {
-        Diagnostic::new(format!("the tape of {what} needs more memory than {limit}"))
-            .trail(id.and_then(|id| code.cfg.loop_end(id)))
+fn unbounded<'a>(planned: &'a [(LinearCode, Plan)]) -> impl Iterator<Item = (Option<Value>, &'static str)> + 'a {
+    let of = |(code, plan): &'a (LinearCode, Plan)| {
+        plan.replay.unbounded.iter().map(|&(id, obstacle)| (code.cfg.loop_end(id), obstacle))
     };
-    match (plan.replay.unbounded.first(), code.replayed.first().copied(), outermost) {
-        (Some(&(id, obstacle)), ..) => {
-            error("this loop", Some(id)).help(format!("it cannot be checkpointed, because {obstacle}"))
+    planned.iter().flat_map(of)
+}
+
+/// For the time loops that a budget cannot bound. Their tape may still fit in it.
+pub fn warnings(planned: &[(LinearCode, Plan)]) -> Vec<Diagnostic> {
+    let warning = |(end, obstacle)| {
+        Diagnostic::new(format!("--ad-memory cannot bound the tape of this loop, because {obstacle}")).trail(end)
+    };
+    unbounded(planned).take(1).map(warning).collect()
+}
+
+/// What the program says if the tape outgrows the budget, or else the machine.
+pub fn tape_overflow(planned: &[(LinearCode, Plan)], has_budget: bool) -> Diagnostic {
+    let outermost_taped = |(code, plan): &(LinearCode, Plan)| {
+        let taped = code.cfg.loops().filter(|&id| plan.loops.contains_key(&code.cfg[id].header));
+        let deepest = taped.max_by_key(|&id| code.cfg[id].depth)?;
+        Some(code.cfg.loop_end(code.cfg.loops_around(code.cfg[deepest].header).last()?))
+    };
+    let replayed = planned.iter().find_map(|(code, _)| Some(code.cfg.loop_end(*code.replayed.first()?)));
+    let limit = if has_budget { "--ad-memory allows" } else { "can be allocated" };
+    let error = |what: &str, end: Option<Value>| {
+        Diagnostic::new(format!("the tape of {what} needs more memory than {limit}")).trail(end)
+    };
+    match (unbounded(planned).next(), replayed, planned.iter().find_map(outermost_taped)) {
+        (Some((end, obstacle)), ..) => {
+            error("this loop", end).help(format!("it cannot be checkpointed, because {obstacle}"))
         }
-        (None, Some(id), _) => error("one iteration of this loop, with the code around it,", Some(id))
+        (None, Some(end), _) => error("one iteration of this loop, with the code around it,", end)
             .help("`ad_checkpoint` in a loop within it gives the checkpoints to that loop"),
-        (None, None, Some(id)) => error("this loop", Some(id)).help("--ad-memory=SIZE trades time for memory"),
+        (None, None, Some(end)) => error("this loop", end).help("--ad-memory=SIZE trades time for memory"),
         (None, None, None) => error("this request", None),
     }
 }

@@ -1,36 +1,6 @@
-//! The part of flang's runtime that moves no reals, and the names that users know all of it by.
-//!
-//! The rest has models in `runtime/models`.
-
-use super::Effect;
+//! The names that users know flang's runtime by, and its calls that may read back what was written.
 
 const PREFIX: &str = "_FortranA";
-
-/// As in `effects.rs`, without the prefix.
-const SYMBOLS: &[(Effect, &str)] = &[
-    (
-        Effect::Inspect,
-        "ioOutput* ioCheckUnit* ioEnableHandlers ioSet* ioGetSize ioGetIoLength ioGetAsynchronousId \
-         All Any Count Parity IAll1 IAll2 IAll4 IAll8 IAny1 IAny2 IAny4 IAny8 IParity1 IParity2 IParity4 IParity8 \
-         SumInteger* ProductInteger* MaxvalInteger* MinvalInteger* DotProductInteger* DotProductLogical ModInteger* \
-         ModuloInteger* Ceiling* Floor* Nint* Exponent* Spacing* IsNaN* IsFinite* Selected* Size SizeDim LboundDim \
-         IsContiguousUpTo IsAssumedSize ClassIs SameTypeAs ExtendsTypeOf PointerIsAssociated* CharacterCompareScalar* \
-         LenTrim1 Index1 Scan1 Verify1 CpuTime SystemClock* ArgumentCount RandomInit RandomSeedPut \
-         RandomSeedDefaultPut MapException Support* Stop* Pause* Exit Abort ReportFatalUserError Flush",
-    ),
-    (
-        Effect::WriteText,
-        "ioBegin* ioEndIoStatement ioInputInteger ioInputLogical ioInputAscii ioInputCharacter ioInquire* ioGetIoMsg \
-         ioGetNewUnit Lbound Ubound Shape DateAndTime GetCommand* GetEnvVariable RandomSeed RandomSeedSize \
-         RandomSeedGet AllocatableInitIntrinsicForAllocate AllocatableInitCharacterForAllocate",
-    ),
-    (
-        Effect::WriteObject,
-        "Maxloc* Minloc* Findloc* AllDim AnyDim CountDim ParityDim Trim Repeat Adjustl Adjustr LenTrim Index Scan \
-         Verify CharacterCompare CharacterMax CharacterMin MatmulInteger4Integer4 MatmulInteger8Integer8 \
-         MatmulLogical* PointerNullifyIntrinsic PointerNullifyCharacter",
-    ),
-];
 
 pub const REAL_INPUT: &[&str] = &[
     "_FortranAioInputDescriptor",
@@ -56,12 +26,6 @@ pub fn may_revisit_output(calls_any: impl Fn(&[&str]) -> bool) -> bool {
             .any(|form| calls(&format!("BeginInternal{form}{way}")))
     };
     calls("BeginRewind BeginBackspace BeginClose SetRec SetPos") || (is_internal("Output") && is_internal("Input"))
-}
-
-pub fn effect_of(symbol: &str) -> Option<Effect> {
-    let name = symbol.strip_prefix(PREFIX)?;
-    let matches = |pattern: &str| pattern.strip_suffix('*').map_or(pattern == name, |prefix| name.starts_with(prefix));
-    SYMBOLS.iter().find(|(_, patterns)| patterns.split(' ').any(matches)).map(|&(effect, _)| effect)
 }
 
 /// The intrinsic or statement behind a function of the runtime: `erfc_scaled` for `_FortranAErfcScaled8`.

@@ -6,17 +6,15 @@ pub mod gpu;
 mod markers;
 mod names;
 pub mod openmp;
-mod output;
 pub mod rust;
 mod scalar;
 mod term;
 pub mod text;
 mod user;
 
-pub use effects::{Allocator, Effect, effect_of, is_listed};
+pub use effects::{Allocator, Effect, Row, Synchronisation, World, Written, effect_of, has_known_writes, is_listed, is_output, scanned, world_of, written_by};
 pub use markers::{Guard, Marker, QUIET, TURN, turn_back};
 pub use names::may_be_programs_own;
-pub use output::is_output;
 pub use scalar::{Price, SCALAR_RULES, ScalarRule, Slope};
 pub use term::{Factors, Term, reserved_suffix};
 pub use user::{UserRules, mangled_parameters, real_parameter, source_parameters};

@@ -1,6 +1,5 @@
 //! What is known of LLVM's OpenMP runtime, and the abstract operations of threads.
 
-use super::Effect;
 use super::effects::is_listed;
 use crate::ir::{Builder, Function, Value};
 
@@ -40,44 +39,6 @@ impl AtomicAdd {
     }
 }
 
-/// How a call orders the accesses of different threads.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Synchronisation {
-    Barrier,
-    /// What follows may see what another thread did.
-    Acquire,
-    /// Another thread may see what came before.
-    Release,
-    Both,
-}
-
-const SYNCHRONISING: &[(Synchronisation, &str)] = &[
-    (Synchronisation::Barrier, "__kmpc_barrier __adcc_barrier __adcc_team_meet"),
-    (
-        Synchronisation::Acquire,
-        "__kmpc_critical __kmpc_critical_with_hint __kmpc_ordered omp_set_lock* omp_set_nest_lock* omp_test_lock* \
-         omp_test_nest_lock* __adcc_lock_acquire",
-    ),
-    (
-        Synchronisation::Release,
-        "__kmpc_end_critical __kmpc_end_ordered __kmpc_dispatch_fini_* omp_unset_lock* omp_unset_nest_lock* \
-         __adcc_lock_release",
-    ),
-    (
-        Synchronisation::Both,
-        "__kmpc_flush pthread_mutex_* pthread_rwlock_* pthread_spin_* __cxa_guard_* __adcc_team_retrace",
-    ),
-];
-
-/// These move no reals and no pointers of the program.
-const INERT: &str = "__kmpc_global_thread_num __kmpc_push_num_threads __kmpc_push_proc_bind __kmpc_for_static_fini \
-    __kmpc_dispatch_init_* __kmpc_dispatch_deinit __kmpc_single __kmpc_end_single __kmpc_master __kmpc_end_master \
-    __kmpc_masked __kmpc_end_masked __kmpc_threadprivate_cached omp_set_num_threads* omp_set_dynamic* \
-    omp_set_schedule* omp_set_max_active_levels* omp_in_parallel* __adcc_team_* __adcc_window_*";
-
-/// These write the locks that they are given.
-const LOCKS: &str = "omp_init_* omp_destroy_* omp_set_lock* omp_set_nest_lock* omp_unset_* omp_test_*";
-
 /// These share work or wait within whatever team calls them.
 const COLLECTIVE: &str = "__kmpc_barrier __kmpc_for_static_init_* __kmpc_dispatch_init_* __kmpc_single";
 
@@ -96,19 +57,8 @@ const CONSTRUCTS: &[(&str, &str)] = &[
     ("atomic", "__kmpc_atomic*"),
 ];
 
-pub fn synchronisation_of(symbol: &str) -> Option<Synchronisation> {
-    SYNCHRONISING.iter().find(|(_, names)| is_listed(symbol, names)).map(|&(kind, _)| kind)
-}
-
 pub fn is_collective(symbol: &str) -> bool {
     is_listed(symbol, COLLECTIVE)
-}
-
-pub(super) fn effect_of(symbol: &str) -> Option<Effect> {
-    match is_listed(symbol, LOCKS) {
-        true => Some(Effect::WriteText),
-        false => (is_listed(symbol, INERT) || synchronisation_of(symbol).is_some()).then_some(Effect::Inspect),
-    }
 }
 
 /// The construct that calls a part of the runtime which has no derivative, or else the part's own name.

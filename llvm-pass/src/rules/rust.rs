@@ -1,38 +1,12 @@
-//! What Rust's allocator and standard library do to memory, by demangled name.
+//! The names of Rust's allocator and standard library.
 
-use super::effects::{Effect, allocate};
+use super::effects::Row;
 use crate::ir::{Value, demangle};
 
 /// The functions of the global allocator, whose symbols vary with the compiler.
 pub const ALLOCATE: &str = "__rustc::__rust_alloc";
 pub const REALLOCATE: &str = "__rustc::__rust_realloc";
 pub const FREE: &str = "__rustc::__rust_dealloc";
-
-/// Paths separated by spaces. One that ends in `*` is a prefix. They count as external even where they have a body.
-const PATHS: &[(Effect, &str)] = &[
-    (allocate(0, None, false), "__rustc::__rust_alloc __rustc::__rust_alloc_zeroed"),
-    (Effect::Free, FREE),
-    (
-        Effect::Inspect,
-        "__rustc::__rust_no_alloc_shim_is_unstable_v2 std::io::stdio::_print std::io::stdio::_eprint \
-         std::panicking::panic_count::* std::panicking::catch_unwind::cleanup core::panicking::* \
-         __rustc::__rust_alloc_error_handler alloc::alloc::handle_alloc_error alloc::raw_vec::handle_error \
-         alloc::raw_vec::capacity_overflow core::option::unwrap_failed core::option::expect_failed \
-         core::result::unwrap_failed core::slice::index::slice_* core::cell::panic_* \
-         std::process::id core::slice::memchr::* core::unicode::* \
-         core::str::count::*",
-    ),
-    (
-        Effect::WriteText,
-        "std::sys::sync::mutex::* std::sys::sync::rwlock::* std::sys::pal::unix::futex::* std::time::* core::time::* \
-         std::sys::thread_local::destructors::* std::thread::functions::sleep std::sys::random::*",
-    ),
-    (
-        Effect::WriteObject,
-        "core::fmt::* alloc::fmt::* core::str::converts::* core::str::pattern::StrSearcher::new core::num::dec2flt::* \
-         alloc::string::String::from_utf8_lossy std::io::stdio::* std::io::error::* std::env::*",
-    ),
-];
 
 /// `(function, argument)`: a call that writes only what the request around it never reads. Under its second name that
 /// request has met it, so any other sees a plain call.
@@ -54,7 +28,7 @@ pub fn name_of(symbol: &str) -> Option<String> {
 }
 
 /// Splits `<Type<T> as Trait<U>>::method::<V>` into `Type::method` and `Trait`.
-fn path_and_trait(name: &str) -> (String, String) {
+pub(super) fn path_and_trait(name: &str) -> (String, String) {
     let (mut plain, mut depth) = (String::new(), -i32::from(name.starts_with('<')));
     for character in name.replace("->", "").chars() {
         match character {
@@ -70,14 +44,6 @@ fn path_and_trait(name: &str) -> (String, String) {
     (format!("{ty}{method}"), of_trait.to_owned())
 }
 
-pub fn effect_of(symbol: &str) -> Option<Effect> {
-    let (path, of_trait) = path_and_trait(&name_of(symbol)?);
-    let matches = |pattern: &str| pattern.strip_suffix('*').map_or(pattern == path, |prefix| path.starts_with(prefix));
-    let is_text = of_trait.starts_with("core::fmt::") || ["f32::from_str", "f64::from_str"].contains(&path.as_str());
-    let listed = PATHS.iter().find(|(_, patterns)| patterns.split(' ').any(matches));
-    listed.map(|&(effect, _)| effect).or(is_text.then_some(Effect::WriteObject))
-}
-
 /// Whether the engine wants the body of a function that the standard library holds compiled. The crates named here
 /// make no calls of the operating system.
 pub fn needs_rust_body(symbol: &str) -> bool {
@@ -87,7 +53,7 @@ pub fn needs_rust_body(symbol: &str) -> bool {
     let is_primitive = !path.trim_end_matches(|c: char| c != ':').trim_end_matches(':').contains("::");
     (is_plain(&path) || is_plain(&of_trait) || is_primitive && !path.starts_with("__rustc"))
         && !path.contains("panic")
-        && effect_of(symbol).is_none()
+        && Row::of_symbol(symbol).is_none()
 }
 
 #[cfg(test)]

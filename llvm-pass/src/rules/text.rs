@@ -1,6 +1,6 @@
 //! What the libraries' functions for strings, streams and files do with the bytes that they are given.
 
-use super::effects::is_listed;
+use super::effects::{Flow, Row, is_listed};
 use crate::ir::{Op, Value, demangle};
 
 /// Where a call puts what it is given.
@@ -12,16 +12,13 @@ pub enum Route {
     File,
 }
 
-const FILE_OUTPUT: &str = "fprintf vfprintf dprintf __fprintf_chk __vfprintf_chk fputs fputc putc fwrite write";
-const FILE_INPUT: &str = "fscanf __isoc99_fscanf __isoc23_fscanf fgets fread read";
-const FILE_POSITIONING: &str = "fopen fopen64 fdopen open open64 rewind fseek fseeko";
 const CONSOLE: &str = "stdout stderr _ZSt4cout _ZSt4cerr _ZSt4clog";
-const PARSERS: &str = "strtod strtof strtold atof __isoc23_strtod __isoc23_strtof __isoc23_strtold";
 
 /// A call of a library, by its demangled name.
 pub struct TextCall {
     pub call: Value,
     name: String,
+    flow: Option<Flow>,
 }
 
 pub fn is_console(stream: Value) -> bool {
@@ -31,7 +28,8 @@ pub fn is_console(stream: Value) -> bool {
 
 impl TextCall {
     pub fn new(call: Value) -> TextCall {
-        TextCall { call, name: call.callee().map(|callee| demangle(&callee.name())).unwrap_or_default() }
+        let name = call.callee().map(|callee| demangle(&callee.name())).unwrap_or_default();
+        TextCall { call, name, flow: Row::of_call(call).and_then(|row| row.flow) }
     }
 
     fn mentions(&self, parts: &[&str]) -> bool {
@@ -44,7 +42,7 @@ impl TextCall {
 
     pub fn route(&self, writes_memory: bool) -> Option<Route> {
         let fills_arguments = ["operator>>", "_M_extract", "getline", "::get(", "::copy", "swap", "scanf"];
-        if is_listed(&self.name, FILE_OUTPUT) {
+        if self.flow == Some(Flow::ToFile) {
             let is_to_console = matches!(self.call.operand(0).as_int(), Some(1 | 2)) && self.name.ends_with("write");
             return (!is_to_console && !self.call.arguments().into_iter().any(is_console)).then_some(Route::File);
         }
@@ -53,7 +51,7 @@ impl TextCall {
     }
 
     pub fn reads_file(&self) -> bool {
-        is_listed(&self.name, FILE_INPUT)
+        self.flow == Some(Flow::FromFile)
     }
 
     /// Whether its object is a stream on a file.
@@ -64,7 +62,7 @@ impl TextCall {
     /// Whether later input may come from a part of a file that has been written.
     pub fn moves_in_file(&self) -> bool {
         let opens = ["::basic_ifstream(", "::basic_fstream(", "::open(", "::seekg("];
-        is_listed(&self.name, FILE_POSITIONING) || self.mentions(&opens)
+        self.flow == Some(Flow::Seeks) || self.mentions(&opens)
     }
 
     /// Whether it prints reals that it is given by address.
@@ -91,7 +89,7 @@ impl TextCall {
         let extracts = self.mentions(&["(float&)", "(double&)", "(long double&)"]);
         let is_rusts =
             self.mentions(&["dec2flt", "f32 as core::str::traits::FromStr", "f64 as core::str::traits::FromStr"]);
-        is_listed(&self.name, PARSERS) || extracts || is_rusts || scans()
+        self.flow == Some(Flow::Parses) || extracts || is_rusts || scans()
     }
 
     pub fn reads_bytes(&self) -> bool {

@@ -1,11 +1,11 @@
 //! What each call means to a function that runs several times. "Don't know" is a doubt, which the driver answers.
 
 use crate::analysis::{Fact, Facts, ObjectId, Origin};
-use crate::ir::{Cfg, Function, Op, OrderedMap, OrderedSet, Value, demangle};
+use crate::ir::{Builder, Cfg, Function, Op, OrderedMap, OrderedSet, Value};
 use crate::prepare::Callee;
 use crate::request::{ArrayRule, flags};
 use crate::rules::openmp::TEAM;
-use crate::rules::{Effect, is_listed, is_output};
+use crate::rules::{Effect, Row, World, Written, is_listed, is_output, world_of, written_by};
 use crate::runtime::PART;
 
 /// As in `runtime/jacobians/watch.h`.
@@ -13,39 +13,14 @@ const UNSURVEYED: i64 = 1;
 pub(super) const UNRECORDED: i64 = 2;
 const THREADED: i64 = 4;
 
-const GENERATORS_AND_CLOCKS: &str = "rand random drand48 lrand48 mrand48 _FortranARandomNumber clock time gettimeofday \
-    clock_gettime timespec_get getrusage omp_get_wtime* MPI_Wtime mpi_wtime_ llvm.readcyclecounter llvm.x86.rdtsc* \
-    _FortranACpuTime _FortranASystemClockCount _ZNSt6chrono3_V2* _ZNSt13random_device9_M_getval*";
-const SEEDS: &str = "srand srandom srand48 _FortranARandomInit _FortranARandomSeedPut _FortranARandomSeedDefaultPut";
-const AT_EXIT: &str = "atexit __cxa_atexit __cxa_thread_atexit";
-const FILES: &str = "printf fprintf dprintf vprintf vfprintf __printf_chk __fprintf_chk __vfprintf_chk puts fputs putchar \
-    putc fputc fwrite write fflush perror fopen fopen64 fdopen fclose tmpfile open open64 close fseek fseeko ftell ftello \
-    rewind feof ferror clearerr fileno fgetc getc getchar ungetc remove rename unlink access syslog sleep usleep \
-    _FortranAFlush";
-/// These have state of their own, and write through their pointers.
-const STATEFUL: &str = "strtok _FortranAio* _FortranADateAndTime _FortranARandomSeed*";
-/// These only work on what they are given.
-const PURE: &str = "sprintf snprintf vsprintf vsnprintf __sprintf_chk __snprintf_chk __vsnprintf_chk str* stpcpy __str* \
-    __isoc23_strto* sscanf __isoc99_sscanf __isoc23_sscanf localtime gmtime nanosleep _FortranA* _Z*";
-/// Other threads of the user's may change what these protect, so it must not be put back.
-const LOCKS: &str = "pthread_mutex_* pthread_rwlock_* pthread_spin_*";
-const RUNTIMES: &str = "__adcc_* __kmpc_* omp_*";
-
-/// Functions that write no more than this: the argument, and the bytes.
-const EXTENTS: &[(&str, usize, i64)] = &[
-    ("time __cxa_guard_*", 0, 8),
-    ("gettimeofday timespec_get _ZNKSt8__detail20_Prime_rehash_policy*", 0, 16),
-    ("clock_gettime", 1, 16),
-    ("getrusage", 1, 144),
-    ("rand_r", 0, 4),
-    ("erand48 nrand48 jrand48", 0, 6),
-];
-
-/// The memory that a call of a library writes, if that is known.
+/// The memory that a call of a library writes, if that is a constant count of bytes which is all that it does or gives.
 pub(super) fn extent_of(call: Value) -> Option<[Value; 2]> {
-    let name = call.callee()?.name();
-    let &(_, index, bytes) = EXTENTS.iter().find(|row| is_listed(&name, row.0))?;
-    Some([*call.arguments().get(index)?, call.function().module().i64(bytes)])
+    let is_simple = matches!(world_of(call), World::Draws | World::Guard | World::Private);
+    let is_scan = matches!(Row::of_call(call)?.effect, Some(Effect::Scan(_)));
+    match (is_simple && !is_scan).then(|| written_by(call, &Builder::before(call)))??[..] {
+        [Written::Range(range)] => Some(range),
+        _ => None,
+    }
 }
 
 /// What later runs need of a call that they leave out.
@@ -105,7 +80,7 @@ impl<'a> Acts<'a> {
             if let Some(Act::Doubt(doubts)) = act {
                 acts.doubt(at, doubts);
             }
-            acts.seeds |= is_named(at, SEEDS);
+            acts.seeds |= world_of(at) == World::Seeds;
         }
         // A string frees its characters unseen, and they look like any other unmarked memory.
         let writes_text = |at: Value| match at.op() {
@@ -133,10 +108,10 @@ impl<'a> Acts<'a> {
 
     /// Whether later runs leave out a call that is `Once`. Code that cannot be seen may use the same file or seed.
     pub fn skips(&self, call: Value) -> bool {
-        let is_undone = is_named(call, AT_EXIT) && self.doubts & UNRECORDED == 0;
+        let is_undone = world_of(call) == World::AtExit && self.doubts & UNRECORDED == 0;
         self.doubts == 0
             || is_undone
-            || (is_named(call, GENERATORS_AND_CLOCKS) && !self.seeds && self.doubts & THREADED == 0)
+            || (world_of(call) == World::Draws && !self.seeds && self.doubts & THREADED == 0)
     }
 
     fn may_be_unmarked(&self, address: Value) -> bool {
@@ -172,7 +147,7 @@ impl<'a> Acts<'a> {
                 Act::Guard(_) if is_threaded => Some(Act::Doubt(UNRECORDED)),
                 act => Some(act),
             },
-            _ if !at.may_write() || is_named(at, RUNTIMES) => None,
+            _ if !at.may_write() || is_named(at, "__adcc_* __kmpc_* omp_*") => None,
             Callee::Inactive(_) | Callee::Unknown => Some(self.judge_unknown(at)),
         }
     }
@@ -196,9 +171,8 @@ impl<'a> Acts<'a> {
     }
 
     fn judge_known(&self, call: Value, effect: Effect) -> Option<Act> {
-        let (callee, start) = (call.callee()?, start_of_chain(call));
+        let (world, start) = (world_of(call), start_of_chain(call));
         let is_in_memory = || is_named(start, "_Z*") && !self.may_outlast(start.operand(0));
-        let is_file_stream = || ["fstream", "filebuf"].iter().any(|class| demangle(&callee.name()).contains(class));
         let writes_outside = |(index, argument): (usize, Value)| {
             let is_const = index == 0 && is_named(call, "_ZNK*");
             argument.ty().is_pointer() && !call.only_reads_argument(index) && !is_const && self.may_outlast(argument)
@@ -206,18 +180,16 @@ impl<'a> Acts<'a> {
         Some(match effect {
             _ if is_output(call) && is_output(start) && !is_in_memory() => Act::Once(Answer::None),
             _ if is_named(call, "_FortranARandomNumber") => Act::Once(Answer::Elements),
-            _ if [GENERATORS_AND_CLOCKS, SEEDS, AT_EXIT, FILES].iter().any(|names| is_named(call, names)) => {
-                Act::Once(Answer::Values)
-            }
-            _ if is_named(call, STATEFUL) => Act::Doubt(0),
-            _ if is_named(call, LOCKS) => Act::Doubt(UNRECORDED),
-            _ if is_named(call, "__cxa_guard_*") && !self.guards_active(call.operand(0)) => {
+            _ if matches!(world, World::Draws | World::Seeds | World::AtExit | World::File) => Act::Once(Answer::Values),
+            _ if matches!(world, World::Stateful | World::Unit) => Act::Doubt(0),
+            _ if world == World::Lock => Act::Doubt(UNRECORDED),
+            _ if world == World::Guard && !self.guards_active(call.operand(0)) => {
                 Act::Guard(if is_named(call, "__cxa_guard_acquire") { 1 } else { -1 })
             }
-            Effect::WriteText | Effect::WriteObject | Effect::Scan(_) if !is_named(call, RUNTIMES) => match () {
+            Effect::WriteText | Effect::WriteObject | Effect::Scan(_) if world != World::Runtime => match () {
                 () if extent_of(call).is_some() => Act::Plain,
                 () if call.arguments().into_iter().enumerate().any(writes_outside) => Act::Doubt(UNRECORDED),
-                () if is_named(call, PURE) && !is_file_stream() => Act::Plain,
+                () if world == World::Private || (world == World::Input && is_named(call, "_Z*")) => Act::Plain,
                 () => Act::Doubt(0),
             },
             _ => return None,

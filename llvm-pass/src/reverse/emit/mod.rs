@@ -89,6 +89,8 @@ pub fn define(code: &LinearCode, plan: &Plan, reversals: &Map<Function, Function
         return vec![reversal];
     }
     sweep.replace_uses(*recorder);
+    // A checkpoint may put back any part of the root's frame.
+    [recorder, reversal].iter().filter(|_| plan.replay.is_holder).for_each(|it| it.add_attribute("noinline"));
     let (builder, parameters) = (Builder::at_end(reversal.add_block()), reversal.parameters());
     let given = code.hidden_parameters().into_iter().zip(parameters.iter().copied()).collect();
     emitter.reverse_and_return(Reversal::new(&emitter, builder, given), parameters.get(2).copied(), None);

@@ -177,16 +177,17 @@ pub fn carries_state(code: &LinearCode, id: LoopId) -> bool {
         || inside.iter().any(|access| !access.writes && written.contains(&access.class))
 }
 
-/// Marks the eager loops, and says why each other loop with linear code is not one.
+/// Marks the eager loops, and says why each other loop with linear code is not one. Some blocks lead to
+/// `ad_checkpoint`.
 pub fn schedule(
     code: &mut LinearCode,
     overwrites: &Overwrites,
-    annotated: &OrderedMap<LoopId, Value>,
+    to_checkpoints: &Set<Block>,
 ) -> OrderedMap<LoopId, Obstacle> {
     let (accesses, mut obstacles) = (accesses(code), OrderedMap::default());
     let has_work = |&id: &LoopId| code.cfg[id].blocks.iter().any(|&block| code.linear_in(block).next().is_some());
     for id in code.cfg.loops().filter(has_work).collect::<Vec<_>>() {
-        let is_annotated = code.is_root && annotated.values().any(|call| code.cfg.contains(id, call.block()));
+        let is_annotated = to_checkpoints.iter().any(|&it| it.function() == code.sweep.function && code.cfg.contains(id, it));
         match if is_annotated { Err("it holds `ad_checkpoint`") } else { check(code, overwrites, &accesses, id) } {
             Ok(()) => drop(code.eager.insert(id)),
             Err(obstacle) => drop(obstacles.insert(id, obstacle)),

@@ -81,14 +81,13 @@ fn homes(code: &LinearCode, value: Value, uses: &[Block]) -> Vec<Block> {
 }
 
 /// The schedules of a sweep's loops.
-#[derive(Default)]
 pub struct Schedules {
     obstacles: OrderedMap<LoopId, eager::Obstacle>,
     replay: ReplayPlan,
     may_undo: bool,
 }
 
-/// Decides which loops of the root, the first of `codes`, are eager or replayed. Returns each sweep's schedules, and the
+/// Decides which loops are eager or replayed. The root is the first of `codes`. Returns each sweep's schedules, and the
 /// frees that a replay has taken over.
 pub fn schedule(
     codes: &mut [LinearCode],
@@ -97,17 +96,18 @@ pub fn schedule(
     checkpoints: Checkpoints,
     sites: &Sites,
 ) -> Result<(Vec<Schedules>, Set<Value>), Diagnostic> {
-    let annotated = if checkpoints == Checkpoints::Never { OrderedMap::default() } else { replay::annotated(codes)? };
-    let of = |code: &mut LinearCode| {
-        let obstacles = (choice == crate::Plan::Auto).then(|| eager::schedule(code, overwrites, &annotated));
-        Schedules { obstacles: obstacles.unwrap_or_default(), ..Schedules::default() }
-    };
-    let mut schedules: Vec<Schedules> = codes.iter_mut().map(of).collect();
-    let chosen = replay::choose(codes, &annotated, checkpoints, (choice == crate::Plan::Auto).then_some(overwrites))?;
-    let (replay, frees) = replay::instrument(codes, &annotated, chosen, sites);
-    schedules[0].replay = replay;
-    schedules[0].may_undo =
-        choice == crate::Plan::Auto && checkpoints != Checkpoints::Never && codes[0].replayed.is_empty();
+    let is_clever = choice == crate::Plan::Auto;
+    let calls = replay::Calls::new(codes);
+    let annotated = if checkpoints == Checkpoints::Never { OrderedMap::default() } else { replay::annotated(&calls)? };
+    let leading = calls.holders(&Vec::from_iter(annotated.keys().copied())).into_values().flatten().collect();
+    let of = |code: &mut LinearCode| is_clever.then(|| eager::schedule(code, overwrites, &leading)).unwrap_or_default();
+    let obstacles = Vec::from_iter(codes.iter_mut().map(of));
+    let (chosen, mut plans) =
+        replay::choose(&replay::Calls::new(codes), &annotated, checkpoints, is_clever.then_some(overwrites))?;
+    let frees = replay::instrument(codes, &chosen, &annotated, &mut plans, sites);
+    let with_plan = |(obstacles, replay)| Schedules { obstacles, replay, may_undo: false };
+    let mut schedules = Vec::from_iter(obstacles.into_iter().zip(plans).map(with_plan));
+    schedules[0].may_undo = is_clever && checkpoints != Checkpoints::Never && chosen.is_empty();
     Ok((schedules, frees))
 }
 
@@ -122,8 +122,8 @@ impl Plan {
         let (is_clever, evolution) = (choice == crate::Plan::Auto, Evolution::new(code.sweep.function));
         let mut tape_only = Set::default();
         let (route, loops) = route::find(code, &evolution);
-        let mut choose = |code: &LinearCode, snapshots: &Map<Value, Recipe>| {
-            replay.carry_phis(code);
+        let mut choose = |code: &mut LinearCode, snapshots: &Map<Value, Recipe>| {
+            replay.carry_phis(code, sites);
             let options = Recipes::new(code, overwrites, &loops, snapshots, choice);
             let mut needed = needs(code, &route, &loops);
             for &id in &code.replayed {

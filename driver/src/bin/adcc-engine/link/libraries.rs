@@ -34,7 +34,7 @@ impl Needs {
         while let Some(path) = pending.pop().filter(|_| !missing.is_empty()) {
             let bytes = seen.insert(path.clone()).then(|| map_file(&path).ok()).flatten();
             let Some(library) = Object::read(path.display().to_string(), bytes.unwrap_or_default())? else { continue };
-            if library.defined_names().filter(|name| missing.remove(name)).count() > 0 {
+            if library.defined_names().filter(|&name| missing.remove(name)).count() > 0 {
                 needs.libraries.push(path);
             }
             pending.extend(needed_by(&library, resolution.inputs));

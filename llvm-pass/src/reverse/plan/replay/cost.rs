@@ -3,10 +3,11 @@
 //! It is where a step has several stages, and does so little arithmetic, all of it in vectors, that running it again costs less than the tape's
 //! trip to main memory and back. The runtime still keeps the tape if that turns out small, or the state large.
 
+use super::calls::{Calls, Place};
 use super::effects::Deed;
 use super::instrument::dense_walk;
 use crate::analysis::Overwrites;
-use crate::ir::{Evolution, LoopId, Op, Set, Value};
+use crate::ir::{Evolution, Op, Set, Value};
 use crate::reverse::linear::LinearCode;
 use crate::rules::{Price, ScalarRule};
 
@@ -29,7 +30,8 @@ fn recorded_arrays(code: &LinearCode, overwrites: &Overwrites, instructions: &[V
     arrays.len()
 }
 
-pub fn pays(code: &LinearCode, overwrites: &Overwrites, id: LoopId) -> bool {
+pub fn pays(calls: &Calls, overwrites: &Overwrites, (index, id): Place) -> bool {
+    let code = &calls.codes[index];
     let cfg = &code.cfg;
     let all = cfg[id].blocks.iter().flat_map(|block| block.instructions());
     let (inner, own): (Vec<Value>, Vec<Value>) = all.partition(|at| cfg.depth(at.block()) > 1);
@@ -44,7 +46,8 @@ pub fn pays(code: &LinearCode, overwrites: &Overwrites, id: LoopId) -> bool {
         && !inner.iter().any(is_sum);
     let evolution = is_light.then(|| Evolution::new(code.sweep.function));
     // The bytes between sparse stores could be another thread's.
-    let is_cheap_to_report = |&at: &Value| match Deed::of(at, &Set::default()) {
+    let is_cheap_to_report = |&at: &Value| match Deed::of(at, calls) {
+        _ if at.callee().is_some_and(|callee| calls.index_of(callee).is_some()) && at.may_write() => false,
         Deed::Store if cfg.depth(at.block()) > 1 => {
             evolution.as_ref().and_then(|it| dense_walk(cfg, it, at, 0)).is_some()
         }

@@ -1,9 +1,10 @@
 //! What an ordinary instruction means to a replay.
 
-use crate::ir::{Function, Op, Set, Value};
+use super::calls::Calls;
+use crate::ir::{Op, Value};
 use crate::request::{ArrayRule, flags};
 use crate::reverse::plan::eager::Obstacle;
-use crate::rules::{Allocator, Effect, ScalarRule, effect_of, is_output};
+use crate::rules::{Allocator, Effect, ScalarRule, World, effect_of, has_known_writes, is_output, world_of};
 
 /// What the runtime does here is repeatable, and it reports the links that it writes.
 const RUNTIME: &str = "__adcc_stop __adcc_locate __adcc_owns __adcc_link __adcc_move_links __adcc_rehears \
@@ -16,6 +17,12 @@ pub enum Deed {
     /// Of these ranges: each a start and a number of bytes.
     Writes(Vec<[Value; 2]>),
     Output,
+    /// Gives something that a rerun must be given too, and writes what the table of effects says.
+    Answer(World),
+    /// Does the same again, and writes what the table says.
+    Repeatable,
+    /// What is left of an indirect call once its targets are tested for.
+    LastResort,
     Allocation(Allocator),
     Free,
     /// Writes nothing that the program reads, but cannot be done again.
@@ -25,7 +32,7 @@ pub enum Deed {
 }
 
 impl Deed {
-    pub fn of(instruction: Value, sweeps: &Set<Function>) -> Deed {
+    pub fn of(instruction: Value, calls: &Calls) -> Deed {
         const UNKNOWN: Deed = Deed::Unseen("it calls a function that has effects which cannot be seen");
         let callee = match (instruction.op(), instruction.callee()) {
             (Op::Store, _) if instruction.is_plain_access() => return Deed::Store,
@@ -33,11 +40,16 @@ impl Deed {
             (Op::Load, _) => return Deed::Harmless,
             _ if !instruction.may_write() || ScalarRule::of(instruction).is_some() => return Deed::Harmless,
             (_, Some(callee)) => callee,
-            (_, None) => return UNKNOWN,
+            (_, None) => {
+                let sweep = calls.index_of(instruction.function()).map(|index| calls.codes[index].sweep);
+                return if sweep.is_some_and(|it| it.last_resorts.contains(&instruction)) { Deed::LastResort } else { UNKNOWN };
+            }
         };
         let (name, operand) = (callee.name(), |index: usize| instruction.operand(index));
+        let world = world_of(instruction);
+        let is_answer = matches!(world, World::Draws | World::Seeds | World::File | World::Input | World::Unit);
         match effect_of(callee) {
-            _ if sweeps.contains(&callee)
+            _ if calls.index_of(callee).is_some()
                 || name == crate::runtime::CHECKPOINT
                 || RUNTIME.split(' ').any(|known| name.starts_with(known)) =>
             {
@@ -55,7 +67,8 @@ impl Deed {
             Some(Effect::Allocate(how)) if !how.is_shadow => Deed::Allocation(how),
             Some(Effect::Free) if !name.starts_with("__adcc_") => Deed::Free,
             _ if crate::runtime::is_own_push(instruction) => Deed::Harmless,
-            Some(Effect::Inspect) if name == "malloc_usable_size" => Deed::Harmless,
+            _ if has_known_writes(instruction) && world == World::Private => Deed::Repeatable,
+            _ if has_known_writes(instruction) && is_answer => Deed::Answer(world),
             Some(Effect::Inspect) => Deed::Unrepeatable,
             _ if name.starts_with("__adcc_") => Deed::Unseen("it makes a request that needs memory of its own"),
             _ => UNKNOWN,

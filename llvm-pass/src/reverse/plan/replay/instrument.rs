@@ -1,10 +1,12 @@
 //! Makes the code report its writes, take its heap from the pool, and keep quiet when it is run again.
 
+use super::calls::{Calls, Place};
+use super::choice::Annotated;
 use super::effects::Deed;
-use super::{ReplayPlan, blocks_since, reached_from};
+use super::{ReplayPlan, answers, frames};
 use crate::diagnostic::Diagnostic;
 use crate::forward::{ALLOCATION, Linear, MEMORY_CLASS, Sites};
-use crate::ir::{Builder, Cfg, Evolution, Function, LoopId, Map, Op, OrderedMap, OrderedSet, Scev, Set, Value};
+use crate::ir::{Builder, Cfg, Evolution, Function, LoopId, Map, Op, OrderedSet, Scev, Set, Value};
 use crate::request::{ArrayRule, flags};
 use crate::reverse::linear::LinearCode;
 use crate::rules::Allocator;
@@ -48,16 +50,8 @@ fn extent(code: &LinearCode, evolution: &Evolution, store: Value, gap: i64) -> (
     own_loop.and_then(whole_loop).unwrap_or((store, [store.address(), size]))
 }
 
-fn touch(builder: &Builder, context: Value, [start, bytes]: [Value; 2]) -> Value {
+pub fn touch(builder: &Builder, context: Value, [start, bytes]: [Value; 2]) -> Value {
     runtime::call(builder, "replay_touch", &[context, start, builder.resize_int(bytes, builder.module.int(64), false)])
-}
-
-/// Calls a function that does nothing in place of this one, on every run but the first.
-fn silence(call: Value, context: Value) {
-    let (builder, silent) = (Builder::before(call), call.function().sibling("silent", call.call_type()));
-    Builder::at_end(silent.add_block()).ret(Some(call.ty()).filter(|ty| !ty.is_void()).map(|ty| ty.zero()));
-    let is_rerunning = runtime::call(&builder, "replay_is_rerunning", &[context]);
-    call.set_operand(call.operand_count() - 1, builder.select(is_rerunning, *silent, call.called_value()));
 }
 
 /// Arguments as words, for a call through the runtime.
@@ -107,11 +101,11 @@ fn pool(code: &mut LinearCode, call: Value, allocator: Allocator, sites: &Sites)
     call_instead(call, "pool_take", &[&code.hidden_parameters()[..1], &how, &as_words::<3>(call, 0)].concat());
 }
 
-fn bracket(root: &LinearCode, id: LoopId, asked: Option<Value>, is_in_step: bool, plan: &mut ReplayPlan) {
-    let (cfg, context) = (&root.cfg, root.hidden_parameters()[0]);
+fn bracket(code: &LinearCode, id: LoopId, asked: Option<Value>, is_in_step: bool, plan: &mut ReplayPlan) {
+    let (cfg, context) = (&code.cfg, code.hidden_parameters()[0]);
     let (entering, header) = (Builder::before(cfg.preheader(id).terminator()), cfg[id].header);
     let module = entering.module;
-    let error = Diagnostic::new("--ad-memory is too small for two copies of the memory that this loop writes");
+    let error = Diagnostic::new("--ad-memory is too small for two copies of the memory that this loop writes, and its input");
     let complaint = module.text(&format!("{}\n", error.trail(cfg.loop_end(id))));
     let at_least_one =
         |count: Value| entering.call(module.intrinsic("llvm.smax", &[count.ty()]), &[count, count.ty().int(1)]);
@@ -119,20 +113,27 @@ fn bracket(root: &LinearCode, id: LoopId, asked: Option<Value>, is_in_step: bool
     let keep_step = module.function(KEEP_STEP).filter(|_| is_in_step).map_or(module.pointer().zero(), |it| *it);
     runtime::call(&entering, "replay_open", &[context, asked, keep_step, module.bool(plan.is_tentative), complaint]);
     plan.first_run_only.insert(runtime::call(&Builder::before(header.first_ordinary()), "replay_step", &[context]));
-    runtime::call(&Builder::before(root.exit_of(id).first_ordinary()), "replay_close", &[context]);
+    runtime::call(&Builder::before(code.exit_of(id).first_ordinary()), "replay_close", &[context]);
 }
 
 impl ReplayPlan {
     /// Makes the ordinary phis of each replayed loop's header part of its state. Planning adds such phis whenever it
     /// expands a count or an address that follows the loop.
-    pub fn carry_phis(&mut self, root: &LinearCode) {
-        for &id in &root.replayed {
-            let (header, carried) = (root.cfg[id].header, self.carried.entry(id).or_default());
-            let is_new = |&phi: &Value| !root.is_linear(phi) && carried.iter().all(|known| known.0 != phi);
+    pub fn carry_phis(&mut self, code: &mut LinearCode, sites: &Sites) {
+        for id in code.replayed.clone() {
+            let (header, carried) = (code.cfg[id].header, self.carried.entry(id).or_default());
+            let is_new = |&phi: &Value| !code.is_linear(phi) && carried.iter().all(|known| known.0 != phi);
             for phi in Vec::from_iter(header.phis().into_iter().filter(is_new)) {
-                let entering = Builder::before(root.cfg.preheader(id).terminator());
-                let (slot, module) = (entering.slot(phi.ty()), entering.module);
-                touch(&entering, root.hidden_parameters()[0], [slot, module.i64(module.size_of(phi.ty()) as i64)]);
+                let (entering, module) = (Builder::before(code.cfg.preheader(id).terminator()), header.function().module());
+                let bytes = module.i64(module.size_of(phi.ty()) as i64);
+                let slot = match code.is_root {
+                    true => entering.slot(phi.ty()),
+                    false => {
+                        let start = Builder::before(header.function().entry().first());
+                        frames::lasting_room(code, &start, bytes, module.alignment_of(phi.ty()), sites)
+                    }
+                };
+                touch(&entering, code.hidden_parameters()[0], [slot, bytes]);
                 self.first_run_only.insert(Builder::before(header.first_ordinary()).store(phi, slot));
                 carried.push((phi, slot));
             }
@@ -140,52 +141,66 @@ impl ReplayPlan {
     }
 }
 
-/// Returns the plan, and the frees that it took care of.
-pub fn instrument(
-    codes: &mut [LinearCode],
-    annotated: &OrderedMap<LoopId, Value>,
-    mut plan: ReplayPlan,
-    sites: &Sites,
-) -> (ReplayPlan, Set<Value>) {
-    let (mut frees, replayed) = (Set::default(), codes[0].replayed.clone());
-    let Some(&first) = replayed.first() else { return (plan, frees) };
-    let indices: Map<Function, usize> =
-        codes.iter().zip(0..).map(|(code, index)| (code.sweep.function, index)).collect();
-    let sweeps: Set<Function> = indices.keys().copied().collect();
-    let within = |id: LoopId| reached_from(codes, codes[0].cfg[id].blocks.iter().copied());
-    let is_remote =
-        |&at: &Value| at.callee().is_some_and(ArrayRule::is_stated_by) && ArrayRule::of(at).has(flags::REMOTE);
-    let rerun: OrderedSet<Value> = replayed.iter().flat_map(|&id| within(id)).collect();
-    let is_in_step = rerun.iter().any(is_remote);
-    let since = reached_from(codes, blocks_since(&codes[0], first));
-    let deeds: Vec<(Value, Deed)> = since
-        .into_iter()
-        .map(|at| (at, Deed::of(at, &sweeps)))
-        .filter(|(_, deed)| !matches!(deed, Deed::Harmless))
-        .collect();
-
-    let mut evolutions: Map<Function, Evolution> = Map::default();
-    for (instruction, deed) in &deeds {
-        let (function, code) = (instruction.function(), &codes[indices[&instruction.function()]]);
+fn report_writes(codes: &[LinearCode], deeds: &[(usize, Value, Deed)], plans: &mut [ReplayPlan]) {
+    let (mut evolutions, gap) = (Map::<Function, Evolution>::default(), if plans[0].is_tentative { 0 } else { LONGEST_GAP });
+    for (index, instruction, deed) in deeds {
+        let (function, code) = (instruction.function(), &codes[*index]);
         let writes = match deed {
             Deed::Store if code.is_root || instruction.address().gep_base().op() != Op::Alloca => {
                 let evolution = evolutions.entry(function).or_insert_with(|| Evolution::new(function));
-                vec![extent(code, evolution, *instruction, if plan.is_tentative { 0 } else { LONGEST_GAP })]
+                vec![extent(code, evolution, *instruction, gap)]
             }
             Deed::Writes(ranges) => ranges.iter().map(|&range| (*instruction, range)).collect(),
             _ => Vec::new(),
         };
-        let reports = writes
-            .into_iter()
-            .map(|(before, range)| touch(&Builder::before(before), code.hidden_parameters()[0], range));
-        plan.first_run_only.extend(reports);
+        let report = |(before, range)| touch(&Builder::before(before), code.hidden_parameters()[0], range);
+        plans[*index].first_run_only.extend(writes.into_iter().map(report));
     }
-    drop(evolutions);
-    for (call, deed) in deeds {
-        let code = &mut codes[indices[&call.function()]];
+}
+
+fn stop_under_replay(call: Value, context: Value) {
+    let error = Diagnostic::new("this calls a function that adcc did not compile, after a loop with checkpoints has begun");
+    let error = error.help("compile its source with adcc, and link the program with adcc").trail([call]);
+    let builder = Builder::before(call);
+    let has_begun = runtime::call(&builder, "replay_has_begun", &[context]);
+    runtime::call(&builder, "stop_if", &[has_begun, builder.module.text(&format!("{error}\n"))]);
+}
+
+/// Marks the chosen loops. Returns the frees that it took care of.
+pub fn instrument(
+    codes: &mut [LinearCode],
+    chosen: &[Place],
+    annotated: &Annotated,
+    plans: &mut [ReplayPlan],
+    sites: &Sites,
+) -> Set<Value> {
+    let mut frees = Set::default();
+    if chosen.is_empty() {
+        return frees;
+    }
+    chosen.iter().for_each(|&(index, id)| _ = codes[index].replayed.insert(id));
+    for index in Calls::new(codes).holders(chosen).into_keys() {
+        frames::move_to_tape(&mut codes[index], sites);
+        plans[index].is_holder = true;
+    }
+    let calls = Calls::new(codes);
+    let is_remote =
+        |&at: &Value| at.callee().is_some_and(ArrayRule::is_stated_by) && ArrayRule::of(at).has(flags::REMOTE);
+    let rerun: OrderedSet<Value> = chosen.iter().flat_map(|&place| calls.within(place)).collect();
+    let is_in_step = rerun.iter().any(is_remote);
+    let judged = |at: Value| Some((calls.index_of(at.function())?, at, Deed::of(at, &calls)));
+    let mut deeds = Vec::from_iter(calls.since(chosen).into_iter().filter_map(judged));
+    deeds.retain(|(.., deed)| !matches!(deed, Deed::Harmless));
+
+    report_writes(codes, &deeds, plans);
+    for (index, call, deed) in deeds {
+        let code = &mut codes[index];
         let context = code.hidden_parameters()[0];
         match deed {
-            Deed::Output if rerun.contains(&call) => silence(call, context),
+            Deed::Output if rerun.contains(&call) => answers::silence(call, context),
+            Deed::Answer(world) if rerun.contains(&call) => answers::answer_again(call, world, context),
+            Deed::Answer(_) | Deed::Repeatable => drop(answers::announce(&Builder::before(call), call, context)),
+            Deed::LastResort => stop_under_replay(call, context),
             Deed::Allocation(allocator) if rerun.contains(&call) => pool(code, call, allocator, sites),
             Deed::Free => {
                 frees.insert(call);
@@ -198,8 +213,11 @@ pub fn instrument(
             _ => {}
         }
     }
-    for &id in &replayed {
-        bracket(&codes[0], id, annotated.get(&id).map(|call| call.operand(0)), is_in_step, &mut plan);
+    for &(index, id) in chosen {
+        let asked = annotated.get(&(index, id)).map(|call| call.operand(0));
+        bracket(&codes[index], id, asked, is_in_step, &mut plans[index]);
     }
-    (plan, frees)
+    let start = Builder::before(codes[0].sweep.function.entry().first());
+    runtime::call(&start, "replay_from_here", &codes[0].hidden_parameters()[..1]);
+    frees
 }

@@ -1,0 +1,149 @@
+//! Which loops are replayed.
+
+use super::ReplayPlan;
+use super::calls::{Calls, Place};
+use super::cost;
+use super::effects::Deed;
+use crate::analysis::Overwrites;
+use crate::diagnostic::Diagnostic;
+use crate::forward::Linear;
+use crate::ir::{Block, Function, Map, Op, OrderedMap, OrderedSet, Value};
+use crate::reverse::Checkpoints;
+use crate::reverse::plan::eager::{Obstacle, carries_state};
+use crate::rules::openmp::THREADED;
+
+/// Each loop that `ad_checkpoint` stands in, and that call.
+pub type Annotated = OrderedMap<Place, Value>;
+
+fn check(calls: &Calls, place: Place) -> Result<(), Obstacle> {
+    let (cfg, holders) = (&calls.codes[place.0].cfg, calls.holders(&[place]));
+    if calls.codes[place.0].sweep.function.note(THREADED).is_some() {
+        return Err("it lies in a parallel region");
+    } else if calls.may_nest(place, place) {
+        return Err("it calls its own function again");
+    } else if holders.get(&0).into_iter().flatten().any(|&block| calls.codes[0].stepwise_loop_of(block).is_some()) {
+        return Err("its function is also called in a loop that is reversed eagerly");
+    }
+    for instruction in calls.within(place) {
+        match Deed::of(instruction, calls) {
+            Deed::Unrepeatable => return Err("it calls a function that cannot be called again to the same effect"),
+            Deed::Unseen(obstacle) => return Err(obstacle),
+            _ if instruction.op() == Op::Invoke && instruction.successors().iter().all(|&next| cfg.is_live(next)) => {
+                return Err("it may throw an exception that is caught");
+            }
+            _ => {}
+        }
+    }
+    match calls.since(&[place]).into_iter().any(|at| matches!(Deed::of(at, calls), Deed::Unseen(_))) {
+        true => Err("a function that may overwrite its inputs is called after it"),
+        false => Ok(()),
+    }
+}
+
+pub fn annotated(calls: &Calls) -> Result<Annotated, Diagnostic> {
+    let marker = calls.codes[0].sweep.function.module().function(crate::runtime::CHECKPOINT);
+    let mut loops = Annotated::default();
+    for call in marker.map(Function::callers).unwrap_or_default().into_iter().rev() {
+        let Some(index) = calls.index_of(call.function()) else { continue };
+        let cfg = &calls.codes[index].cfg;
+        // A loop that runs once is no loop any more.
+        let Some(id) = cfg.is_live(call.block()).then(|| cfg.loop_of(call.block())).flatten() else { continue };
+        if !cfg.is_invariant(call.operand(0), id) {
+            return Err(Diagnostic::new("`ad_checkpoint` needs a count that its loop does not change").trail([call]));
+        }
+        loops.insert((index, id), call);
+    }
+    Ok(loops)
+}
+
+fn has_work(calls: &Calls, place: Place) -> bool {
+    calls.blocks(place).iter().any(|&block| calls.codes[place.0].linear_in(block).next().is_some())
+}
+
+/// The loops that lie in no other, in the root and in what it calls outside loops.
+fn outermost(calls: &Calls) -> Vec<Place> {
+    let (mut spine, mut next, mut loops) = (OrderedSet::from_iter([0]), 0, Vec::new());
+    while let Some(&index) = spine.get_index(next) {
+        let (code, cfg) = (&calls.codes[index], &calls.codes[index].cfg);
+        spine.extend(cfg.live_blocks().filter(|&block| cfg.depth(block) == 0).flat_map(|block| calls.callees(block)));
+        loops.extend(cfg.loops().filter(|id| cfg[*id].depth == 1 && !code.eager.contains(id)).map(|id| (index, id)));
+        next += 1;
+    }
+    loops.retain(|&place| has_work(calls, place));
+    loops
+}
+
+/// How deep the loops in these blocks nest, across the calls that have something to reverse. A call counts as one.
+fn depth(calls: &Calls, index: usize, blocks: &[Block], known: &mut Map<usize, usize>) -> usize {
+    let (code, mut deepest) = (&calls.codes[index], 0);
+    for &block in blocks {
+        let callee = |at: Value| if let Some(Linear::Call(callee)) = code.role(at) { calls.index_of(callee) } else { None };
+        let mut within = |callee: usize| {
+            if known.insert(callee, known.get(&callee).copied().unwrap_or(0)).is_none() {
+                let found = depth(calls, callee, &Vec::from_iter(calls.codes[callee].cfg.live_blocks()), known);
+                known.insert(callee, found);
+            }
+            known[&callee].max(1)
+        };
+        deepest = deepest.max(code.cfg.depth(block) + code.linear_in(block).filter_map(callee).map(&mut within).max().unwrap_or(0));
+    }
+    deepest
+}
+
+/// Adds the time loops, and notes why any cannot be replayed.
+fn choose_within_budget(calls: &Calls, chosen: &mut Vec<Place>, plans: &mut [ReplayPlan]) {
+    let mut known = Map::default();
+    let mut rank = |place: Place| {
+        let code = &calls.codes[place.0];
+        let size = calls.blocks(place).iter().flat_map(|&block| code.linear_in(block)).count();
+        (carries_state(code, place.1), depth(calls, place.0, calls.blocks(place), &mut known), size)
+    };
+    let mut ranked = Vec::from_iter(outermost(calls).into_iter().map(|place| (rank(place), place)));
+    ranked.sort_by_key(|&(rank, _)| std::cmp::Reverse(rank));
+    // The first is the likeliest time loop. A spin-up or a second phase is as deep, and carries state too.
+    let mut least_depth = None;
+    for ((has_state, depth, _), place) in ranked {
+        if least_depth.is_some_and(|least| depth < least || !has_state) {
+            break;
+        }
+        if !chosen.iter().any(|&it| it == place || calls.may_nest(place, it) || calls.may_nest(it, place)) {
+            if let Err(obstacle) = check(calls, place) {
+                plans[place.0].unbounded.push((place.1, obstacle));
+                continue;
+            }
+            chosen.push(place);
+        }
+        least_depth = Some(depth);
+    }
+}
+
+/// The annotated loops, and the time loops under a budget or where that is faster, and a plan for each sweep.
+pub fn choose(
+    calls: &Calls,
+    annotated: &Annotated,
+    checkpoints: Checkpoints,
+    overwrites: Option<&Overwrites>,
+) -> Result<(Vec<Place>, Vec<ReplayPlan>), Diagnostic> {
+    let mut plans = Vec::from_iter(calls.codes.iter().map(|_| ReplayPlan::default()));
+    let mut chosen = Vec::from_iter(annotated.keys().copied().filter(|&place| has_work(calls, place)));
+    for &place in &chosen {
+        let holds_other = annotated.keys().any(|&other| other != place && calls.may_nest(place, other));
+        let obstacle = if holds_other { Err("a loop in it has checkpoints too") } else { check(calls, place) };
+        let error = |obstacle| Diagnostic::new(format!("this loop cannot be checkpointed, because {obstacle}"));
+        obstacle.map_err(|obstacle| error(obstacle).trail([annotated[&place]]))?;
+    }
+    if checkpoints == Checkpoints::WithinBudget {
+        choose_within_budget(calls, &mut chosen, &mut plans);
+    } else if let Some(overwrites) = overwrites.filter(|_| checkpoints == Checkpoints::Annotated && chosen.is_empty()) {
+        let is_faster = |&place: &Place| {
+            let pays = carries_state(&calls.codes[place.0], place.1) && cost::pays(calls, overwrites, place);
+            let may_stop = |at: Value| matches!(Deed::of(at, calls), Deed::LastResort);
+            pays && check(calls, place).is_ok() && !calls.since(&[place]).into_iter().any(may_stop)
+        };
+        // Elsewhere the frames would move to the tape, for a gain that is not certain.
+        chosen.extend(outermost(calls).into_iter().take_while(|place| place.0 == 0).find(is_faster));
+        plans[0].is_tentative = !chosen.is_empty();
+    }
+    chosen.sort();
+    Ok((chosen, plans))
+}
