@@ -19,12 +19,11 @@ fn main() {
     println!("cargo::rustc-env=ADCC_LLVM_BINDIR={}", output_of(&llvm_config, "--bindir"));
 
     let mut shim = cc::Build::new();
-    shim.cpp(true)
-        .warnings(false)
-        .debug(false)
-        .opt_level(1)
-        .define("NDEBUG", None)
-        .files(["shim/shim.cpp", "shim/gather.cpp", "shim/parts.cpp"]);
+    shim.cpp(true).warnings(false).debug(false).opt_level(1).define("NDEBUG", None).files([
+        "shim/shim.cpp",
+        "shim/gather.cpp",
+        "shim/parts.cpp",
+    ]);
     for flag in output_of(&llvm_config, "--cxxflags").split_whitespace() {
         shim.flag(flag);
     }

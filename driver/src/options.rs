@@ -1,6 +1,6 @@
 //! adcc's own options, and how a file's settings travel from the command line to the plugin and on to the link.
 
-use adcc_pass::{Plan, Stage};
+use adcc_pass::{Planning, Stage};
 use anyhow::{Context, Result};
 use clap::{ArgAction, Parser, ValueEnum};
 
@@ -143,8 +143,8 @@ pub fn parse_size(text: &str) -> Result<u64, &'static str> {
 impl OwnOptions {
     pub fn for_engine(&self, stage: Stage) -> adcc_pass::Options {
         let plan = match self.plan {
-            PlanName::Auto => Plan::Auto,
-            PlanName::StoreAll => Plan::StoreAll,
+            PlanName::Auto => Planning::Auto,
+            PlanName::StoreAll => Planning::StoreAll,
         };
         adcc_pass::Options {
             plan,

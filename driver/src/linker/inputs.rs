@@ -42,7 +42,13 @@ pub struct Inputs {
 
 impl Inputs {
     pub fn open(command: &LinkCommand) -> Result<Self> {
-        let mut opener = Opener { command, inputs: Self::default(), library_start: None, open_scripts: Vec::new(), knows_all_folders: command.has_only_given_folders };
+        let mut opener = Opener {
+            command,
+            inputs: Self::default(),
+            library_start: None,
+            open_scripts: Vec::new(),
+            knows_all_folders: command.has_only_given_folders,
+        };
         opener.add_folders(command.library_folders.clone());
         for placed in &command.arguments {
             opener.add(&placed.argument, placed.mode)?;

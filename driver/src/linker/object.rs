@@ -99,7 +99,8 @@ impl Object {
             tagged.filter_map(move |entry| entry.string(endian, names).ok()).map(String::from_utf8_lossy)
         };
         let origin = Path::new(&self.name).with_file_name(".").display().to_string();
-        let lists = texts(&[DT_RUNPATH, DT_RPATH]).map(|it| it.replace("${ORIGIN}", &origin).replace("$ORIGIN", &origin));
+        let lists =
+            texts(&[DT_RUNPATH, DT_RPATH]).map(|it| it.replace("${ORIGIN}", &origin).replace("$ORIGIN", &origin));
         let folders = lists.flat_map(|list| Vec::from_iter(std::env::split_paths(&list))).collect();
         (texts(&[DT_NEEDED]).map(|name| PathBuf::from(&*name)).collect(), folders)
     }

@@ -4,7 +4,7 @@
 //! can meet them. Wanting the contents of memory makes every access to those bytes active, and an active access
 //! wants the shadow of its address. So an object has a shadow exactly if some wanted pointer can point at it.
 
-use super::facts::{Target, constant_length, reals};
+use super::facts::{Referent, constant_length, reals};
 use super::pieces::Kind;
 use super::shape::moves_addresses;
 use super::solver::{Cell, Worklist};
@@ -101,23 +101,23 @@ impl<'a> Activity<'a> {
     pub fn may_lack_shadow(&self, address: Value) -> bool {
         let has_shadow =
             |object| object != ObjectId::MARKED && (self.is_shadowed(object) || self.facts.origin(object).is_marked());
-        self.facts.targets(address).any(|(object, _)| !has_shadow(object))
+        self.facts.referents(address).any(|(object, _)| !has_shadow(object))
     }
 
     pub fn keeps_links_apart(&self, address: Value) -> bool {
-        self.facts.targets(address).any(|(object, _)| self.apart.contains(&object))
+        self.facts.referents(address).any(|(object, _)| self.apart.contains(&object))
     }
 
     /// Whether all that an address can point at is marked, or ends up reachable from marked memory.
     pub fn is_result(&self, address: Value) -> bool {
         self.facts
-            .targets(address)
+            .referents(address)
             .all(|(object, _)| self.facts.origin(object).is_marked() || self.published.contains(&object))
     }
 
     pub(super) fn may_be_result(&self, address: Value) -> bool {
         let is_result = |object| self.facts.origin(object).is_marked() || self.published.contains(&object);
-        self.facts.targets(address).any(|(object, _)| is_result(object))
+        self.facts.referents(address).any(|(object, _)| is_result(object))
     }
 
     pub fn holds_wanted_links(&self, object: ObjectId) -> bool {
@@ -151,7 +151,7 @@ impl<'a> Activity<'a> {
         work.grew(Cell::Value(value));
         let is_source = value.is_constant() || value.op() == Op::Alloca || self.is_allocation(value);
         if is_source && wants.has(Want::Link) {
-            for (object, _) in self.facts.targets(value) {
+            for (object, _) in self.facts.referents(value) {
                 if self.facts.origin(object).is_own() && self.shadowed.insert(object) {
                     work.grew(Cell::Object(object));
                 }
@@ -168,15 +168,15 @@ impl<'a> Activity<'a> {
         self.want(address, [(Offsets::ZERO, Want::Link)].into_iter(), work);
     }
 
-    pub(super) fn targets(&self, address: Value) -> Vec<Target> {
-        self.facts.targets(address).filter_map(|target| self.facts.accessible(target)).collect()
+    pub(super) fn referents(&self, address: Value) -> Vec<Referent> {
+        self.facts.referents(address).filter_map(|referent| self.facts.accessible(referent)).collect()
     }
 
     /// Records that a load or a copy wants these bytes of memory.
     pub(super) fn want_memory(&mut self, address: Value, wants: &Pieces<Want>, work: &mut Worklist) {
-        for (object, offsets) in self.targets(address) {
+        for (object, offsets) in self.referents(address) {
             let (facts, origin) = (self.facts, self.facts.origin(object));
-            let anywhere = || self.met_by(wants.iter(), &facts.read_target((object, offsets), None));
+            let anywhere = || self.met_by(wants.iter(), &facts.read_referent((object, offsets), None));
             let mut growth: Vec<(ObjectId, Pieces<Want>)> = Vec::new();
             if origin.is_own() {
                 growth.push((object, wants.shifted(offsets, facts.object(object).size).collect()));
@@ -199,7 +199,7 @@ impl<'a> Activity<'a> {
     fn wants_of_marked(
         &self,
         write: Value,
-        (object, offsets): Target,
+        (object, offsets): Referent,
         pointee: Option<Real>,
         bytes: Option<u64>,
     ) -> Pieces<Want> {
@@ -261,11 +261,11 @@ impl<'a> Activity<'a> {
         self.of_write_to(write, |_| true)
     }
 
-    /// The same for some of its targets. The user's shadows must get no more than marked memory wants.
+    /// The same for some of its referents. The user's shadows must get no more than marked memory wants.
     pub fn of_write_to(&self, write: Value, is_meant: fn(Origin) -> bool) -> Pieces<Want> {
         let (address, bytes) = self.extent(write);
         let mut wants = Pieces::default();
-        for (object, offsets) in self.targets(address).into_iter().filter(|it| is_meant(self.facts.origin(it.0))) {
+        for (object, offsets) in self.referents(address).into_iter().filter(|it| is_meant(self.facts.origin(it.0))) {
             match self.facts.origin(object) {
                 Origin::Marked(pointee) => {
                     wants.absorb(self.wants_of_marked(write, (object, offsets), pointee, bytes).iter())
@@ -293,7 +293,7 @@ impl<'a> Activity<'a> {
 
     fn visit_write(&mut self, write: Value, work: &mut Worklist) -> Pieces<Want> {
         let address = self.extent(write).0;
-        self.targets(address).into_iter().for_each(|(object, _)| work.watch(Cell::Object(object)));
+        self.referents(address).into_iter().for_each(|(object, _)| work.watch(Cell::Object(object)));
         work.watch(Cell::Object(ObjectId::EXPOSED));
         let wants = self.of_write(write);
         // In forward mode the integers of marked memory go to its shadow too.
@@ -315,7 +315,7 @@ impl<'a> Activity<'a> {
             }
             Effect::Free | Effect::Bind => {
                 let address = call.operand(if effect == Effect::Free { 0 } else { 2 });
-                let objects: Vec<ObjectId> = self.facts.targets(address).map(|(object, _)| object).collect();
+                let objects: Vec<ObjectId> = self.facts.referents(address).map(|(object, _)| object).collect();
                 objects.iter().for_each(|&object| work.watch(Cell::Object(object)));
                 let is_followed = self.mode == Mode::Forward || effect == Effect::Bind;
                 if objects
@@ -410,7 +410,7 @@ impl<'a> Activity<'a> {
                 _ => continue,
             };
             if wants.has(Want::Link) {
-                let objects = addresses.iter().flat_map(|&address| facts.targets(address)).map(|(object, _)| object);
+                let objects = addresses.iter().flat_map(|&address| facts.referents(address)).map(|(object, _)| object);
                 let is_written = |&object: &ObjectId| {
                     facts.origin(object).is_own() || (object == ObjectId::UNMARKED && unmarked_has_links)
                 };

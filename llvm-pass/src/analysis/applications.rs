@@ -57,7 +57,7 @@ impl Activity<'_> {
                 || wants(object, offsets)
                 || (self.facts.object(object).is_exposed && wants(ObjectId::EXPOSED, Offsets::ZERO))
         };
-        array.is(flags::WRITES) && array.format.is_some() && self.targets(array.start).into_iter().any(is_wanted)
+        array.is(flags::WRITES) && array.format.is_some() && self.referents(array.start).into_iter().any(is_wanted)
     }
 
     pub fn runs_rule(&self, call: Value, rule: &ArrayRule) -> bool {
@@ -68,7 +68,7 @@ impl Activity<'_> {
     pub(super) fn visit_application(&mut self, call: Value, work: &mut Worklist) {
         let (facts, rule) = (self.facts, ArrayRule::of(call));
         let written =
-            rule.shadowed().filter(|array| array.is(flags::WRITES)).flat_map(|array| facts.targets(array.start));
+            rule.shadowed().filter(|array| array.is(flags::WRITES)).flat_map(|array| facts.referents(array.start));
         written
             .map(|(object, _)| object)
             .chain([ObjectId::EXPOSED])
@@ -121,7 +121,7 @@ fn judge_array(activity: &Activity, call: Value, rule: &ArrayRule, array: &Array
 /// A variable that the reverse rule loads by name, and that may have changed by the time it runs.
 fn changing_variable(facts: &Facts, rule: &ArrayRule) -> Option<Value> {
     let code =
-        rule.arrays.iter().flat_map(|array| facts.targets(array.start)).flat_map(|(object, _)| facts.origins(object));
+        rule.arrays.iter().flat_map(|array| facts.referents(array.start)).flat_map(|(object, _)| facts.origins(object));
     let called = code.filter_map(|origin| if let Origin::Code(function) = origin { Some(function) } else { None });
     let named: Set<Value> = rule.part(Part::Reverse).into_iter().chain(called).flat_map(named_symbols).collect();
     // One that the rules write themselves, such as a count of calls or a stack, is theirs to keep right.
@@ -134,7 +134,7 @@ fn changing_variable(facts: &Facts, rule: &ArrayRule) -> Option<Value> {
         Shape::Effect(Effect::Copy | Effect::Fill(_)) => Some(at.operand(0)),
         _ => None,
     });
-    let objects = Set::from_iter(written.flat_map(|address| facts.targets(address)).map(|(object, _)| object));
+    let objects = Set::from_iter(written.flat_map(|address| facts.referents(address)).map(|(object, _)| object));
     let is_written = |&object: &ObjectId| objects.contains(&facts.stand_in(object));
     facts.objects().filter(is_written).find_map(|object| match facts.origin(object) {
         Origin::Variable(variable) if named.contains(&variable) && !is_written_by_rules(variable) => Some(variable),

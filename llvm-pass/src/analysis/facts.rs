@@ -8,8 +8,8 @@ use super::merging::budget_for;
 use super::shape::{aligns, moves_addresses};
 use super::solver::{Cell, Worklist};
 use super::{Fact, ObjectId, Offsets, Origin, Pieces, Precision, Shape, layout};
-use crate::ir::{Evolution, Function, GepStep, Map, Op, OrderedMap, Type, Value};
-use crate::prepare::{Callee, EXTENT, Program};
+use crate::ir::{Evolution, Function, GepStep, Map, Op, OrderedMap, Tag, Type, Value};
+use crate::prepare::{Callee, Program};
 use crate::request::{Marked, Request, Site};
 use crate::rules::Effect;
 
@@ -27,7 +27,7 @@ pub struct Object {
 }
 
 /// An object, and the offsets in it that an address may have.
-pub type Target = (ObjectId, Offsets);
+pub type Referent = (ObjectId, Offsets);
 
 pub struct Facts<'a> {
     pub program: &'a Program<'a>,
@@ -73,21 +73,12 @@ pub(super) fn reals(ty: Type) -> impl Iterator<Item = (Offsets, crate::ir::Real)
 impl<'a> Facts<'a> {
     pub fn new(program: &'a Program<'a>, request: &Request, site: &'a Site, precision: &'a Precision) -> Facts<'a> {
         let (mut facts, mut work) = Facts::start(program, request, site, precision);
-        while !facts.solve(&mut work, usize::MAX) {
+        let instructions = work.len();
+        while !facts.solve(&mut work, precision.allowance(instructions)) {
             facts.give_way(&mut work);
         }
         if facts.is_coarse {
             facts.forget_merged();
-        }
-        if std::env::var_os("STEPS").is_some() {
-            eprintln!(
-                "facts n={} steps={} objects={} merged={} full={}",
-                work.len(),
-                facts.steps.get(),
-                facts.objects.len(),
-                facts.objects.values().filter(|it| it.is_merged).count(),
-                precision.is_full()
-            );
         }
         facts
     }
@@ -102,9 +93,6 @@ impl<'a> Facts<'a> {
     ) -> Option<Facts<'a>> {
         let (mut facts, mut work) = precision.is_full().then(|| Facts::start(program, request, site, precision))?;
         let is_solved = facts.solve(&mut work, allowance);
-        if std::env::var_os("STEPS").is_some() {
-            eprintln!("round n={} steps={} {is_solved}", work.len(), facts.steps.get());
-        }
         if !is_solved {
             precision.lower();
         }
@@ -158,7 +146,7 @@ impl<'a> Facts<'a> {
                 GepStep::Bytes(bytes) => sum + Offsets::exactly(bytes),
                 GepStep::Scaled { index, size } => sum + index_offsets(&evolution, index, size),
             });
-            let last = gep.tag(EXTENT).map(|extent| extent - i64::from(is_only_accessed(gep)));
+            let last = gep.tag(Tag::Extent).map(|extent| extent - i64::from(is_only_accessed(gep)));
             self.advances.insert(gep, last.and_then(|last| offsets.within(0, Some(last))).unwrap_or(offsets));
         }
     }
@@ -184,7 +172,7 @@ impl<'a> Facts<'a> {
     }
 
     /// Where an address may point.
-    pub fn targets(&self, address: Value) -> impl Iterator<Item = Target> + '_ {
+    pub fn referents(&self, address: Value) -> impl Iterator<Item = Referent> + '_ {
         self.of(address).iter().map(|piece| self.as_merged(piece)).filter_map(|(at, fact)| match fact {
             Fact::Link(object, offsets) if at.within(0, None).is_some() => Some((object, offsets)),
             Fact::Marked => Some((ObjectId::MARKED, Offsets::ZERO)),
@@ -194,11 +182,11 @@ impl<'a> Facts<'a> {
     }
 
     pub fn may_point_to(&self, address: Value, test: impl Fn(Origin) -> bool) -> bool {
-        self.targets(address).any(|(object, _)| test(self.origin(object)))
+        self.referents(address).any(|(object, _)| test(self.origin(object)))
     }
 
-    /// The part of a target that lies within its object.
-    pub(super) fn accessible(&self, (object, offsets): Target) -> Option<Target> {
+    /// The part of a referent that lies within its object.
+    pub(super) fn accessible(&self, (object, offsets): Referent) -> Option<Referent> {
         match self.origin(object) {
             Origin::Unmarked | Origin::Marked(_) => Some((object, offsets)),
             _ => Some((object, offsets.within(0, self.object(object).size.map(|size| size as i64 - 1))?)),
@@ -215,8 +203,8 @@ impl<'a> Facts<'a> {
         }
     }
 
-    /// What the `bytes` at a target may hold.
-    pub fn read_target(&self, (object, offsets): Target, bytes: Option<u64>) -> Pieces<Fact> {
+    /// What the `bytes` at a referent may hold.
+    pub fn read_referent(&self, (object, offsets): Referent, bytes: Option<u64>) -> Pieces<Fact> {
         let mut held: Pieces<Fact> = self.object(object).contents.shifted(-offsets, bytes).collect();
         self.spend(self.object(object).contents.len() / 4 + 2 * held.len());
         for &alias in self.aliases(object).iter().filter(|&&alias| alias != object) {
@@ -228,22 +216,23 @@ impl<'a> Facts<'a> {
 
     pub fn read(&self, address: Value, bytes: Option<u64>) -> Pieces<Fact> {
         let mut held = Pieces::default();
-        for target in self.targets(address).filter_map(|target| self.accessible(target)) {
-            held.absorb(self.read_target(target, bytes).iter());
+        for referent in self.referents(address).filter_map(|referent| self.accessible(referent)) {
+            held.absorb(self.read_referent(referent, bytes).iter());
         }
         held
     }
 
     pub(super) fn watch(&self, address: Value, work: &mut Worklist) {
-        for (object, _) in self.targets(address) {
+        for (object, _) in self.referents(address) {
             self.aliases(object).iter().chain([&object]).for_each(|&seen| work.watch(Cell::Object(seen)));
         }
     }
 
     pub(super) fn write(&mut self, address: Value, pieces: &Pieces<Fact>, work: &mut Worklist) {
-        let targets: Vec<Target> = self.targets(address).filter_map(|target| self.accessible(target)).collect();
-        self.spend(targets.len() * pieces.len());
-        for (object, offsets) in targets {
+        let referents: Vec<Referent> =
+            self.referents(address).filter_map(|referent| self.accessible(referent)).collect();
+        self.spend(referents.len() * pieces.len());
+        for (object, offsets) in referents {
             let (origin, size, is_exposed) =
                 (self.origin(object), self.object(object).size, self.object(object).is_exposed);
             let mut store = |object: ObjectId, pieces: &mut dyn Iterator<Item = (Offsets, Fact)>| {
@@ -395,11 +384,11 @@ impl<'a> Facts<'a> {
 
     fn moved_links(&self, address: Value, by: Offsets) -> impl Iterator<Item = (Offsets, Fact)> + '_ {
         let is_placeless = |object| [ObjectId::UNMARKED, ObjectId::MARKED].contains(&object);
-        let moved = move |(object, offsets): Target| {
+        let moved = move |(object, offsets): Referent| {
             Fact::Link(object, if is_placeless(object) { Offsets::ZERO } else { offsets + by })
         };
-        let is_data = |&(object, _): &Target| !matches!(self.origin(object), Origin::Code(_));
-        self.targets(address).filter(is_data).map(move |target| (Offsets::ZERO, moved(target)))
+        let is_data = |&(object, _): &Referent| !matches!(self.origin(object), Origin::Code(_));
+        self.referents(address).filter(is_data).map(move |referent| (Offsets::ZERO, moved(referent)))
     }
 
     fn mixed(&self, instruction: Value, operands: &[Value]) -> Pieces<Fact> {
@@ -444,8 +433,8 @@ impl<'a> Facts<'a> {
                 self.write(call.operand(0), &copied, work);
             }
             Effect::Bind => {
-                let targets: Vec<Target> = self.targets(call.operand(2)).collect();
-                for (object, _) in targets {
+                let referents: Vec<Referent> = self.referents(call.operand(2)).collect();
+                for (object, _) in referents {
                     work.watch(Cell::Object(object));
                     if !std::mem::replace(&mut self.objects[object.0].is_exposed, true) {
                         work.grew(Cell::Object(object));
@@ -468,7 +457,7 @@ impl<'a> Facts<'a> {
             Fact::Foreign
         } else if ty.is_pointer() && self.marks_only_reals {
             // A real that went into unmarked memory must not make each pointer there one to memory of unknown layout.
-            if self.targets(address).all(is_blurred) {
+            if self.referents(address).all(is_blurred) {
                 Fact::Foreign
             } else {
                 Fact::Link(ObjectId::MARKED, Offsets::ZERO)
@@ -535,7 +524,7 @@ impl<'a> Facts<'a> {
             Shape::Effect(effect) => self.visit_effect(instruction, effect, work),
             Shape::Opaque(callee) => {
                 if matches!(callee, Callee::Indirect) && !self.is_open(instruction) {
-                    // Merging a target opens the call.
+                    // Merging a referent opens the call.
                     self.watch(instruction.called_value(), work);
                     return;
                 }
@@ -557,7 +546,8 @@ impl<'a> Facts<'a> {
             Shape::Effect(Effect::Copy) => vec![at.operand(0), at.operand(1)],
             _ => Vec::new(),
         });
-        let used = addresses.flat_map(|address| self.targets(address)).filter_map(|target| self.accessible(target));
+        let used =
+            addresses.flat_map(|address| self.referents(address)).filter_map(|referent| self.accessible(referent));
         let ranges = used.filter(|&(object, _)| self.object(object).is_exposed).filter_map(|(object, offsets)| {
             let (Origin::Variable(variable), size) = (self.origin(object), self.object(object).size?) else {
                 return None;
@@ -571,7 +561,7 @@ impl<'a> Facts<'a> {
 
     /// Whether an indirect call can reach a function that the request never takes the address of.
     pub fn is_open(&self, call: Value) -> bool {
-        self.targets(call.called_value()).any(|(object, _)| [ObjectId::UNMARKED, ObjectId::MARKED].contains(&object))
+        self.referents(call.called_value()).any(|(object, _)| [ObjectId::UNMARKED, ObjectId::MARKED].contains(&object))
     }
 
     /// The objects that can be reached from these by following pointers, themselves included.
@@ -581,7 +571,7 @@ impl<'a> Facts<'a> {
         while let Some(&object) = found.get_index(next) {
             for holder in self.aliases(object).iter().chain([&object]) {
                 found.extend(self.object(*holder).contents.iter().filter_map(|(_, fact)| match fact {
-                    Fact::Link(target, _) => Some(target),
+                    Fact::Link(referent, _) => Some(referent),
                     Fact::Marked => Some(ObjectId::MARKED),
                     _ => None,
                 }));

@@ -33,11 +33,13 @@ pub fn add_indirect_targets(
             return Ok(());
         }
         let allowance = budget_for(program.live_instructions().count()).saturating_mul(ROUNDS).saturating_sub(steps);
-        let Some(facts) = Facts::exact(&program, request, site, precision, allowance) else {
-            let plain = Vec::from_iter(program.library.address_taken.iter().copied().filter(is_plain));
-            return preparation.add_guesses(|call| of_type(&plain, call).map(guess).collect());
+        let comparisons: usize = calls.iter().map(|&call| program.library.callable_by(call).len()).sum();
+        let Some(facts) = Facts::exact(&program, request, site, precision, allowance.saturating_sub(comparisons))
+        else {
+            let plain = Vec::from_iter(program.library.address_taken.values().flatten().copied().filter(is_plain));
+            return preparation.add_guesses(slot_in_table, |call| of_type(&plain, call).map(guess).collect());
         };
-        steps += facts.steps.get();
+        steps += facts.steps.get() + comparisons;
         let candidates = |call: Value| {
             let known = Vec::from_iter(facts.known_callees(call));
             let guesses = facts.guesses(call, sees_all).filter(|it| known.is_empty() || is_plain(it));
@@ -96,7 +98,7 @@ fn is_in_slot(function: Function, slot: i64) -> bool {
 impl Facts<'_> {
     fn known_callees(&self, call: Value) -> impl Iterator<Item = Function> {
         let code = |(object, _)| if let Origin::Code(target) = self.origin(object) { Some(target) } else { None };
-        self.targets(call.called_value()).filter_map(code)
+        self.referents(call.called_value()).filter_map(code)
     }
 
     /// The functions of another type that an indirect call may reach. It is never tested for them.
@@ -107,7 +109,8 @@ impl Facts<'_> {
     /// Whether the callee could come upon anything that varies, through its arguments or by name.
     fn may_meet_reals(&self, call: Value) -> bool {
         let is_real = |fact: Fact| matches!(fact, Fact::Real(_) | Fact::Marked | Fact::Scrambled);
-        let passed = call.arguments().into_iter().flat_map(|argument| self.targets(argument)).map(|(object, _)| object);
+        let passed =
+            call.arguments().into_iter().flat_map(|argument| self.referents(argument)).map(|(object, _)| object);
         let is_shared = |object: &ObjectId| matches!(self.origin(*object), Origin::Variable(_) | Origin::Unmarked);
         let visible = self.reachable(passed.chain(self.objects().filter(is_shared)));
         !self.site.variables.is_empty()
@@ -118,6 +121,6 @@ impl Facts<'_> {
     /// A replay must `see_all` that a loop calls.
     fn guesses(&self, call: Value, sees_all: bool) -> impl Iterator<Item = Function> {
         let matters = self.is_open(call) && (sees_all || self.may_meet_reals(call));
-        of_type(&self.program.library.address_taken, call).filter(move |it| matters && it.global_type() == call.call_type())
+        of_type(if matters { self.program.library.callable_by(call) } else { &[] }, call)
     }
 }

@@ -6,11 +6,10 @@
 use super::refusals::named_symbols;
 use super::{Access, Activity, Fact, Facts, ObjectId, Origin, Shape, accesses_of};
 use crate::diagnostic::Diagnostic;
-use crate::ir::{Map, Op, OrderedSet, Type, Value};
+use crate::ir::{Map, Op, OrderedSet, Tag, Type, Value};
 use crate::prepare::{Callee, Program};
 use crate::request::{ArrayRule, Mode, Part, flags};
 use crate::rules::Effect;
-use crate::rules::openmp::ADDS;
 
 #[derive(Default)]
 pub struct Undoing {
@@ -68,7 +67,7 @@ fn sources(address: Value) -> impl Iterator<Item = Value> {
 
 impl Facts<'_> {
     fn objects_at(&self, address: Value) -> impl Iterator<Item = ObjectId> + '_ {
-        self.targets(address).map(|(object, _)| object)
+        self.referents(address).map(|(object, _)| object)
     }
 
     /// What the pointers in these objects lead to.
@@ -185,7 +184,8 @@ impl Undoing {
                     continue;
                 }
                 let is_gone = facts.objects_at(write.start).any(|object| facts.is_short_lived(object));
-                let is_shared = !at.is_call() && (at.op() != Op::Store || at.is_atomic() || at.tag(ADDS).is_some());
+                let is_shared =
+                    !at.is_call() && (at.op() != Op::Store || at.is_atomic() || at.tag(Tag::Adds).is_some());
                 if is_split
                     || is_gone
                     || is_shared

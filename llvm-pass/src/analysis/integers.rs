@@ -46,9 +46,9 @@ fn accesses_integer(facts: &Facts, access: Value) -> bool {
 }
 
 /// The objects that an address may point into, unless its offset in them is not known.
-fn exact_targets(facts: &Facts, address: Value) -> Vec<(ObjectId, i64)> {
+fn exact_referents(facts: &Facts, address: Value) -> Vec<(ObjectId, i64)> {
     let is_placed = |object| ![ObjectId::UNMARKED, ObjectId::MARKED].contains(&object);
-    let exact = facts.targets(address).filter(|&(object, at)| is_placed(object) && at.is_exact());
+    let exact = facts.referents(address).filter(|&(object, at)| is_placed(object) && at.is_exact());
     exact.map(|(object, at)| (object, at.low)).collect()
 }
 
@@ -60,12 +60,12 @@ impl Uses {
             let ty = access.accessed_type();
             if let Some(format) = ty.real() {
                 let lanes = Offsets::elements(format.size(), Some(facts.program.module.size_of(ty)));
-                for (object, at) in facts.targets(access.address()) {
+                for (object, at) in facts.referents(access.address()) {
                     uses.as_real.entry(object).or_default().add(at + lanes, Want::Real(format));
                 }
             } else if accesses_integer(facts, access) {
                 let bytes = 0..facts.program.module.size_of(ty) as i64;
-                for (object, at) in exact_targets(facts, access.address()) {
+                for (object, at) in exact_referents(facts, access.address()) {
                     uses.as_integer.extend(bytes.clone().map(|byte| (object, at + byte)));
                 }
             }
@@ -73,12 +73,12 @@ impl Uses {
         uses
     }
 
-    fn shows_integer(&self, targets: &[(ObjectId, i64)], byte: i64) -> bool {
+    fn shows_integer(&self, referents: &[(ObjectId, i64)], byte: i64) -> bool {
         let is_real = |&(object, at): &(ObjectId, i64)| {
             self.as_real.get(&object).is_some_and(|reals| reals.meets(Offsets::exactly(at + byte), 1, |_| true))
         };
-        targets.iter().any(|&(object, at)| self.as_integer.contains(&(object, at + byte)))
-            && !targets.iter().any(is_real)
+        referents.iter().any(|&(object, at)| self.as_integer.contains(&(object, at + byte)))
+            && !referents.iter().any(is_real)
     }
 }
 
@@ -99,13 +99,13 @@ impl Activity<'_> {
         let held = stored.or(from.map(|from| facts.read(from, Some(bytes)))).unwrap_or_default();
         let layout_at = |address| layout::at_address(facts.program.module, address, bytes);
         let declared = addresses().filter(|_| !is_store).find_map(layout_at);
-        let targets: Vec<_> = addresses().flat_map(|address| exact_targets(facts, address)).collect();
+        let referents: Vec<_> = addresses().flat_map(|address| exact_referents(facts, address)).collect();
         let is_whole = is_store && accesses_integer(facts, write);
         let is_integer = |&byte: &i64| {
             let at = Offsets::exactly(byte);
             let has_twin = held.meets(at, 1, |fact| matches!(fact, Fact::Real(_) | Fact::Link(..)));
             let is_declared = declared.as_ref().is_some_and(|layout| !layout.meets(at, 1, |_| true));
-            let shows_integer = || self.uses.get_or_init(|| Uses::new(facts)).shows_integer(&targets, byte);
+            let shows_integer = || self.uses.get_or_init(|| Uses::new(facts)).shows_integer(&referents, byte);
             is_whole || !has_twin && (is_declared || shows_integer())
         };
         let integers: Vec<i64> = (0..bytes as i64).filter(is_integer).collect();

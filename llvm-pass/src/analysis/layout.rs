@@ -2,8 +2,7 @@
 //! into marked memory, whose every real is a result.
 
 use super::{Facts, ObjectId, Offsets, Origin, Pieces, Want};
-use crate::ir::{Map, Module, Op, Type, Value};
-use crate::prepare::INTEGER;
+use crate::ir::{Map, Module, Op, Tag, Type, Value};
 
 /// The reals and pointers of a type, unless it holds a union. An array of length 0 has no end.
 pub fn of_type(module: Module, ty: Type) -> Option<Pieces<Want>> {
@@ -46,7 +45,7 @@ pub fn at_address(module: Module, address: Value, bytes: u64) -> Option<Pieces<W
 /// Whether a load or store is of something that the source declares as an integer.
 pub fn is_declared_integer(access: Value) -> bool {
     let names = ["int", "long", "long long", "short", "bool", "_Bool"];
-    access.tag(INTEGER).is_some() || names.contains(&access.accessed_type_name().as_str())
+    access.tag(Tag::Integer).is_some() || names.contains(&access.accessed_type_name().as_str())
 }
 
 fn holds_structs(ty: Type) -> bool {
@@ -66,10 +65,10 @@ pub fn of_marked_arguments(facts: &Facts) -> Map<ObjectId, Type> {
         let ty = gep.gep_source_type();
         let is_argument = |object| object != ObjectId::MARKED && facts.origin(object) == Origin::Marked(None);
         let starts = Offsets::multiples(module.stride_of(ty) as i64, i64::MIN, i64::MAX);
-        let mut targets = facts.targets(gep.operand(0));
+        let mut referents = facts.referents(gep.operand(0));
         // Where the pointer may be one of several, the type may be that of another.
         let Some((object, offsets)) =
-            targets.next().filter(|&(object, _)| is_argument(object) && targets.all(|(other, _)| other == object))
+            referents.next().filter(|&(object, _)| is_argument(object) && referents.all(|(other, _)| other == object))
         else {
             continue;
         };
@@ -79,7 +78,7 @@ pub fn of_marked_arguments(facts: &Facts) -> Map<ObjectId, Type> {
         }
     }
     for &(index, ty) in facts.site.types.iter().filter(|&&(_, ty)| holds_structs(ty)) {
-        types.extend(facts.targets(facts.program.root().parameters()[index]).map(|(object, _)| (object, ty)));
+        types.extend(facts.referents(facts.program.root().parameters()[index]).map(|(object, _)| (object, ty)));
     }
     types
 }

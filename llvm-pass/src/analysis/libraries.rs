@@ -2,9 +2,9 @@
 
 use super::Activity;
 use super::refusals::reaches_active_memory;
-use crate::Stage;
 use crate::diagnostic::Diagnostic;
 use crate::ir::Value;
+use crate::options::Stage;
 
 /// `(memory, message)`: a model cannot go on if that memory is null, or is active.
 const REFUSE: &str = "__adcc_stop_if_active";

@@ -35,6 +35,11 @@ impl Precision {
         self.level.get() == 0
     }
 
+    /// Once the first budget has run out, little is lost by hurrying on.
+    pub(super) fn allowance(&self, instructions: usize) -> usize {
+        budget_for(instructions) / if self.is_full() { 1 } else { 4 }
+    }
+
     /// Makes a smaller number a crowd. Says whether there was one.
     pub(super) fn lower(&self) -> bool {
         let level = self.level.get();

@@ -33,7 +33,7 @@ pub use handles::Undoing;
 pub use merging::Precision;
 pub use objects::{ObjectId, Origin};
 pub use offsets::Offsets;
-pub use overwrites::{Lifetime, Overwrites, POSTPONED, UNDISTURBED};
+pub use overwrites::{Lifetime, Overwrites};
 pub use pieces::{Fact, Kind, Pieces, Want};
 pub use refusals::{BIT_ARITHMETIC, RELINKING, Verdict, judge};
 pub use shape::{Shape, aligns, moves_addresses};

@@ -5,17 +5,11 @@
 //! object here, since arguments and exposed variables may overlap.
 
 use super::{Facts, ObjectId, Origin, Shape};
-use crate::ir::{Block, Function, LoopId, Map, Op, OrderedMap, OrderedSet, Set, Value};
+use crate::ir::{Block, Function, LoopId, Map, Note, Op, OrderedMap, OrderedSet, Set, Tag, Value};
 use crate::prepare::{Callee, Instance};
 use crate::request::{ArrayRule, Part, flags};
 use crate::rules::Effect;
 use fixedbitset::FixedBitSet;
-
-/// The tag of a load: a test has shown that this many loops around it do not write what it reads.
-pub const UNDISTURBED: &str = "adcc.undisturbed";
-
-/// The tag of a store that is made after the reverse sweep.
-pub const POSTPONED: &str = "adcc.postponed";
 
 /// Accesses of different classes never touch the same memory.
 pub type Class = usize;
@@ -102,7 +96,7 @@ impl Writes<'_> {
     }
 
     fn objects(&self, address: Value) -> impl Iterator<Item = ObjectId> + '_ {
-        self.facts.targets(address).map(|(object, _)| object)
+        self.facts.referents(address).map(|(object, _)| object)
     }
 
     fn is_unseen_write(&self, instruction: Value) -> bool {
@@ -125,7 +119,7 @@ impl Writes<'_> {
             call.ty().is_pointer()
                 && matches!(Shape::of(facts.program, call), Shape::Effect(Effect::Inspect) | Shape::Opaque(_))
         };
-        let is_ours = |call: Value| call.callee().is_some_and(|callee| callee.name().starts_with("__adcc_"));
+        let is_ours = |call: Value| call.callee().is_some_and(|callee| callee.is_ours());
         let calls = facts
             .program
             .live_instructions()
@@ -139,7 +133,7 @@ impl Writes<'_> {
 
     fn add_writes(&self, instruction: Value, written: &mut Written) {
         match Shape::of(self.facts.program, instruction) {
-            Shape::Store if instruction.tag(POSTPONED).is_some() => {}
+            Shape::Store if instruction.tag(Tag::Postponed).is_some() => {}
             Shape::Store => {
                 let as_real = ["double", "float"].contains(&instruction.accessed_type_name().as_str());
                 self.mark(written, self.objects(instruction.operand(1)), as_real);
@@ -228,7 +222,7 @@ impl Writes<'_> {
         let mut after_return: Map<Function, Written> =
             program.functions().map(|function| (function, Written::new())).collect();
         // Other threads may be anywhere in their region.
-        for team in program.functions().filter(|function| function.note(crate::rules::openmp::TEAM).is_some()) {
+        for team in program.functions().filter(|function| function.note(Note::Team).is_some()) {
             after_return.insert(team, self.by_function[&team].clone());
         }
         let mut pending: OrderedSet<Function> = program.instances.keys().rev().copied().collect();
@@ -242,10 +236,7 @@ impl Writes<'_> {
                 if let Some(id) = cfg.loops_around(block).last() {
                     let (within, exits) = &in_outermost[&id];
                     later.union_with(within);
-                    exits
-                        .iter()
-                        .filter_map(|exit| from_start.get(exit))
-                        .for_each(|written| later.union_with(written));
+                    exits.iter().filter_map(|exit| from_start.get(exit)).for_each(|written| later.union_with(written));
                 }
                 block
                     .successors()
@@ -291,7 +282,7 @@ impl Writes<'_> {
             for load in cfg.live_instructions().into_iter().filter(|at| at.op() == Op::Load && at.is_plain_access()) {
                 let objects: Vec<ObjectId> = self.objects(load.operand(0)).collect();
                 let lasts = !stale.contains(&load) && objects.iter().all(|object| !self.temporary.contains(object));
-                let tested = cfg.depth(load.block()) - load.tag(UNDISTURBED).unwrap_or(0) as usize;
+                let tested = cfg.depth(load.block()) - load.tag(Tag::Undisturbed).unwrap_or(0) as usize;
                 let spares = |id: &LoopId| {
                     loops[id].as_ref().is_some_and(|written| cfg[*id].depth > tested || !self.is_hit(load, written))
                 };

@@ -1,9 +1,9 @@
 //! Finds what cannot be differentiated. Doubt gives a located error here, never a number later.
 
 use super::{Activity, Fact, Facts, ObjectId, Origin, Shape, Want};
-use crate::Stage;
 use crate::diagnostic::Diagnostic;
 use crate::ir::{Map, Op, Value};
+use crate::options::Stage;
 use crate::prepare::{Callee, Shift};
 use crate::request::Mode;
 use crate::rules::{Effect, Marker, fortran};
@@ -36,9 +36,9 @@ fn is_active_object(activity: &Activity, object: ObjectId) -> bool {
 }
 
 pub(super) fn reaches_active_memory(activity: &Activity, pointer: Value) -> bool {
-    let targets =
-        activity.facts.targets(pointer).map(|(object, _)| object).filter(|_| activity.facts.size_of(pointer) >= 8);
-    activity.facts.reachable(targets).into_iter().any(|object| is_active_object(activity, object))
+    let referents =
+        activity.facts.referents(pointer).map(|(object, _)| object).filter(|_| activity.facts.size_of(pointer) >= 8);
+    activity.facts.reachable(referents).into_iter().any(|object| is_active_object(activity, object))
 }
 
 pub(super) fn touches_active(activity: &Activity, call: Value) -> bool {
@@ -53,8 +53,9 @@ pub(super) fn touches_active(activity: &Activity, call: Value) -> bool {
 /// An active variable that code without a body could use, by name or by calling back into the program.
 fn visible_variable(activity: &Activity, call: Value, stage: &Stage) -> Option<Value> {
     let facts = activity.facts;
-    let given = facts
-        .reachable(call.arguments().into_iter().flat_map(|argument| facts.targets(argument)).map(|(object, _)| object));
+    let given = facts.reachable(
+        call.arguments().into_iter().flat_map(|argument| facts.referents(argument)).map(|(object, _)| object),
+    );
     let has_callback = given.iter().flat_map(|&object| facts.origins(object)).any(|it| matches!(it, Origin::Code(_)));
     facts.objects().filter(|&object| is_active_object(activity, object)).find_map(|object| {
         let Origin::Variable(global) = facts.origin(object) else { return None };

@@ -55,7 +55,7 @@ impl Provenance {
                 continue;
             }
             let is_private = |&object: &ObjectId| facts.origin(object).is_own();
-            found.holders.extend(facts.targets(at).map(|target| target.0).filter(is_private).map(Holder::Object));
+            found.holders.extend(facts.referents(at).map(|target| target.0).filter(is_private).map(Holder::Object));
             if facts.may_point_to(at, |origin| origin == Origin::Unmarked || origin.is_marked()) {
                 pending.extend(found.sources(facts.program, at));
             }
@@ -250,9 +250,7 @@ fn reads_back_file(activity: &Activity) -> Option<Value> {
 
 pub(super) fn judge(activity: &Activity) -> Option<(Value, Diagnostic)> {
     let program = activity.facts.program;
-    let is_foreign = |call: &Value| {
-        call.callee().is_some_and(|callee| !callee.is_intrinsic() && !callee.name().starts_with("__adcc_"))
-    };
+    let is_foreign = |call: &Value| call.callee().is_some_and(|callee| !callee.is_intrinsic() && !callee.is_ours());
     let calls = program.live_instructions().filter(is_foreign);
     let calls = Vec::from_iter(calls.filter_map(|call| Some((TextCall::new(call), library_writes(program, call)?))));
     let search = |form| Search { activity, form, calls: &calls, tainted: Set::default() }.find_return();

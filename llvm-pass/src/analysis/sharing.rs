@@ -4,9 +4,8 @@
 //! and only memory that threads read can have several adding to its adjoint.
 
 use super::{Facts, ObjectId, Origin, Shape};
-use crate::ir::{Function, Op, Set, Value};
+use crate::ir::{Function, Note, Op, Set, Value};
 use crate::prepare::{Callee, Program};
-use crate::rules::openmp::TEAM;
 use crate::rules::{Row, Synchronisation};
 
 /// How an instruction in a team may order its thread with the others. Code that cannot be seen may do anything.
@@ -39,8 +38,8 @@ impl<'a> Sharing<'a> {
         let (mut private, common): (Set<ObjectId>, Set<ObjectId>) = facts.objects().partition(is_made_in_team);
         if !private.is_empty() {
             let parameters =
-                program.functions().filter(|team| team.note(TEAM).is_some()).flat_map(|team| team.parameters());
-            let passed = parameters.flat_map(|parameter| facts.targets(parameter)).map(|(object, _)| object);
+                program.functions().filter(|team| team.note(Note::Team).is_some()).flat_map(|team| team.parameters());
+            let passed = parameters.flat_map(|parameter| facts.referents(parameter)).map(|(object, _)| object);
             facts.reachable(common.into_iter().chain(passed)).iter().for_each(|object| _ = private.remove(object));
         }
         Sharing { facts, private }
@@ -49,7 +48,7 @@ impl<'a> Sharing<'a> {
     /// Whether other threads may use what a function accesses at this address.
     pub fn is_shared(&self, function: Function, address: Value) -> bool {
         self.facts.program.instances[&function].context.is_threaded
-            && self.facts.targets(address).any(|(object, _)| !self.private.contains(&object))
+            && self.facts.referents(address).any(|(object, _)| !self.private.contains(&object))
     }
 
     /// Whether a load's thread goes on to write the same address, which shows that no other is reading it.

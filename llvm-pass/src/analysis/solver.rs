@@ -38,7 +38,8 @@ impl Worklist {
     pub fn pop(&mut self) -> Option<Value> {
         let (next, bits) = (self.current + 1, usize::BITS as usize);
         let words = self.pending.as_slice().iter().enumerate().skip(next / bits);
-        let mut due = words.map(|(at, &word)| (at, if at == next / bits { word >> (next % bits) << (next % bits) } else { word }));
+        let mut due = words
+            .map(|(at, &word)| (at, if at == next / bits { word >> (next % bits) << (next % bits) } else { word }));
         let onward = due.find(|&(_, word)| word != 0).map(|(at, word)| at * bits + word.trailing_zeros() as usize);
         self.current = onward.or_else(|| self.pending.minimum())?;
         self.pending.remove(self.current);

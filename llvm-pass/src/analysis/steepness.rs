@@ -18,7 +18,7 @@ enum Carrier {
 fn memory<'a>(facts: &'a Facts, address: Value) -> impl Iterator<Item = Carrier> + 'a {
     let is_private = |object| facts.origin(object).is_own() && !facts.object(object).is_exposed;
     let carrier = move |(object, _)| Carrier::Object(if is_private(object) { object } else { ObjectId::UNMARKED });
-    facts.targets(address).map(carrier)
+    facts.referents(address).map(carrier)
 }
 
 /// The ways that derivatives take through an instruction, in the direction of the function.

@@ -2,8 +2,7 @@
 
 use super::{math, sharing};
 use crate::diagnostic::Diagnostic;
-use crate::ir::{Function, Map, Op, Passes, Value};
-use crate::runtime;
+use crate::ir::{Function, Map, Note, Op, Passes, Value};
 
 /// More than any device compiles in a reasonable time.
 const MOST_INSTRUCTIONS: usize = 300_000;
@@ -18,7 +17,7 @@ pub fn is_primitive(function: Function) -> bool {
     let is_listed = ["push", "pop", "set_budget", "prefetch_below", "lock_", "team_"]
         .iter()
         .any(|stem| name.starts_with(&format!("__adcc_{stem}")));
-    function.note(runtime::PART).is_some() && (is_listed || function.has_attribute("noinline"))
+    function.note(Note::Runtime).is_some() && (is_listed || function.has_attribute("noinline"))
 }
 
 fn body_of(call: Value) -> Option<Function> {

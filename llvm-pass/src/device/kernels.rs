@@ -5,7 +5,7 @@
 use super::arrays::ArrayUse;
 use super::math::call_built_in;
 use super::spaces::GLOBAL;
-use super::{Target, gathering, sharing};
+use super::{Gpu, gathering, sharing};
 use crate::ir::{Builder, Function, IntTest, Linkage, Module, Op, Real, Type, Value};
 
 /// A GPU needs several loads in flight from each thread to reach the bandwidth of its memory.
@@ -75,7 +75,7 @@ pub fn for_cpu(body: Function, name: &str, arrays: &[ArrayUse]) -> Function {
 }
 
 /// The number of this thread, and of all threads.
-fn position_in_launch(builder: &Builder, target: Target) -> (Value, Value) {
+fn position_in_launch(builder: &Builder, target: Gpu) -> (Value, Value) {
     let (module, word) = (builder.module, builder.module.int(64));
     let wide = |value: Value| builder.resize_int(value, word, false);
     let read = |name: &str| builder.call(module.intrinsic(name, &[]), &[]);
@@ -83,12 +83,12 @@ fn position_in_launch(builder: &Builder, target: Target) -> (Value, Value) {
         builder.binary(Op::Add, builder.binary(Op::Mul, block, size), thread)
     };
     match target {
-        Target::Ptx => {
+        Gpu::Ptx => {
             let [thread, size, block, blocks] =
                 ["tid", "ntid", "ctaid", "nctaid"].map(|name| wide(read(&format!("llvm.nvvm.read.ptx.sreg.{name}.x"))));
             (number(block, size, thread), builder.binary(Op::Mul, blocks, size))
         }
-        Target::Amdgpu => {
+        Gpu::Amdgpu => {
             // `workgroup_size_x` and `grid_size_x` of HSA's dispatch packet.
             let packet = read("llvm.amdgcn.dispatch.ptr");
             let field = |offset: i64, bits: u32| {
@@ -97,7 +97,7 @@ fn position_in_launch(builder: &Builder, target: Target) -> (Value, Value) {
             let [block, thread] = ["workgroup", "workitem"].map(|name| wide(read(&format!("llvm.amdgcn.{name}.id.x"))));
             (number(block, field(4, 16), thread), field(12, 32))
         }
-        Target::Spirv => {
+        Gpu::Spirv => {
             let ask = |symbol: &str| call_built_in(builder, symbol, word, &[module.i32(0)]);
             (ask("_Z13get_global_idj"), ask("_Z15get_global_sizej"))
         }
@@ -196,9 +196,9 @@ pub fn fold(module: Module, real: Type) -> Function {
 }
 
 /// Makes a kernel one of the target's. Its pointer parameters become global ones, which its body has yet to follow.
-pub fn for_target(generic: Function, target: Target) -> Function {
+pub fn for_target(generic: Function, target: Gpu) -> Function {
     let (module, name) = (generic.module(), generic.name());
-    let global = module.pointer_in(if target == Target::Ptx { 0 } else { GLOBAL });
+    let global = module.pointer_in(if target == Gpu::Ptx { 0 } else { GLOBAL });
     generic
         .parameters()
         .into_iter()
@@ -212,13 +212,13 @@ pub fn for_target(generic: Function, target: Target) -> Function {
     kernel.set_linkage(Linkage::External);
     kernel.set_convention(target.kernel_convention());
     kernel.add_attribute("nounwind");
-    if target == Target::Amdgpu {
-        kernel.set_note("amdgpu-flat-work-group-size", "1,256");
+    if target == Gpu::Amdgpu {
+        kernel.set_text_attribute("amdgpu-flat-work-group-size", "1,256");
     }
     kernel
 }
 
-pub fn number_threads(kernel: Function, target: Target) {
+pub fn number_threads(kernel: Function, target: Gpu) {
     let (thread, threads) = position_in_launch(&Builder::before(kernel.entry().first()), target);
     for call in kernel.call_sites() {
         match call.callee().map(|callee| callee.name()).as_deref() {

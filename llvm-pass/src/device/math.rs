@@ -1,6 +1,6 @@
 //! The functions of `math.h` on a device: its own instructions, libdevice, OCML, or OpenCL's built-ins.
 
-use super::{Libraries, Target};
+use super::{Gpu, Libraries};
 use crate::diagnostic::Diagnostic;
 use crate::ir::{Builder, Function, Module, Op, Real, Type, Value};
 
@@ -82,7 +82,7 @@ pub fn make_pure(call: Value) {
     }
 }
 
-fn symbol(target: Target, stem: &str, types: &[Type]) -> Option<String> {
+fn symbol(target: Gpu, stem: &str, types: &[Type]) -> Option<String> {
     let is_single = types.iter().any(|ty| ty.real() == Some(Real::Single));
     let standard = match stem {
         "powi" => "pown",
@@ -99,11 +99,11 @@ fn symbol(target: Target, stem: &str, types: &[Type]) -> Option<String> {
         }
     };
     match target {
-        Target::Ptx => Some(format!("__nv_{stem}{}", if is_single { "f" } else { "" })),
-        Target::Amdgpu if !BESSEL[4..].contains(&stem) => {
+        Gpu::Ptx => Some(format!("__nv_{stem}{}", if is_single { "f" } else { "" })),
+        Gpu::Amdgpu if !BESSEL[4..].contains(&stem) => {
             Some(format!("__ocml_{standard}_f{}", if is_single { 32 } else { 64 }))
         }
-        Target::Spirv if !BESSEL.contains(&stem) => {
+        Gpu::Spirv if !BESSEL.contains(&stem) => {
             Some(format!("_Z{}{standard}{}", standard.len(), types.iter().map(letter).collect::<String>()))
         }
         _ => None,
@@ -117,7 +117,7 @@ pub fn call_built_in(builder: &Builder, symbol: &str, result: Type, arguments: &
     call
 }
 
-fn call_library(builder: &Builder, target: Target, symbol: &str, result: Type, arguments: &[Value]) -> Value {
+fn call_library(builder: &Builder, target: Gpu, symbol: &str, result: Type, arguments: &[Value]) -> Value {
     if result.is_vector() {
         let lane = |index: u64| {
             let part =
@@ -127,13 +127,13 @@ fn call_library(builder: &Builder, target: Target, symbol: &str, result: Type, a
         return builder.assemble(result, (0..result.count()).map(lane).collect::<Vec<_>>());
     }
     match target {
-        Target::Spirv => call_built_in(builder, symbol, result, arguments),
+        Gpu::Spirv => call_built_in(builder, symbol, result, arguments),
         _ => builder.call_named(symbol, result, arguments),
     }
 }
 
 /// Sends the module's calls of the C library, and the intrinsics that would become such, to the target's library.
-pub fn use_library(module: Module, target: Target, libraries: Libraries) -> Result<(), Diagnostic> {
+pub fn use_library(module: Module, target: Gpu, libraries: Libraries) -> Result<(), Diagnostic> {
     let mut first_missing = None;
     for instruction in
         module.functions().into_iter().filter(|&f| !is_vendor_function(f)).flat_map(Function::instructions)
@@ -149,7 +149,7 @@ pub fn use_library(module: Module, target: Target, libraries: Libraries) -> Resu
             first_missing.get_or_insert((stem, call));
         }
     }
-    let Some((stem, call)) = first_missing.filter(|_| target != Target::Spirv) else { return Ok(()) };
+    let Some((stem, call)) = first_missing.filter(|_| target != Gpu::Spirv) else { return Ok(()) };
     let failure = |why: String| Diagnostic::new(format!("`{stem}` needs {why}")).trail([call]);
     let is_read = libraries(target).map_err(failure)?.iter().all(|library| module.link_needed(library));
     if is_read {

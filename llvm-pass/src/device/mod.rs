@@ -20,33 +20,33 @@ mod tape;
 pub use offload::Kernels;
 pub use source::meet_requests;
 
+use crate::derive;
 use crate::diagnostic::{Checked, Diagnostic};
 use crate::ir::{Function, Module};
-use crate::lower::Host;
-use crate::{Options, Outcome, Stage, entries};
+use crate::options::{Options, Outcome, Stage};
 use offload::Kernel;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Target {
+pub enum Gpu {
     Ptx,
     Amdgpu,
     Spirv,
 }
 
 /// Reads the bitcode files of a target's math library, or says what is missing and how to get it.
-pub type Libraries<'a> = &'a (dyn Fn(Target) -> Result<Vec<Vec<u8>>, String> + Sync);
+pub type Libraries<'a> = &'a (dyn Fn(Gpu) -> Result<Vec<Vec<u8>>, String> + Sync);
 
 /// The compiled kernels of a file, or why there are none.
 pub type Image = Result<Vec<u8>, String>;
 
-impl Target {
+impl Gpu {
     /// In the order of the runtime's back ends.
-    pub const ALL: [Target; 3] = [Target::Ptx, Target::Amdgpu, Target::Spirv];
+    pub const ALL: [Gpu; 3] = [Gpu::Ptx, Gpu::Amdgpu, Gpu::Spirv];
 
     /// The target of a module of CUDA or HIP.
-    pub fn of(module: &inkwell::module::Module<'_>) -> Option<Target> {
+    pub fn of(module: &inkwell::module::Module<'_>) -> Option<Gpu> {
         let triple = Module::from(module).triple();
-        [Target::Ptx, Target::Amdgpu].into_iter().find(|target| target.triple() == triple)
+        [Gpu::Ptx, Gpu::Amdgpu].into_iter().find(|target| target.triple() == triple)
     }
 
     pub fn name(self) -> &'static str {
@@ -75,7 +75,8 @@ fn meet_in_one_file(module: Module, options: &Options) -> Checked<Outcome> {
         true => error.help("on a device, a request can only reach the functions that its own file defines"),
         false => error,
     };
-    let outcome = entries::meet_requests(module, &Options { stage, memory: None, ..options.clone() }, Host::Portable);
+    let outcome =
+        derive::meet_requests(module, &Options { stage, memory: None, ..options.clone() }, module.target().portable());
     outcome.map_err(|errors| errors.into_iter().map(explain).collect())
 }
 

@@ -2,11 +2,12 @@
 
 use super::arrays::{self, ArrayUse};
 use super::spaces::Spaces;
-use super::{Image, Libraries, Target, embed, flatten, kernels, math, refusals, tape};
+use super::{Gpu, Image, Libraries, embed, flatten, kernels, math, refusals, tape};
 use crate::diagnostic::{Checked, Diagnostic};
+use crate::front::Offload;
+use crate::guarded;
 use crate::ir::{Builder, Cfg, Function, IntTest, Module, Op, OrderedSet, OwnedModule, Passes, Real, Type, Value};
-use crate::request::Offload;
-use crate::{Options, guarded};
+use crate::options::Options;
 
 pub(super) struct Kernel {
     /// Flattened. It takes the address of the status last.
@@ -136,16 +137,16 @@ impl Kernels {
         (module, functions)
     }
 
-    fn for_target(&self, target: Target, libraries: Libraries) -> Result<Vec<u8>, Diagnostic> {
+    fn for_target(&self, target: Gpu, libraries: Libraries) -> Result<Vec<u8>, Diagnostic> {
         let (module, mut functions) =
             self.wrapped(|body, kernel| kernels::for_device(body, &kernel.name, &kernel.arrays));
         let reals: OrderedSet<Type> =
             self.kernels.iter().map(|kernel| kernel.body.result_type()).filter(|ty| ty.is_real()).collect();
         functions.extend(reals.into_iter().map(|real| kernels::fold(*module, real)));
         let spaces = match target {
-            Target::Ptx => None,
-            Target::Amdgpu => Some(Spaces { private: 5, constant: 4, generic: 0 }),
-            Target::Spirv => Some(Spaces { private: 0, constant: 2, generic: 4 }),
+            Gpu::Ptx => None,
+            Gpu::Amdgpu => Some(Spaces { private: 5, constant: 4, generic: 0 }),
+            Gpu::Spirv => Some(Spaces { private: 0, constant: 2, generic: 4 }),
         };
         let passes = Passes::default();
         functions.iter().for_each(|&function| passes.run(function, "sroa,early-cse,simplifycfg"));
@@ -165,11 +166,11 @@ impl Kernels {
     }
 
     /// The bitcode of all kernels, for the target's back end.
-    pub fn bitcode(&self, target: Target, libraries: Libraries) -> Result<Vec<u8>, Vec<Diagnostic>> {
+    pub fn bitcode(&self, target: Gpu, libraries: Libraries) -> Result<Vec<u8>, Vec<Diagnostic>> {
         guarded(|| Ok(self.for_target(target, libraries)?))
     }
 
-    /// Defines the launchers, once the module's own requests are met. `images` are in the order of `Target::ALL`.
+    /// Defines the launchers, once the module's own requests are met. `images` are in the order of `Gpu::ALL`.
     pub fn embed(&self, module: &inkwell::module::Module<'_>, images: &[Image; 3]) -> Result<(), Vec<Diagnostic>> {
         let host = Module::from(module);
         guarded(move || {

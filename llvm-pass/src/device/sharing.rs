@@ -2,9 +2,7 @@
 
 use super::accesses::roots;
 use crate::ir::{Builder, Function, Op, Value};
-
-/// The tag of an atomic sum that is part of a request.
-pub const SUM: &str = "adcc.sum";
+use crate::runtime::Operation;
 
 pub fn atomic_sums(function: Function) -> Vec<Value> {
     function.instructions().into_iter().filter(|at| at.is_atomic_real_add()).collect()
@@ -23,7 +21,8 @@ pub fn make_plain(sum: Value) {
 
 /// Says whether there were any.
 pub fn unshare_local_sums(function: Function) -> bool {
-    let is_local = |root: Value| root.op() == Op::Alloca || root.calls("__adcc_push") || root.calls("__adcc_pop");
+    let is_local =
+        |root: Value| root.op() == Op::Alloca || root.performs(Operation::Push) || root.performs(Operation::Pop);
     let sums = atomic_sums(function).into_iter().filter(|sum| roots(sum.operand(0)).into_iter().all(is_local));
     sums.map(make_plain).count() > 0
 }

@@ -7,6 +7,7 @@ use super::accesses::roots;
 use super::flatten::is_primitive;
 use crate::diagnostic::Diagnostic;
 use crate::ir::{Builder, Cfg, Function, GepStep, Limits, Op, OrderedMap, Value};
+use crate::runtime::Operation;
 
 /// Every thread of a launch has this much, so a GPU with 250,000 of them then needs 16 GB.
 const MOST_BYTES: u64 = 64 << 10;
@@ -122,7 +123,7 @@ impl Tape {
                 if is_pop { new } else { old }
             });
             let record = builder.offset(memory, offset);
-            if call.calls("__adcc_shadow_new") {
+            if call.performs(Operation::ShadowNew) {
                 builder.clear(record, bytes_of(call));
             }
             call.replace(record);

@@ -4,15 +4,12 @@
 
 use super::memory::Place;
 use super::twins::Channel;
-use super::{Linear, Lineariser, MEMORY_CLASS, TAPE_CLASS};
+use super::{Linear, Lineariser, TAPE_CLASS};
 use crate::analysis::{Activity, Lifetime, ObjectId, Origin, RELINKING, Shape, Want};
-use crate::ir::{Builder, Op, Set, Value};
-use crate::restructure::SCRATCH;
+use crate::ir::{Builder, Op, Set, Tag, Value};
 use crate::rules::{Allocator, Effect};
 use crate::runtime;
-
-/// The tag that an allocation shares with the calls that push, clear and pop its shadow.
-pub const ALLOCATION: &str = "adcc.allocation";
+use crate::runtime::Operation;
 
 /// Larger variables would double the program's need for stack. Lanes share this.
 const LARGEST_STACK_SHADOW: u64 = 32 << 10;
@@ -45,7 +42,7 @@ impl Policy {
                 _ => continue,
             };
             if facts.may_point_to(address, Origin::is_marked) {
-                policy.confusable.extend(facts.targets(address).map(|(object, _)| object));
+                policy.confusable.extend(facts.referents(address).map(|(object, _)| object));
             }
         }
         policy
@@ -58,14 +55,14 @@ impl Policy {
 
 impl Lineariser<'_, '_> {
     fn is_shadowed(&self, allocation: Value) -> bool {
-        self.activity.facts.targets(allocation).any(|(object, _)| self.activity.is_shadowed(object))
+        self.activity.facts.referents(allocation).any(|(object, _)| self.activity.is_shadowed(object))
     }
 
     pub(super) fn shadow_on_tape(&mut self, builder: &Builder, bytes: Value) -> Value {
         let arguments = [self.context, self.shared.sites.fresh(self.module), bytes];
-        let shadow = runtime::call(builder, "push", &arguments);
+        let shadow = Operation::Push.build(builder, &arguments);
         builder.clear(shadow, bytes);
-        self.mark(runtime::call(builder, "pop", &arguments), Linear::Backward);
+        self.mark(Operation::Pop.build(builder, &arguments), Linear::Backward);
         shadow
     }
 
@@ -83,10 +80,10 @@ impl Lineariser<'_, '_> {
 
     fn shadow_off_stack(&self, builder: &Builder, bytes: Value) -> Value {
         let (pointer, latest) = (self.module.pointer(), builder.slot(self.module.pointer()));
-        let free = |builder: &Builder| _ = runtime::call(builder, "shadow_free", &[builder.load(pointer, latest)]);
+        let free = |builder: &Builder| _ = Operation::ShadowFree.build(builder, &[builder.load(pointer, latest)]);
         Builder::after(latest).store(pointer.zero(), latest);
         free(builder);
-        let shadow = runtime::call(builder, "shadow_new", &[self.context, bytes]);
+        let shadow = Operation::ShadowNew.build(builder, &[self.context, bytes]);
         builder.store(shadow, latest);
         self.exits().for_each(|exit| free(&exit));
         shadow
@@ -99,7 +96,7 @@ impl Lineariser<'_, '_> {
 
     fn clear_in_map(&mut self, builder: &Builder, start: Value, bytes: Value) {
         let place = Place { primal: start, shadow: start.ty().zero(), is_none: self.module.bool(true) };
-        let clear = runtime::call(builder, "clear", &[&[self.context], &place.arguments()[..], &[bytes]].concat());
+        let clear = Operation::Clear.build(builder, &[&[self.context], &place.arguments()[..], &[bytes]].concat());
         self.mark(clear, Linear::Backward);
     }
 
@@ -116,14 +113,14 @@ impl Lineariser<'_, '_> {
         let lanes = self.shared.width.lanes();
         let is_small = bytes.as_int().is_some_and(|bytes| bytes as u64 <= LARGEST_STACK_SHADOW / lanes);
         let is_confusable =
-            self.activity.facts.targets(slot).any(|(object, _)| self.shared.policy.confusable.contains(&object));
+            self.activity.facts.referents(slot).any(|(object, _)| self.shared.policy.confusable.contains(&object));
         let lasts =
             self.function == self.shared.program.root() && slot.is_static_alloca() && is_small && !is_confusable;
         let shadow = if self.is_reverse() && !lasts {
             self.shadow_on_tape(&builder, bytes)
         } else if !is_small && slot.is_static_alloca() {
-            let shadow = runtime::call(&builder, "shadow_new", &[self.context, bytes]);
-            self.exits().for_each(|exit| _ = runtime::call(&exit, "shadow_free", &[shadow]));
+            let shadow = Operation::ShadowNew.build(&builder, &[self.context, bytes]);
+            self.exits().for_each(|exit| _ = Operation::ShadowFree.build(&exit, &[shadow]));
             shadow
         } else if !is_small && lanes > 1 && self.replaces_last_instance(slot) {
             self.shadow_off_stack(&builder, bytes)
@@ -150,14 +147,14 @@ impl Lineariser<'_, '_> {
         }
         // An outer request knows the shadow of a bound shadow by its address, which the tape would use again.
         let facts = self.activity.facts;
-        let is_bound = allocator.is_shadow && facts.targets(call).any(|(object, _)| facts.object(object).is_exposed);
+        let is_bound = allocator.is_shadow && facts.referents(call).any(|(object, _)| facts.object(object).is_exposed);
         let shadow = if self.is_reverse() && !is_bound {
             let (shadow, made) = builder.recording(|| self.shadow_on_tape(&builder, bytes));
             let number = self.shared.sites.fresh(module).as_int().expect("a site is a number");
-            made.into_iter().chain([call]).for_each(|at| at.set_tag(ALLOCATION, number));
+            made.into_iter().chain([call]).for_each(|at| at.set_tag(Tag::Allocation, number));
             shadow
         } else if is_bound || !self.shared.policy.shares_heap {
-            runtime::call(&builder, "shadow_new", &[self.context, bytes])
+            Operation::ShadowNew.build(&builder, &[self.context, bytes])
         } else if is_resizable {
             builder.call_named("calloc", call.ty(), &[bytes, module.i64(1)])
         } else {
@@ -165,7 +162,7 @@ impl Lineariser<'_, '_> {
             builder.clear(shadow, bytes);
             shadow
         };
-        call.tag(SCRATCH).inspect(|&number| shadow.set_tag(SCRATCH, number));
+        call.tag(Tag::Scratch).inspect(|&number| shadow.set_tag(Tag::Scratch, number));
         self.define(&builder, call, Channel::Link, shadow);
     }
 
@@ -177,13 +174,13 @@ impl Lineariser<'_, '_> {
             if self.activity.facts.may_point_to(block, Origin::is_marked) {
                 self.stop_if(&builder, frees_users, RELINKING, call);
             }
-            self.draft.frees.push((call, self.activity.facts.targets(block).map(|(object, _)| object).collect()));
+            self.draft.frees.push((call, self.activity.facts.referents(block).map(|(object, _)| object).collect()));
         } else if !place.shadow.is_zero() {
             let mut arguments = call.arguments();
             arguments[0] = builder.select(place.is_none, block.ty().zero(), place.shadow);
             if !self.shared.policy.shares_heap {
                 let is_users = self.is_users(&builder, place);
-                runtime::call(&builder, "shadow_free", &[builder.select(is_users, block.ty().zero(), arguments[0])]);
+                Operation::ShadowFree.build(&builder, &[builder.select(is_users, block.ty().zero(), arguments[0])]);
                 arguments[0] = builder.select(is_users, arguments[0], block.ty().zero());
             }
             if self.shared.policy.shares_heap || self.activity.facts.may_point_to(block, Origin::is_marked) {
@@ -200,7 +197,7 @@ impl Lineariser<'_, '_> {
         }
         let index = self.module.i64(self.shared.variables.insert_full(variable).0 as i64);
         let shadow = builder.load(name.ty(), builder.element(name.ty(), self.table, index));
-        shadow.set_tag(MEMORY_CLASS, TAPE_CLASS);
+        shadow.set_tag(Tag::MemoryClass, TAPE_CLASS);
         self.shared
             .overwrites
             .lifetimes
@@ -218,7 +215,7 @@ impl Lineariser<'_, '_> {
         let site = *self.shared.twin_sites.entry(call.operand(1)).or_insert_with(|| self.shared.sites.fresh(module));
         let bytes = call.operand(2);
         let arguments = [call.operand(0), site, if self.is_reverse() { module.i64(8) } else { bytes }];
-        let record = runtime::call(&builder, if effect == Effect::Push { "push" } else { "pop" }, &arguments);
+        let record = if effect == Effect::Push { Operation::Push } else { Operation::Pop }.build(&builder, &arguments);
         let shadow = match (effect, self.is_reverse()) {
             (Effect::Push, true) => {
                 let shadow = self.shadow_on_tape(&builder, bytes);

@@ -6,11 +6,12 @@
 //! In vector mode each lane takes a step of its own. For a sparsity pattern, every output depends on every input.
 
 use super::memory::Place;
-use super::{Linear, Lineariser, dependence, lanes};
+use super::{Linear, Lineariser, dependence};
 use crate::analysis::ObjectId;
-use crate::ir::{Builder, Function, Op, OrderedSet, Value};
+use crate::ir::{Builder, Function, Note, Op, OrderedSet, Value};
 use crate::request::{Array, ArrayRule, Part, Width, flags};
 use crate::runtime;
+use crate::runtime::Operation;
 
 /// Temporaries up to this size go on the stack.
 const LARGEST_ON_STACK: u64 = 256;
@@ -39,7 +40,7 @@ impl Step {
             builder.clear(slot, bytes);
             return slot;
         }
-        self.temporaries.push(runtime::call(builder, "shadow_new", &[self.context, bytes]));
+        self.temporaries.push(Operation::ShadowNew.build(builder, &[self.context, bytes]));
         self.temporaries[self.temporaries.len() - 1]
     }
 
@@ -158,7 +159,7 @@ impl Step {
         for &(array, own, place) in postponed {
             super::threads::add_shared(&self.builder, self.context, own, place, &array);
         }
-        self.temporaries.iter().for_each(|&block| _ = runtime::call(&self.builder, "shadow_free", &[block]));
+        self.temporaries.iter().for_each(|&block| _ = Operation::ShadowFree.build(&self.builder, &[block]));
         self.builder.ret(None);
     }
 }
@@ -169,7 +170,7 @@ impl Lineariser<'_, '_> {
         let facts = self.activity.facts;
         let is_private = |object: ObjectId| facts.origin(object).is_own() && !facts.object(object).is_exposed;
         let objects =
-            |at: usize| facts.targets(arrays[at].start).map(|(object, _)| is_private(object).then_some(object));
+            |at: usize| facts.referents(arrays[at].start).map(|(object, _)| is_private(object).then_some(object));
         let inputs = (0..arrays.len()).filter(|&at| arrays[at].is(flags::READS) && !arrays[at].is(flags::WRITES));
         let outputs = || (0..arrays.len()).filter(|&at| arrays[at].is_overwritten());
         let pairs = inputs.flat_map(|input| outputs().map(move |output| [input, output]));
@@ -233,11 +234,11 @@ impl Lineariser<'_, '_> {
         let note = if self.shared.width == Width::Dependence {
             let sets = dependence::sets(&step.builder, inside(self.table));
             step.define_dependence(sets, given);
-            dependence::MOVES_SETS
+            Note::MovesSets
         } else {
             let callee = rule.part(part).expect("a missing rule is refused");
             step.define(callee, part, operands.iter().copied().map(inside).collect(), given, &overlaps);
-            lanes::REPEATABLE
+            Note::Repeatable
         };
         // The gaps in an array that is updated in place may belong to other threads, so it cannot be restored.
         let is_contended = |(array, _): &(Array, Value)| {
@@ -255,8 +256,8 @@ impl Lineariser<'_, '_> {
 
     pub(super) fn reserve_on_tape(&mut self, builder: &Builder, bytes: Value) -> Value {
         let arguments = [self.context, self.shared.sites.fresh(self.module), bytes];
-        let start = runtime::call(builder, "push", &arguments);
-        let pop = self.mark(runtime::call(builder, "pop", &arguments), Linear::Backward);
+        let start = Operation::Push.build(builder, &arguments);
+        let pop = self.mark(Operation::Pop.build(builder, &arguments), Linear::Backward);
         self.draft.common.extend([start, pop]);
         start
     }
@@ -265,7 +266,7 @@ impl Lineariser<'_, '_> {
     fn keep(&mut self, builder: &Builder, call: Value, array: &Array) -> Value {
         let facts = self.activity.facts;
         let lasts = array.is(flags::HANDLE) || self.shared.overwrites.lasting_arrays.contains(&(call, array.index));
-        let objects = || facts.targets(array.start).map(|(object, _)| object);
+        let objects = || facts.referents(array.start).map(|(object, _)| object);
         match array.format {
             None => self.shared.overwrites.read_by_rules.extend(facts.reachable(objects())),
             Some(_) => self.shared.overwrites.read_by_rules.extend(objects().filter(|_| lasts)),
@@ -324,7 +325,7 @@ impl Lineariser<'_, '_> {
         let saved: Vec<(Array, Value)> = rule.arrays.iter().filter(is_saved).map(save).collect();
         for &(_, copy) in &saved {
             self.draft.common.insert(copy);
-            runtime::call(&after, "shadow_free", &[copy]);
+            Operation::ShadowFree.build(&after, &[copy]);
         }
         let (step, arguments) = self.step(rule, Part::Forward, &rule.operands, &saved);
         if self.shared.width == Width::Dependence {
@@ -346,7 +347,7 @@ impl Lineariser<'_, '_> {
         if !self.activity.runs_rule(call, &rule) {
             for array in rule.shadowed().filter(|array| array.is_overwritten() && self.activity.wants_output(array)) {
                 let arguments = [&[self.context], &self.place(array.start).arguments()[..], &[array.bytes]].concat();
-                self.mark(runtime::call(&Builder::before(call), "clear", &arguments), Linear::Backward);
+                self.mark(Operation::Clear.build(&Builder::before(call), &arguments), Linear::Backward);
                 let place = self.place(array.start);
                 self.drain(&Builder::before(call), place, array.bytes);
             }

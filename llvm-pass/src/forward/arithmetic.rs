@@ -6,8 +6,8 @@
 
 use super::Lineariser;
 use crate::analysis::BIT_ARITHMETIC;
-use crate::ir::{Builder, Function, Map, Op, Value};
-use crate::rules::{Guard, Marker, Price, QUIET, ScalarRule, Slope};
+use crate::ir::{Builder, Function, Map, Op, Tag, Value};
+use crate::rules::{Guard, Marker, Price, ScalarRule, Slope};
 
 /// LLVM would fold a large constant in the user's sum into a sum of derivatives, and lose their low bits.
 fn fenced(builder: &Builder, slope: Value) -> Value {
@@ -59,9 +59,9 @@ impl Lineariser<'_, '_> {
             let is_due = match ScalarRule::of(step).map(ScalarRule::price) {
                 Some(Price::Call) => true,
                 _ if step.op() != Op::FDiv => false,
-                _ => rule.has_pole() || instruction.tag(QUIET).is_some() || may_move(step.operand(1)),
+                _ => rule.has_pole() || instruction.tag(Tag::Quiet).is_some() || may_move(step.operand(1)),
             };
-            is_due.then(|| step.set_tag(QUIET, 1));
+            is_due.then(|| step.set_tag(Tag::Quiet, 1));
         }
     }
 

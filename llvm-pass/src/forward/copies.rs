@@ -10,6 +10,7 @@ use crate::diagnostic::Diagnostic;
 use crate::ir::{Builder, IntTest, Op, Real, Value};
 use crate::rules::Effect;
 use crate::runtime;
+use crate::runtime::Operation;
 
 const UNKNOWN_LAYOUT: &str = "cannot tell where the reals lie in this untyped copy of active memory";
 
@@ -99,18 +100,15 @@ impl Lineariser<'_, '_> {
         }
         if self.activity.keeps_links_apart(to.primal) || self.activity.keeps_links_apart(from.primal) {
             let marked = self.marked_shadow(builder, from);
-            runtime::call(
-                builder,
-                "move_links_apart",
-                &[self.context, self.context, to.primal, from.primal, marked, bytes],
-            );
+            Operation::MoveLinksApart
+                .build(builder, &[self.context, self.context, to.primal, from.primal, marked, bytes]);
             return;
         }
         for [into, out_of] in detour.map_or(vec![[to, from]], |detour| vec![[detour, from], [to, detour]]) {
             for at in lanes(wants, Want::Link) {
                 let lane = self.lane_arguments(builder, at, 8, to.primal, bytes);
                 let arguments = [&[self.context; 2][..], &into.arguments(), &out_of.arguments(), &lane].concat();
-                runtime::call(builder, "move_links", &arguments);
+                Operation::MoveLinks.build(builder, &arguments);
             }
         }
     }

@@ -6,13 +6,9 @@
 
 use super::signatures::Draft;
 use crate::diagnostic::Diagnostic;
-use crate::ir::{Builder, Map, Op, Type, Value};
-use crate::rules::openmp::ADDS;
+use crate::ir::{Builder, Map, Note, Op, Tag, Type, Value};
 use crate::rules::{Effect, Marker, effect_of};
 use crate::runtime;
-
-/// The note on a function that was made for sets rather than tangents.
-pub(super) const MOVES_SETS: &str = "adcc-moves-sets";
 
 fn number_of(builder: &Builder, set: Value) -> Value {
     let module = builder.module;
@@ -37,8 +33,8 @@ fn union(builder: &Builder, sets: Value, left: Value, right: Value) -> Value {
 /// Whether a call treats twins as mere bytes.
 fn only_moves(call: Value) -> bool {
     call.callee().is_some_and(|callee| {
-        callee.note(runtime::PART).is_some()
-            || callee.note(MOVES_SETS).is_some()
+        callee.note(Note::Runtime).is_some()
+            || callee.note(Note::MovesSets).is_some()
             || matches!(effect_of(callee), Some(Effect::Allocate(_) | Effect::Free | Effect::Copy | Effect::Fill(_)))
     })
 }
@@ -57,7 +53,7 @@ fn rewrite(twin: Value, sets: Value, is_original: bool) -> Result<Option<Value>,
     Ok(Some(match twin.op() {
         _ if ty.real().is_some_and(|format| format.size() < 4) => return refuse("reals of 16 bits"),
         _ if is_original => return refuse("this operation"),
-        Op::Store if twin.tag(ADDS).is_some() => {
+        Op::Store if twin.tag(Tag::Adds).is_some() => {
             runtime::call(&builder, "sets_add", &[sets, number(0), twin.operand(1)])
         }
         Op::FAdd => as_twin(&builder, union(&builder, sets, number(0), number(1)), ty),

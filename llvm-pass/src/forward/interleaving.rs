@@ -7,23 +7,23 @@
 //!
 //! Any other family keeps an ordinary shadow for each lane, which is always right.
 
+use super::Linear;
 use super::signatures::Draft;
-use super::{Linear, MEMORY_CLASS};
-use crate::ir::{Builder, Function, GepStep, Map, Op, Real, Set, Type, Value};
-use crate::rules::openmp::{ADDS, SHARED};
+use crate::ir::{Builder, Function, GepStep, Map, Op, Real, Set, Tag, Type, Value};
+use crate::runtime::Operation;
 
 /// The functions that may be given a shadow, with its places among their arguments and those of the byte offsets.
 /// The argument after each such place says whether the shadow is in the map.
-const BULK_OPERATIONS: [(&str, &[usize], &[usize]); 4] = [
-    ("__adcc_clear", &[2], &[4]),
-    ("__adcc_move", &[2, 5], &[7]),
-    ("__adcc_pull_float", &[2, 5], &[7, 9]),
-    ("__adcc_pull_double", &[2, 5], &[7, 9]),
+const BULK_OPERATIONS: [(Operation, &[usize], &[usize]); 4] = [
+    (Operation::Clear, &[2], &[4]),
+    (Operation::Move, &[2, 5], &[7]),
+    (Operation::PullFloat, &[2, 5], &[7, 9]),
+    (Operation::PullDouble, &[2, 5], &[7, 9]),
 ];
 const PULL_STRIDE: usize = 8;
 
 fn bulk_operation(call: Value) -> Option<(&'static [usize], &'static [usize])> {
-    BULK_OPERATIONS.iter().find(|row| call.calls(row.0)).map(|&(_, shadows, offsets)| (shadows, offsets))
+    BULK_OPERATIONS.iter().find(|row| call.performs(row.0)).map(|&(_, shadows, offsets)| (shadows, offsets))
 }
 
 fn is_fill(call: Value) -> bool {
@@ -34,8 +34,8 @@ fn is_fill(call: Value) -> bool {
 fn byte_counts(call: Value) -> &'static [usize] {
     match bulk_operation(call) {
         Some((_, offsets)) => offsets,
-        None if call.calls("__adcc_shadow_new") => &[1],
-        None if call.calls("__adcc_shadow_free") => &[],
+        None if call.performs(Operation::ShadowNew) => &[1],
+        None if call.performs(Operation::ShadowFree) => &[],
         None => &[2],
     }
 }
@@ -75,15 +75,18 @@ impl Families {
             }
             Op::Alloca => true,
             Op::Freeze => draft.received().any(|twin| twin == pointer),
-            _ => (pointer.calls("__adcc_shadow_new") || pointer.calls("__adcc_push")) && shadows[0] == draft.added[0],
+            _ => {
+                (pointer.performs(Operation::ShadowNew) || pointer.performs(Operation::Push))
+                    && shadows[0] == draft.added[0]
+            }
         }
     }
 
     fn allows_bulk_operation(&mut self, pointer: Value, call: Value, twins: &Set<Value>) -> bool {
         let Some((places, _)) = bulk_operation(call) else { return false };
         places.iter().for_each(|&place| self.join(pointer, call.operand(place)));
-        let formats = [("__adcc_pull_float", Real::Single), ("__adcc_pull_double", Real::Double)];
-        let format = formats.into_iter().find(|(name, _)| call.calls(name)).map(|(_, format)| format);
+        let formats = [(Operation::PullFloat, Real::Single), (Operation::PullDouble, Real::Double)];
+        let format = formats.into_iter().find(|&(pull, _)| call.performs(pull)).map(|(_, format)| format);
         self.formats.extend(format.map(|format| (pointer, format)));
         format.is_none_or(|format| call.operand(PULL_STRIDE).as_int() == Some(format.size() as i64))
             && places.iter().all(|&place| call.operand(place + 1).is_zero())
@@ -95,11 +98,11 @@ impl Families {
             Op::Gep | Op::Phi | Op::Select => return user.ty().is_pointer(),
             Op::Load => user.ty(),
             Op::Store => user.operand(0).ty(),
-            _ if is_fill(user) || user.calls("__adcc_shadow_free") => return true,
+            _ if is_fill(user) || user.performs(Operation::ShadowFree) => return true,
             _ => return self.allows_bulk_operation(pointer, user, twins),
         };
         self.formats.extend(ty.real().map(|format| (pointer, format)));
-        super::lanes::fits_vectors(ty) && [SHARED, ADDS].iter().all(|tag| user.tag(tag).is_none())
+        super::lanes::fits_vectors(ty) && [Tag::Shared, Tag::Adds].into_iter().all(|tag| user.tag(tag).is_none())
     }
 
     fn survey(&mut self, draft: &Draft, twins: &[Value], drafts: &Map<Function, &Draft>) {
@@ -149,10 +152,10 @@ fn multiply_operand(instruction: Value, index: usize, count: u64) {
 
 /// Makes these pointers, and all that is done with them apart from loads and stores, serve all lanes.
 fn interleave_pointers(draft: &mut Draft, pointers: &[Value], count: u64) {
-    let is_push = |pointer: &&Value| pointer.calls("__adcc_push");
+    let is_push = |pointer: &&Value| pointer.performs(Operation::Push);
     let sites: Set<Value> = pointers.iter().filter(is_push).map(|push| push.operand(1)).collect();
     let is_pop = |(call, role): &(&Value, &Linear)| {
-        matches!(role, Linear::Backward) && call.calls("__adcc_pop") && sites.contains(&call.operand(1))
+        matches!(role, Linear::Backward) && call.performs(Operation::Pop) && sites.contains(&call.operand(1))
     };
     let pops: Vec<Value> = draft.linear.iter().filter(is_pop).map(|(&pop, _)| pop).collect();
     let users = pointers.iter().flat_map(|pointer| pointer.users());
@@ -203,6 +206,6 @@ pub(super) fn access(builder: &Builder, scalar: Value, ty: Type, stored: Option<
     let made =
         stored.map_or_else(|| builder.load(ty, scalar.operand(0)), |lanes| builder.store(lanes, scalar.operand(1)));
     made.set_alignment(scalar.alignment());
-    scalar.tag(MEMORY_CLASS).inspect(|&class| made.set_tag(MEMORY_CLASS, class));
+    scalar.tag(Tag::MemoryClass).inspect(|&class| made.set_tag(Tag::MemoryClass, class));
     made
 }

@@ -9,24 +9,24 @@
 use super::signatures::{Draft, Signature};
 use super::{Linear, interleaving};
 use crate::diagnostic::Diagnostic;
-use crate::ir::{Builder, Map, Op, OrderedMap, Real, Set, Type, Value};
+use crate::ir::{Builder, Map, Note, Op, OrderedMap, Real, Set, Type, Value};
 use crate::rules::{Effect, Marker, effect_of};
 use crate::runtime;
+use crate::runtime::Operation;
 
 /// The parts of the runtime that use the tape, the list of blocks or a replay, which the first lane's context holds for all.
-const IN_FIRST_CONTEXT: [&str; 6] =
-    ["__adcc_push", "__adcc_pop", "__adcc_shadow_new", "__adcc_owns", "__adcc_move_links", "__adcc_move_links_apart"];
-
-/// The note on a function that each lane can call for itself.
-pub(super) const REPEATABLE: &str = "adcc-repeatable";
+const IN_FIRST_CONTEXT: [Operation; 6] = {
+    use Operation::*;
+    [Push, Pop, ShadowNew, Owns, MoveLinks, MoveLinksApart]
+};
 
 /// Whether a call does nothing but its work on twins, so that each lane can make it again.
 fn is_repeatable(call: Value) -> bool {
     let manages_memory = |callee| matches!(effect_of(callee), Some(Effect::Allocate(_) | Effect::Free));
     call.callee().filter(|_| call.op() == Op::Call).is_some_and(|callee| {
         callee.is_intrinsic()
-            || callee.note(REPEATABLE).is_some()
-            || callee.note(runtime::PART).is_some()
+            || callee.note(Note::Repeatable).is_some()
+            || callee.note(Note::Runtime).is_some()
             || Marker::of(callee).is_some()
             || manages_memory(callee)
     })
@@ -114,12 +114,12 @@ impl Widener<'_> {
             return (0..self.count).map(|_| builder.phi(twin.ty())).collect();
         }
         let mut operands: Vec<Vec<Value>> = twin.operands().map(|operand| self.lanes(operand)).collect();
-        if IN_FIRST_CONTEXT.iter().any(|name| twin.calls(name)) && twin.operand(0) == self.context {
+        if twin.operation().is_some_and(|it| IN_FIRST_CONTEXT.contains(&it)) && twin.operand(0) == self.context {
             operands[0].fill(self.context);
         }
         let mut copies: Vec<Value> = (0..self.count).map(|_| builder.copy(twin)).collect();
         // A tape gives back the last lane first.
-        if twin.calls("__adcc_pop") && !self.roles.contains_key(&twin) {
+        if twin.performs(Operation::Pop) && !self.roles.contains_key(&twin) {
             copies.reverse();
         }
         for (index, lanes) in operands.into_iter().enumerate() {

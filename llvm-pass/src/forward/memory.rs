@@ -1,10 +1,10 @@
 //! The twins of loads and stores: the same access, to the shadow.
 
 use super::twins::{Channel, as_reals, reinterpret};
-use super::{EXTERNAL_SHADOWS, Linear, Lineariser, MEMORY_CLASS};
+use super::{EXTERNAL_SHADOWS, Linear, Lineariser};
 use crate::analysis::{Origin, Pieces, RELINKING, Want};
-use crate::ir::{Builder, IntTest, Op, Type, Value};
-use crate::runtime::{self, Plane};
+use crate::ir::{Builder, IntTest, Op, Tag, Type, Value};
+use crate::runtime::{self, Operation, Plane};
 
 /// A merged object has no shadow for the user's to point at.
 const RELINKING_MERGED: &str = "this request is too tangled to follow a pointer that is stored to marked memory";
@@ -37,7 +37,7 @@ impl Lineariser<'_, '_> {
 
     fn in_map(&self, builder: &Builder, plane: Plane, place: Place) -> Value {
         let plane = self.module.i32(plane as i64);
-        runtime::call(builder, "locate", &[&[self.context, plane], &place.arguments()[..]].concat())
+        Operation::Locate.build(builder, &[&[self.context, plane], &place.arguments()[..]].concat())
     }
 
     pub(super) fn locate(&self, builder: &Builder, place: Place) -> Value {
@@ -61,7 +61,7 @@ impl Lineariser<'_, '_> {
             return self.module.bool(false);
         }
         let may_be_own = facts.may_point_to(place.primal, Origin::is_own);
-        let is_own = may_be_own.then(|| runtime::call(builder, "owns", &[self.context, place.shadow]));
+        let is_own = may_be_own.then(|| Operation::Owns.build(builder, &[self.context, place.shadow]));
         builder.not(is_own.map_or(place.is_none, |is_own| builder.binary(Op::Or, place.is_none, is_own)))
     }
 
@@ -83,7 +83,7 @@ impl Lineariser<'_, '_> {
         // A shadow has the offsets of its primal, but not the alignment.
         access.set_alignment(primal.alignment().min(access.alignment()).min(8));
         if let Some(&class) = self.shared.overwrites.classes.get(&primal) {
-            access.set_tag(MEMORY_CLASS, EXTERNAL_SHADOWS + class as i64);
+            access.set_tag(Tag::MemoryClass, EXTERNAL_SHADOWS + class as i64);
         }
         role.inspect(|_| self.describe_sharing(access, primal));
         role.map_or(access, |role| self.mark(access, role))

@@ -20,22 +20,19 @@ mod threads;
 mod twins;
 mod undoing;
 
-pub use allocation::ALLOCATION;
 pub use signatures::Signature;
 pub use threads::finish_regions;
 
 use crate::analysis::{Activity, ObjectId, Overwrites, Shape, Verdict};
 use crate::diagnostic::Diagnostic;
-use crate::ir::{Builder, Function, Map, Module, Op, OrderedMap, OrderedSet, Set, Value};
+use crate::ir::{Builder, Function, Map, Module, Op, OrderedMap, OrderedSet, Set, Tag, Value};
 use crate::prepare::{Callee, Program};
 use crate::request::{Mode, Width};
 use crate::rules::Effect;
-use crate::runtime;
+use crate::runtime::Operation;
 use std::cell::Cell;
 use twins::Channel;
 
-/// The tag of an access in generated code. Accesses with different numbers touch different memory.
-pub const MEMORY_CLASS: &str = "adcc.class";
 pub const PRIMAL_CLASS: i64 = 0;
 pub const TAPE_CLASS: i64 = 1;
 /// The first class of shadows: those of memory that exists on entry.
@@ -43,9 +40,9 @@ pub const EXTERNAL_SHADOWS: i64 = 2;
 
 /// Numbers the places where a module's derivatives push to their tapes.
 #[derive(Default)]
-pub struct Sites(Cell<i64>);
+pub struct TapeSites(Cell<i64>);
 
-impl Sites {
+impl TapeSites {
     pub fn fresh(&self, module: Module) -> Value {
         module.i32(self.0.replace(self.0.get() + 1))
     }
@@ -100,7 +97,7 @@ struct Shared<'a> {
     activity: &'a Activity<'a>,
     program: &'a Program<'a>,
     verdict: &'a Verdict,
-    sites: &'a Sites,
+    sites: &'a TapeSites,
     width: Width,
     policy: allocation::Policy,
     sharing: crate::analysis::Sharing<'a>,
@@ -138,7 +135,7 @@ impl Lineariser<'_, '_> {
 
     fn stop_if(&self, builder: &Builder, condition: Value, error: &str, at: Value) {
         if !condition.is_zero() {
-            runtime::call(builder, "stop_if", &[condition, self.message(Diagnostic::new(error), at)]);
+            Operation::StopIf.build(builder, &[condition, self.message(Diagnostic::new(error), at)]);
         }
     }
 
@@ -163,14 +160,11 @@ impl Lineariser<'_, '_> {
     fn visit(&mut self, instruction: Value) {
         if let Some(error) = self.shared.verdict.stops.get(&instruction) {
             let next = if instruction.op() == Op::Phi { instruction.block().first_ordinary() } else { instruction };
-            runtime::call(
-                &Builder::before(next),
-                "stop_if",
-                &[self.module.bool(true), self.module.text(&format!("{error}\n"))],
-            );
+            Operation::StopIf
+                .build(&Builder::before(next), &[self.module.bool(true), self.module.text(&format!("{error}\n"))]);
         }
         if matches!(instruction.op(), Op::Load | Op::Store) {
-            instruction.set_tag(MEMORY_CLASS, PRIMAL_CLASS);
+            instruction.set_tag(Tag::MemoryClass, PRIMAL_CLASS);
         }
         self.prepare_undoing(instruction);
         self.synchronise(instruction);
@@ -182,7 +176,8 @@ impl Lineariser<'_, '_> {
             Shape::Opaque(Callee::Partials(partials)) if is_wanted => self.user_rule(instruction, partials),
             Shape::Opaque(Callee::Applied) => self.apply(instruction),
             Shape::Opaque(Callee::Indirect) => {
-                let has_targets = self.shared.program.library.has_body_of_type(instruction.call_type());
+                let has_targets =
+                    self.shared.program.library.callable_by(instruction).iter().any(|it| !it.is_declaration());
                 let is_last_resort = has_targets || !self.activity.facts.is_open(instruction);
                 self.draft.last_resorts.extend(is_last_resort.then_some(instruction));
             }
@@ -223,7 +218,7 @@ pub fn linearise(
     activity: &Activity,
     overwrites: Overwrites,
     verdict: &Verdict,
-    sites: &Sites,
+    sites: &TapeSites,
     width: Width,
     preaccumulates: bool,
 ) -> Result<Linearised, Diagnostic> {

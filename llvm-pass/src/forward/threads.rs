@@ -6,12 +6,13 @@
 use super::memory::Place;
 use super::{Linear, Lineariser};
 use crate::analysis::synchronisation;
-use crate::ir::{Builder, Function, Op, OrderedSet, Real, Value};
+use crate::ir::{Builder, Function, Note, Op, OrderedSet, Real, Tag, Value};
 use crate::request::Array;
-use crate::rules::gpu;
-use crate::rules::openmp::{ADDS, AtomicAdd, SHARED, TEAM};
 use crate::rules::Synchronisation;
+use crate::rules::gpu;
+use crate::rules::openmp::AtomicAdd;
 use crate::runtime;
+use crate::runtime::Operation;
 
 impl Lineariser<'_, '_> {
     fn backwards(&mut self, builder: &Builder, name: &str, arguments: &[Value]) {
@@ -33,7 +34,7 @@ impl Lineariser<'_, '_> {
             at.calls(gpu::BARRIER).then(|| self.mark(gpu::barrier(&Builder::before(at)), Linear::Backward));
             return;
         }
-        if at.callee().is_some_and(|callee| callee.note(TEAM).is_some()) {
+        if at.callee().is_some_and(|callee| callee.note(Note::Team).is_some()) {
             let builder = Builder::after(at);
             self.backwards(&builder, "team_require", &[runtime::call(&builder, "team_size", &[])]);
         }
@@ -50,7 +51,7 @@ impl Lineariser<'_, '_> {
     }
 
     pub(super) fn begin_region(&mut self, first: Value) {
-        if self.is_reverse() && self.function.note(TEAM).is_some() {
+        if self.is_reverse() && self.function.note(Note::Team).is_some() {
             self.backwards(&Builder::before(first), "team_meet", &[self.context, self.module.bool(true)]);
         }
     }
@@ -58,12 +59,12 @@ impl Lineariser<'_, '_> {
     /// Says of the twin of a load or store what other threads may do meanwhile.
     pub(super) fn describe_sharing(&self, twin: Value, primal: Value) {
         let (sharing, address) = (&self.shared.sharing, primal.operand(primal.operand_count() - 1));
-        primal.tag(ADDS).inspect(|&tag| twin.set_tag(ADDS, tag));
+        primal.tag(Tag::Adds).inspect(|&tag| twin.set_tag(Tag::Adds, tag));
         if self.is_reverse()
             && sharing.is_shared(self.function, address)
             && !(primal.op() == Op::Load && sharing.is_exclusive(primal))
         {
-            twin.set_tag(SHARED, 1);
+            twin.set_tag(Tag::Shared, 1);
         }
     }
 
@@ -105,17 +106,19 @@ pub fn finish_regions(root: Function, context: usize, lanes: u64) {
         let context = function.parameters()[index];
         for call in context.users() {
             let callee =
-                call.callee().filter(|callee| !callee.is_declaration() && callee.note(runtime::PART).is_none());
+                call.callee().filter(|callee| !callee.is_declaration() && callee.note(Note::Runtime).is_none());
             found.extend(
                 callee.and_then(|callee| Some((callee, call.arguments().iter().position(|&at| at == context)?))),
             );
         }
-        for store in function.instructions().into_iter().filter(|at| at.op() == Op::Store && at.tag(ADDS).is_some()) {
+        for store in
+            function.instructions().into_iter().filter(|at| at.op() == Op::Store && at.tag(Tag::Adds).is_some())
+        {
             AtomicAdd::build(&Builder::before(store), store.operand(1), store.operand(0), store.alignment());
             store.erase();
         }
-        if function.note(TEAM).is_some() && context.is_used() {
-            let own = runtime::call(&Builder::after(context), "team_join", &[context, root.module().i64(lanes as i64)]);
+        if function.note(Note::Team).is_some() && context.is_used() {
+            let own = Operation::TeamJoin.build(&Builder::after(context), &[context, root.module().i64(lanes as i64)]);
             context.replace_uses(own);
             own.set_operand(0, context);
         }

@@ -135,7 +135,7 @@ impl Lineariser<'_, '_> {
             && self.activity.may_lack_shadow(value)
         {
             // A copy of a C++ object shares the data that it does not own with the original.
-            let may_be_shared = self.activity.facts.targets(value).any(|(object, _)| object == ObjectId::MARKED);
+            let may_be_shared = self.activity.facts.referents(value).any(|(object, _)| object == ObjectId::MARKED);
             let is_shared = may_be_shared.then(|| builder.compare(IntTest::Equal, twin, value));
             let is_null = builder.is_zero(twin);
             self.doubtful

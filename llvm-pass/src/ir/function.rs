@@ -1,7 +1,7 @@
 //! Functions and their blocks.
 
 use super::shim::*;
-use super::{Module, NO_NAME, Op, Type, Value, base_name, borrowed_text, demangle, linked, owned_text};
+use super::{Module, NO_NAME, Note, Op, Type, Value, borrowed_text, linked, owned_text, source_name};
 use llvm_sys::LLVMAttributeFunctionIndex;
 use llvm_sys::core::*;
 use llvm_sys::prelude::*;
@@ -89,16 +89,6 @@ pub(super) fn attribute_kind(name: &str) -> u32 {
     unsafe { LLVMGetEnumAttributeKindForName(name.as_ptr().cast(), name.len()) }
 }
 
-/// The name that the user wrote for a symbol, or for the function that it was made from.
-pub fn source_name(symbol: &str) -> String {
-    let name = symbol.split('.').next().unwrap_or(symbol);
-    if base_name(name).is_some() || name.starts_with("_R") {
-        demangle(name)
-    } else {
-        crate::rules::fortran::source_name(name).unwrap_or(name).to_owned()
-    }
-}
-
 impl Function {
     fn raw(self) -> LLVMValueRef {
         self.0.0
@@ -166,6 +156,13 @@ impl Function {
         sibling
     }
 
+    /// A sibling for this function to call, on the same thread.
+    pub fn helper(self, suffix: &str, ty: Type) -> Function {
+        let helper = self.sibling(suffix, ty);
+        helper.remove_note(Note::Team);
+        helper
+    }
+
     /// Takes the target and options of another function, but none of the promises about what it does.
     pub fn inherit(self, from: Function) {
         unsafe { adcc_copy_function_attributes(from.raw(), self.raw()) };
@@ -178,7 +175,8 @@ impl Function {
         for name in promises.into_iter().chain(wishes) {
             unsafe { LLVMRemoveEnumAttributeAtIndex(self.raw(), LLVMAttributeFunctionIndex, attribute_kind(name)) };
         }
-        ["alloc-family", "adcc-entry", "adcc-runtime", "adcc-root"].into_iter().for_each(|note| self.remove_note(note));
+        self.remove_text_attribute("alloc-family");
+        Note::OF_ONE_FUNCTION.into_iter().for_each(|note| self.remove_note(note));
     }
 
     /// Moves the blocks of another function here. Its parameters become these values.
@@ -218,19 +216,30 @@ impl Function {
         unsafe { LLVMRemoveEnumAttributeAtIndex(self.raw(), index as u32 + 1, attribute_kind(name)) }
     }
 
-    /// A string attribute.
-    pub fn note(self, key: &str) -> Option<String> {
+    pub fn note(self, note: Note) -> Option<String> {
+        self.text_attribute(note.spelling())
+    }
+
+    pub fn set_note(self, note: Note, text: &str) {
+        self.set_text_attribute(note.spelling(), text);
+    }
+
+    pub fn remove_note(self, note: Note) {
+        self.remove_text_attribute(note.spelling());
+    }
+
+    pub fn text_attribute(self, key: &str) -> Option<String> {
         let (index, mut length) = (LLVMAttributeFunctionIndex, 0);
         let note = unsafe { LLVMGetStringAttributeAtIndex(self.raw(), index, key.as_ptr().cast(), key.len() as u32) };
         (!note.is_null())
             .then(|| borrowed_text(unsafe { LLVMGetStringAttributeValue(note, &mut length) }, length as usize))
     }
 
-    pub fn set_note(self, key: &str, text: &str) {
+    pub fn set_text_attribute(self, key: &str, text: &str) {
         unsafe { LLVMAddAttributeAtIndex(self.raw(), LLVMAttributeFunctionIndex, self.string_attribute(key, text)) }
     }
 
-    pub fn remove_note(self, key: &str) {
+    fn remove_text_attribute(self, key: &str) {
         let index = LLVMAttributeFunctionIndex;
         unsafe { LLVMRemoveStringAttributeAtIndex(self.raw(), index, key.as_ptr().cast(), key.len() as u32) }
     }

@@ -1,7 +1,7 @@
 //! Reading and editing instructions.
 
 use super::shim::*;
-use super::{Block, Builder, Function, Module, Type, Value, borrowed_text};
+use super::{Block, Builder, Function, Module, Note, Tag, Type, Value, borrowed_text};
 use llvm_sys::core::*;
 use llvm_sys::debuginfo::{LLVMInstructionGetDebugLoc, LLVMInstructionSetDebugLoc};
 use llvm_sys::{LLVMAtomicOrdering, LLVMAttributeFunctionIndex, LLVMOpcode};
@@ -353,14 +353,15 @@ impl Value {
     }
 
     /// A string attribute of a call.
-    pub fn call_note(self, key: &str) -> Option<String> {
-        let (index, mut length) = (LLVMAttributeFunctionIndex, 0);
+    pub fn call_note(self, note: Note) -> Option<String> {
+        let (key, index, mut length) = (note.spelling(), LLVMAttributeFunctionIndex, 0);
         let note = unsafe { LLVMGetCallSiteStringAttribute(self.0, index, key.as_ptr().cast(), key.len() as u32) };
         (!note.is_null())
             .then(|| borrowed_text(unsafe { LLVMGetStringAttributeValue(note, &mut length) }, length as usize))
     }
 
-    pub fn set_call_note(self, key: &str, text: &str) {
+    pub fn set_call_note(self, note: Note, text: &str) {
+        let key = note.spelling();
         unsafe { LLVMAddCallSiteAttribute(self.0, LLVMAttributeFunctionIndex, self.string_attribute(key, text)) }
     }
 
@@ -428,25 +429,34 @@ impl Value {
         unsafe { LLVMGetMDKindIDInContext(self.context(), name.as_ptr().cast(), name.len() as u32) }
     }
 
-    /// A number attached to an instruction. Passes may drop it, but never put it on another operation.
-    pub fn tag(self, name: &str) -> Option<i64> {
-        self.attached(name)?.as_int()
+    pub fn tag(self, tag: Tag) -> Option<i64> {
+        self.attached(tag)?.as_int()
     }
 
-    pub fn set_tag(self, name: &str, number: i64) {
-        self.attach(name, Type(unsafe { LLVMInt64TypeInContext(self.context()) }).int(number));
+    pub fn set_tag(self, tag: Tag, number: i64) {
+        self.attach(tag, Type(unsafe { LLVMInt64TypeInContext(self.context()) }).int(number));
     }
 
-    pub fn attached(self, name: &str) -> Option<Value> {
-        let node = self.is_instruction().then(|| unsafe { LLVMGetMetadata(self.0, self.metadata_kind(name)) })?;
-        Some(Value::nullable(node)?.operand(0))
+    pub fn remove_tag(self, tag: Tag) {
+        if self.has_any_metadata() {
+            self.remove_metadata(&tag.spelling());
+        }
     }
 
-    pub fn attach(self, name: &str, constant: Value) {
+    fn has_any_metadata(self) -> bool {
+        self.is_instruction() && unsafe { LLVMHasMetadata(self.0) } != 0
+    }
+
+    pub fn attached(self, tag: Tag) -> Option<Value> {
+        let find = || unsafe { LLVMGetMetadata(self.0, self.metadata_kind(&tag.spelling())) };
+        Some(Value::nullable(self.has_any_metadata().then(find)?)?.operand(0))
+    }
+
+    pub fn attach(self, tag: Tag, constant: Value) {
         let context = self.context();
         unsafe {
             let node = LLVMMDNodeInContext2(context, &mut LLVMValueAsMetadata(constant.0), 1);
-            LLVMSetMetadata(self.0, self.metadata_kind(name), LLVMMetadataAsValue(context, node));
+            LLVMSetMetadata(self.0, self.metadata_kind(&tag.spelling()), LLVMMetadataAsValue(context, node));
         }
     }
 

@@ -35,14 +35,6 @@ impl Module {
         borrowed_text(unsafe { LLVMGetSourceFileName(self.0, &mut length) }, length)
     }
 
-    pub fn is_x86_64(self) -> bool {
-        unsafe { std::ffi::CStr::from_ptr(LLVMGetTarget(self.0)) }.to_bytes().starts_with(b"x86_64")
-    }
-
-    pub fn has_glibc(self) -> bool {
-        unsafe { std::ffi::CStr::from_ptr(LLVMGetTarget(self.0)) }.to_bytes().ends_with(b"linux-gnu")
-    }
-
     pub fn functions(self) -> Vec<Function> {
         linked(unsafe { LLVMGetFirstFunction(self.0) }, LLVMGetNextFunction).map(|raw| Function(Value(raw))).collect()
     }

@@ -20,7 +20,7 @@ pub struct Frame {
 }
 
 pub fn demangle(name: &str) -> String {
-    if let Some(name) = crate::rules::fortran::source_name(name).filter(|_| name.starts_with("_Q")) {
+    if let Some(name) = super::fortran_name(name).filter(|_| name.starts_with("_Q")) {
         return name.to_owned();
     }
     owned_text(unsafe { adcc_demangle(name.as_ptr().cast(), name.len()) })
@@ -269,7 +269,7 @@ impl Value {
         let chain = linked(unsafe { LLVMInstructionGetDebugLoc(self.0) }, LLVMDILocationGetInlinedAt);
         let frames = chain.filter(|&at| unsafe { LLVMDILocationGetLine(at) } != 0).map(frame);
         // Every `+` and `for` in Rust lies in its library, and messages should name the user's lines.
-        frames.filter(|frame| !crate::rules::rust::is_library(&frame.function)).collect()
+        frames.filter(|frame| !super::names::is_rusts_library(&frame.function)).collect()
     }
 }
 

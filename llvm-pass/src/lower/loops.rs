@@ -12,10 +12,9 @@
 //! In a loop that is declared parallel, LLVM's vectoriser groups strided accesses without regard to their order within
 //! one iteration. So the new loop touches no element again once it has stored it.
 
-use super::unguard::RARE;
-use crate::forward::{EXTERNAL_SHADOWS, MEMORY_CLASS, TAPE_CLASS};
+use crate::forward::{EXTERNAL_SHADOWS, TAPE_CLASS};
 use crate::ir::{
-    Block, Builder, Cfg, Evolution, Flags, Function, IntTest, Map, Op, OrderedMap, Passes, Scev, Set, Value,
+    Block, Builder, Cfg, Evolution, Flags, Function, IntTest, Map, Op, OrderedMap, Passes, Scev, Set, Tag, Value,
 };
 use crate::runtime;
 
@@ -62,7 +61,7 @@ fn end_of_sum(phi: Value, body: Block) -> Option<Value> {
 }
 
 fn update_of(evolution: &Evolution, store: Value) -> Option<Update> {
-    let (value, address, class) = (store.operand(0), store.operand(1), store.tag(MEMORY_CLASS)?);
+    let (value, address, class) = (store.operand(0), store.operand(1), store.tag(Tag::MemoryClass)?);
     let is_old = |old: Value| {
         old.op() == Op::Load && old.operand(0) == address && old.users().len() == 1 && old.block() == store.block()
     };
@@ -172,7 +171,7 @@ impl Countdown {
             |store: Value| loads_before(store).into_iter().filter(move |at| at.ty() == store.accessed_type());
         let covered: Set<Value> = updates.iter().flat_map(|update| loads_of(update.store)).collect();
         let is_covered = |load: Value| {
-            load.tag(MEMORY_CLASS).is_some_and(|class| class < EXTERNAL_SHADOWS || covered.contains(&load))
+            load.tag(Tag::MemoryClass).is_some_and(|class| class < EXTERNAL_SHADOWS || covered.contains(&load))
         };
         let is_simple = |at: &Value| match at.op() {
             Op::Load => is_covered(*at),
@@ -219,7 +218,7 @@ impl Countdown {
             .body
             .instructions()
             .into_iter()
-            .filter(|at| at.op() == Op::Load && at.tag(MEMORY_CLASS) == Some(TAPE_CLASS))
+            .filter(|at| at.op() == Op::Load && at.tag(Tag::MemoryClass) == Some(TAPE_CLASS))
         {
             let Some((top, step)) = evolution.affine(evolution.of(load.operand(0)), self.body) else { continue };
             let is_new = streams.iter().all(|&other| evolution.minus(top, other).and_then(Scev::as_int).is_none());
@@ -276,7 +275,7 @@ impl Countdown {
             let old = builder.load(ty, address);
             for access in [old, builder.store(builder.loose(Op::FAdd, old, term), address)] {
                 access.set_alignment(model.alignment());
-                access.set_tag(MEMORY_CLASS, trailing.class);
+                access.set_tag(Tag::MemoryClass, trailing.class);
             }
         };
         let mut delayed = None;
@@ -305,14 +304,14 @@ impl Countdown {
 
 pub fn streamline(function: Function, passes: &Passes) {
     let is_shadow_store =
-        |at: &Value| at.op() == Op::Store && at.tag(MEMORY_CLASS).is_some_and(|class| class >= EXTERNAL_SHADOWS);
+        |at: &Value| at.op() == Op::Store && at.tag(Tag::MemoryClass).is_some_and(|class| class >= EXTERNAL_SHADOWS);
     if !function.instructions().iter().any(is_shadow_store) {
         return;
     }
     passes.run(function, "simplifycfg,instsimplify,adce,loop-simplify,lcssa");
     let (cfg, evolution) = (Cfg::new(function), Evolution::new(function));
     let single =
-        cfg.loops().filter(|&id| matches!(cfg[id].blocks[..], [body] if body.terminator().tag(RARE).is_none()));
+        cfg.loops().filter(|&id| matches!(cfg[id].blocks[..], [body] if body.terminator().tag(Tag::Rare).is_none()));
     let found = single.filter_map(|id| Countdown::find(&evolution, cfg.preheader(id), cfg[id].header));
     let tested: Vec<(Value, Countdown)> = found.filter_map(|each| Some((each.are_apart(&evolution)?, each))).collect();
     tested.iter().for_each(|(_, each)| each.prefetch_tape(&evolution));

@@ -10,16 +10,12 @@ mod unguard;
 mod windows;
 
 pub use partition::partition;
-pub use quiet::Host;
 
-use crate::{Options, Plan, Stage};
-use crate::forward::MEMORY_CLASS;
-use crate::ir::{Builder, Cfg, Flags, Function, Module, OrderedSet, Passes, Set, Value};
-use crate::prepare::SET_ASIDE_FLAGS;
+use crate::ir::{Builder, Cfg, Flags, Function, Module, Note, OrderedSet, Passes, Set, Tag, Target, Value};
+use crate::options::{Options, Planning, Stage};
 use crate::rules::{Marker, rust};
+use crate::runtime::Operation;
 
-/// The note on the function that holds the whole of a request's work.
-pub const ROOT: &str = "adcc-root";
 /// Each scope lengthens the list on every access, so classes share them beyond this count.
 const MOST_SCOPES: usize = 32;
 
@@ -30,7 +26,7 @@ pub fn lower_markers(module: Module) {
     asides.flat_map(Function::callers).for_each(rust::make_plain_call);
     for function in module.functions() {
         let marker = Marker::of(function);
-        let is_bare = ["__adcc_forget", crate::request::ORDER].contains(&function.name().as_str());
+        let is_bare = Operation::of(function) == Some(Operation::Forget) || function.name() == crate::request::ORDER;
         for call in if marker.is_some() || is_bare { function.callers() } else { Vec::new() } {
             match marker {
                 Some(Marker::Compare(test)) => {
@@ -47,7 +43,7 @@ fn separate_memory(function: Function) {
     let mut classes = OrderedSet::default();
     let mut scope = |class: i64| (classes.insert_full(class).0 % MOST_SCOPES) as u32;
     let accesses: Vec<(Value, u32)> =
-        function.instructions().into_iter().filter_map(|at| Some((at, scope(at.tag(MEMORY_CLASS)?)))).collect();
+        function.instructions().into_iter().filter_map(|at| Some((at, scope(at.tag(Tag::MemoryClass)?)))).collect();
     function.module().separate(&accesses);
 }
 
@@ -58,55 +54,43 @@ fn has_loops(function: Function) -> bool {
 /// Scopes hold within one request, so LLVM must not interleave two requests that have any.
 fn keep_requests_apart(generated: &[Function]) {
     let mut scoped: OrderedSet<Function> = generated.iter().copied().filter(|&function| has_loops(function)).collect();
-    let mut next = 0;
+    let (all, mut next) = (Set::from_iter(generated.iter().copied()), 0);
     while let Some(&function) = scoped.get_index(next) {
-        match function.note(ROOT) {
+        match function.note(Note::Root) {
             Some(_) => function.add_attribute("noinline"),
-            None => scoped.extend(
-                function.callers().into_iter().map(Value::function).filter(|caller| generated.contains(caller)),
-            ),
+            None => {
+                scoped.extend(function.callers().into_iter().map(Value::function).filter(|caller| all.contains(caller)))
+            }
         }
         next += 1;
     }
 }
 
-fn lower_function(function: Function, choice: Plan, host: Host, passes: &Passes) {
+fn lower_function(function: Function, choice: Planning, target: Target, passes: &Passes) {
     // LLVM's passes would crash on invalid code.
     function.adopt_locations();
     function.verify().unwrap_or_else(|fault| panic!("it made invalid code: {fault}"));
     passes.run(function, "instsimplify,adce");
-    if choice == Plan::Auto && has_loops(function) {
+    if choice == Planning::Auto && has_loops(function) {
         unguard::unguard_loops(function, passes);
     }
     guards::lower_products(function);
-    quiet::quieten_slopes(function, host);
+    quiet::quieten_slopes(function, target);
     windows::privatise(function, passes);
     if has_loops(function) && !function.module().is_for_device() {
-        if choice == Plan::Auto {
+        if choice == Planning::Auto {
             loops::streamline(function, passes);
         }
-        crate::workarounds::keep_last_values(function);
+        crate::ir::workarounds::keep_last_values(function);
         separate_memory(function);
     }
-    let tape_steps = ["__adcc_push", "__adcc_pop"].map(|name| function.module().function(name));
     for instruction in function.instructions() {
         // The number of a site is for outer requests, and an edit anywhere would change it.
-        if instruction.callee().is_some_and(|callee| tape_steps.contains(&Some(callee))) {
+        if matches!(instruction.operation(), Some(Operation::Push | Operation::Pop)) {
             instruction.set_operand(1, function.module().i32(0));
         }
-        instruction.tag(SET_ASIDE_FLAGS).inspect(|&flags| _ = instruction.with_flags(Flags(flags as u32)));
-        [
-            SET_ASIDE_FLAGS,
-            MEMORY_CLASS,
-            crate::forward::ALLOCATION,
-            crate::analysis::UNDISTURBED,
-            crate::prepare::INTEGER,
-            crate::prepare::EXTENT,
-            crate::prepare::MEMBER,
-            crate::prepare::POINTEE,
-        ]
-        .iter()
-        .for_each(|tag| instruction.remove_metadata(tag));
+        instruction.tag(Tag::SetAsideFlags).inspect(|&flags| _ = instruction.with_flags(Flags(flags as u32)));
+        Tag::UNTIL_LOWERED.into_iter().for_each(|tag| instruction.remove_tag(tag));
     }
 }
 
@@ -138,14 +122,20 @@ fn sweep_unused(module: Module, originals: &Set<Function>) -> Vec<Function> {
 }
 
 /// Finishes the functions that were made for requests, and returns them.
-pub fn lower(module: Module, originals: &Set<Function>, options: &Options, host: Host, passes: &Passes) -> Vec<Function> {
+pub fn lower(
+    module: Module,
+    originals: &Set<Function>,
+    options: &Options,
+    target: Target,
+    passes: &Passes,
+) -> Vec<Function> {
     let choice = options.plan;
     // Lowering calls parts of the runtime that nothing has called so far.
-    let parts = module.functions().into_iter().filter(|function| function.note(crate::runtime::PART).is_some());
+    let parts = module.functions().into_iter().filter(|function| function.note(Note::Runtime).is_some());
     let mut generated = sweep_unused(module, &originals.iter().copied().chain(parts).collect());
-    generated.retain(|&function| function.note(crate::runtime::PART).is_none());
+    generated.retain(|&function| function.note(Note::Runtime).is_none());
     // No message needs them any more, and they slow down every pass.
-    if matches!(options.stage, Stage::Link { .. }) && host == Host::Native {
+    if matches!(options.stage, Stage::Link { .. }) && target.is_native {
         generated.iter().for_each(|function| function.drop_unwanted_locations());
     }
     keep_requests_apart(&generated);
@@ -153,14 +143,15 @@ pub fn lower(module: Module, originals: &Set<Function>, options: &Options, host:
     for &function in &generated {
         // Holding exceptions would cost more than the sweep of a formula, whose guards keep it quiet.
         let calls_own = || function.call_sites().into_iter().filter_map(Value::callee).any(|it| own.contains(&it));
-        quiet::hold_reverse_sweep(function, || host == Host::Native && (has_loops(function) || calls_own()));
+        quiet::hold_reverse_sweep(function, || target.is_native && (has_loops(function) || calls_own()));
     }
-    let is_small =
-        |function: &&Function| choice == Plan::Auto && function.note(ROOT).is_some() && !has_loops(**function);
+    let is_small = |function: &&Function| {
+        choice == Planning::Auto && function.note(Note::Root).is_some() && !has_loops(**function)
+    };
     let careful: Vec<Function> =
         generated.iter().filter(is_small).filter_map(|&it| speculation::drop_guards(it)).collect();
     generated.extend(careful);
-    generated.iter().for_each(|&function| lower_function(function, choice, host, passes));
+    generated.iter().for_each(|&function| lower_function(function, choice, target, passes));
     teams::lower_teams(module);
     lower_markers(module);
     sweep_unused(module, originals)

@@ -5,6 +5,7 @@
 
 use crate::ir::{Block, Builder, Function, Map, Op, OrderedMap, Set, Value};
 use crate::rules::ScalarRule;
+use crate::runtime::Operation;
 
 /// In instructions.
 pub const LONGEST_BLOCK: usize = 2000;
@@ -14,13 +15,15 @@ const ALWAYS_INLINED: usize = 30;
 
 /// Whether an instruction does the same in another frame.
 fn can_move(at: Value, generated: &Set<Function>) -> bool {
-    let is_routine = |name: &&str| at.calls(&format!("__adcc_{name}"));
     match at.op() {
         Op::Phi | Op::Alloca | Op::LandingPad => false,
         Op::Call => {
             at.callee().is_some_and(|callee| generated.contains(&callee))
                 || ScalarRule::of(at).is_some()
-                || ["push", "pop", "locate", "stop_if"].iter().any(is_routine)
+                || matches!(
+                    at.operation(),
+                    Some(Operation::Push | Operation::Pop | Operation::Locate | Operation::StopIf)
+                )
         }
         _ => at.next().is_some(),
     }

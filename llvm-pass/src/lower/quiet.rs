@@ -4,25 +4,12 @@
 //! harmless operands, and then replaced by the infinity that it stands for. A reverse sweep runs after the function,
 //! so it simply holds exceptions back.
 
-use crate::ir::{Builder, Cfg, FloatTest, Function, LoopId, Module, Op, Value};
-use crate::rules::{QUIET, ScalarRule, TURN, Term, reserved_suffix};
+use crate::ir::{Builder, Cfg, FloatTest, Function, LoopId, Op, Tag, Target, Value};
+use crate::rules::{ScalarRule, TURN, Term, reserved_suffix};
 use crate::runtime;
 
 /// The value of the tag `QUIET` that asks for NaN in place of infinity. Even its product with 0 raises nothing.
 pub const NAN_AT_POLES: i64 = 2;
-
-/// Whether generated code may use what x86-64 and glibc offer beyond C99.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Host {
-    Native,
-    Portable,
-}
-
-impl Host {
-    pub fn of(module: Module) -> Host {
-        if module.is_x86_64() && module.has_glibc() { Host::Native } else { Host::Portable }
-    }
-}
 
 /// Makes a step see 1 where its operand is 0, and returns the test. LLVM would see through a plain select.
 fn avoid_zero<'a>(builder: &'a Builder, step: Value, index: usize) -> Term<'a> {
@@ -92,17 +79,17 @@ fn leave_loops(step: Value, cfg: &Cfg) {
     }
 }
 
-pub fn quieten_slopes(function: Function, host: Host) {
+pub fn quieten_slopes(function: Function, target: Target) {
     let cfg = Cfg::new(function);
     for step in function.instructions() {
-        let (Some(tag), Some(rule)) = (step.tag(QUIET), ScalarRule::of(step)) else { continue };
-        step.remove_metadata(QUIET);
+        let (Some(tag), Some(rule)) = (step.tag(Tag::Quiet), ScalarRule::of(step)) else { continue };
+        step.remove_tag(Tag::Quiet);
         if step.op() == Op::FDiv && step.operand(0).as_number().is_some() {
             leave_loops(step, &cfg);
         }
         match rule.name {
             _ if function.module().is_for_device() => {}
-            "j0" | "j1" | "jn" | "y0" | "y1" | "yn" | "polygamma" if host == Host::Native => {
+            "j0" | "j1" | "jn" | "y0" | "y1" | "yn" | "polygamma" if target.is_native => {
                 hold_special_function(step, rule.name)
             }
             name => sidestep_pole(step, name, if tag == NAN_AT_POLES { f64::NAN } else { f64::INFINITY }),

@@ -3,9 +3,8 @@
 //! A guard changes a product only where the product is NaN. That is legal to leave to the end if everything between
 //! the product and the result either passes a NaN on or discards the value.
 
-use crate::ir::{Builder, FloatTest, Function, Op, Set, Value};
-use crate::prepare::SET_ASIDE_FLAGS;
-use crate::rules::{Guard, Marker, QUIET, ScalarRule};
+use crate::ir::{Builder, FloatTest, Function, Op, Set, Tag, Value};
+use crate::rules::{Guard, Marker, ScalarRule};
 
 /// Fewer guards cost less than the test and the call.
 const FEWEST_GUARDS: usize = 3;
@@ -19,7 +18,7 @@ fn is_guarded(instruction: Value) -> bool {
 
 fn can_run_twice(instruction: Value) -> bool {
     let is_arithmetic = Marker::called_by(instruction).is_some() || ScalarRule::of(instruction).is_some();
-    let keeps_nans = instruction.tag(SET_ASIDE_FLAGS).is_none_or(|flags| flags & NO_NANS == 0);
+    let keeps_nans = instruction.tag(Tag::SetAsideFlags).is_none_or(|flags| flags & NO_NANS == 0);
     keeps_nans && instruction.op() != Op::Invoke && (is_arithmetic || !instruction.may_write())
 }
 
@@ -48,7 +47,7 @@ pub fn drop_guards(function: Function) -> Option<Function> {
     }
     let is_legal = instructions.iter().all(|&at| can_run_twice(at))
         && reached.iter().all(|&user| passes_nans(user))
-        && function.note("no-nans-fp-math").as_deref() != Some("true");
+        && function.text_attribute("no-nans-fp-math").as_deref() != Some("true");
     let [ret] = instructions.into_iter().filter(|at| at.op() == Op::Ret).collect::<Vec<_>>()[..] else { return None };
     if guards.len() < FEWEST_GUARDS || !is_legal || !reached.contains(&ret) {
         return None;
@@ -80,8 +79,8 @@ pub fn drop_guards(function: Function) -> Option<Function> {
             builder.loose(Op::FMul, left, right)
         });
     }
-    let poles = function.instructions().into_iter().filter(|at| at.tag(QUIET).is_some());
-    poles.for_each(|step| step.set_tag(QUIET, super::quiet::NAN_AT_POLES));
+    let poles = function.instructions().into_iter().filter(|at| at.tag(Tag::Quiet).is_some());
+    poles.for_each(|step| step.set_tag(Tag::Quiet, super::quiet::NAN_AT_POLES));
     inline_into_caller(function);
     Some(careful)
 }

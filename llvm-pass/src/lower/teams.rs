@@ -1,7 +1,7 @@
 //! Lowers the calls of team functions to OpenMP's runtime, and atomic additions to the processor's.
 
-use crate::ir::{Builder, Function, Module, Real, Value};
-use crate::rules::openmp::{AtomicAdd, TEAM};
+use crate::ir::{Builder, Function, Module, Note, Real, Value};
+use crate::rules::openmp::AtomicAdd;
 use crate::runtime;
 
 /// Each real in a value that lies at an address, with its own address.
@@ -47,7 +47,7 @@ fn fork(team: Function) {
         builder.offset(record, module.i64(module.offset_of(ty, index) as i64))
     };
     let callers = team.callers();
-    team.remove_note(TEAM);
+    team.remove_note(Note::Team);
     let start = team.sibling("start", module.void().function(&[module.pointer()]));
     let (builder, record) = (Builder::at_end(start.add_block()), start.parameters()[0]);
     let arguments: Vec<Value> =
@@ -72,7 +72,7 @@ fn fork(team: Function) {
 
 pub fn lower_teams(module: Module) {
     for function in module.functions().into_iter().filter(|function| function.is_used()) {
-        if function.note(TEAM).is_some() {
+        if function.note(Note::Team).is_some() {
             fork(function);
         } else if AtomicAdd::is(function) {
             for call in function.callers() {

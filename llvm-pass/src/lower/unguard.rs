@@ -4,11 +4,10 @@
 //! zero or that a fixed slope is finite, stands for all of them. Where the test fails because the one derivative is
 //! zero, LLVM finds that the guarded loop adds nothing.
 
-use crate::ir::{Block, Builder, Cfg, FloatTest, Function, LoopId, Map, Op, OrderedSet, Passes, Value, copy_blocks};
+use crate::ir::{
+    Block, Builder, Cfg, FloatTest, Function, LoopId, Map, Op, OrderedSet, Passes, Tag, Value, copy_blocks,
+};
 use crate::rules::{Guard, Marker, Term};
-
-/// The tag of the branch of a loop that hardly ever runs.
-pub const RARE: &str = "adcc.rare";
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Hazard {
@@ -66,7 +65,7 @@ fn unguard(cfg: &Cfg, id: LoopId) -> Option<()> {
     builder.branch(if is_plain { needs_guards } else { builder.freeze(needs_guards) }, body, fast);
     entering.erase();
     if all.iter().all(|hazard| matches!(hazard, Hazard::NotFinite(_))) {
-        body.terminator().set_tag(RARE, 1);
+        body.terminator().set_tag(Tag::Rare, 1);
         body.hint_loop(false);
     }
     Some(())

@@ -6,21 +6,21 @@
 //! or there is no window to be had, the loop's atomic original runs.
 
 use super::teams::{is_native, lanes};
-use crate::forward::MEMORY_CLASS;
-use crate::ir::{Builder, Cfg, Evolution, Function, LoopId, Map, Op, Passes, Scev, Set, Value, copy_blocks};
-use crate::rules::openmp::{AtomicAdd, SHARED, THREADED};
+use crate::ir::{Builder, Cfg, Evolution, Function, LoopId, Map, Note, Op, Passes, Scev, Set, Tag, Value, copy_blocks};
+use crate::rules::openmp::AtomicAdd;
 use crate::runtime;
+use crate::runtime::Operation;
 
 /// The steps that the accesses of one range may lie apart, and the tests that a loop may need.
 const WIDEST_STENCIL: i64 = 8;
 const MOST_TESTS: usize = 64;
 
 fn is_addition(at: Value) -> bool {
-    at.callee().is_some_and(AtomicAdd::is) && at.tag(SHARED).is_some() && is_native(at)
+    at.callee().is_some_and(AtomicAdd::is) && at.tag(Tag::Shared).is_some() && is_native(at)
 }
 
 fn is_read(at: Value) -> bool {
-    at.op() == Op::Load && at.tag(SHARED).is_some()
+    at.op() == Op::Load && at.tag(Tag::Shared).is_some()
 }
 
 fn moved(access: Value) -> Value {
@@ -53,7 +53,7 @@ impl Stream {
             let gap = (distance + other.low - self.low).rem_euclid(step);
             Some(gap >= self.high - self.low && gap + other.high - other.low <= step)
         };
-        self.accesses[0].tag(MEMORY_CLASS) == other.accesses[0].tag(MEMORY_CLASS)
+        self.accesses[0].tag(Tag::MemoryClass) == other.accesses[0].tag(Tag::MemoryClass)
             && self.distance_to(evolution, other).and_then(interleaves) != Some(true)
     }
 }
@@ -84,7 +84,7 @@ fn streams(cfg: &Cfg, evolution: &Evolution, id: LoopId, accesses: &[Value]) -> 
             let (first, reach) = (known.accesses[0], WIDEST_STENCIL * known.constant_step()?.abs());
             let is_alike = first.op() == access.op()
                 && moved(first).ty().lane() == moved(access).ty().lane()
-                && first.tag(MEMORY_CLASS) == access.tag(MEMORY_CLASS);
+                && first.tag(Tag::MemoryClass) == access.tag(Tag::MemoryClass);
             known.distance_to(evolution, &new).filter(|bytes| is_alike && bytes.abs() <= reach.max(64))
         };
         match streams.iter_mut().find_map(|known| Some((near(known)?, known))) {
@@ -109,7 +109,7 @@ impl Privatiser {
     fn test_loop(&mut self, cfg: &Cfg, evolution: &Evolution, id: LoopId) -> Option<Tested> {
         let instructions: Vec<Value> = cfg[id].blocks.iter().flat_map(|block| block.instructions()).collect();
         let accesses: Vec<Value> = instructions.iter().copied().filter(|&at| is_addition(at) || is_read(at)).collect();
-        let is_harmless = |call: Value| !call.may_write() || is_addition(call) || call.calls("__adcc_pop");
+        let is_harmless = |call: Value| !call.may_write() || is_addition(call) || call.performs(Operation::Pop);
         let before = cfg.preheader(id).terminator();
         let leaves_at_latch = matches!(cfg.exits(id)[..], [exit] if exit.predecessors() == [cfg.latch(id)]);
         let is_plain =
@@ -198,7 +198,7 @@ impl Tested {
             }
             for access in add(builder, builder.offset(copy.operand(0), shift).unbounded(), term) {
                 access.set_alignment(AtomicAdd::alignment(addition));
-                addition.tag(MEMORY_CLASS).inspect(|&class| access.set_tag(MEMORY_CLASS, class));
+                addition.tag(Tag::MemoryClass).inspect(|&class| access.set_tag(Tag::MemoryClass, class));
             }
             copy.erase();
         }
@@ -211,12 +211,12 @@ impl Tested {
 
 pub fn privatise(function: Function, passes: &Passes) {
     let accesses = || function.instructions().into_iter().filter(|&at| is_addition(at) || is_read(at));
-    if function.note(THREADED).is_none() || function.module().is_for_device() || accesses().next().is_none() {
+    if function.note(Note::Threaded).is_none() || function.module().is_for_device() || accesses().next().is_none() {
         return;
     }
     passes.run(function, "simplifycfg,instsimplify,adce,loop-simplify,lcssa");
     let given = function.parameters()[0];
-    let context = given.users().into_iter().find(|call| call.calls("__adcc_team_join")).unwrap_or(given);
+    let context = given.users().into_iter().find(|call| call.performs(Operation::TeamJoin)).unwrap_or(given);
     let (cfg, evolution, all) = (Cfg::new(function), Evolution::new(function), accesses().collect::<Vec<_>>());
     let mut privatiser = Privatiser { context, settled: Set::default() };
     let innermost = cfg.loops().filter(|&id| cfg.is_innermost(id));

@@ -1,22 +1,12 @@
 //! Says what a call calls, by the user's rules first, then the built-in ones, then the bodies in the module.
 
-use crate::ir::{Function, Map, Module, Op, Set, Type, Value};
+use crate::ir::{Function, Map, Module, Note, Op, OrderedMap, Set, Type, Value};
+use crate::options::Stage;
 use crate::request::ArrayRule;
 use crate::rules::{Effect, Marker, ScalarRule, UserRules, effect_of, may_be_programs_own};
-use crate::{Stage, runtime};
+use crate::runtime;
 use std::cell::RefCell;
 use std::collections::BTreeSet;
-
-/// The note on a call that is known to write only constants, and to return one.
-pub(super) const CONSTANT_CALL: &str = "adcc-constant";
-
-/// The note on a call of a function in the body that `AD_RULE` puts in its place.
-pub(super) const ORIGINAL_CALL: &str = "adcc-original";
-
-/// The note on a call of a function that only its type suggests as the target of an indirect call.
-pub(super) const GUESSED_CALL: &str = "adcc-guessed";
-/// The note on a function that stands in for an inactive one.
-pub(super) const INACTIVE: &str = "adcc-inactive";
 
 #[derive(Clone, Copy)]
 pub enum Callee<'a> {
@@ -38,10 +28,8 @@ pub enum Callee<'a> {
 pub struct Library {
     pub module: Module,
     rules: UserRules,
-    /// The functions that a pointer of unknown origin may point at.
-    pub address_taken: Vec<Function>,
-    /// The types of those that have a body.
-    callable_types: Set<Type>,
+    /// The functions that a pointer of unknown origin may point at, by type.
+    pub address_taken: OrderedMap<Type, Vec<Function>>,
     /// The variables that such a pointer may point into.
     pub exposed: Set<Value>,
     /// Whether a function that has no body now will never have one.
@@ -86,11 +74,13 @@ impl Library {
     pub fn new(module: Module, rules: UserRules, stage: &Stage) -> Library {
         let is_private = |global: Value| global.is_local() || global.has_global_attribute("adcc-local");
         let has_regions = module.function("__kmpc_fork_call").is_some();
-        let address_taken = Vec::from_iter(module.functions().into_iter().filter(|function| is_captured(**function)));
+        let mut address_taken = OrderedMap::<_, Vec<_>>::default();
+        for function in module.functions().into_iter().filter(|function| is_captured(**function)) {
+            address_taken.entry(function.global_type()).or_default().push(function);
+        }
         Library {
             module,
             rules,
-            callable_types: address_taken.iter().filter(|it| !it.is_declaration()).map(|it| it.global_type()).collect(),
             address_taken,
             exposed: module
                 .globals()
@@ -111,11 +101,12 @@ impl Library {
     }
 
     pub fn is_inactive(&self, function: Function) -> bool {
-        self.rules.inactive(function).is_some() || function.note(INACTIVE).is_some()
+        self.rules.inactive(function).is_some() || function.note(Note::Inactive).is_some()
     }
 
-    pub fn has_body_of_type(&self, ty: Type) -> bool {
-        self.callable_types.contains(&ty)
+    /// The functions of a call's type whose address is taken.
+    pub fn callable_by(&self, call: Value) -> &[Function] {
+        self.address_taken.get(&call.call_type()).map_or(&[], Vec::as_slice)
     }
 
     pub fn has_partials(&self, function: Function) -> bool {
@@ -135,7 +126,7 @@ impl Library {
         let link = || {
             let of_library = || self.is_linked.then(|| super::libraries::model(self.module, &name))?;
             let model = runtime::model(self.module, &name).or_else(of_library)?;
-            let faults = crate::request::declare_applications(self.module);
+            let faults = crate::front::declare_applications(self.module);
             assert!(faults.is_empty(), "a model's rule is malformed: {}", faults[0]);
             Some(model)
         };
@@ -150,13 +141,13 @@ impl Library {
                 None => Callee::Indirect,
             };
         };
-        if call.call_note(CONSTANT_CALL).is_some() {
+        if call.call_note(Note::ConstantCall).is_some() {
             return Callee::Known(Effect::WriteText);
         }
         if ArrayRule::is_stated_by(function) {
             return Callee::Applied;
         }
-        if let Some(body) = self.replacement(function).filter(|_| call.call_note(ORIGINAL_CALL).is_none()) {
+        if let Some(body) = self.replacement(function).filter(|_| call.call_note(Note::OriginalCall).is_none()) {
             return if body.is_declaration() || body.global_type() != call.call_type() {
                 Callee::Unknown
             } else {
@@ -167,8 +158,9 @@ impl Library {
             return Callee::Partials(partials);
         }
         let name = function.name();
-        let is_builtin =
-            || ["no-builtins", &format!("no-builtin-{name}")].iter().all(|it| call.function().note(it).is_none());
+        let is_builtin = || {
+            ["no-builtins", &format!("no-builtin-{name}")].iter().all(|it| call.function().text_attribute(it).is_none())
+        };
         if !function.is_declaration() || !may_be_programs_own(&name, is_builtin) {
             return self.by_body_or_name(call, function);
         } else if self.foreign_definitions.contains(&name) {
@@ -183,7 +175,7 @@ impl Library {
 
     fn by_body_or_name(&self, call: Value, function: Function) -> Callee<'_> {
         let body = if function.is_declaration() { self.model(function) } else { Some(function) };
-        let body = body.filter(|&body| !crate::request::fortran::is_miscalled(call, body));
+        let body = body.filter(|&body| !crate::front::fortran::is_miscalled(call, body));
         let fits = |body: &Function| {
             let (declared, called) = (body.global_type(), call.call_type());
             declared == called || (declared.result() == called.result() && declared.parameters() == called.parameters())

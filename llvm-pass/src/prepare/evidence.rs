@@ -1,11 +1,6 @@
 //! Notes what the front end's struct types say about accesses, before simplification blurs them.
 
-use crate::ir::{Function, Module, Op, Type, Value};
-
-/// The tag of a load or store of a struct's integer member.
-pub const INTEGER: &str = "adcc.integer";
-/// The tag of an index into a struct's array member: the bytes that it stays within.
-pub const EXTENT: &str = "adcc.extent";
+use crate::ir::{Function, Module, Op, Tag, Type, Value};
 
 /// The struct and member that an address names. A union's members have no such address.
 pub(super) fn member_at(address: Value) -> Option<(Type, u64)> {
@@ -33,7 +28,7 @@ pub fn note_struct_types(function: Function) {
             Op::Store => (instruction.operand(1), instruction.operand(0).ty()),
             Op::Gep if instruction.gep_source_type().is_array() && instruction.operand(1).is_zero() => {
                 let bytes = member_at(instruction.operand(0)).and_then(|member| extent(function.module(), member));
-                bytes.inspect(|&bytes| instruction.set_tag(EXTENT, bytes as i64));
+                bytes.inspect(|&bytes| instruction.set_tag(Tag::Extent, bytes as i64));
                 continue;
             }
             _ => continue,
@@ -42,7 +37,7 @@ pub fn note_struct_types(function: Function) {
             address.op() == Op::Gep && address.gep_source_type().is_array() && ty != function.module().int(8);
         let member = member_at(if is_element { address.operand(0) } else { address });
         if ty.is_int() && member.is_some_and(|(structure, index)| innermost(structure.member(index)) == ty) {
-            instruction.set_tag(INTEGER, 1);
+            instruction.set_tag(Tag::Integer, 1);
         }
     }
 }

@@ -5,9 +5,8 @@
 
 use super::callees::Library;
 use super::templates::Templates;
-use crate::ir::{Builder, Function, Map, Passes, Value};
-use crate::request::fortran::BY_VALUE;
-use crate::runtime::{MODEL_PREFIX, PART};
+use crate::ir::{Builder, Function, Map, Note, Passes, Value};
+use crate::runtime::MODEL_PREFIX;
 use std::cell::RefCell;
 
 const FOLD: &str = "sroa,early-cse,gvn<no-pre;no-load-pre>,sccp,simplifycfg";
@@ -27,20 +26,21 @@ pub struct Fortran {
 }
 
 fn is_inline_part(function: Function) -> bool {
-    function.note(PART).is_some() && function.has_attribute("alwaysinline")
+    function.note(Note::Runtime).is_some() && function.has_attribute("alwaysinline")
 }
 
 /// Inlines the helpers of a model as they are written.
 pub(super) fn inline_helpers(function: Function) {
-    let is_helper = |call: &Value| call.callee().is_some_and(|f| is_inline_part(f) && !f.name().starts_with("__adcc_"));
-    while function.note(PART).is_some()
+    let is_helper = |call: &Value| call.callee().is_some_and(|f| is_inline_part(f) && !f.is_ours());
+    while function.note(Note::Runtime).is_some()
         && function.call_sites().into_iter().filter(is_helper).filter(|call| call.inline()).count() > 0
     {}
 }
 
 impl Fortran {
     pub fn new(library: &Library) -> Fortran {
-        let is_wrapper = |function: &Function| function.note(BY_VALUE).is_some() && library.has_partials(*function);
+        let is_wrapper =
+            |function: &Function| function.note(Note::ByValue).is_some() && library.has_partials(*function);
         let wrapped = |wrapper: Function| Some((wrapper.call_sites().first()?.callee()?, wrapper));
         let wrappers = library.module.functions().into_iter().filter(is_wrapper).filter_map(wrapped).collect();
         Fortran { wrappers, specialised: RefCell::default() }
@@ -57,7 +57,8 @@ impl Fortran {
     }
 
     fn specialise_on_type(&self, call: Value) {
-        let Some(callee) = call.callee().filter(|f| f.note(PART).is_some() && f.name().starts_with(BY_TYPE)) else {
+        let Some(callee) = call.callee().filter(|f| f.note(Note::Runtime).is_some() && f.name().starts_with(BY_TYPE))
+        else {
             return;
         };
         let constants: Constants =

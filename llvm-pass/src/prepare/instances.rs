@@ -1,14 +1,13 @@
 //! Builds the private copies for one request from templates: inlines from the root down, and clones the rest.
 
-use super::callees::INACTIVE;
 use super::dispatch::Dispatch;
-use super::templates::Templates;
-use super::{Instance, Program, checks, iterators, normal_form, temporaries, time_loops, unwinding};
+use super::templates::{Optimised, Templates};
+use super::{Instance, Program, checks, iterators, normal_form, stretches, temporaries, time_loops, unwinding};
 use crate::diagnostic::{Checked, Diagnostic};
-use crate::ir::{Builder, Cfg, Function, Map, OrderedMap, OrderedSet, Value};
+use crate::ir::{Builder, Cfg, Function, Map, Note, OrderedMap, OrderedSet, Set, Value};
 use crate::request::{Mode, Request};
-use crate::rules::openmp::{TEAM, THREADED};
 use crate::runtime;
+use crate::runtime::Operation;
 
 /// The instructions that a request may add by inlining, and then by cloning a function for a single call. Past both,
 /// a function has one copy, so the work stays linear in the size of the program.
@@ -42,6 +41,9 @@ pub struct Preparation<'a> {
     meet: MeetRequest<'a>,
     pub(super) instances: OrderedMap<Function, Context>,
     shared: Map<(Function, Context), Function>,
+    /// The copies that need no optimising, and for the others the template that they were made from.
+    pub(super) optimised: Set<Function>,
+    origins: Map<Function, Function>,
     pub(super) dispatch: Dispatch,
     pub(super) shares_guesses: bool,
     finished: usize,
@@ -66,6 +68,8 @@ impl<'a> Preparation<'a> {
                 Context { is_threaded: root.module().is_for_device(), ..Context::default() },
             )]),
             shared: Map::default(),
+            optimised: Set::default(),
+            origins: Map::default(),
             dispatch: Dispatch::default(),
             shares_guesses: false,
             finished: 0,
@@ -86,7 +90,8 @@ impl<'a> Preparation<'a> {
         self.has_memory_budget || self.templates.library.module.function(runtime::CHECKPOINT).is_some()
     }
 
-    fn inline_round(&mut self, function: Function) -> bool {
+    /// Lowers `least_left` to the cost of each callee that the budget leaves out.
+    fn inline_round(&mut self, function: Function, least_left: &mut usize) -> bool {
         let (cfg, is_root, mut changed) = (Cfg::new(function), self.instances.len() == 1, false);
         let live = function.call_sites().into_iter().filter(|call| self.catches || cfg.is_live(call.block()));
         for (call, depth) in Vec::from_iter(live.map(|call| (call, cfg.depth(call.block())))) {
@@ -96,7 +101,9 @@ impl<'a> Preparation<'a> {
             let cost = if is_root && self.inlining_budget == INLINING_BUDGET { 1 } else { template.size };
             let may_hold_time_loop = is_root && depth == 0 && (2..=self.time_loop_budget).contains(&cost);
             let budget = if may_hold_time_loop { &mut self.time_loop_budget } else { &mut self.inlining_budget };
-            if cost <= *budget && self.templates.inline(call, template) {
+            if cost > *budget {
+                *least_left = cost.min(*least_left);
+            } else if self.templates.inline(call, template) {
                 *budget -= cost;
                 changed = true;
             }
@@ -110,11 +117,8 @@ impl<'a> Preparation<'a> {
         for &call in &requests {
             match (self.meet)(call) {
                 Err(errors) if context.is_guessed => {
-                    runtime::call(
-                        &Builder::before(call),
-                        "stop",
-                        &[function.module().text(&format!("{}\n", errors[0]))],
-                    );
+                    Operation::Stop
+                        .build(&Builder::before(call), &[function.module().text(&format!("{}\n", errors[0]))]);
                     call.replace(call.ty().poison());
                 }
                 result => result?,
@@ -124,13 +128,15 @@ impl<'a> Preparation<'a> {
     }
 
     fn optimise(&mut self, function: Function, context: Context) -> Checked<()> {
+        let (mut is_as_it_was, mut least_left) = (true, usize::MAX);
         loop {
             self.templates.passes.run(function, CLEAN);
             iterators::simplify(function, &self.templates.passes);
             // Inner requests wait for the inlining, which may tell them what they differentiate.
-            if !self.inline_round(function) && !self.meet_inner_requests(function, context)? {
+            if !self.inline_round(function, &mut least_left) && !self.meet_inner_requests(function, context)? {
                 break;
             }
+            is_as_it_was = false;
         }
         self.templates.restate(function);
         self.templates.passes.run(function, OPTIMISE);
@@ -141,6 +147,10 @@ impl<'a> Preparation<'a> {
         }
         // Unrolling may have shown more constants.
         super::stop_at_roundings(function);
+        if let Some(&template) = self.origins.get(&function).filter(|_| is_as_it_was) {
+            let optimised = Optimised { function: function.duplicate(), least_left };
+            self.templates.optimised.borrow_mut().insert((template, context, self.catches), optimised);
+        }
         Ok(())
     }
 
@@ -153,7 +163,7 @@ impl<'a> Preparation<'a> {
         let Some((body, call)) = self.templates.body_for(call) else { return };
         let template = self.templates.of(body);
         context.is_inactive |= call.callee().is_some_and(|callee| self.templates.library.is_inactive(callee));
-        context.is_threaded |= body.note(TEAM).is_some();
+        context.is_threaded |= body.note(Note::Team).is_some();
         let takes_pointers = call.arguments().iter().any(|argument| argument.ty().is_pointer());
         let is_own = may_clone && takes_pointers && !template.is_recursive && template.size <= self.cloning_budget;
         let other = Context { is_guessed: context.is_guessed ^ self.shares_guesses, ..context };
@@ -161,7 +171,7 @@ impl<'a> Preparation<'a> {
             Some(&shared) if !is_own => shared,
             shared => {
                 self.cloning_budget -= if shared.is_some() { template.size } else { 0 };
-                let instance = template.function.duplicate();
+                let instance = self.copy_of(template.function, context);
                 self.add_instance(instance, context);
                 self.shared.insert((body, context), instance);
                 instance
@@ -171,13 +181,35 @@ impl<'a> Preparation<'a> {
         call.copy_abi_attributes(*instance, 0);
     }
 
+    /// A template into which nothing was inlined need not be optimised again, so long as nothing would be now.
+    fn copy_of(&mut self, template: Function, context: Context) -> Function {
+        let known = self.templates.optimised.borrow().get(&(template, context, self.catches)).copied();
+        let ready = known.filter(|known| self.inlining_budget < known.least_left);
+        let copy = ready.map_or(template, |ready| ready.function).duplicate();
+        self.optimised.extend(ready.map(|_| copy));
+        self.origins.insert(copy, template);
+        copy
+    }
+
+    fn cut_long_stretches(&mut self, function: Function, context: Context) {
+        let pieces =
+            self.templates.target.is_native.then(|| stretches::cut_long_stretches(function)).unwrap_or_default();
+        if !pieces.is_empty() {
+            self.templates.passes.run(function, "unreachableblockelim");
+        }
+        for piece in pieces {
+            self.optimised.insert(piece);
+            self.add_instance(piece, context);
+        }
+    }
+
     pub(super) fn add_instance(&mut self, instance: Function, context: Context) {
         if context.is_inactive {
             // An outer request meets this copy instead of the original.
-            instance.set_note(INACTIVE, "");
+            instance.set_note(Note::Inactive, "");
         }
         if context.is_threaded {
-            instance.set_note(THREADED, "");
+            instance.set_note(Note::Threaded, "");
         }
         self.instances.insert(instance, context);
     }
@@ -194,9 +226,10 @@ impl<'a> Preparation<'a> {
     /// Makes copies until every direct call that needs one has one.
     pub fn complete(&mut self) -> Checked<()> {
         while let Some((&function, &context)) = self.instances.get_index(self.finished) {
-            if !self.dispatch.is_dispatcher(function) {
+            if !self.optimised.contains(&function) {
                 self.optimise(function, context)?;
             }
+            self.cut_long_stretches(function, context);
             self.finished += 1;
             let is_first_catch = !self.catches && unwinding::catches(function);
             self.catches |= is_first_catch;
@@ -221,13 +254,17 @@ impl<'a> Preparation<'a> {
     pub fn program(&self) -> Program<'a> {
         let instance = |(&function, &context)| (function, Instance { context, cfg: Cfg::new(function) });
         let library = self.templates.library;
-        Program { module: library.module, library, instances: self.instances.iter().map(instance).collect() }
+        let instances = self.instances.iter().map(instance).collect();
+        Program { module: library.module, library, instances, first_calls: Default::default() }
     }
 
     pub fn finish(&self, mode: Mode) -> Result<Program<'a>, Diagnostic> {
-        let (mut spine, mut next) = (OrderedSet::from_iter(self.instances.keys().take(self.has_memory_budget.into()).copied()), 0);
+        let (mut spine, mut next) =
+            (OrderedSet::from_iter(self.instances.keys().take(self.has_memory_budget.into()).copied()), 0);
         while let Some(&function) = spine.get_index(next) {
-            time_loops::merge_time_loops(function, &self.templates.passes, |callee| self.instances.contains_key(&callee));
+            time_loops::merge_time_loops(function, &self.templates.passes, |callee| {
+                self.instances.contains_key(&callee)
+            });
             let cfg = Cfg::new(function);
             let outside_loops = cfg.live_instructions().into_iter().filter(|at| cfg.depth(at.block()) == 0);
             let is_serial = |callee: &Function| self.instances.get(callee).is_some_and(|context| !context.is_threaded);

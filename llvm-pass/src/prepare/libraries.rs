@@ -3,8 +3,8 @@
 //! Only the link step does, since a program may bring its own source for these routines.
 
 use super::callees::{Callee, Library};
-use crate::ir::{Builder, Function, Module, Op, Type, Value};
-use crate::runtime::{self, PART, bitcode};
+use crate::ir::{Builder, Function, Module, Note, Op, Type, Value};
+use crate::runtime::{self, bitcode};
 
 /// Starts the names of the functions that let a rule skip work for values that are 0.
 const SHORTCUT: &str = "shortcut_";
@@ -67,7 +67,7 @@ fn fit(call: Value, ty: Type) -> Option<()> {
 pub(super) fn fit_calls(function: Function, library: &Library) {
     for call in function.call_sites() {
         let Some(callee) = call.callee() else { continue };
-        if callee.note(PART).is_some() && callee.name().starts_with(SHORTCUT) {
+        if callee.note(Note::Runtime).is_some() && callee.name().starts_with(SHORTCUT) {
             call.replace(function.module().bool(false));
         } else if matches!(library.callee(call), Callee::Unknown | Callee::Inactive(_))
             && !units_for(library.module, &callee.name()).is_empty()

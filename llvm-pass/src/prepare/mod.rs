@@ -22,6 +22,7 @@ mod rust;
 mod scalars;
 mod seal;
 mod shortcuts;
+mod stretches;
 mod teams;
 mod templates;
 mod temporaries;
@@ -29,21 +30,19 @@ mod threads;
 mod time_loops;
 mod unwinding;
 mod varargs;
+mod x86;
 
 pub use callees::{Callee, Library, suits};
-pub use closures::{build_closure, closure_behind};
 pub use dispatch::Candidate;
-pub use evidence::{EXTENT, INTEGER};
 pub use instances::{Context, Preparation};
 pub use normal_form::{expand_addresses, own_normal_edge};
-pub use pointees::{MEMBER, POINTEE, typed_copies};
+pub use pointees::typed_copies;
 pub use rounding::{Shift, stop_at_roundings};
-pub use seal::{FROM_XAIF, SET_ASIDE_FLAGS};
 pub use templates::Templates;
 pub use threads::restate_threads;
 pub use unwinding::cleanup_block;
 
-use crate::ir::{Cfg, Function, Module, OrderedMap, Value};
+use crate::ir::{Cfg, Function, Map, Module, Note, OrderedMap, Value};
 
 /// The private copies for one request. Each has one `ret`, no unreachable block, and reducible loops with a preheader
 /// and one latch, in loop-closed form. In reverse mode a loop is also left only at its latch, dead ends aside.
@@ -54,6 +53,8 @@ pub struct Program<'a> {
     pub library: &'a Library,
     /// The root comes first, and every other function after one of its callers.
     pub instances: OrderedMap<Function, Instance>,
+    /// For each function but the root, a call in the first of its callers.
+    first_calls: std::cell::OnceCell<Map<Function, Value>>,
 }
 
 pub struct Instance {
@@ -76,7 +77,7 @@ impl<'a> Program<'a> {
 
     pub fn context_of(&self, instruction: Value) -> Context {
         let mut context = self.instances[&instruction.function()].context;
-        context.is_guessed |= instruction.is_call() && instruction.call_note(callees::GUESSED_CALL).is_some();
+        context.is_guessed |= instruction.is_call() && instruction.call_note(Note::GuessedCall).is_some();
         context
     }
 
@@ -97,13 +98,15 @@ impl<'a> Program<'a> {
 
     /// An instruction, then a chain of calls from its function out to the root.
     pub fn trail(&self, instruction: Value) -> impl Iterator<Item = Value> + '_ {
-        std::iter::successors(Some(instruction), |at| {
-            let rank = |call: &Value| self.instances.get_index_of(&call.function());
-            at.function()
-                .callers()
-                .into_iter()
-                .filter(|call| rank(call).is_some() && rank(call) < rank(at))
-                .min_by_key(rank)
-        })
+        let rank = |function: Function| self.instances.get_index_of(&function);
+        let first_call = |function: Function| {
+            let is_earlier = |call: &Value| rank(call.function()).is_some() && rank(call.function()) < rank(function);
+            Some((
+                function,
+                function.callers().into_iter().filter(is_earlier).min_by_key(|call| rank(call.function()))?,
+            ))
+        };
+        let first_calls = self.first_calls.get_or_init(|| self.functions().filter_map(first_call).collect());
+        std::iter::successors(Some(instruction), |at| first_calls.get(&at.function()).copied())
     }
 }

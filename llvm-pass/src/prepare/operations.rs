@@ -1,15 +1,16 @@
 //! Restates target intrinsics, idioms in assembly and formatted input in operations that have rules.
 
-use super::callees::{CONSTANT_CALL, Callee, Library};
-use crate::ir::{Builder, FloatTest, Function, IntTest, Op, Type, Value, demangle};
+use super::callees::{Callee, Library};
+use crate::ir::{Builder, FloatTest, Function, IntTest, Note, Op, Type, Value, demangle};
 use crate::rules::{Effect, Marker};
+use crate::runtime::Operation;
 
-fn lanes(builder: &Builder, vector: Value) -> Vec<Value> {
+pub(super) fn lanes(builder: &Builder, vector: Value) -> Vec<Value> {
     (0..vector.ty().count()).map(|lane| builder.extract(vector, lane)).collect()
 }
 
 /// Keeps a call's value, and takes its derivative from a formula of the result and the original arguments.
-fn restate(call: Value, formula: impl FnOnce(&Builder, Value, &[Value]) -> Value) {
+pub(super) fn restate(call: Value, formula: impl FnOnce(&Builder, Value, &[Value]) -> Value) {
     let (builder, arguments) = (Builder::before(call), call.arguments());
     let is_real = |operand: Value| operand.ty().is_real();
     let value = builder.copy_with(call, |at| if is_real(at) { Marker::Stop.build(&builder, &[at]) } else { at });
@@ -17,61 +18,9 @@ fn restate(call: Value, formula: impl FnOnce(&Builder, Value, &[Value]) -> Value
 }
 
 /// The formula of a minimum or maximum: whichever operand it equals, the second on a tie.
-fn chosen(builder: &Builder, value: Value, operands: &[Value]) -> Value {
+pub(super) fn chosen(builder: &Builder, value: Value, operands: &[Value]) -> Value {
     let is_second = Marker::Compare(FloatTest::Equal as u32).build(builder, &[value, operands[1]]);
     builder.select(is_second, operands[1], operands[0])
-}
-
-/// Sums or differences of neighbouring lanes, within each 128 bits.
-fn horizontal(builder: &Builder, op: Op, operands: &[Value]) -> Value {
-    let ty = operands[0].ty();
-    let (count, group) = (ty.count(), 16 / builder.module.size_of(ty.lane()));
-    let source = |lane: u64| lane / group * group + lane % (group / 2) * 2 + lane % group / (group / 2) * count;
-    let side =
-        |odd| builder.shuffle(operands[0], operands[1], &(0..count).map(|lane| source(lane) + odd).collect::<Vec<_>>());
-    builder.binary(op, side(0), side(1))
-}
-
-fn restate_x86(call: Value, name: &str) {
-    let words: Vec<&str> = name.split('.').collect();
-    let is_scalar = words.iter().any(|word| ["ss", "sd"].contains(word));
-    // The scalar forms work on lane 0, and pass the other lanes of their first operand.
-    let first_lane_only = move |builder: &Builder, formula: Value, operands: &[Value]| match is_scalar {
-        true => builder.insert(operands[0], builder.extract(formula, 0), 0),
-        false => formula,
-    };
-    match words.get(1).copied().unwrap_or_default() {
-        "min" | "max" => restate(call, |builder, value, operands| {
-            first_lane_only(builder, chosen(builder, value, operands), operands)
-        }),
-        "cmp" | "round" => restate(call, |builder, value, operands| first_lane_only(builder, value, operands)),
-        "hadd" => restate(call, |builder, _, operands| horizontal(builder, Op::FAdd, operands)),
-        "hsub" => restate(call, |builder, _, operands| horizontal(builder, Op::FSub, operands)),
-        "addsub" => restate(call, |builder, value, operands| {
-            let count = value.ty().count();
-            let [difference, sum] = [Op::FSub, Op::FAdd].map(|op| builder.binary(op, operands[0], operands[1]));
-            builder.shuffle(difference, sum, &(0..count).map(|lane| lane + lane % 2 * count).collect::<Vec<_>>())
-        }),
-        "vfmaddsub" => restate(call, |builder, value, operands| {
-            let (count, product) = (value.ty().count(), builder.binary(Op::FMul, operands[0], operands[1]));
-            let [difference, sum] = [Op::FSub, Op::FAdd].map(|op| builder.binary(op, product, operands[2]));
-            builder.shuffle(difference, sum, &(0..count).map(|lane| lane + lane % 2 * count).collect::<Vec<_>>())
-        }),
-        "cvtsd2ss" => restate(call, |builder, value, operands| {
-            builder.insert(operands[0], builder.resize_real(builder.extract(operands[1], 0), value.ty().lane()), 0)
-        }),
-        "blendv" | "blendvpd" | "blendvps" => restate(call, |builder, value, operands| {
-            let mask = builder.bitcast(operands[2], builder.module.bits_of(value.ty()));
-            builder.select(builder.compare(IntTest::Less, mask, mask.ty().zero()), operands[1], operands[0])
-        }),
-        "cvtpd2ps" | "cvt" if call.operand(0).ty().is_real() => restate(call, |builder, value, operands| {
-            builder.assemble(
-                value.ty(),
-                lanes(builder, operands[0]).into_iter().map(|x| builder.resize_real(x, value.ty().lane())),
-            )
-        }),
-        _ => {}
-    }
 }
 
 fn restate_reduction(call: Value, name: &str) {
@@ -133,11 +82,6 @@ fn restate_assembly(call: Value, text: &str, constraints: &str) {
     }
 }
 
-fn forget(builder: &Builder, address: Value, bytes: Value) {
-    let call = builder.call_named("__adcc_forget", builder.module.void(), &[address, bytes]);
-    call.callee().inspect(|callee| callee.add_attribute("nounwind"));
-}
-
 fn restate_scan(call: Value, format_index: usize) {
     let Some(assignments) = crate::rules::scanned(call, format_index) else { return };
     let call = if call.op() == Op::Invoke { call.into_call() } else { call };
@@ -145,9 +89,10 @@ fn restate_scan(call: Value, format_index: usize) {
     for ((assignment, target), number) in assignments.into_iter().zip(targets).zip(0..) {
         let (Some(size), true) = assignment else { continue };
         let was_read = builder.compare(IntTest::Less, call.ty().int(number), call);
-        forget(&builder, target, builder.select(was_read, builder.module.i64(size), builder.module.i64(0)));
+        Operation::Forget
+            .build(&builder, &[target, builder.select(was_read, builder.module.i64(size), builder.module.i64(0))]);
     }
-    call.set_call_note(CONSTANT_CALL, "");
+    call.set_call_note(Note::ConstantCall, "");
 }
 
 /// A stream that has ended leaves a real as it is, derivative and all. So the real is read into a copy that starts as
@@ -182,7 +127,7 @@ fn restate_extraction(call: Value, name: &str) {
     let builder = Builder::after(call);
     // `read` leaves its count, which is `gcount()`, in the stream's first member.
     let left = || builder.load(call.operand(2).ty(), builder.offset(call.operand(0), builder.module.i64(8)));
-    forget(&builder, call.operand(1), if call.ty().is_pointer() { left() } else { call });
+    Operation::Forget.build(&builder, &[call.operand(1), if call.ty().is_pointer() { left() } else { call }]);
 }
 
 pub fn restate_operations(function: Function, library: &Library) {
@@ -191,7 +136,7 @@ pub fn restate_operations(function: Function, library: &Library) {
         if let Some((text, constraints)) = call.called_value().as_assembly() {
             restate_assembly(call, &text, &constraints);
         } else if let Some(name) = name.strip_prefix("llvm.x86.").filter(|_| call.ty().is_real()) {
-            restate_x86(call, name);
+            super::x86::restate_intrinsic(call, name);
         } else if let Some(name) = name.strip_prefix("llvm.vector.reduce.").filter(|_| call.ty().is_real()) {
             restate_reduction(call, name);
         } else if let Some(name) =

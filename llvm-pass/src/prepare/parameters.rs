@@ -1,8 +1,7 @@
 //! Hands a parameter of the root to every copy under it.
 
 use super::Preparation;
-use super::callees::GUESSED_CALL;
-use crate::ir::{Function, Value};
+use crate::ir::{Function, Note, Value};
 
 fn last_parameter(function: Function) -> Value {
     function.parameters().pop().expect("the root has one, and the others are given one")
@@ -28,7 +27,7 @@ impl Preparation<'_> {
                 let arguments = [call.arguments(), vec![last_parameter(call.function())]].concat();
                 let made = call.similar_call(new.global_type(), *new, &arguments);
                 made.copy_abi_attributes(*new, 0);
-                call.call_note(GUESSED_CALL).inspect(|note| made.set_call_note(GUESSED_CALL, note));
+                call.call_note(Note::GuessedCall).inspect(|note| made.set_call_note(Note::GuessedCall, note));
                 call.supersede(made);
             }
         }

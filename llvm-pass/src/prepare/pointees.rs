@@ -5,16 +5,10 @@
 
 use super::Program;
 use super::evidence::member_at;
-use crate::ir::{Function, Map, Op, OrderedSet, Type, Value};
+use crate::ir::{Function, Map, Note, Op, OrderedSet, Tag, Type, Value};
 use crate::rules::{Effect, effect_of};
 use std::hash::{BuildHasher, Hash};
 
-/// The tag of a load of a struct's pointer member: a number for that member.
-pub const MEMBER: &str = "adcc.member";
-/// On a load of a pointer, or on a copy: a constant of the type of the elements there.
-pub const POINTEE: &str = "adcc.pointee";
-/// The note on a function that may have been simplified. Its copies and derivatives inherit it.
-const READ: &str = "adcc-pointees-read";
 /// Only clang gives every function this note.
 const FROM_CLANG: &str = "stack-protector-buffer-size";
 /// Keeps the search for one copy short.
@@ -82,10 +76,10 @@ fn agree<K: Hash + Eq>(types: &mut Map<K, Option<Type>>, key: K, ty: Option<Type
 
 /// For a function whose variables are registers, and that is otherwise as its front end left it.
 pub fn note_pointees(function: Function) {
-    if function.note(FROM_CLANG).is_none() || function.note(READ).is_some() {
+    if function.text_attribute(FROM_CLANG).is_none() || function.note(Note::PointeesRead).is_some() {
         return;
     }
-    function.set_note(READ, "");
+    function.set_note(Note::PointeesRead, "");
     let (instructions, mut types) = (function.instructions(), Map::default());
     let mut pending = Vec::from_iter(instructions.iter().filter_map(|&at| Some((at, Some(step_of(at)?)))));
     while let Some((pointer, ty)) = pending.pop() {
@@ -97,20 +91,20 @@ pub fn note_pointees(function: Function) {
     for at in instructions {
         let is_pointer_load = at.op() == Op::Load && at.ty().is_pointer();
         if let Some(member) = is_pointer_load.then(|| member_at(at.operand(0))).flatten() {
-            at.set_tag(MEMBER, rustc_hash::FxBuildHasher.hash_one(member) as i64);
+            at.set_tag(Tag::Member, rustc_hash::FxBuildHasher.hash_one(member) as i64);
         }
         let ty = if is_copy(at) { elements_of(at, sources, known) } else { known(at).filter(|_| is_pointer_load) };
-        ty.inspect(|ty| at.attach(POINTEE, ty.zero()));
+        ty.inspect(|ty| at.attach(Tag::Pointee, ty.zero()));
     }
 }
 
 /// The copies of a program that are known to move elements of one type.
 pub fn typed_copies(program: &Program) -> Map<Value, Type> {
-    let (noted, mut members) = (|at: Value| at.attached(POINTEE).map(Value::ty), Map::default());
-    for (member, ty) in program.live_instructions().filter_map(|at| at.tag(MEMBER).zip(noted(at))) {
+    let (noted, mut members) = (|at: Value| at.attached(Tag::Pointee).map(Value::ty), Map::default());
+    for (member, ty) in program.live_instructions().filter_map(|at| at.tag(Tag::Member).zip(noted(at))) {
         agree(&mut members, member, Some(ty));
     }
-    let known = |pointer: Value| noted(pointer).or_else(|| *members.get(&pointer.tag(MEMBER)?)?);
+    let known = |pointer: Value| noted(pointer).or_else(|| *members.get(&pointer.tag(Tag::Member)?)?);
     let ty = |copy: Value| noted(copy).or_else(|| elements_of(copy, sources_across_calls, known));
     program.live_instructions().filter(|&at| is_copy(at)).filter_map(|copy| Some((copy, ty(copy)?))).collect()
 }

@@ -8,8 +8,8 @@
 use super::callees::Callee;
 use super::closures::is_fortran;
 use super::templates::Templates;
-use crate::ir::{Builder, Function, IntTest, Map, Op, Type, Value};
-use crate::request::{self, Request};
+use crate::ir::{Builder, Function, IntTest, Map, Note, Op, Type, Value};
+use crate::request::Request;
 use crate::rules::Effect;
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -179,7 +179,7 @@ impl Templates<'_> {
             [&[*self.target_with_copies(target, &copies, &summary)], &arguments[..], &values, &shadows].concat();
         let ty = call.ty().function(&operands.iter().map(|operand| operand.ty()).collect::<Vec<_>>());
         let copied = builder.call_as(ty, call.called_value(), &operands);
-        copied.set_call_note(request::NOTE, &call.call_note(request::NOTE)?);
+        copied.set_call_note(Note::Request, &call.call_note(Note::Request)?);
         if !is_outermost {
             call.replace(copied);
             return Some(vec![copied]);

@@ -1,15 +1,8 @@
 //! Readies a fresh copy for LLVM's passes, which preserve values but not slopes.
 
-use super::callees::CONSTANT_CALL;
-use crate::ir::{Block, Builder, Flags, Function, Op, OrderedSet, Value};
+use crate::ir::{Block, Builder, Flags, Function, Note, Op, OrderedSet, Tag, Value};
 use crate::rules::Marker;
 use crate::runtime::MODEL_PREFIX;
-
-/// The tag that keeps an instruction's fast-math flags until the derivative is finished.
-pub const SET_ASIDE_FLAGS: &str = "adcc.flags";
-
-/// The note on a function that was compiled from XAIF, and that no request has differentiated yet.
-pub const FROM_XAIF: &str = "adcc-xaif";
 
 /// Stands before a computed `goto` that cannot be copied.
 pub const COMPUTED_GOTO: &str = "adcc.computed_goto";
@@ -59,7 +52,7 @@ pub fn number_labels(function: Function) {
 
 pub fn seal(copy: Function, original: Function) {
     copy.forget_promises();
-    copy.remove_note(FROM_XAIF);
+    copy.remove_note(Note::FromXaif);
     if original.has_attribute("nounwind") {
         copy.add_attribute("nounwind");
     }
@@ -68,10 +61,7 @@ pub fn seal(copy: Function, original: Function) {
     super::rust::restate(copy);
     let modelled = original.name().strip_prefix(MODEL_PREFIX).map(str::to_owned);
     for instruction in copy.instructions() {
-        // What the analysis of an inner request found does not hold for an outer one.
-        ["adcc.class", crate::rules::openmp::SHARED, "adcc.undisturbed"]
-            .iter()
-            .for_each(|tag| instruction.remove_metadata(tag));
+        Tag::OF_ONE_REQUEST.into_iter().for_each(|tag| instruction.remove_tag(tag));
         // Iterations that are independent in the function share adjoints in its derivative.
         instruction.remove_metadata("llvm.access.group");
         // LLVM warns of a loop that must vectorise and cannot, as one with derivatives in it often cannot.
@@ -87,12 +77,12 @@ pub fn seal(copy: Function, original: Function) {
             // Simplifying would hide the `goto` and keep the copy's labels.
             let builder = Builder::before(instruction);
             builder.call_named(COMPUTED_GOTO, builder.module.void(), &[]);
-        } else if Marker::is_like_once(instruction) && original.note(FROM_XAIF).is_none() {
+        } else if Marker::is_like_once(instruction) && original.note(Note::FromXaif).is_none() {
             instruction.replace(instruction.operand(0));
         } else if is_hint(instruction) {
             instruction.erase();
         } else if instruction.flags() != Flags::STRICT {
-            instruction.set_tag(SET_ASIDE_FLAGS, instruction.flags().0.into());
+            instruction.set_tag(Tag::SetAsideFlags, instruction.flags().0.into());
             instruction.with_flags(Flags::STRICT);
         }
     }
@@ -101,7 +91,7 @@ pub fn seal(copy: Function, original: Function) {
         let Some(callee) = call.callee().filter(|callee| callee.is_declaration()) else { continue };
         callee.infer_library_attributes();
         if modelled == Some(callee.name()) {
-            call.set_call_note(CONSTANT_CALL, "");
+            call.set_call_note(Note::ConstantCall, "");
         }
     }
 }

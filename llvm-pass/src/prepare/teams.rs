@@ -4,8 +4,7 @@
 //! knows the address of, is passed by value instead. Its adjoint is then private to each thread, and summed once.
 
 use super::Templates;
-use crate::ir::{Builder, Function, GepStep, Map, Op, Set, Type, Value};
-use crate::rules::openmp::TEAM;
+use crate::ir::{Builder, Function, GepStep, Map, Note, Op, Set, Type, Value};
 use crate::runtime;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -192,7 +191,7 @@ impl Templates<'_> {
 /// Nothing is inlined into a team function, so nothing that is made for the user's code inherits its note.
 fn team_of(share: Function) -> Function {
     let team = share.sibling("team", share.global_type());
-    team.set_note(TEAM, "");
+    team.set_note(Note::Team, "");
     [team, share].into_iter().for_each(|function| function.add_attribute("nounwind"));
     let builder = Builder::at_end(team.add_block());
     builder.call(share, &team.parameters());

@@ -7,8 +7,8 @@ use super::closures::Closures;
 use super::fortran::{self, Fortran};
 use super::scalars::Scalars;
 use super::{bits, evidence, operations, pointees, seal, varargs};
-use crate::Options;
-use crate::ir::{Caution, Function, Map, Passes, Set, Value};
+use crate::ir::{Caution, Function, Map, Note, Passes, Set, Target, Value};
+use crate::options::Options;
 use std::cell::RefCell;
 
 /// Callees up to this many instructions are inlined wherever they are called.
@@ -24,29 +24,28 @@ pub struct Template {
     pub is_recursive: bool,
 }
 
+/// A template as a request has optimised it, without inlining anything.
+#[derive(Clone, Copy)]
+pub(super) struct Optimised {
+    pub function: Function,
+    /// The size of the smallest callee that the request had no budget for.
+    pub least_left: usize,
+}
+
 pub struct Templates<'a> {
     pub library: &'a Library,
     pub passes: Passes,
     keeps_calls: bool,
-    /// Whether the runtime is there to look addresses up.
-    pub(super) may_look_up: bool,
+    pub(super) target: Target,
     pub closures: Closures,
     pub(super) fortran: Fortran,
     pub(super) scalars: Scalars,
     /// `None` while a template is being made.
     made: RefCell<Map<Function, Option<Template>>>,
+    /// By template, context, and whether the request catches exceptions.
+    pub(super) optimised: RefCell<Map<(Function, super::Context, bool), Optimised>>,
     recursive: RefCell<Set<Function>>,
     fixed_arity: RefCell<Map<Function, Function>>,
-}
-
-/// Whether one function is compiled for every processor feature that another is.
-fn has_features_of(caller: Function, callee: Function) -> bool {
-    let [present, needed] = [caller, callee].map(|function| function.note("target-features").unwrap_or_default());
-    present == needed
-        || needed
-            .split(',')
-            .filter(|feature| feature.starts_with('+'))
-            .all(|feature| present.split(',').any(|has| has == feature))
 }
 
 /// Whether a function is the program's own, and not declared to be inlined.
@@ -57,8 +56,8 @@ fn is_ordinary(function: Function) -> bool {
 }
 
 impl<'a> Templates<'a> {
-    pub fn new(library: &'a Library, options: &Options, may_look_up: bool) -> Templates<'a> {
-        let (scalars, made, recursive, fixed_arity) = Default::default();
+    pub fn new(library: &'a Library, options: &Options, target: Target) -> Templates<'a> {
+        let (scalars, made, optimised, recursive, fixed_arity) = Default::default();
         let (closures, fortran) = (Closures::new(library), Fortran::new(library));
         let passes = Passes::new(match options.is_debug_build {
             _ if library.module.is_for_device() => Caution::None,
@@ -70,11 +69,12 @@ impl<'a> Templates<'a> {
             library,
             passes,
             keeps_calls,
-            may_look_up,
+            target,
             closures,
             fortran,
             scalars,
             made,
+            optimised,
             recursive,
             fixed_arity,
         }
@@ -92,12 +92,12 @@ impl<'a> Templates<'a> {
             return Some((body, call));
         }
         let is_inactive = self.library.is_inactive(body);
-        let fixed = body
-            .module()
-            .is_x86_64()
+        let fixed = self
+            .target
+            .has_known_varargs()
             .then(|| *self.fixed_arity.borrow_mut().entry(body).or_insert_with(|| varargs::with_buffer(body)))?;
         if is_inactive {
-            fixed.set_note(super::callees::INACTIVE, "");
+            fixed.set_note(Note::Inactive, "");
         }
         Some((fixed, varargs::pack_arguments(call, fixed)))
     }
@@ -122,7 +122,7 @@ impl<'a> Templates<'a> {
         seal::seal(function, original);
         for call in function.call_sites() {
             if call.callee().and_then(|callee| self.library.replacement(callee)) == Some(original) {
-                call.set_call_note(super::callees::ORIGINAL_CALL, "");
+                call.set_call_note(Note::OriginalCall, "");
             }
         }
         super::libraries::fit_calls(function, self.library);
@@ -160,13 +160,12 @@ impl<'a> Templates<'a> {
     /// Inlines a template, unless it must keep its own frame.
     pub(super) fn inline(&self, call: Value, template: Template) -> bool {
         let Some(original) = call.callee() else { return false };
-        let is_team =
-            [original, call.function()].iter().any(|function| function.note(crate::rules::openmp::TEAM).is_some());
+        let is_team = [original, call.function()].iter().any(|function| function.note(Note::Team).is_some());
         if template.is_recursive
             || is_team
             || (self.keeps_calls && is_ordinary(original))
             || self.library.is_inactive(original)
-            || !has_features_of(call.function(), original)
+            || !self.target.can_inline(call.function(), original)
         {
             return false;
         }

@@ -6,8 +6,8 @@
 
 use super::{Callee, Program};
 use crate::diagnostic::Diagnostic;
-use crate::ir::{Builder, Op, Update, Value};
-use crate::rules::openmp::{ADDS, AtomicAdd, TEAM, is_collective};
+use crate::ir::{Builder, Note, Op, Tag, Update, Value};
+use crate::rules::openmp::{AtomicAdd, is_collective};
 use crate::runtime;
 
 /// The address, term and alignment of an atomic addition whose result is not used.
@@ -117,7 +117,7 @@ pub fn restate_threads(program: &Program, is_serial: bool) {
     for call in alone
         .iter()
         .chain(&threaded)
-        .filter(|at| is_serial && at.callee().is_some_and(|callee| callee.note(TEAM).is_some()))
+        .filter(|at| is_serial && at.callee().is_some_and(|callee| callee.note(Note::Team).is_some()))
     {
         runtime::call(&Builder::before(*call), "team_require", &[program.module.i32(1)]);
     }
@@ -136,7 +136,7 @@ pub fn restate_threads(program: &Program, is_serial: bool) {
             if locking.is_empty() && !is_serial {
                 let store = Builder::before(at).store(term, address).make_volatile();
                 store.set_alignment(alignment);
-                store.set_tag(ADDS, 1);
+                store.set_tag(Tag::Adds, 1);
                 at.erase();
             } else {
                 update_under_lock(at, address, term, Update::Arithmetic(Op::FAdd));

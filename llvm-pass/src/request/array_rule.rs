@@ -4,10 +4,7 @@
 //! array among them. The function's body is the plain call, so nothing has to lower it. A block of it that never runs
 //! names the rules. They take the operands, and then a shadow for each array of reals. Objects store all this.
 
-use crate::ir::{Builder, Function, Real, Type, Value};
-
-const NOTE: &str = "adcc-array-rule";
-const PART: &str = "adcc-part";
+use crate::ir::{Builder, Function, Note, Real, Type, Value};
 
 /// What is done with an array, as `adcc/arrays.h` numbers it.
 pub mod flags {
@@ -119,12 +116,12 @@ fn matters(value: Value, seen: &mut crate::ir::Set<Value>) -> bool {
 
 impl ArrayRule {
     pub fn is_stated_by(function: Function) -> bool {
-        function.note(NOTE).is_some()
+        function.note(Note::ArrayRule).is_some()
     }
 
     pub fn of(call: Value) -> ArrayRule {
         let (function, mut operands) = (call.callee().expect("a direct call"), call.arguments());
-        let note = function.note(NOTE).expect("the call applies a rule");
+        let note = function.note(Note::ArrayRule).expect("the call applies a rule");
         let (described, name) = note.split_once(';').expect("`build` wrote it");
         let described: Vec<&str> = described.split_terminator(',').collect();
         let lengths = operands.split_off(operands.len() - described.len());
@@ -141,7 +138,7 @@ impl ArrayRule {
         self.function
             .call_sites()
             .into_iter()
-            .find(|call| call.call_note(PART).as_deref() == Some(part.name()))?
+            .find(|call| call.call_note(Note::RulePart).as_deref() == Some(part.name()))?
             .callee()
     }
 
@@ -191,7 +188,7 @@ impl ArrayRule {
                 Part::Primal => running.call(thunk, &given),
                 _ => naming.call(thunk, &parameters.iter().map(|parameter| parameter.ty().zero()).collect::<Vec<_>>()),
             };
-            call.set_call_note(PART, part.name());
+            call.set_call_note(Note::RulePart, part.name());
             if part == Part::Reverse {
                 kept = parameters.into_iter().map(|parameter| matters(parameter, &mut Default::default())).collect();
             }
@@ -205,7 +202,7 @@ impl ArrayRule {
             let format = FORMATS.iter().position(|&format| format == array.format).unwrap_or(0);
             format!("{} {flags} {format},", array.index)
         };
-        function.set_note(NOTE, &format!("{};{name}", arrays.iter().map(encode).collect::<String>()));
+        function.set_note(Note::ArrayRule, &format!("{};{name}", arrays.iter().map(encode).collect::<String>()));
         builder
             .call(function, &operands.iter().copied().chain(arrays.iter().map(|array| array.bytes)).collect::<Vec<_>>())
     }

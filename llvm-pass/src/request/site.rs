@@ -1,7 +1,7 @@
 //! What the place of a request shows about the memory that it marks.
 
 use super::Request;
-use crate::ir::{GepStep, Module, Op, Type, Value};
+use crate::ir::{GepStep, Module, Op, Tag, Type, Value};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Site {
@@ -11,10 +11,6 @@ pub struct Site {
     pub types: Vec<(usize, Type)>,
     /// Whether a driver passes one more operand after the shadows, as `Width` describes.
     pub is_driven: bool,
-}
-
-fn note(what: &str, index: usize) -> String {
-    format!("adcc.{what}.{index}")
 }
 
 fn start_of(address: Value) -> Value {
@@ -42,7 +38,7 @@ fn last_lane(shadow: Value) -> Value {
 }
 
 /// The bytes from an address to the end of its variable, or 0 if that is not known.
-pub(super) fn room_at(module: Module, address: Value) -> u64 {
+pub fn room_at(module: Module, address: Value) -> u64 {
     if address.op() != Op::Gep {
         return type_of(address).map_or(0, |ty| module.stride_of(ty));
     }
@@ -65,11 +61,13 @@ pub fn note_sites(module: Module) {
             else {
                 continue;
             };
-            type_of(object).or(type_of(shadow)).inspect(|ty| call.attach(&note("type", marked.index), ty.poison()));
+            type_of(object)
+                .or(type_of(shadow))
+                .inspect(|ty| call.attach(Tag::TypeOfArgument(marked.index), ty.poison()));
             let fits = (1..=room_at(module, last_lane(shadow))).contains(&room_at(module, object));
             if object.is_global_variable() && !object.is_read_only() && fits {
                 call.set_operand(1 + marked.index, object);
-                call.set_tag(&note("variable", marked.index), 1);
+                call.set_tag(Tag::VariableAsArgument(marked.index), 1);
             }
         }
     }
@@ -77,17 +75,14 @@ pub fn note_sites(module: Module) {
 
 impl Site {
     pub fn of(call: Value, request: &Request) -> Site {
-        let noted = |what: &'static str| {
-            request
-                .marked
-                .iter()
-                .filter_map(move |marked| Some((marked.index, call.attached(&note(what, marked.index))?)))
+        let noted = |tag: fn(usize) -> Tag| {
+            request.marked.iter().filter_map(move |marked| Some((marked.index, call.attached(tag(marked.index))?)))
         };
         let arity = call.operand(0).as_function().map_or(0, |target| target.parameters().len());
         Site {
             is_driven: call.arguments().len() > 1 + arity + request.marked.len(),
-            variables: noted("variable").map(|(index, _)| (index, call.operand(1 + index))).collect(),
-            types: noted("type").map(|(index, sample)| (index, sample.ty())).collect(),
+            variables: noted(Tag::VariableAsArgument).map(|(index, _)| (index, call.operand(1 + index))).collect(),
+            types: noted(Tag::TypeOfArgument).map(|(index, sample)| (index, sample.ty())).collect(),
         }
     }
 }

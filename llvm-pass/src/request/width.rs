@@ -20,7 +20,7 @@ pub enum Width {
 
 impl Width {
     /// The lanes that the user asks for in `what`, if that is a constant.
-    pub(super) fn counted(count: Option<i64>, what: &str) -> Result<Width, Diagnostic> {
+    pub fn counted(count: Option<i64>, what: &str) -> Result<Width, Diagnostic> {
         let lanes = count.filter(|count| (1..=MOST_LANES).contains(count)).map(|count| Width::Lanes(count as u64));
         lanes.ok_or_else(|| Diagnostic::new(format!("{what} must be a constant from 1 to {MOST_LANES}")))
     }
@@ -44,7 +44,7 @@ impl Width {
     }
 
     /// The address of each lane's memory, where one lies `bytes` after the other.
-    pub(super) fn strided(self, builder: &Builder, first: Value, bytes: Value) -> Vec<Value> {
+    pub fn strided(self, builder: &Builder, first: Value, bytes: Value) -> Vec<Value> {
         let distance = |lane: u64| builder.binary(crate::ir::Op::Mul, bytes, builder.module.i64(lane as i64));
         (0..self.lanes()).map(|lane| if lane == 0 { first } else { builder.offset(first, distance(lane)) }).collect()
     }

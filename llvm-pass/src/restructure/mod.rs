@@ -6,8 +6,6 @@ mod copies;
 mod fusion;
 mod versioning;
 
-pub use batch::SCRATCH;
-
 use crate::analysis::{Activity, Overwrites};
 use crate::diagnostic::Remark;
 use crate::ir::{Caution, Function, Passes};

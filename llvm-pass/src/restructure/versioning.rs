@@ -7,9 +7,9 @@
 //! A range is exact because every address is affine in loops whose trip counts are known before the nest.
 
 use super::Input;
-use crate::analysis::{Activity, Overwrites, UNDISTURBED};
+use crate::analysis::{Activity, Overwrites};
 use crate::diagnostic::Remark;
-use crate::ir::{Builder, Cfg, Evolution, Function, LoopId, Map, Op, OrderedMap, Scev, Value, copy_blocks};
+use crate::ir::{Builder, Cfg, Evolution, Function, LoopId, Map, Op, OrderedMap, Scev, Tag, Value, copy_blocks};
 use crate::request::Mode;
 
 const DEEPEST_NEST: usize = 3;
@@ -127,7 +127,7 @@ impl Nest {
             }
         }
         for load in self.stencils.values().flatten().map(|walk| walk.access) {
-            copy_of(load).set_tag(UNDISTURBED, (cfg.depth(load.block()) + 1 - nest.depth) as i64);
+            copy_of(load).set_tag(Tag::Undisturbed, (cfg.depth(load.block()) + 1 - nest.depth) as i64);
         }
         let entering = preheader.terminator();
         Builder::before(entering).branch(is_undisturbed, block_of(nest.header), nest.header);

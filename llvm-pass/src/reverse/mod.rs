@@ -1,10 +1,12 @@
-//! Reverse mode: the transpose of linearised code. `plan` decides, and `emit` obeys.
+//! Reverse mode: the transpose of linearised code. `plan` decides, `equip` adds what that needs, and `emit` obeys.
 
 mod emit;
+mod equip;
 mod linear;
 mod outputs;
 mod plan;
 mod report;
+mod route;
 mod sums;
 mod tidy;
 
@@ -12,11 +14,12 @@ pub use outputs::find_last_stores;
 
 use crate::analysis::{ObjectId, Overwrites};
 use crate::diagnostic::{Diagnostic, Remark};
-use crate::forward::{Linear, Linearised, Sites, Sweep};
-use crate::ir::{Builder, Function, Map, Passes, Set, Value};
-use crate::runtime;
-use crate::{Options, Plan};
+use crate::forward::{Linear, Linearised, Sweep, TapeSites};
+use crate::ir::{Builder, Evolution, Function, Map, Passes, Set, Value};
+use crate::options::{Options, Planning};
+use crate::runtime::Operation;
 use linear::LinearCode;
+use plan::Schedules;
 
 /// The sweeps that have nothing to reverse, even in their callees.
 fn passive_sweeps(sweeps: &[Sweep]) -> Set<Function> {
@@ -39,7 +42,7 @@ fn defer_free(free: Value, context: Value) {
     let (builder, arguments) = (Builder::before(free), free.arguments());
     let is_size = |argument: &&Value| argument.ty() == builder.module.int(64);
     let size = |index: usize| arguments.get(index).filter(is_size).copied().unwrap_or(builder.module.i64(0));
-    free.replace(runtime::call(&builder, "defer", &[context, free.called_value(), arguments[0], size(1), size(2)]));
+    free.replace(Operation::Defer.build(&builder, &[context, free.called_value(), arguments[0], size(1), size(2)]));
 }
 
 fn reloaded_objects<'a>(plan: &'a plan::Plan, overwrites: &'a Overwrites) -> impl Iterator<Item = ObjectId> + 'a {
@@ -69,7 +72,7 @@ pub fn transpose(
     linearised: Linearised,
     options: &Options,
     checkpoints: Checkpoints,
-    sites: &Sites,
+    sites: &TapeSites,
     passes: &Passes,
 ) -> Result<Transposed, Diagnostic> {
     let choice = options.plan;
@@ -85,16 +88,26 @@ pub fn transpose(
     let root = sweeps[0].function;
     let mut codes: Vec<LinearCode> =
         sweeps.iter().map(|sweep| LinearCode::new(sweep, sweep.function == root)).collect();
-    if choice == Plan::Auto {
+    if choice == Planning::Auto {
         let seeds = outputs::take_seeds(&mut codes[0]);
         sums::seed_terms(&mut codes[0], &seeds);
     }
     let is_reversed = |code: &LinearCode| code.is_root || !passive.contains(&code.sweep.function);
     codes.iter_mut().filter(|code| is_reversed(code)).for_each(tidy::tidy);
-    let (schedules, pooled_frees) = plan::schedule(&mut codes, &overwrites, choice, checkpoints, sites)?;
+    let Schedules { replayed, annotated, obstacles, mut replays } =
+        plan::schedule(&mut codes, &overwrites, choice, checkpoints)?;
+    let pooled_frees = equip::for_replay(&mut codes, &replayed, &annotated, &mut replays, sites);
     let mut planned: Vec<(LinearCode, plan::Plan)> = Vec::new();
-    for (mut code, schedules) in codes.into_iter().zip(schedules).filter(|(code, _)| is_reversed(code)) {
-        let plan = plan::Plan::new(&mut code, schedules, &overwrites, choice, sites);
+    for ((mut code, obstacles), replay) in
+        codes.into_iter().zip(obstacles).zip(replays).filter(|it| is_reversed(&it.0.0))
+    {
+        let evolution = Evolution::new(code.sweep.function);
+        let mut plan = plan::Plan::start(route::find(&code, &evolution), obstacles, replay);
+        plan.replay.carry_phis(&mut code, sites);
+        let may_undo = code.is_root && checkpoints != Checkpoints::Never && replayed.is_empty();
+        let wanted = (choice == Planning::Auto).then(|| plan.wanted_copies(&code, &overwrites, &evolution, may_undo));
+        let copied = equip::with_copies(&mut code, &mut plan, wanted.unwrap_or_default(), &evolution, sites);
+        plan.finish(&code, &overwrites, &copied, choice, sites);
         planned.push((code, plan));
     }
 
@@ -112,7 +125,7 @@ pub fn transpose(
     let reversals: Map<Function, Function> =
         planned.iter().map(|(code, _)| (code.sweep.function, emit::declare(code))).collect();
     for (code, plan) in &planned {
-        emit::define(code, plan, &reversals, sites).into_iter().for_each(|function| passes.run(function, "mem2reg"));
+        emit::define(code, plan, &reversals).into_iter().for_each(|function| passes.run(function, "mem2reg"));
     }
     outputs::postpone(reversals[&root]);
     let reported = planned.iter().filter(|_| options.report);

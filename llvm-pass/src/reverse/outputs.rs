@@ -5,12 +5,12 @@
 //! sweep is over, so that it overwrites no input which that sweep reloads.
 
 use super::linear::LinearCode;
-use crate::analysis::{POSTPONED, Shape};
-use crate::forward::MEMORY_CLASS;
-use crate::ir::{Builder, Cfg, Function, Op, Value};
+use crate::analysis::Shape;
+use crate::ir::{Builder, Cfg, Function, Op, Tag, Value};
 use crate::prepare::Program;
 use crate::request::Request;
 use crate::rules::Effect;
+use crate::runtime::Operation;
 
 /// Whether a store of one real runs exactly once, at a constant distance from a parameter.
 fn stores_result(cfg: &Cfg, store: Value) -> bool {
@@ -36,7 +36,8 @@ pub fn find_last_stores(program: &Program, request: &Request) {
         return find_conditional_stores(cfg, is_access, is_marked);
     }
     let last = cfg.live_instructions().into_iter().rev().filter(is_access);
-    last.take_while(|&at| stores_result(cfg, at) && is_marked(at.operand(1))).for_each(|at| at.set_tag(POSTPONED, 1));
+    last.take_while(|&at| stores_result(cfg, at) && is_marked(at.operand(1)))
+        .for_each(|at| at.set_tag(Tag::Postponed, 1));
 }
 
 /// A thread of a device mostly ends in `if (i < n) y[i] = ...`, and has no tape for the inputs that this may overwrite.
@@ -45,9 +46,9 @@ fn find_conditional_stores(cfg: &Cfg, is_access: impl Fn(&Value) -> bool, is_mar
     for block in cfg.live_blocks().rev().filter(|&block| cfg.loop_of(block).is_none()) {
         let mut is_quiet = block.successors().iter().all(|next| !cfg.is_live(*next) || quiet_from.contains(next));
         for at in block.instructions().into_iter().rev().filter(&is_access) {
-            let is_plain = || at.is_plain_access() || at.tag(crate::rules::openmp::ADDS).is_some();
+            let is_plain = || at.is_plain_access() || at.tag(Tag::Adds).is_some();
             is_quiet &= at.op() == Op::Store && is_plain() && at.operand(0).ty().is_real() && is_marked(at.operand(1));
-            is_quiet.then(|| at.set_tag(POSTPONED, 1));
+            is_quiet.then(|| at.set_tag(Tag::Postponed, 1));
         }
         quiet_from.extend(is_quiet.then_some(block));
     }
@@ -77,13 +78,13 @@ fn postpone_conditionally(store: Value, ret: Value) {
 pub(super) fn postpone(function: Function) {
     let instructions = function.instructions();
     let Some(&ret) = instructions.iter().find(|at| at.op() == Op::Ret) else { return };
-    let mut stores: Vec<Value> = instructions.iter().copied().filter(|at| at.tag(POSTPONED).is_some()).collect();
+    let mut stores: Vec<Value> = instructions.iter().copied().filter(|at| at.tag(Tag::Postponed).is_some()).collect();
     let is_conditional = function.module().is_for_device();
     if is_conditional {
         stores = Cfg::new(function).live_instructions().into_iter().filter(|at| stores.contains(at)).collect();
     }
     for store in stores {
-        store.remove_metadata(POSTPONED);
+        store.remove_tag(Tag::Postponed);
         if is_conditional { postpone_conditionally(store, ret) } else { store.move_before(ret) }
     }
 }
@@ -94,7 +95,7 @@ fn on_entry(builder: &Builder, address: Value) -> Value {
 
 /// Replaces the last linear stores by seeds that are read on entry, and returns those.
 pub(super) fn take_seeds(code: &mut LinearCode) -> Vec<Value> {
-    let is_access = |at: &Value| code.role(*at).is_some() && !at.calls("__adcc_pop");
+    let is_access = |at: &Value| code.role(*at).is_some() && !at.performs(Operation::Pop);
     let last = code.cfg.live_instructions().into_iter().rev().filter(is_access);
     let stores: Vec<Value> = last.take_while(|&at| stores_result(&code.cfg, at)).collect();
     let entry = Builder::before(code.sweep.function.entry().first());
@@ -103,7 +104,7 @@ pub(super) fn take_seeds(code: &mut LinearCode) -> Vec<Value> {
         let adjoint = entry.load(tangent.ty(), shadow);
         for access in [adjoint, entry.store(tangent.ty().zero(), shadow)] {
             access.set_alignment(store.alignment());
-            store.tag(MEMORY_CLASS).inspect(|&class| access.set_tag(MEMORY_CLASS, class));
+            store.tag(Tag::MemoryClass).inspect(|&class| access.set_tag(Tag::MemoryClass, class));
         }
         let seed = super::sums::seed(code, &Builder::before(store), tangent, adjoint);
         code.erase(store);

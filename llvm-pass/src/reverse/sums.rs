@@ -7,8 +7,8 @@
 
 use super::linear::LinearCode;
 use crate::forward::Linear;
-use crate::ir::{Block, Builder, Map, Op, OrderedMap, Set, Value};
-use crate::rules::{Marker, Price, QUIET, ScalarRule};
+use crate::ir::{Block, Builder, Map, Op, OrderedMap, Set, Tag, Value};
+use crate::rules::{Marker, Price, ScalarRule};
 
 /// A use is in a block, or on the edge from that block to a phi's.
 type Use = (Block, Option<Block>);
@@ -79,7 +79,7 @@ fn hoisted(code: &LinearCode, slope: Value, depth: usize) -> Option<Value> {
     // The function's own branch may be what keeps this from raising an exception.
     let is_protected = || {
         let is_cheap = ScalarRule::of(slope).is_none_or(|rule| rule.price() == Price::Addition);
-        !is_cheap && slope.tag(QUIET).is_none() && code.cfg.is_conditional(slope.block())
+        !is_cheap && slope.tag(Tag::Quiet).is_none() && code.cfg.is_conditional(slope.block())
     };
     if !is_pure || depth == 0 || is_protected() {
         return Some(slope).filter(|slope| !slope.is_instruction() || code.cfg.loop_of(slope.block()).is_none());

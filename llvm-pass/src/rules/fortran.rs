@@ -39,11 +39,3 @@ pub fn intrinsic_behind(symbol: &str) -> Option<String> {
         |(at, c): (usize, char)| (at > 0 && c.is_uppercase()).then_some('_').into_iter().chain(c.to_lowercase());
     Some(stem.char_indices().flat_map(spell).collect())
 }
-
-/// The name that the source gives a procedure or a variable: `step` for `_QMoceanPstep` or `step_`.
-pub fn source_name(symbol: &str) -> Option<&str> {
-    match symbol.strip_prefix("_Q") {
-        Some(path) => path.rsplit(|c: char| c.is_ascii_uppercase()).next(),
-        None => symbol.strip_suffix('_').filter(|name| !name.starts_with('_') && !name.ends_with('_')),
-    }
-}

@@ -1,6 +1,6 @@
 //! What the engine knows of a GPU's threads: the barrier of a block, and the variables that a block shares.
 
-use crate::ir::{Builder, Function, OrderedSet, Value, demangle};
+use crate::ir::{Builder, Function, Note, OrderedSet, Value, demangle};
 
 /// Stands for `__syncthreads()` while requests are met.
 pub const BARRIER: &str = "__adcc_barrier";
@@ -11,9 +11,6 @@ pub const SPACE: &str = "adcc-space";
 pub const SHARED_SPACE: u32 = 3;
 /// Ends the name of the shadow of a shared variable.
 pub const SHADOW_SUFFIX: &str = "_shadow";
-
-/// The note on the barrier that follows the clearing of those shadows.
-pub const AT_START: &str = "adcc-at-start";
 
 /// A call that stands for an error about a variable. Its argument is the message.
 pub const REFUSAL: &str = "__adcc_stop_compiling";
@@ -65,7 +62,7 @@ pub fn shadow_for_block(builder: &Builder, variable: Value, request: Function) -
 /// that the caller may go on to write.
 pub fn enclose(call: Value, request: Function) {
     if has_barrier(request) {
-        barrier(&Builder::before(call)).set_call_note(AT_START, "");
+        barrier(&Builder::before(call)).set_call_note(Note::AtStart, "");
         barrier(&Builder::after(call));
     }
 }

@@ -4,9 +4,6 @@ use crate::ir::{Builder, Function, Type, Value};
 
 const LIKE_ONCE: &str = "__adcc_like_once";
 
-/// The tag of a step of a slope that must raise no floating-point exception, whatever its operands are.
-pub const QUIET: &str = "adcc.quiet";
-
 /// A call after which its function computes nothing but derivatives.
 pub const TURN: &str = "__adcc_turn";
 

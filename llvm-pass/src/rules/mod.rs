@@ -12,8 +12,11 @@ mod term;
 pub mod text;
 mod user;
 
-pub use effects::{Allocator, Effect, Row, Synchronisation, World, Written, effect_of, has_known_writes, is_listed, is_output, scanned, world_of, written_by};
-pub use markers::{Guard, Marker, QUIET, TURN, turn_back};
+pub use effects::{
+    Allocator, Effect, Row, Synchronisation, World, Written, effect_of, has_known_writes, is_listed, is_output,
+    scanned, world_of, written_by,
+};
+pub use markers::{Guard, Marker, TURN, turn_back};
 pub use names::may_be_programs_own;
 pub use scalar::{Price, SCALAR_RULES, ScalarRule, Slope};
 pub use term::{Factors, Term, reserved_suffix};

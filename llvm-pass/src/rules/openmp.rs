@@ -3,19 +3,6 @@
 use super::effects::is_listed;
 use crate::ir::{Builder, Function, Value};
 
-/// The note on a function that stands for a parallel region. Calling it runs it on every thread of a new team, and
-/// returns the sum of their results.
-pub const TEAM: &str = "adcc-team";
-
-/// The note on a function that the threads of a team run.
-pub const THREADED: &str = "adcc-threaded";
-
-/// The tag of a store that stands for an atomic addition of its value, while a request is analysed and linearised.
-pub const ADDS: &str = "adcc.adds";
-
-/// The tag of an access to an adjoint that other threads may add to.
-pub const SHARED: &str = "adcc.shared";
-
 /// An addition to memory that other threads may add to at the same time: `(address, term, alignment)`.
 pub struct AtomicAdd;
 

@@ -17,11 +17,6 @@ pub fn make_plain_call(aside: Value) {
     aside.supersede(aside.similar_call(ty, aside.operand(0), &[aside.operand(1)]));
 }
 
-/// Whether a function, named as in debug information, belongs to the standard library or to the crate `ad`.
-pub fn is_library(function: &str) -> bool {
-    function.split_once("::").is_some_and(|(root, _)| ["ad", "alloc", "core", "hashbrown", "std"].contains(&root))
-}
-
 /// A symbol's demangled name, if it is Rust's.
 pub fn name_of(symbol: &str) -> Option<String> {
     symbol.starts_with("_R").then(|| demangle(symbol.split('.').next().unwrap_or(symbol)))

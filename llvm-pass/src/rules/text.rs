@@ -2,6 +2,7 @@
 
 use super::effects::{Flow, Row, is_listed};
 use crate::ir::{Op, Value, demangle};
+use crate::runtime::Operation;
 
 /// Where a call puts what it is given.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -84,7 +85,7 @@ impl TextCall {
     }
 
     pub fn parses_real(&self) -> bool {
-        let is_forgotten = |target: &Value| target.users().iter().any(|user| user.calls("__adcc_forget"));
+        let is_forgotten = |target: &Value| target.users().iter().any(|user| user.performs(Operation::Forget));
         let scans = || self.mentions(&["scanf"]) && self.call.arguments().iter().any(is_forgotten);
         let extracts = self.mentions(&["(float&)", "(double&)", "(long double&)"]);
         let is_rusts =

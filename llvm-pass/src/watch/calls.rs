@@ -1,12 +1,10 @@
 //! What each call means to a function that runs several times. "Don't know" is a doubt, which the driver answers.
 
 use crate::analysis::{Fact, Facts, ObjectId, Origin};
-use crate::ir::{Builder, Cfg, Function, Op, OrderedMap, OrderedSet, Value};
+use crate::ir::{Builder, Cfg, Function, Note, Op, OrderedMap, OrderedSet, Value};
 use crate::prepare::Callee;
 use crate::request::{ArrayRule, flags};
-use crate::rules::openmp::TEAM;
 use crate::rules::{Effect, Row, World, Written, is_listed, is_output, world_of, written_by};
-use crate::runtime::PART;
 
 /// As in `runtime/jacobians/watch.h`.
 const UNSURVEYED: i64 = 1;
@@ -93,7 +91,7 @@ impl<'a> Acts<'a> {
         if let Some(call) = string.filter(|_| facts.program.live_instructions().any(writes_text)) {
             acts.doubt(call, UNRECORDED);
         }
-        if acts.doubts != 0 && facts.program.functions().any(|function| function.note(TEAM).is_some()) {
+        if acts.doubts != 0 && facts.program.functions().any(|function| function.note(Note::Team).is_some()) {
             acts.doubts |= THREADED;
         }
         acts.is_provisional |= acts.all.values().any(|act| matches!(act, Act::Once(_) | Act::Doubt(_)));
@@ -109,9 +107,7 @@ impl<'a> Acts<'a> {
     /// Whether later runs leave out a call that is `Once`. Code that cannot be seen may use the same file or seed.
     pub fn skips(&self, call: Value) -> bool {
         let is_undone = world_of(call) == World::AtExit && self.doubts & UNRECORDED == 0;
-        self.doubts == 0
-            || is_undone
-            || (world_of(call) == World::Draws && !self.seeds && self.doubts & THREADED == 0)
+        self.doubts == 0 || is_undone || (world_of(call) == World::Draws && !self.seeds && self.doubts & THREADED == 0)
     }
 
     fn may_be_unmarked(&self, address: Value) -> bool {
@@ -133,7 +129,7 @@ impl<'a> Acts<'a> {
         match program.callee(at) {
             Callee::Body(_) | Callee::Scalar(_) => None,
             // The models of Fortran provide for final procedures wherever a type only shows at run time.
-            Callee::Indirect if !facts.is_open(at) || at.call_note(PART).is_some() => None,
+            Callee::Indirect if !facts.is_open(at) || at.call_note(Note::Runtime).is_some() => None,
             Callee::Indirect => {
                 self.is_provisional = true;
                 // What is left of it stops the program if it is given anything active.
@@ -180,7 +176,9 @@ impl<'a> Acts<'a> {
         Some(match effect {
             _ if is_output(call) && is_output(start) && !is_in_memory() => Act::Once(Answer::None),
             _ if is_named(call, "_FortranARandomNumber") => Act::Once(Answer::Elements),
-            _ if matches!(world, World::Draws | World::Seeds | World::AtExit | World::File) => Act::Once(Answer::Values),
+            _ if matches!(world, World::Draws | World::Seeds | World::AtExit | World::File) => {
+                Act::Once(Answer::Values)
+            }
             _ if matches!(world, World::Stateful | World::Unit) => Act::Doubt(0),
             _ if world == World::Lock => Act::Doubt(UNRECORDED),
             _ if world == World::Guard && !self.guards_active(call.operand(0)) => {
@@ -215,9 +213,8 @@ impl<'a> Acts<'a> {
                 let is_variable = |it: &Value| it.is_global_variable() && !it.is_read_only();
                 variables.extend(at.operands().map(Value::gep_base).filter(is_variable));
                 match at.is_call().then(|| facts.program.library.callee(at)) {
-                    Some(Callee::Body(_) | Callee::Applied | Callee::Partials(_)) => {
-                        reached.extend(at.callee().filter(|it| it.note(PART).is_none() && !it.is_declaration()))
-                    }
+                    Some(Callee::Body(_) | Callee::Applied | Callee::Partials(_)) => reached
+                        .extend(at.callee().filter(|it| it.note(Note::Runtime).is_none() && !it.is_declaration())),
                     Some(Callee::Known(Effect::Allocate(_) | Effect::Free)) => uses_heap = true,
                     Some(Callee::Known(effect)) => is_unseen |= self.judge_known(at, effect).is_some(),
                     None | Some(Callee::Scalar(_)) => {}

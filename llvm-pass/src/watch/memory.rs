@@ -6,14 +6,16 @@ use crate::analysis::{Access, Facts, ObjectId, Origin, Shape, accesses_of, moves
 use crate::ir::{Builder, Evolution, Function, IntTest, Map, Op, OrderedSet, Value};
 use crate::request::Request;
 use crate::rules::Effect;
+use crate::runtime::Operation;
 
 /// The deallocator for each allocator's blocks, by how its name starts. `DEALLOCATORS` in the runtime counts them.
 const DEALLOCATORS: [(&str, &str); 3] = [("_Znw", "_ZdlPv"), ("_Zna", "_ZdaPv"), ("", "free")];
 
 /// The operand that holds the block which a call frees, now or at the end of an inner request.
 fn freed_by(facts: &Facts, at: Value) -> Option<usize> {
-    let frees = matches!(Shape::of(facts.program, at), Shape::Effect(Effect::Free)) && !at.calls("__adcc_shadow_free");
-    frees.then_some(0).or(at.calls("__adcc_defer").then_some(2))
+    let frees =
+        matches!(Shape::of(facts.program, at), Shape::Effect(Effect::Free)) && !at.performs(Operation::ShadowFree);
+    frees.then_some(0).or(at.performs(Operation::Defer).then_some(2))
 }
 
 /// All that an access touches while its loop runs.
@@ -41,7 +43,7 @@ impl<'a, 'r> Memory<'a, 'r> {
     }
 
     fn objects(&self, address: Value) -> impl Iterator<Item = ObjectId> + use<'a> {
-        self.facts.targets(address).map(|(object, _)| object)
+        self.facts.referents(address).map(|(object, _)| object)
     }
 
     /// The operand that an address is computed from.
@@ -147,7 +149,7 @@ impl<'a, 'r> Memory<'a, 'r> {
     fn report_fresh(&mut self, at: Value, confusable: &OrderedSet<ObjectId>) -> Option<Value> {
         let (module, shape) = (self.facts.program.module, Shape::of(self.facts.program, at));
         let is_own = matches!(shape, Shape::Alloca | Shape::Effect(Effect::Allocate(_) | Effect::Push));
-        let is_unmarked = ["__adcc_map_at", "__cxa_allocate_exception"].iter().any(|name| at.calls(name));
+        let is_unmarked = at.performs(Operation::MapAt) || at.calls("__cxa_allocate_exception");
         let is_due = is_unmarked || (is_own && self.objects(at).any(|object| confusable.contains(&object)));
         if !is_due {
             return None;
@@ -174,7 +176,7 @@ impl<'a, 'r> Memory<'a, 'r> {
             }
             Shape::Effect(Effect::Push) => at.operand(2),
             // A write to a page of an inner request's map starts within a word of where the map says.
-            _ if at.calls("__adcc_map_at") => module.i64(8),
+            _ if at.performs(Operation::MapAt) => module.i64(8),
             _ => at.operand(0),
         };
         Some(self.reports.add(&builder, "watch_fresh", &[at, bytes, module.i32(number), deallocator]))

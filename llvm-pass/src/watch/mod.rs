@@ -15,54 +15,18 @@ mod once;
 mod slice;
 
 use crate::analysis::{Facts, Precision};
-use crate::ir::{Builder, Function, Map, OrderedSet, Passes, Type, Value};
+use crate::ir::{Builder, Function, Map, Note, OrderedSet, Passes, Type, Value};
 use crate::prepare::Preparation;
-use crate::request::{Request, Site};
+use crate::request::{Request, Role, Site};
 use crate::runtime;
 use calls::{Act, Acts};
-
-const ROLE: &str = "adcc-watched";
-const OUTERMOST: &str = "adcc-outermost-watched";
 
 /// Each report of a write, and the same under a name that lets a request see what it copies.
 const REVEALED: [[&str; 2]; 2] = [["watch_write", "save_contents"], ["watch_write_elements", "save_elements"]];
 
-/// Which of a driver's runs a request is.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Role {
-    Survey,
-    /// The only one after the survey.
-    Last,
-    Any,
-}
-
-impl Role {
-    const NAMES: [(Role, &str); 3] = [(Role::Survey, "survey"), (Role::Last, "last"), (Role::Any, "any")];
-
-    pub fn of(target: Function) -> Option<Role> {
-        let note = target.note(ROLE)?;
-        Role::NAMES.into_iter().find(|row| row.1 == note).map(|row| row.0)
-    }
-
-    /// A copy of a target that also takes the watch.
-    pub fn given_to(self, target: Function) -> Function {
-        let types = [target.global_type().parameters(), vec![target.module().pointer()]].concat();
-        let (watched, copy) = (target.sibling("watched", target.result_type().function(&types)), target.duplicate());
-        watched.take_body(copy, &watched.parameters());
-        copy.erase_function();
-        watched.set_note(ROLE, Role::NAMES[self as usize].1);
-        watched
-    }
-}
-
-/// Says that the driver runs the derivative of this target, so that any request around that one is the user's.
-pub fn note_outermost(target: Function) {
-    target.set_note(OUTERMOST, "");
-}
-
 /// To the user's requests, saving memory and putting it back are copies like any others.
 pub fn reveal_writes(target: Function, derivative: Function) {
-    let (mut reached, mut next) = (OrderedSet::from_iter(target.note(OUTERMOST).map(|_| derivative)), 0);
+    let (mut reached, mut next) = (OrderedSet::from_iter(target.note(Note::Outermost).map(|_| derivative)), 0);
     while let Some(&function) = reached.get_index(next) {
         for call in function.call_sites() {
             match REVEALED.iter().find(|[hidden, _]| call.calls(&format!("__adcc_{hidden}"))) {

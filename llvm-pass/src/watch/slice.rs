@@ -18,7 +18,7 @@ struct Slice<'a> {
 
 impl<'a> Slice<'a> {
     fn objects(&self, address: Value) -> impl Iterator<Item = ObjectId> + use<'a> {
-        self.facts.targets(address).map(|(object, _)| object)
+        self.facts.referents(address).map(|(object, _)| object)
     }
 
     /// Memory that was there before may all overlap.

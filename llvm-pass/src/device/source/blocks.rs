@@ -1,10 +1,10 @@
 //! The shadows of shared variables in a flattened request: how a block clears them, and what they cannot serve.
 
-use crate::device::Target;
+use crate::device::Gpu;
 use crate::device::accesses::{accesses, is_fill, roots};
 use crate::device::kernels::repeat;
 use crate::diagnostic::Diagnostic;
-use crate::ir::{Builder, Function, Op, Value, demangle};
+use crate::ir::{Builder, Function, Note, Op, Value, demangle};
 use crate::rules::gpu;
 
 fn is_shadow(variable: Value) -> bool {
@@ -12,11 +12,11 @@ fn is_shadow(variable: Value) -> bool {
 }
 
 /// The number of this thread in its block, and of the block's threads.
-fn position_in_block(builder: &Builder, target: Target) -> (Value, Value) {
+fn position_in_block(builder: &Builder, target: Gpu) -> (Value, Value) {
     let module = builder.module;
     let read = |name: String| builder.call(module.intrinsic(&name, &[]), &[]);
     let along = |(axis, index): (&str, i64)| match target {
-        Target::Ptx => ["tid", "ntid"].map(|name| read(format!("llvm.nvvm.read.ptx.sreg.{name}.{axis}"))),
+        Gpu::Ptx => ["tid", "ntid"].map(|name| read(format!("llvm.nvvm.read.ptx.sreg.{name}.{axis}"))),
         // `workgroup_size_x` and its kin, in HSA's dispatch packet.
         _ => {
             let size = builder.offset(read("llvm.amdgcn.dispatch.ptr".to_owned()), module.i64(4 + 2 * index));
@@ -31,13 +31,13 @@ fn position_in_block(builder: &Builder, target: Target) -> (Value, Value) {
 }
 
 /// Every thread clears the whole of a shadow as a request starts. This gives each a share.
-pub fn share_clearing(function: Function, target: Target) {
+pub fn share_clearing(function: Function, target: Gpu) {
     let module = function.module();
     for fill in function.call_sites().into_iter().filter(|&call| is_fill(call) && is_shadow(call.operand(0))) {
         let (shadow, bytes) = (fill.operand(0), module.stride_of(fill.operand(0).global_type()) as i64);
         let mut following = std::iter::successors(fill.next(), |at| at.next());
         let is_at_start =
-            following.find(|at| at.calls(gpu::BARRIER)).is_some_and(|call| call.call_note(gpu::AT_START).is_some());
+            following.find(|at| at.calls(gpu::BARRIER)).is_some_and(|call| call.call_note(Note::AtStart).is_some());
         if fill.operand(2).as_int() != Some(bytes) || !is_at_start {
             continue;
         }

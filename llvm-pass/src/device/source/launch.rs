@@ -4,8 +4,8 @@
 //! the kernel's other sums go elsewhere. The kernel tests that as it starts, and runs a copy with plain sums if so.
 
 use crate::device::accesses::{Access, Window, Windows, accesses, roots};
-use crate::device::sharing::{self, SUM};
-use crate::ir::{Builder, Function, IntTest, Op, OrderedMap, Value};
+use crate::device::sharing;
+use crate::ir::{Builder, Function, IntTest, Op, OrderedMap, Tag, Value};
 
 fn register(name: &str) -> String {
     format!("llvm.nvvm.read.ptx.sreg.{name}")
@@ -41,7 +41,7 @@ fn is_striding(value: Value) -> bool {
 }
 
 /// The sums that go to one parameter.
-struct Target {
+struct Destination {
     parameter: usize,
     sums: Vec<Value>,
     is_own: bool,
@@ -51,7 +51,7 @@ struct Target {
 }
 
 /// `None` if some sum could go anywhere.
-fn targets(kernel: Function) -> Option<Vec<Target>> {
+fn destinations(kernel: Function) -> Option<Vec<Destination>> {
     let mut by_root: OrderedMap<Value, Vec<Access>> = OrderedMap::default();
     for access in accesses(kernel).into_iter().filter(|access| access.instruction.is_atomic_real_add()) {
         roots(access.address).into_iter().for_each(|root| by_root.entry(root).or_default().push(access));
@@ -62,8 +62,8 @@ fn targets(kernel: Function) -> Option<Vec<Target>> {
     let describe = |(root, all): (Value, Vec<Access>)| {
         let parameter = kernel.parameters().iter().position(|&at| at == root)?;
         let is_own = by_index.of_all(&all, root).is_some_and(Window::is_own);
-        let sums = all.iter().map(|access| access.instruction).filter(|sum| sum.tag(SUM).is_some()).collect();
-        Some(Target {
+        let sums = all.iter().map(|access| access.instruction).filter(|sum| sum.tag(Tag::Sum).is_some()).collect();
+        Some(Destination {
             parameter,
             sums,
             is_own,
@@ -74,11 +74,11 @@ fn targets(kernel: Function) -> Option<Vec<Target>> {
     by_root.into_iter().map(describe).collect()
 }
 
-fn must_be_tested(one: &Target, other: &Target) -> bool {
+fn must_be_tested(one: &Destination, other: &Destination) -> bool {
     one.parameter != other.parameter && !one.is_restricted && !other.is_restricted
 }
 
-fn build_test(builder: &Builder, kernel: Function, own: &[&Target], all: &[Target]) -> Value {
+fn build_test(builder: &Builder, kernel: Function, own: &[&Destination], all: &[Destination]) -> Value {
     let module = builder.module;
     let read = |name: &str| {
         builder.resize_int(builder.call(module.intrinsic(&register(name), &[]), &[]), module.int(64), false)
@@ -87,7 +87,7 @@ fn build_test(builder: &Builder, kernel: Function, own: &[&Target], all: &[Targe
         names.iter().map(|name| read(name)).reduce(|a, b| builder.binary(Op::Mul, a, b)).expect("there is one")
     };
     let (threads, rows) = (product(&["ntid.x", "nctaid.x"]), product(&["ntid.y", "ntid.z", "nctaid.y", "nctaid.z"]));
-    let range = |target: &Target| {
+    let range = |target: &Destination| {
         let (window, start) = (target.window.expect("it can be tested"), kernel.parameters()[target.parameter]);
         let last = builder.binary(Op::Mul, builder.binary(Op::Sub, threads, module.i64(1)), module.i64(window.stride));
         [module.i64(window.first), builder.binary(Op::Add, last, module.i64(window.last + 1))]
@@ -107,10 +107,11 @@ fn build_test(builder: &Builder, kernel: Function, own: &[&Target], all: &[Targe
 pub fn unshare_own_sums(kernel: Function) {
     let copy = kernel.duplicate();
     copy.set_convention(0);
-    let all = targets(copy).unwrap_or_default();
-    let can_be_tested =
-        |one: &Target| all.iter().all(|other| !must_be_tested(one, other) || one.window.and(other.window).is_some());
-    let own: Vec<&Target> =
+    let all = destinations(copy).unwrap_or_default();
+    let can_be_tested = |one: &Destination| {
+        all.iter().all(|other| !must_be_tested(one, other) || one.window.and(other.window).is_some())
+    };
+    let own: Vec<&Destination> =
         all.iter().filter(|target| target.is_own && !target.sums.is_empty() && can_be_tested(target)).collect();
     if !own.is_empty() {
         own.iter().flat_map(|target| &target.sums).for_each(|&sum| sharing::make_plain(sum));
@@ -140,7 +141,7 @@ pub fn unshare_own_sums(kernel: Function) {
 /// An atomic operation on a thread's own stack is a fault, so a pointer that could lead there is tested.
 pub fn guard_sums(function: Function, is_kernel: bool) {
     let is_known = |root: Value| root.is_global() || is_kernel && root.is_parameter() && root.by_value_type().is_none();
-    for sum in sharing::atomic_sums(function).into_iter().filter(|sum| sum.tag(SUM).is_some() && !sum.is_used()) {
+    for sum in sharing::atomic_sums(function).into_iter().filter(|sum| sum.tag(Tag::Sum).is_some() && !sum.is_used()) {
         if roots(sum.operand(0)).into_iter().all(is_known) {
             continue;
         }

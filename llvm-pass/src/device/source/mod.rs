@@ -4,20 +4,22 @@ mod blocks;
 mod launch;
 mod view;
 
-use super::{Libraries, Target, flatten, math, refusals, sharing, tape};
+use super::{Gpu, Libraries, flatten, math, refusals, sharing, tape};
+use crate::derive;
 use crate::diagnostic::{Checked, Diagnostic};
-use crate::ir::{Builder, Function, Linkage, Module, Passes, Set};
-use crate::lower::Host;
+use crate::guarded;
+use crate::ir::{Builder, Function, Linkage, Module, Passes, Set, Tag};
+use crate::options::{Options, Outcome};
 use crate::request::Request;
 use crate::rules::gpu;
-use crate::{Options, Outcome, entries, guarded};
+use crate::runtime::Operation;
 use view::View;
 
 /// CUDA prints the message, as it does that of a failed assertion. HIP only stops.
-fn trap_at_stops(function: Function, target: Target) {
-    for stop in function.call_sites().into_iter().filter(|call| call.calls("__adcc_stop")) {
+fn trap_at_stops(function: Function, target: Gpu) {
+    for stop in function.call_sites().into_iter().filter(|call| call.performs(Operation::Stop)) {
         let (builder, module) = (Builder::before(stop), function.module());
-        if target == Target::Ptx {
+        if target == Gpu::Ptx {
             let (message, nothing) = (module.text(&refusals::stop_message(stop).unwrap_or_default()), module.text(""));
             builder.call_named(
                 "__assertfail",
@@ -29,7 +31,7 @@ fn trap_at_stops(function: Function, target: Target) {
     }
 }
 
-fn finish_entry(entry: Function, target: Target, passes: &Passes) -> Result<(), Diagnostic> {
+fn finish_entry(entry: Function, target: Gpu, passes: &Passes) -> Result<(), Diagnostic> {
     flatten::flatten(entry, passes)?;
     blocks::check_synchronisation(entry)?;
     blocks::share_clearing(entry, target);
@@ -37,7 +39,7 @@ fn finish_entry(entry: Function, target: Target, passes: &Passes) -> Result<(), 
     flatten::tidy(entry, passes);
     tape::check(entry)?;
     trap_at_stops(entry, target);
-    sharing::atomic_sums(entry).into_iter().for_each(|sum| sum.set_tag(sharing::SUM, 1));
+    sharing::atomic_sums(entry).into_iter().for_each(|sum| sum.set_tag(Tag::Sum, 1));
     entry.adopt_locations();
     if entry.name().starts_with("__adcc_request_") {
         entry.set_linkage(Linkage::Internal);
@@ -46,7 +48,7 @@ fn finish_entry(entry: Function, target: Target, passes: &Passes) -> Result<(), 
 }
 
 /// Only a kernel shows what a request's shadows are, so each that makes one is flattened too.
-fn finish_kernels(module: Module, target: Target, entries: &[Function], passes: &Passes) {
+fn finish_kernels(module: Module, target: Gpu, entries: &[Function], passes: &Passes) {
     let with_sums: Set<Function> =
         entries.iter().copied().filter(|&entry| !sharing::atomic_sums(entry).is_empty()).collect();
     let is_kernel =
@@ -56,20 +58,20 @@ fn finish_kernels(module: Module, target: Target, entries: &[Function], passes: 
     };
     for kernel in module.functions().into_iter().filter(|&function| is_kernel(function) && has_sums(function)) {
         // One that recurses keeps its calls, and their atomic sums.
-        if flatten::flatten(kernel, passes).is_ok() && target == Target::Ptx {
+        if flatten::flatten(kernel, passes).is_ok() && target == Gpu::Ptx {
             launch::unshare_own_sums(kernel);
         }
     }
     // AMDGPU's back end guards sums itself.
-    let functions = module.functions().into_iter().filter(|_| target == Target::Ptx);
+    let functions = module.functions().into_iter().filter(|_| target == Gpu::Ptx);
     functions.for_each(|function| launch::guard_sums(function, is_kernel(function)));
 }
 
-fn meet(module: Module, target: Target, options: &Options, libraries: Libraries) -> Checked<Outcome> {
+fn meet(module: Module, target: Gpu, options: &Options, libraries: Libraries) -> Checked<Outcome> {
     let position = |entry: Function| Some((entry, Request::in_entry(entry)?.1.position));
     let requests: Vec<(Function, String)> = super::entries_of(module).into_iter().filter_map(position).collect();
     if requests.is_empty() {
-        return entries::meet_requests(module, options, Host::of(module));
+        return derive::meet_requests(module, options, module.target());
     }
     let view = View::enter(module, target);
     let outcome = super::meet_in_one_file(module, options)?;
@@ -105,7 +107,7 @@ fn meet(module: Module, target: Target, options: &Options, libraries: Libraries)
 /// Takes the place of `meet_requests` for a module of the target's.
 pub fn meet_requests(
     module: &inkwell::module::Module<'_>,
-    target: Target,
+    target: Gpu,
     options: &Options,
     libraries: Libraries,
 ) -> Result<Outcome, Vec<Diagnostic>> {

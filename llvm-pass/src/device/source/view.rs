@@ -2,19 +2,17 @@
 //!
 //! In this view there is one address space, the vendor's math has its names in C, and a barrier is one call.
 
-use crate::device::{Target, math, sharing};
-use crate::ir::{Builder, Function, Module, Op, Type, Value};
+use crate::device::{Gpu, math, sharing};
+use crate::ir::{Builder, Function, Module, Note, Op, Type, Value};
 use crate::rules::{ScalarRule, gpu};
 
-/// The note on a call that names the function which it really calls.
-const VENDOR: &str = "adcc-vendor";
 const AMDGPU_STACK: u32 = 5;
 const NVPTX_BARRIER: &str = "llvm.nvvm.barrier.cta.sync.aligned.all";
 const AMDGPU_BARRIER: &str = "llvm.amdgcn.s.barrier";
 
 pub struct View {
     module: Module,
-    target: Target,
+    target: Gpu,
     layout: String,
 }
 
@@ -99,7 +97,7 @@ fn rename_math(module: Module) {
         let Some(stand_in) = plain.or_else(|| formula(module, &name, vendor.global_type())) else { continue };
         for call in vendor.callers().into_iter().filter(|call| !math::is_vendor_function(call.function())) {
             call.set_callee(stand_in);
-            call.set_call_note(VENDOR, &vendor.name());
+            call.set_call_note(Note::Vendor, &vendor.name());
             plain.inspect(|_| _ = call.make_pure());
         }
     }
@@ -126,7 +124,7 @@ fn join_barriers(module: Module) {
 }
 
 /// A request for a `__global__` function calls it, which only a copy with the ordinary convention allows.
-fn call_kernels_plainly(module: Module, target: Target) {
+fn call_kernels_plainly(module: Module, target: Gpu) {
     for kernel in
         module.functions().into_iter().filter(|f| f.convention() == target.kernel_convention() && !f.is_declaration())
     {
@@ -150,12 +148,12 @@ fn call_kernels_plainly(module: Module, target: Target) {
 }
 
 impl View {
-    pub fn enter(module: Module, target: Target) -> View {
+    pub fn enter(module: Module, target: Gpu) -> View {
         let is_flat = |part: &&str| !part.starts_with(['A', 'G']);
         let layout = module.exchange_layout(|layout| layout.split('-').filter(is_flat).collect::<Vec<_>>().join("-"));
-        if target == Target::Amdgpu {
+        if target == Gpu::Amdgpu {
             // LLVM's verifier would not let AMDGPU have its stack there.
-            module.set_triple(Target::Ptx.triple());
+            module.set_triple(Gpu::Ptx.triple());
             move_stack(module, 0);
         }
         for variable in
@@ -175,7 +173,7 @@ impl View {
     /// Comes first, since simplifying would take these calls for the C library's.
     pub fn restore_math(&self) {
         for call in self.module.functions().into_iter().flat_map(Function::call_sites) {
-            let vendor = call.call_note(VENDOR).and_then(|name| self.module.function(&name));
+            let vendor = call.call_note(Note::Vendor).and_then(|name| self.module.function(&name));
             vendor.filter(|vendor| vendor.global_type() == call.call_type()).inspect(|&vendor| call.set_callee(vendor));
         }
     }
@@ -184,7 +182,7 @@ impl View {
         let View { module, target, layout } = self;
         for call in module.function(gpu::BARRIER).map_or(Vec::new(), Function::callers) {
             let builder = Builder::before(call);
-            if target == Target::Ptx {
+            if target == Gpu::Ptx {
                 builder.call(module.intrinsic(NVPTX_BARRIER, &[]), &[module.i32(0)]);
             } else {
                 builder.block_fence();
@@ -199,7 +197,7 @@ impl View {
                 .and_then(|space| space.parse().ok())
                 .inspect(|&space| move_variable(module, variable, space));
         }
-        if target == Target::Amdgpu {
+        if target == Gpu::Amdgpu {
             module.set_triple(target.triple());
             move_stack(module, AMDGPU_STACK);
         }

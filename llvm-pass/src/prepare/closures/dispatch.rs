@@ -116,7 +116,10 @@ impl Closures {
             index.map(|index| self.flow.of(entry.parameters()[index])).unwrap_or_default()
         };
         let cases = combinations(arguments.iter().map(|argument| self.shapes_of(sources(argument), &[])));
-        for case in cases.iter().filter(|case| function.module().is_x86_64() && case.iter().any(has_closure)) {
+        for case in cases
+            .iter()
+            .filter(|case| function.module().target().has_known_trampolines() && case.iter().any(has_closure))
+        {
             let (head, otherwise) = (call.block(), call.split_before());
             head.terminator().erase();
             let keep =

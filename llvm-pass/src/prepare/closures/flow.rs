@@ -2,8 +2,8 @@
 //!
 //! This only proposes: what it finds is tested at run time, and what it misses stops the program with an error.
 
-use super::{ADJUST, INIT, Library, accesses, closure_behind, is_host};
-use crate::ir::{Function, Map, Op, OrderedMap, OrderedSet, Value};
+use super::{Library, accesses, is_host};
+use crate::ir::{ADJUST_TRAMPOLINE, Function, INIT_TRAMPOLINE, Map, Op, OrderedMap, OrderedSet, Value, closure_behind};
 use crate::request::Request;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -24,11 +24,11 @@ pub struct Flow {
 impl Flow {
     pub fn new(library: &Library) -> Flow {
         let mut flow = Flow::default();
-        let Some(adjust) = library.module.function(ADJUST) else { return flow };
+        let Some(adjust) = library.module.function(ADJUST_TRAMPOLINE) else { return flow };
         for closure in adjust.callers() {
             closure_behind(closure).inspect(|&(function, _)| flow.add(closure, Source::Closure(function)));
         }
-        library.address_taken.iter().for_each(|&function| flow.add(*function, Source::Function(function)));
+        library.address_taken.values().flatten().for_each(|&function| flow.add(*function, Source::Function(function)));
         let defined = library.module.functions().into_iter().filter(|function| !function.is_declaration());
         for record in defined.flat_map(|function| function.entry().instructions()).filter(|&at| is_host(at)) {
             flow.add(record, Source::Host(record));
@@ -58,7 +58,7 @@ impl Flow {
     /// Each argument of a call, with a parameter that may receive it.
     fn receivers(&self, call: Value) -> Vec<(Value, Value)> {
         let (arguments, last) = (call.arguments(), |function: Function| function.parameters().pop());
-        if call.calls(INIT) {
+        if call.calls(INIT_TRAMPOLINE) {
             return arguments[1].as_function().and_then(last).map(|host| (arguments[2], host)).into_iter().collect();
         }
         let skipped = usize::from(Request::of(call).is_some());

@@ -9,17 +9,12 @@ mod dispatch;
 mod flow;
 
 use super::callees::{Callee, Library};
-use crate::ir::{Builder, Function, GepStep, Map, Op, Passes, Type, Value};
-use crate::request::{self, Request};
+use crate::ir::{
+    ADJUST_TRAMPOLINE, Builder, Function, GepStep, INIT_TRAMPOLINE, Map, Note, Op, Passes, Tag, Type, Value,
+    build_closure, closure_behind,
+};
+use crate::request::Request;
 use std::cell::RefCell;
-
-const INIT: &str = "llvm.init.trampoline";
-const ADJUST: &str = "llvm.adjust.trampoline";
-const TRAMPOLINE_BYTES: u64 = 32;
-
-/// The tag of a host record, and the note on a specialised function.
-const HOST: &str = "adcc.host";
-const SPECIALISED: &str = "adcc-specialised";
 
 /// Recursion can wrap a closure in new ones without end.
 const DEEPEST_SHAPE: usize = 24;
@@ -50,7 +45,7 @@ impl Shape {
             Shape::Closure(function, host) => build_closure(builder, *function, host.build(builder, operands)),
             Shape::Host(ty, members) => {
                 let record = builder.slot(*ty);
-                record.set_tag(HOST, 1);
+                record.set_tag(Tag::Host, 1);
                 for (member, index) in members.iter().zip(0..) {
                     builder.store(member.build(builder, operands), member_address(builder, record, *ty, index));
                 }
@@ -58,21 +53,6 @@ impl Shape {
             }
         }
     }
-}
-
-/// The function and the host record of a trampoline.
-pub fn closure_behind(value: Value) -> Option<(Function, Value)> {
-    let code = Some(value).filter(|value| value.calls(ADJUST))?.operand(0);
-    match code.users().into_iter().filter(|user| user.calls(INIT)).collect::<Vec<_>>()[..] {
-        [init] => Some((init.operand(1).as_function()?, init.operand(2))),
-        _ => None,
-    }
-}
-
-pub fn build_closure(builder: &Builder, function: Function, host: Value) -> Value {
-    let (module, code) = (builder.module, builder.slot(builder.module.int(8).array(TRAMPOLINE_BYTES)));
-    builder.call(module.intrinsic(INIT, &[]), &[code, *function, host]);
-    builder.call(module.intrinsic(ADJUST, &[]), &[code])
 }
 
 fn member_address(builder: &Builder, record: Value, ty: Type, index: u64) -> Value {
@@ -83,13 +63,13 @@ fn is_host(value: Value) -> bool {
     let takes_as_host = |user: Value| {
         let last = user.callee().and_then(|callee| Some((callee, callee.parameters().len().checked_sub(1)?)));
         last.is_some_and(|(callee, last)| {
-            user.operand(last) == value && (user.calls(INIT) || callee.parameter_has(last, "nest"))
+            user.operand(last) == value && (user.calls(INIT_TRAMPOLINE) || callee.parameter_has(last, "nest"))
         })
     };
     let is_record = |ty: Type| ty.is_struct() && ty.struct_name().is_none();
     value.op() == Op::Alloca
         && is_record(value.allocated_type())
-        && (value.tag(HOST).is_some() || value.users().into_iter().any(takes_as_host))
+        && (value.tag(Tag::Host).is_some() || value.users().into_iter().any(takes_as_host))
 }
 
 /// The loads and stores at constant offsets from an address.
@@ -121,7 +101,7 @@ fn resolve(function: Function) {
     let mut changed = true;
     while std::mem::take(&mut changed) {
         for record in function.entry().instructions().into_iter().filter(|&at| is_host(at)).collect::<Vec<_>>() {
-            record.set_tag(HOST, 1);
+            record.set_tag(Tag::Host, 1);
             for (load, offset) in accesses(record, 0).into_iter().filter(|(access, _)| access.ty().is_pointer()) {
                 if let Some(pointer) = held(record, offset) {
                     load.replace(pointer);
@@ -145,10 +125,10 @@ fn resolve(function: Function) {
 fn erase_unused_trampolines(function: Function, passes: &Passes) {
     let calls = |name: &str| function.call_sites().into_iter().filter(|call| call.calls(name)).collect::<Vec<_>>();
     let mut count = usize::MAX;
-    while (1..std::mem::replace(&mut count, calls(INIT).len())).contains(&calls(INIT).len()) {
+    while (1..std::mem::replace(&mut count, calls(INIT_TRAMPOLINE).len())).contains(&calls(INIT_TRAMPOLINE).len()) {
         passes.run(function, "sroa");
-        calls(ADJUST).into_iter().filter(|call| !call.is_used()).for_each(Value::erase);
-        calls(INIT).into_iter().filter(|call| call.operand(0).users().len() == 1).for_each(Value::erase);
+        calls(ADJUST_TRAMPOLINE).into_iter().filter(|call| !call.is_used()).for_each(Value::erase);
+        calls(INIT_TRAMPOLINE).into_iter().filter(|call| call.operand(0).users().len() == 1).for_each(Value::erase);
     }
 }
 
@@ -186,7 +166,7 @@ pub(super) fn is_fortran(function: Function) -> bool {
     let name = function.name();
     name.starts_with("_Q")
         || name.split('.').next().is_some_and(|name| name.ends_with('_'))
-        || function.note(SPECIALISED).is_some()
+        || function.note(Note::Specialised).is_some()
 }
 
 /// A function, the shapes of its arguments, and the types of the operands that they refer to.
@@ -207,7 +187,7 @@ impl Closures {
         let make = |(_, shapes, types): &Key| {
             let function = original.sibling("for", original.result_type().function(types));
             function.copy_abi_attributes(*original, 0);
-            function.set_note(SPECIALISED, "");
+            function.set_note(Note::Specialised, "");
             let (copy, parameters) = (original.duplicate(), function.parameters());
             let builder = Builder::before(copy.entry().first());
             let arguments: Vec<Value> = shapes.iter().map(|shape| shape.build(&builder, &parameters)).collect();
@@ -224,7 +204,7 @@ impl Closures {
         let shadows = call.arguments().split_off(1 + shapes.len());
         let arguments = [&[*self.specialise(target, shapes, operands)], operands, &shadows].concat();
         let request = builder.call_as(call.ty().function(&types_of(&arguments)), call.called_value(), &arguments);
-        request.set_call_note(request::NOTE, &call.call_note(request::NOTE).unwrap_or_default());
+        request.set_call_note(Note::Request, &call.call_note(Note::Request).unwrap_or_default());
         request
     }
 
@@ -264,7 +244,7 @@ impl Closures {
 
     /// Rewrites a fresh copy, so that it passes no procedure that is known here to a function with a body.
     pub(super) fn fold(&self, function: Function, library: &Library, passes: &Passes) {
-        if is_fortran(function) || function.call_sites().iter().any(|call| call.calls(INIT)) {
+        if is_fortran(function) || function.call_sites().iter().any(|call| call.calls(INIT_TRAMPOLINE)) {
             resolve(function);
             function.call_sites().into_iter().for_each(|call| self.specialise_call(call, library));
             erase_unused_trampolines(function, passes);

@@ -6,8 +6,7 @@
 use super::LANES;
 use super::scratch::Scratch;
 use super::survey::{Kind, Survey};
-use crate::ir::{Builder, Map, Op, Type, Value};
-use crate::prepare::SET_ASIDE_FLAGS;
+use crate::ir::{Builder, Map, Op, Tag, Type, Value};
 use crate::rules::Marker;
 
 pub struct Lanes<'a> {
@@ -182,8 +181,8 @@ impl<'a> Lanes<'a> {
         let parts = if self.survey.kind(instruction) == Kind::Uniform {
             vec![self.copy(instruction, |operand| self.lane(operand, 0))]
         } else if let Some(vector) = self.as_one_vector(instruction, mask) {
-            let flags = instruction.tag(SET_ASIDE_FLAGS).filter(|_| vector.is_instruction() && ty.is_real());
-            flags.inspect(|&flags| vector.set_tag(SET_ASIDE_FLAGS, flags));
+            let flags = instruction.tag(Tag::SetAsideFlags).filter(|_| vector.is_instruction() && ty.is_real());
+            flags.inspect(|&flags| vector.set_tag(Tag::SetAsideFlags, flags));
             let is_whole = is_vectorised(ty) || ty.is_void();
             if is_whole { vec![vector] } else { (0..LANES).map(|lane| builder.extract(vector, lane)).collect() }
         } else if is_vectorised(ty) {

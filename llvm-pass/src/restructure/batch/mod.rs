@@ -17,8 +17,6 @@ mod lanes;
 mod scratch;
 mod survey;
 
-pub use scratch::SCRATCH;
-
 use super::Input;
 use crate::diagnostic::{Remark, remark};
 use crate::ir::{Evolution, Function};
@@ -57,6 +55,6 @@ fn batch_function(input: &Input, function: Function, remarks: &mut Vec<Remark>) 
 
 pub fn batch_loops(input: &Input, remarks: &mut Vec<Remark>) -> Vec<Function> {
     let program = input.activity.facts.program;
-    let applies = input.may_batch && program.module.is_x86_64();
+    let applies = input.may_batch && program.module.target().gains_from_batches();
     program.functions().filter(|&function| applies && batch_function(input, function, remarks)).collect()
 }

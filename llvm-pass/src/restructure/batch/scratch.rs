@@ -6,11 +6,9 @@
 use super::LANES;
 use super::survey::{Kind, Survey};
 use crate::analysis::{Facts, Origin};
-use crate::ir::{Block, Builder, GepStep, Map, Op, OrderedSet, Value, copy_blocks};
+use crate::ir::{Block, Builder, GepStep, Map, Op, OrderedSet, Tag, Value, copy_blocks};
 use crate::runtime;
 
-/// The tag on the allocation of the lanes' copies, which the loop after it writes before it reads them.
-pub const SCRATCH: &str = "adcc.scratch";
 /// The size of `struct rehearsal`.
 const REHEARSAL_WORDS: u64 = 258;
 
@@ -139,7 +137,7 @@ pub fn allocate(builder: &Builder, survey: &Survey) -> (Vec<Value>, Value) {
         let bytes = runtime::call(builder, "rehearsed_bytes", &[notes, module.i64(LANES as i64)]);
         let copies = builder.call_named("aligned_alloc", module.pointer(), &[module.i64(64), bytes]);
         copies.callee().inspect(|callee| callee.infer_library_attributes());
-        copies.set_tag(SCRATCH, 0);
+        copies.set_tag(Tag::Scratch, 0);
         has_failed =
             [bytes, copies].iter().fold(has_failed, |any, &at| builder.binary(Op::Or, any, builder.is_zero(at)));
         copies

@@ -9,7 +9,8 @@ mod transpose;
 
 use super::linear::LinearCode;
 use super::plan::Plan;
-use crate::forward::{Linear, Sites};
+use super::plan::tape::Layout;
+use crate::forward::Linear;
 use crate::ir::{Block, Builder, Function, Map, Type, Value};
 use record::Recording;
 use retrace::Reversal;
@@ -21,7 +22,7 @@ struct Region<'a>(&'a [Block]);
 struct Emitter<'a> {
     code: &'a LinearCode<'a>,
     plan: &'a Plan,
-    tape: tape::Layout,
+    tape: &'a Layout,
     /// The reverse of each sweep.
     reversals: &'a Map<Function, Function>,
 }
@@ -74,9 +75,9 @@ impl Emitter<'_> {
 }
 
 /// Returns the functions that it defined.
-pub fn define(code: &LinearCode, plan: &Plan, reversals: &Map<Function, Function>, sites: &Sites) -> Vec<Function> {
+pub fn define(code: &LinearCode, plan: &Plan, reversals: &Map<Function, Function>) -> Vec<Function> {
     let (sweep, reversal) = (code.sweep.function, reversals[&code.sweep.function]);
-    let emitter = Emitter { code, plan, tape: tape::Layout::new(code, plan, sites), reversals };
+    let emitter = Emitter { code, plan, tape: &plan.tape, reversals };
     let recorder = if code.is_root { reversal } else { sweep.sibling("record", sweep.global_type()) };
     let parameters = sweep.parameters().into_iter().zip(recorder.parameters()).collect();
     let is_skipped = |at: Value| {

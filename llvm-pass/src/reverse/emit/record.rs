@@ -3,6 +3,7 @@
 use super::{Emitter, Region, tape};
 use crate::ir::{Block, Builder, Function, LoopId, Map, Value, copy_blocks};
 use crate::reverse::plan::Recipe;
+use crate::runtime::Operation;
 
 pub struct Recording<'a> {
     emitter: &'a Emitter<'a>,
@@ -54,7 +55,7 @@ impl<'a> Recording<'a> {
         let Emitter { code, plan, tape, .. } = self.emitter;
         for (block, record) in self.blocks_in(replayed).filter_map(|block| Some((block, tape.records.get(&block)?))) {
             let builder = self.at_end_of(block);
-            for (value, address) in record.addresses(&builder, "push", self.context()) {
+            for (value, address) in record.addresses(&builder, Operation::Push, self.context()) {
                 tape::write(&builder, self.copy_of(value), address);
             }
         }
@@ -63,7 +64,7 @@ impl<'a> Recording<'a> {
             let after = Builder::before(self.block(code.exit_of(each.id)).first_ordinary());
             for array in tape.arrays_of(header) {
                 let (start, within) = (
-                    array.transfer(&before, "push", self.context(), self.copy_of(each.back_edges)),
+                    array.transfer(&before, Operation::Push, self.context(), self.copy_of(each.back_edges)),
                     self.at_end_of(array.home),
                 );
                 tape::write(
@@ -72,7 +73,7 @@ impl<'a> Recording<'a> {
                     array.element(&within, start, self.copy_of(each.counter)),
                 );
                 array
-                    .address_record(&after, "push", self.context())
+                    .address_record(&after, Operation::Push, self.context())
                     .inspect(|&record| tape::write(&after, start, record));
             }
         }

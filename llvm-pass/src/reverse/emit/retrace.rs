@@ -1,9 +1,11 @@
 //! The reverse half: follows the planned route backwards, and obtains the ordinary values on the way.
 
 use super::{Emitter, Region, tape};
-use crate::forward::{Linear, MEMORY_CLASS, PRIMAL_CLASS, TAPE_CLASS};
-use crate::ir::{Block, Builder, Map, Op, Value};
-use crate::reverse::plan::{Back, LoopPlan, Recipe};
+use crate::forward::{Linear, PRIMAL_CLASS, TAPE_CLASS};
+use crate::ir::{Block, Builder, Map, Op, Tag, Value};
+use crate::reverse::plan::Recipe;
+use crate::reverse::route::{Back, LoopPlan};
+use crate::runtime::Operation;
 
 pub struct Reversal<'a> {
     pub(super) emitter: &'a Emitter<'a>,
@@ -80,7 +82,7 @@ impl<'a> Reversal<'a> {
             Recipe::Repeat if value.op() == Op::Load => {
                 let again = builder.load(value.ty(), ingredients[0]);
                 again.set_alignment(value.alignment());
-                again.set_tag(MEMORY_CLASS, value.tag(MEMORY_CLASS).unwrap_or(PRIMAL_CLASS));
+                again.set_tag(Tag::MemoryClass, value.tag(Tag::MemoryClass).unwrap_or(PRIMAL_CLASS));
                 again
             }
             Recipe::Repeat => {
@@ -92,7 +94,7 @@ impl<'a> Reversal<'a> {
                 let offset = builder.binary(Op::Sub, builder.address_bits(ingredients[0]), ingredients[2]);
                 let copy = builder.load(value.ty(), builder.offset(ingredients[1], offset));
                 copy.set_alignment(1);
-                copy.set_tag(MEMORY_CLASS, TAPE_CLASS);
+                copy.set_tag(Tag::MemoryClass, TAPE_CLASS);
                 copy
             }
         };
@@ -104,7 +106,7 @@ impl<'a> Reversal<'a> {
         let mut addresses = tape
             .records
             .get(&block)
-            .map(|record| record.addresses(&self.builder, "pop", self.context()))
+            .map(|record| record.addresses(&self.builder, Operation::Pop, self.context()))
             .unwrap_or_default();
         if let Some(header) =
             code.cfg.loop_of(block).map(|id| code.cfg[id].header).filter(|header| plan.loops.contains_key(header))
@@ -142,9 +144,10 @@ impl<'a> Reversal<'a> {
         let mut starts: Vec<Value> = Vec::new();
         for array in self.emitter.tape.arrays_of(header).iter().rev() {
             let saved = array
-                .address_record(&self.builder, "pop", context)
+                .address_record(&self.builder, Operation::Pop, context)
                 .map(|record| tape::read(&self.builder, context.ty(), record));
-            starts.insert(0, saved.unwrap_or_else(|| array.transfer(&self.builder, "pop", context, back_edges)));
+            starts
+                .insert(0, saved.unwrap_or_else(|| array.transfer(&self.builder, Operation::Pop, context, back_edges)));
         }
         self.arrays.insert(header, starts);
         self.cross_edge(phis, latch, latch);
@@ -162,7 +165,7 @@ impl<'a> Reversal<'a> {
         counter.add_incoming(earlier, edges[0]);
         self.builder.move_to(edges[1]);
         for array in self.emitter.tape.arrays_of(header).iter().rev().filter(|array| array.lies_deeper()) {
-            array.transfer(&self.builder, "pop", self.context(), counter.operand(0));
+            array.transfer(&self.builder, Operation::Pop, self.context(), counter.operand(0));
         }
         self.cross_edge(phis, cfg.preheader(each.id), cfg.preheader(each.id));
     }

@@ -6,10 +6,11 @@ use super::retrace::Reversal;
 use crate::analysis::BIT_ARITHMETIC;
 use crate::diagnostic::Diagnostic;
 use crate::forward::Linear;
-use crate::ir::{Builder, IntTest, Op, Value};
+use crate::ir::{Builder, IntTest, Op, Tag, Value};
 use crate::rules::Marker;
-use crate::rules::openmp::{ADDS, AtomicAdd, SHARED};
+use crate::rules::openmp::AtomicAdd;
 use crate::runtime;
+use crate::runtime::Operation;
 
 const UNKNOWN_FORMAT: &str = "an active value is used twice as raw bytes, and its format is not known";
 const PARTIAL_COPY: &str = "only some of the bytes of an active value were copied, so it has no derivative";
@@ -35,7 +36,7 @@ fn add(builder: &Builder, left: Value, right: Value, at: Value) -> Value {
         let [in_left, in_right] =
             [left, right].map(|bits| builder.compare(IntTest::Unequal, builder.bitcast(bits, bytes), bytes.zero()));
         let clashes = builder.any(builder.binary(Op::And, in_left, in_right));
-        runtime::call(builder, "stop_if", &[clashes, message(builder, UNKNOWN_FORMAT, at)]);
+        Operation::StopIf.build(builder, &[clashes, message(builder, UNKNOWN_FORMAT, at)]);
     }
     builder.binary(Op::Or, left, right)
 }
@@ -104,8 +105,8 @@ impl Reversal<'_> {
     /// Repeats an access with the metadata of the linear one.
     fn access(&self, made: Value, linear: Value) -> Value {
         made.set_alignment(linear.alignment());
-        linear.tag(SHARED).inspect(|&tag| made.set_tag(SHARED, tag));
-        linear.tag(crate::forward::MEMORY_CLASS).inspect(|&class| made.set_tag(crate::forward::MEMORY_CLASS, class));
+        linear.tag(Tag::Shared).inspect(|&tag| made.set_tag(Tag::Shared, tag));
+        linear.tag(Tag::MemoryClass).inspect(|&class| made.set_tag(Tag::MemoryClass, class));
         made
     }
 
@@ -113,11 +114,11 @@ impl Reversal<'_> {
     fn add_shared(&self, load: Value, address: Value, adjoint: Value) {
         let builder = &self.builder;
         if !adjoint.ty().is_real() {
-            runtime::call(builder, "stop_if", &[builder.any(adjoint), message(builder, UNKNOWN_FORMAT, load)]);
+            Operation::StopIf.build(builder, &[builder.any(adjoint), message(builder, UNKNOWN_FORMAT, load)]);
             return;
         }
         let addition = AtomicAdd::build(builder, address, adjoint, load.alignment());
-        for tag in [SHARED, crate::forward::MEMORY_CLASS] {
+        for tag in [Tag::Shared, Tag::MemoryClass] {
             load.tag(tag).inspect(|&number| addition.set_tag(tag, number));
         }
     }
@@ -132,7 +133,7 @@ impl Reversal<'_> {
             Linear::Load { part_of } => {
                 let (adjoint, address) = (self.take(instruction)?, self.ordinary(instruction.operand(0)));
                 let (builder, module) = (&self.builder, self.builder.module);
-                if instruction.tag(SHARED).is_some() {
+                if instruction.tag(Tag::Shared).is_some() {
                     self.add_shared(instruction, address, adjoint);
                 } else if let Some(width) = part_of {
                     let part = builder.resize_int(
@@ -152,7 +153,7 @@ impl Reversal<'_> {
             Linear::Store => {
                 let (value, address) = (instruction.operand(0), self.ordinary(instruction.operand(1)));
                 let adjoint = self.access(self.builder.load(value.ty(), address), instruction);
-                if instruction.tag(ADDS).is_none() {
+                if instruction.tag(Tag::Adds).is_none() {
                     self.access(self.builder.store(value.ty().zero(), address), instruction);
                 }
                 self.accumulate(value, adjoint);
@@ -174,11 +175,7 @@ impl Reversal<'_> {
             Linear::Integer => {
                 let (adjoint, builder) = (self.take(instruction)?, &self.builder);
                 let is_set = if adjoint.ty().is_real() { builder.not(builder.is_zero(adjoint)) } else { adjoint };
-                runtime::call(
-                    builder,
-                    "stop_if",
-                    &[builder.any(is_set), message(builder, BIT_ARITHMETIC, instruction)],
-                );
+                Operation::StopIf.build(builder, &[builder.any(is_set), message(builder, BIT_ARITHMETIC, instruction)]);
             }
         }
         Some(())

@@ -11,11 +11,10 @@
 //! 5. No shadow that an iteration puts on the tape can be found later, since its links go with it.
 
 use crate::analysis::Overwrites;
-use crate::forward::{EXTERNAL_SHADOWS, Linear, MEMORY_CLASS};
-use crate::ir::{Block, Cfg, LoopId, Op, OrderedMap, Set, Value};
-use crate::restructure::SCRATCH;
+use crate::forward::{EXTERNAL_SHADOWS, Linear};
+use crate::ir::{Block, Cfg, LoopId, Op, OrderedMap, Set, Tag, Value};
 use crate::reverse::linear::LinearCode;
-use crate::runtime::is_own_push;
+use crate::runtime::{Operation, is_own_push};
 
 /// Why a loop did not get a better schedule.
 pub type Obstacle = &'static str;
@@ -31,11 +30,11 @@ fn accesses(code: &LinearCode) -> Vec<Access> {
     let access = |instruction: Value| {
         let writes = match code.role(instruction)? {
             Linear::Load { .. } => false,
-            Linear::Backward if instruction.calls("__adcc_pop") => return None,
+            Linear::Backward if instruction.performs(Operation::Pop) => return None,
             Linear::Store | Linear::Backward | Linear::Call(_) => true,
             Linear::Input | Linear::Integer | Linear::Seed => return None,
         };
-        Some(Access { instruction, class: instruction.tag(MEMORY_CLASS), writes })
+        Some(Access { instruction, class: instruction.tag(Tag::MemoryClass), writes })
     };
     code.cfg.live_instructions().into_iter().filter_map(access).collect()
 }
@@ -95,8 +94,9 @@ fn common_loop(cfg: &Cfg, accesses: &[&Access]) -> Option<LoopId> {
 /// `within` is in the order of the code.
 fn is_scratch(code: &LinearCode, overwrites: &Overwrites, outer: LoopId, within: &[&Access]) -> bool {
     let cfg = &code.cfg;
-    let is_rehearsed = |base: Value| base.tag(SCRATCH).is_some() && cfg.loop_of(base.block()) == cfg[outer].parent;
-    let is_fresh = |base: Value| base.calls("__adcc_push") && (!cfg.is_invariant(base, outer) || is_rehearsed(base));
+    let is_rehearsed = |base: Value| base.tag(Tag::Scratch).is_some() && cfg.loop_of(base.block()) == cfg[outer].parent;
+    let is_fresh =
+        |base: Value| base.performs(Operation::Push) && (!cfg.is_invariant(base, outer) || is_rehearsed(base));
     if within.iter().all(|access| is_fresh(address_of(access).gep_base())) {
         return true;
     }
@@ -187,7 +187,8 @@ pub fn schedule(
     let (accesses, mut obstacles) = (accesses(code), OrderedMap::default());
     let has_work = |&id: &LoopId| code.cfg[id].blocks.iter().any(|&block| code.linear_in(block).next().is_some());
     for id in code.cfg.loops().filter(has_work).collect::<Vec<_>>() {
-        let is_annotated = to_checkpoints.iter().any(|&it| it.function() == code.sweep.function && code.cfg.contains(id, it));
+        let is_annotated =
+            to_checkpoints.iter().any(|&it| it.function() == code.sweep.function && code.cfg.contains(id, it));
         match if is_annotated { Err("it holds `ad_checkpoint`") } else { check(code, overwrites, &accesses, id) } {
             Ok(()) => drop(code.eager.insert(id)),
             Err(obstacle) => drop(obstacles.insert(id, obstacle)),

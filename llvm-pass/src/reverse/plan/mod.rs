@@ -1,29 +1,31 @@
 //! Decides how the reverse sweep retraces a sweep, and how it gets each ordinary value that it reads.
 //!
-//! The plan is plain data. Planning adds counters, selectors and snapshots to the sweep, and removes nothing.
+//! The plan is plain data, and planning changes no IR. `equip` adds to a sweep what a decision here needs.
 
 mod cut;
 mod eager;
 mod polynomial;
 mod recipes;
-mod replay;
-mod route;
+pub mod replay;
 mod snapshots;
+pub mod tape;
 mod undo;
 
 pub use recipes::Recipe;
-pub use route::{Back, LoopPlan};
+pub use snapshots::{Member, Snapshot};
+pub use undo::UndoLog;
 
 use super::Checkpoints;
 use super::linear::LinearCode;
+use super::route::{Back, LoopPlan};
 use crate::analysis::Overwrites;
 use crate::diagnostic::Diagnostic;
-use crate::forward::{Linear, Sites};
+use crate::forward::{Linear, TapeSites};
 use crate::ir::{Block, Evolution, LoopId, Map, Op, OrderedMap, Set, Value};
+use crate::options::Planning;
 use recipes::Recipes;
 use replay::ReplayPlan;
 
-#[derive(Debug)]
 pub struct Plan {
     /// Where the reverse sweep goes after each block that it visits.
     pub route: OrderedMap<Block, Back>,
@@ -38,6 +40,7 @@ pub struct Plan {
     pub recipes: OrderedMap<Value, Recipe>,
     /// The values that the reverse sweep obtains on reaching a block. Stored ones are recorded at that block's end.
     pub obtained: Map<Block, Vec<Value>>,
+    pub tape: tape::Layout,
 }
 
 /// The ordinary values that the transposes and the route read, and where.
@@ -80,86 +83,97 @@ fn homes(code: &LinearCode, value: Value, uses: &[Block]) -> Vec<Block> {
     homes
 }
 
-/// The schedules of a sweep's loops.
+/// The schedules of a request's loops. The eager ones are marked in each sweep.
 pub struct Schedules {
-    obstacles: OrderedMap<LoopId, eager::Obstacle>,
-    replay: ReplayPlan,
-    may_undo: bool,
+    pub replayed: Vec<replay::SweepLoop>,
+    pub annotated: replay::Annotated,
+    /// For each sweep.
+    pub obstacles: Vec<OrderedMap<LoopId, eager::Obstacle>>,
+    pub replays: Vec<ReplayPlan>,
 }
 
-/// Decides which loops are eager or replayed. The root is the first of `codes`. Returns each sweep's schedules, and the
-/// frees that a replay has taken over.
+/// Decides which loops are eager or replayed. The root is the first of `codes`.
 pub fn schedule(
     codes: &mut [LinearCode],
     overwrites: &Overwrites,
-    choice: crate::Plan,
+    choice: Planning,
     checkpoints: Checkpoints,
-    sites: &Sites,
-) -> Result<(Vec<Schedules>, Set<Value>), Diagnostic> {
-    let is_clever = choice == crate::Plan::Auto;
-    let calls = replay::Calls::new(codes);
+) -> Result<Schedules, Diagnostic> {
+    let (is_clever, calls) = (choice == Planning::Auto, replay::Calls::new(codes));
     let annotated = if checkpoints == Checkpoints::Never { OrderedMap::default() } else { replay::annotated(&calls)? };
     let leading = calls.holders(&Vec::from_iter(annotated.keys().copied())).into_values().flatten().collect();
-    let of = |code: &mut LinearCode| is_clever.then(|| eager::schedule(code, overwrites, &leading)).unwrap_or_default();
+    let of = |code: &mut LinearCode| {
+        if is_clever { eager::schedule(code, overwrites, &leading) } else { Default::default() }
+    };
     let obstacles = Vec::from_iter(codes.iter_mut().map(of));
-    let (chosen, mut plans) =
+    let (replayed, replays) =
         replay::choose(&replay::Calls::new(codes), &annotated, checkpoints, is_clever.then_some(overwrites))?;
-    let frees = replay::instrument(codes, &chosen, &annotated, &mut plans, sites);
-    let with_plan = |(obstacles, replay)| Schedules { obstacles, replay, may_undo: false };
-    let mut schedules = Vec::from_iter(obstacles.into_iter().zip(plans).map(with_plan));
-    schedules[0].may_undo = is_clever && checkpoints != Checkpoints::Never && chosen.is_empty();
-    Ok((schedules, frees))
+    Ok(Schedules { replayed, annotated, obstacles, replays })
 }
 
+/// The ordinary values that are needed, and where.
+type Needed = Vec<(Value, Block)>;
+
+/// Before `finish`, a plan has its route and its schedules, and no recipes.
 impl Plan {
-    pub fn new(
-        code: &mut LinearCode,
-        Schedules { obstacles, mut replay, may_undo }: Schedules,
-        overwrites: &Overwrites,
-        choice: crate::Plan,
-        sites: &Sites,
+    pub fn start(
+        (route, loops): (OrderedMap<Block, Back>, OrderedMap<Block, LoopPlan>),
+        obstacles: OrderedMap<LoopId, eager::Obstacle>,
+        replay: ReplayPlan,
     ) -> Plan {
-        let (is_clever, evolution) = (choice == crate::Plan::Auto, Evolution::new(code.sweep.function));
-        let mut tape_only = Set::default();
-        let (route, loops) = route::find(code, &evolution);
-        let mut choose = |code: &mut LinearCode, snapshots: &Map<Value, Recipe>| {
-            replay.carry_phis(code, sites);
-            let options = Recipes::new(code, overwrites, &loops, snapshots, choice);
-            let mut needed = needs(code, &route, &loops);
-            for &id in &code.replayed {
-                needed.extend(replay.inputs(code, &loops, id).into_iter().map(|input| (input, code.exit_of(id))));
-            }
-            needed.retain(|&(value, _)| options.costs_anything(value));
-            (cut::choose(code, &options, needed.iter().map(|&(value, _)| value)), needed)
-        };
+        let (tape_only, logs, recipes, obtained, tape) = Default::default();
+        Plan { route, loops, obstacles, replay, tape_only, logs, recipes, obtained, tape }
+    }
 
-        // A first choice, as if every snapshot and log were at hand, shows which of them to take.
-        let mut offered =
-            if is_clever { snapshots::candidates(code, overwrites, &evolution, &loops) } else { Vec::new() };
-        let mut logs = if may_undo { undo::candidates(code, overwrites, &route, &offered) } else { Vec::new() };
-        let repeated = |logs: &[undo::UndoLog]| {
-            Map::from_iter(logs.iter().flat_map(|log| &log.loads).map(|&load| (load, Recipe::Repeat)))
-        };
-        let nothing = code.sweep.function.module().i64(0);
-        let imagined = offered
-            .iter()
-            .flat_map(|snapshot| snapshot.loads())
-            .map(|load| (load, Recipe::Snapshot { copy: nothing, origin: nothing }));
-        let (mut recipes, mut needed) = choose(code, &imagined.chain(repeated(&logs)).collect());
-        if !offered.is_empty() || !logs.is_empty() {
-            logs.retain(|log| log.loads.iter().any(|load| matches!(recipes.get(load), Some(Recipe::Repeat))));
-            offered.retain(|copy| copy.loads().any(|load| matches!(recipes.get(&load), Some(Recipe::Snapshot { .. }))));
-            let mut taken = repeated(&logs);
-            for snapshot in offered {
-                if let Some((recipe, calls)) = snapshot.take(code, &evolution, sites) {
-                    taken.extend(snapshot.loads().map(|load| (load, recipe)));
-                    tape_only.extend(calls);
-                }
-            }
-            logs.iter().for_each(|log| log.keep(code));
-            (recipes, needed) = choose(code, &taken);
+    /// `copied` has the recipes of the loads that a snapshot or a log serves.
+    fn choose(
+        &self,
+        code: &LinearCode,
+        overwrites: &Overwrites,
+        copied: &Map<Value, Recipe>,
+        choice: Planning,
+    ) -> (OrderedMap<Value, Recipe>, Needed) {
+        let options = Recipes::new(code, overwrites, &self.loops, copied, choice);
+        let mut needed = needs(code, &self.route, &self.loops);
+        for &id in &code.replayed {
+            needed.extend(self.replay.inputs(code, &self.loops, id).into_iter().map(|input| (input, code.exit_of(id))));
         }
+        needed.retain(|&(value, _)| options.costs_anything(value));
+        (cut::choose(code, &options, needed.iter().map(|&(value, _)| value)), needed)
+    }
 
+    /// The snapshots and logs to take. A first choice, as if all were at hand, shows which are used.
+    pub fn wanted_copies(
+        &self,
+        code: &LinearCode,
+        overwrites: &Overwrites,
+        evolution: &Evolution,
+        may_undo: bool,
+    ) -> (Vec<Snapshot>, Vec<UndoLog>) {
+        let mut snapshots = snapshots::candidates(code, overwrites, evolution, &self.loops);
+        let mut logs = if may_undo { undo::candidates(code, overwrites, &self.route, &snapshots) } else { Vec::new() };
+        if !snapshots.is_empty() || !logs.is_empty() {
+            let nothing = code.sweep.function.module().i64(0);
+            let copied = |load| (load, Recipe::Snapshot { copy: nothing, origin: nothing });
+            let imagined = snapshots.iter().flat_map(Snapshot::loads).map(copied);
+            let imagined = imagined.chain(logs.iter().flat_map(UndoLog::recipes)).collect();
+            let (recipes, _) = self.choose(code, overwrites, &imagined, Planning::Auto);
+            logs.retain(|log| log.loads.iter().any(|load| matches!(recipes.get(load), Some(Recipe::Repeat))));
+            snapshots
+                .retain(|copy| copy.loads().any(|load| matches!(recipes.get(&load), Some(Recipe::Snapshot { .. }))));
+        }
+        (snapshots, logs)
+    }
+
+    pub fn finish(
+        &mut self,
+        code: &LinearCode,
+        overwrites: &Overwrites,
+        copied: &Map<Value, Recipe>,
+        choice: Planning,
+        sites: &TapeSites,
+    ) {
+        let (recipes, needed) = self.choose(code, overwrites, copied, choice);
         let mut uses: Map<Value, Vec<Block>> = Map::default();
         needed.into_iter().for_each(|(value, block)| uses.entry(value).or_default().push(block));
         let mut obtained: Map<Block, Vec<Value>> = Map::default();
@@ -172,7 +186,8 @@ impl Plan {
                     .for_each(|ingredient| uses.entry(ingredient).or_default().push(home));
             }
         }
-        Plan { route, loops, obstacles, replay, tape_only, logs, recipes, obtained }
+        (self.recipes, self.obtained) = (recipes, obtained);
+        self.tape = tape::Layout::new(code, self, sites);
     }
 
     /// The loads that the reverse sweep repeats.

@@ -5,10 +5,11 @@
 
 use super::LoopPlan;
 use crate::analysis::Overwrites;
-use crate::ir::{Block, GepStep, Map, Op, OrderedMap, Value};
-use crate::prepare::SET_ASIDE_FLAGS;
+use crate::ir::{Block, GepStep, Map, Op, OrderedMap, Tag, Value};
+use crate::options::Planning;
 use crate::reverse::linear::LinearCode;
 use crate::rules::{Marker, Price, ScalarRule};
+use crate::runtime::Operation;
 
 #[derive(Clone, Copy, Debug)]
 pub enum Recipe {
@@ -49,7 +50,8 @@ pub struct Recipes<'a> {
 
 /// The registers that a value fills.
 fn registers(value: Value) -> Cost {
-    value.function().module().size_of(value.ty()).div_ceil(32)
+    let module = value.function().module();
+    module.size_of(value.ty()).div_ceil(module.target().register_bytes())
 }
 
 fn call_cost(call: Value) -> Option<Cost> {
@@ -61,7 +63,7 @@ fn call_cost(call: Value) -> Option<Cost> {
         (_, Some(Price::Addition)) => Some(4),
         (_, Some(Price::Division)) => Some(48),
         (_, Some(Price::Call)) => Some(240 * call.ty().count()),
-        _ if callee.name() == "__adcc_locate" => Some(4),
+        _ if call.performs(Operation::Locate) => Some(4),
         _ => (callee.is_intrinsic() && call.is_speculatable() && !call.may_read()).then_some(2),
     }
 }
@@ -72,11 +74,14 @@ impl<'a> Recipes<'a> {
         overwrites: &'a Overwrites,
         loops: &'a OrderedMap<Block, LoopPlan>,
         snapshots: &'a Map<Value, Recipe>,
-        choice: crate::Plan,
+        choice: Planning,
     ) -> Self {
-        let is_deterministic =
-            code.cfg.live_instructions().into_iter().all(|at| code.is_linear(at) || at.tag(SET_ASIDE_FLAGS).is_none());
-        Recipes { code, overwrites, loops, stores_all: choice == crate::Plan::StoreAll, is_deterministic, snapshots }
+        let is_deterministic = code
+            .cfg
+            .live_instructions()
+            .into_iter()
+            .all(|at| code.is_linear(at) || at.tag(Tag::SetAsideFlags).is_none());
+        Recipes { code, overwrites, loops, stores_all: choice == Planning::StoreAll, is_deterministic, snapshots }
     }
 
     /// Constants, the hidden parameters and the counters are always at hand.

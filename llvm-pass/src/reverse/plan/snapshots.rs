@@ -7,22 +7,20 @@
 
 use super::LoopPlan;
 use super::polynomial::Polynomial;
-use super::recipes::Recipe;
 use crate::analysis::Overwrites;
-use crate::forward::{Linear, MEMORY_CLASS, PRIMAL_CLASS, Sites};
-use crate::ir::{Block, Builder, Evolution, IntTest, Map, Op, OrderedMap, Scev, Value};
+use crate::forward::PRIMAL_CLASS;
+use crate::ir::{Block, Evolution, Map, OrderedMap, Scev, Tag, Value};
 use crate::reverse::linear::LinearCode;
-use crate::runtime;
 
 /// The gaps, in bytes, that still count as dense.
 const NEAR: i64 = 64;
 
 /// A load whose address advances by a constant in its own loop.
-struct Member {
-    load: Value,
-    own_loop: LoopPlan,
-    start: Scev,
-    step: i64,
+pub struct Member {
+    pub load: Value,
+    pub own_loop: LoopPlan,
+    pub start: Scev,
+    pub step: i64,
     address: Polynomial,
     /// The strides of the loops of the nest.
     strides: Vec<Polynomial>,
@@ -32,9 +30,9 @@ struct Member {
 
 /// Loads that one copy serves.
 pub struct Snapshot {
-    header: Block,
-    base: Value,
-    members: Vec<Member>,
+    pub header: Block,
+    pub base: Value,
+    pub members: Vec<Member>,
 }
 
 fn is_near(distance: &Polynomial) -> bool {
@@ -96,56 +94,6 @@ impl Snapshot {
         let loaded: u64 = self.loads().map(|load| module.size_of(load.ty())).sum();
         self.members.iter().any(|member| member.is_reread) || loaded > self.members[0].step.unsigned_abs()
     }
-
-    /// Adds the code that makes the copy, and returns the recipe of the loads with the two calls that copy.
-    pub fn take(&self, code: &mut LinearCode, evolution: &Evolution, sites: &Sites) -> Option<(Recipe, [Value; 2])> {
-        let (cfg, id) = (&code.cfg, code.cfg.loop_of(self.header)?);
-        let entering = |member: &Member| cfg.preheader(member.own_loop.id).terminator();
-        let starts = self
-            .members
-            .iter()
-            .map(|member| evolution.expand(member.start, entering(member)))
-            .collect::<Option<Vec<_>>>()?;
-        let before = Builder::before(cfg.preheader(id).first_ordinary());
-        let (module, word) = (before.module, before.module.int(64));
-        let [low, high] = [-1, 0].map(|bound| {
-            let slot = before.slot(word);
-            before.store(word.int(bound), slot);
-            slot
-        });
-        for (member, start) in self.members.iter().zip(starts) {
-            let builder = Builder::before(entering(member));
-            let first = builder.address_bits(start);
-            let last = builder.binary(
-                Op::Add,
-                first,
-                builder.binary(Op::Mul, member.own_loop.back_edges, word.int(member.step)),
-            );
-            let (least, most) = if member.step < 0 { (last, first) } else { (first, last) };
-            let end = builder.binary(Op::Add, most, word.int(module.size_of(member.load.ty()) as i64));
-            for (slot, bound, choice) in [(low, least, "llvm.umin"), (high, end, "llvm.umax")] {
-                builder
-                    .store(builder.call(module.intrinsic(choice, &[word]), &[builder.load(word, slot), bound]), slot);
-            }
-        }
-        let builder = Builder::before(code.exit_of(id).first_ordinary());
-        let [origin, end] = [low, high].map(|slot| builder.load(word, slot));
-        let bytes = builder.select(
-            builder.compare(IntTest::Below, origin, end),
-            builder.binary(Op::Sub, end, origin),
-            word.zero(),
-        );
-        let arguments = [code.hidden_parameters()[0], sites.fresh(module), bytes];
-        let copy = runtime::call(&builder, "push", &arguments);
-        let copying = builder.copy_bytes(
-            copy,
-            builder.offset(self.base, builder.binary(Op::Sub, origin, builder.address_bits(self.base))),
-            bytes,
-            false,
-        );
-        code.add(runtime::call(&builder, "pop", &arguments), Some(Linear::Backward));
-        Some((Recipe::Snapshot { copy, origin }, [copy, copying]))
-    }
 }
 
 /// The copies that would hold fewer bytes than the loads that they serve.
@@ -160,7 +108,7 @@ pub fn candidates(
         let lifetime = overwrites
             .lifetimes
             .get(&load)
-            .filter(|lifetime| !lifetime.lasts && load.tag(MEMORY_CLASS) == Some(PRIMAL_CLASS));
+            .filter(|lifetime| !lifetime.lasts && load.tag(Tag::MemoryClass) == Some(PRIMAL_CLASS));
         let Some(mut new) = lifetime.and_then(|lifetime| nest_of(code, evolution, loops, load, &lifetime.constant_in))
         else {
             continue;

@@ -9,32 +9,22 @@
 //! 3. The load's own loop does not write the array. The value leaves that loop only through a phi, which is never
 //!    recomputed, so the load is repeated while the array is as it was.
 
-use super::Back;
 use super::snapshots::Snapshot;
+use super::{Back, Recipe};
 use crate::analysis::{ObjectId, Overwrites};
-use crate::forward::{Linear, MEMORY_CLASS, PRIMAL_CLASS};
-use crate::ir::{Block, Builder, OrderedMap, Set, Value};
+use crate::ir::{Block, OrderedMap, Set, Value};
 use crate::reverse::linear::LinearCode;
 
 #[derive(Debug)]
 pub struct UndoLog {
     pub objects: Vec<ObjectId>,
     pub loads: Vec<Value>,
-    stores: Vec<Value>,
+    pub stores: Vec<Value>,
 }
 
 impl UndoLog {
-    pub fn keep(&self, code: &mut LinearCode) {
-        for &store in &self.stores {
-            let builder = Builder::before(store);
-            let old = builder.load(store.accessed_type(), store.address());
-            let undo = builder.store(old, store.address());
-            for access in [old, undo] {
-                access.set_alignment(store.alignment());
-                access.set_tag(MEMORY_CLASS, PRIMAL_CLASS);
-            }
-            code.add(undo, Some(Linear::Backward));
-        }
+    pub fn recipes(&self) -> impl Iterator<Item = (Value, Recipe)> + '_ {
+        self.loads.iter().map(|&load| (load, Recipe::Repeat))
     }
 }
 

@@ -104,7 +104,7 @@ enum Extent {
     /// The pointer and the most bytes. The call returns the line that it leaves there, or null.
     Line(usize, usize),
     /// A C++ reference to a number.
-    Referent(usize),
+    Reference(usize),
     /// A Fortran descriptor.
     Elements(usize),
 }
@@ -203,7 +203,11 @@ impl Row {
         let symbol = function.name();
         // A body under a C library's name is the user's own function. Placement new is one too.
         let is_ours = ["__adcc_", "_Fortran", "__clang_call_terminate"].iter().any(|start| symbol.starts_with(start));
-        if function.is_declaration() || is_ours { Row::of_symbol(&symbol) } else { Row::named(&paths::path_of(&symbol)?) }
+        if function.is_declaration() || is_ours {
+            Row::of_symbol(&symbol)
+        } else {
+            Row::named(&paths::path_of(&symbol)?)
+        }
     }
 
     pub fn of_call(call: Value) -> Option<&'static Row> {
@@ -261,13 +265,15 @@ fn extents_of(call: Value) -> Option<Vec<Extent>> {
             return assignments.map(|((bytes, _), index)| Some(Extent::Bytes(index, bytes?))).collect();
         }
         (_, Some(Extent::Nothing)) => Vec::new(),
-        (_, Some(Extent::Referent(index))) => vec![Extent::Bytes(index, paths::referent_bytes(&call.callee()?.name())?)],
+        (_, Some(Extent::Reference(index))) => {
+            vec![Extent::Bytes(index, paths::referent_bytes(&call.callee()?.name())?)]
+        }
         (_, extent) => vec![extent?],
     };
     // Nothing keeps a program from declaring a function with fewer parameters.
     let last_argument = |extent: &Extent| match *extent {
         Extent::Bytes(last, _) | Extent::Counted(_, last) | Extent::Items(.., last) | Extent::Line(_, last) => last,
-        Extent::Elements(last) | Extent::Referent(last) => last,
+        Extent::Elements(last) | Extent::Reference(last) => last,
         Extent::Nothing => 0,
     };
     extents.iter().all(|extent| last_argument(extent) < call.arguments().len()).then_some(extents)
@@ -288,7 +294,7 @@ pub fn written_by(call: Value, builder: &Builder) -> Option<Vec<Written>> {
         }
         Extent::Line(start, bytes) => Some(Written::Line([call.operand(start), count(bytes)])),
         Extent::Elements(array) => Some(Written::Elements(call.operand(array))),
-        Extent::Nothing | Extent::Referent(_) => None,
+        Extent::Nothing | Extent::Reference(_) => None,
     };
     Some(extents_of(call)?.into_iter().filter_map(written).collect())
 }

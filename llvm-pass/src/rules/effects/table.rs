@@ -4,7 +4,7 @@
 //! A C++ or Rust function goes by its demangled path, and counts as external even where it has a body.
 
 use super::Effect::{Bind, Copy, Fill, Free, Inspect, Pass, Pop, Push, Release, Scan, WriteObject, WriteText};
-use super::Extent::{Bytes, Counted, Elements, Items, Line, Nothing, Referent};
+use super::Extent::{Bytes, Counted, Elements, Items, Line, Nothing, Reference};
 use super::Flow::{FromFile, Parses, Seeks, ToFile};
 use super::Synchronisation::{self, Acquire, Barrier, Both};
 use super::World::{AtExit, Draws, File, Guard, Input, Lock, Private, Runtime, Seeds, Stateful, Unit, Unknown};
@@ -105,7 +105,7 @@ pub(super) const ROWS: &[Row] = &[
     row(WriteObject, Private, "std::basic_ostream* std::ostream* std::text_output std::__ostream_insert<* std::endl<* \
         std::flush<*").prints(),
     row(WriteObject, Unknown, "std::basic_filebuf* std::basic_ofstream* std::basic_ifstream* std::basic_fstream*"),
-    row(WriteObject, Input, "std::stream_input").writes(Referent(1)),
+    row(WriteObject, Input, "std::stream_input").writes(Reference(1)),
     row(WriteObject, Input, "std::stream_test").writes(Nothing),
     row(WriteObject, Private, "std::__detail::_Prime_rehash_policy*").writes(Bytes(0, 16)),
 

@@ -66,7 +66,8 @@ fn find_tools() -> Result<(PathBuf, Key)> {
 }
 
 fn run_clang(mut clang: Command, bitcode: &[u8]) -> Result<Vec<u8>> {
-    let done = clang.stdin(InheritedFile::holding("derivatives.bc", bitcode)?.0).output().context("cannot run clang")?;
+    let done =
+        clang.stdin(InheritedFile::holding("derivatives.bc", bitcode)?.0).output().context("cannot run clang")?;
     let complaint = String::from_utf8_lossy(&done.stderr);
     ensure!(done.status.success(), "clang could not compile the derivatives ({})\n{complaint}", done.status);
     Ok(done.stdout)
@@ -117,7 +118,6 @@ impl Backend {
         let task = |(index, part): (usize, Part)| {
             progress.show(format!("compiling derivatives, part {} of {count}", index + 1));
             let key = Key::of(&(tools, flags, &part.bitcode));
-            if let Some(dir) = std::env::var_os("DUMP") { std::fs::write(format!("{}/{:032x}.bc", dir.to_string_lossy(), key.0), &part.bitcode).unwrap(); }
             shared().keys.push(key);
             if let Some(object) = cache.get(key) {
                 shared().objects[index] = object;

@@ -35,9 +35,8 @@ impl Part {
 
 /// A name without the numbers that LLVM adds to a copy, and without the checksum of its file.
 fn stem(global: Global<'_>) -> String {
-    let is_number = |word: &str| {
-        word.bytes().all(|byte| byte.is_ascii_digit() || (word.len() == 16 && byte.is_ascii_hexdigit()))
-    };
+    let is_number =
+        |word: &str| word.bytes().all(|byte| byte.is_ascii_digit() || (word.len() == 16 && byte.is_ascii_hexdigit()));
     let symbol = global.symbol();
     Vec::from_iter(symbol.split('.').filter(|word| !is_number(word) && *word != "adcc")).join(".")
 }
@@ -98,7 +97,8 @@ pub fn cut<'a>(module: &'a Module<'_>, job: &str) -> Box<dyn ExactSizeIterator<I
     let definitions = Vec::from_iter(Global::all(module).into_iter().filter(|global| !global.is_declaration()));
     let mentions: HashMap<_, _> = definitions.iter().map(|&global| (global, global.mentions())).collect();
     let size = |group: &[Global<'_>]| group.iter().map(|global| global.instruction_count()).sum::<usize>();
-    let is_tied = definitions.iter().any(|it| is_tied(*it, mentions[it].has_label_address)) || llvm::has_assembly(module);
+    let is_tied =
+        definitions.iter().any(|it| is_tied(*it, mentions[it].has_label_address)) || llvm::has_assembly(module);
     if is_tied || size(&definitions) <= LARGEST_UNCUT {
         return Box::new([Part::whole(module)].into_iter());
     }
@@ -108,7 +108,8 @@ pub fn cut<'a>(module: &'a Module<'_>, job: &str) -> Box<dyn ExactSizeIterator<I
     for group in &mut groups {
         let (mut present, mut next) = (HashSet::<_>::from_iter(group.iter().copied()), 0);
         while let Some(global) = group.get(next) {
-            for &mentioned in mentions[global].globals.iter().filter(|&&it| present.insert(it) && !it.is_declaration()) {
+            for &mentioned in mentions[global].globals.iter().filter(|&&it| present.insert(it) && !it.is_declaration())
+            {
                 if copied.contains(&mentioned) { group.push(mentioned) } else { share(mentioned) }
             }
             next += 1;

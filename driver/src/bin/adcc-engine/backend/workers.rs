@@ -35,7 +35,8 @@ impl Workers {
     pub fn run<Task: FnOnce() -> Result<()> + Send>(&self, tasks: impl Iterator<Item = Task>) -> Result<()> {
         let ((sender, events), mut tasks) = (mpsc::channel(), tasks.peekable());
         let granted = sender.clone();
-        let requests = self.server.clone().into_helper_thread(move |token| _ = token.map(|it| granted.send(Event::Token(it))))?;
+        let requests =
+            self.server.clone().into_helper_thread(move |token| _ = token.map(|it| granted.send(Event::Token(it))))?;
         (1..self.most).for_each(|_| requests.request_token());
         let (mut tokens, mut running, mut outcome) = (Vec::new(), 0, Ok(()));
         thread::scope(|scope| {

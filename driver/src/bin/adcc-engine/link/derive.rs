@@ -40,19 +40,20 @@ pub fn objects_for(job: &Job<'_>, reach: Reach<'_, '_>, foreign: &Foreign, backe
 }
 
 /// The module of the derivatives, and the lines of the report.
-fn derive<'ctx>(job: &Job<'_>, reach: Reach<'_, 'ctx>, foreign: &Foreign, backend: &Backend) -> Result<(Module<'ctx>, Vec<String>)> {
+fn derive<'ctx>(
+    job: &Job<'_>,
+    reach: Reach<'_, 'ctx>,
+    foreign: &Foreign,
+    backend: &Backend,
+) -> Result<(Module<'ctx>, Vec<String>)> {
     let file = reach.units[0].module.get_source_file_name().to_string_lossy().escape_debug().to_string();
     let _progress = backend.progress(format!("differentiating for {file}"));
     let entries: HashSet<_> = job.entries.iter().cloned().collect();
-    let t = Instant::now();
     let module = join(reach)?;
     let borrowed_bodies = refer_to_originals(&module, &entries);
     let options = job.record.settings.for_engine(Stage::Link { entries, foreign: foreign.clone() })?;
-    if std::env::var_os("STEPS").is_some() { eprintln!("join {:?}", t.elapsed()); }
     let outcome = adcc_pass::meet_requests(&module, &options).map_err(Refusal::from)?;
-    let t = Instant::now();
     keep_only_derivatives(&module, &borrowed_bodies);
-    if std::env::var_os("STEPS").is_some() { eprintln!("keep {:?}", t.elapsed()); }
     Ok((module, outcome.report))
 }
 

@@ -25,6 +25,10 @@ pub fn forget_numbering(module: &Module<'_>) {
 
 impl Global<'_> {
     pub fn instruction_count(self) -> usize {
-        if self.kind() == Kind::Function { unsafe { adcc_driver_instruction_count(self.value().as_value_ref()) } } else { 0 }
+        if self.kind() == Kind::Function {
+            unsafe { adcc_driver_instruction_count(self.value().as_value_ref()) }
+        } else {
+            0
+        }
     }
 }

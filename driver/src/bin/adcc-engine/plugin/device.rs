@@ -4,7 +4,7 @@ use crate::refusal::Refusal;
 use adcc::options::OwnOptions;
 use adcc::toolchain::{self, Language};
 use adcc_pass::Stage;
-use adcc_pass::device::{Image, Kernels, Target};
+use adcc_pass::device::{Gpu, Image, Kernels};
 use anyhow::{Context, Result, ensure};
 use inkwell::attributes::AttributeLoc;
 use inkwell::module::Module;
@@ -48,29 +48,27 @@ fn ocml(processor: &str) -> Result<Vec<PathBuf>, String> {
     Ok([folder.join("ocml.bc"), isa].into_iter().chain(switches).collect())
 }
 
-fn math_library(target: Target, amdgpu: &str) -> Result<Vec<Vec<u8>>, String> {
+fn math_library(target: Gpu, amdgpu: &str) -> Result<Vec<Vec<u8>>, String> {
     let read = |path: &PathBuf| std::fs::read(path).map_err(|error| format!("{}: {error}", path.display()));
-    if target == Target::Ptx { libdevice() } else { ocml(amdgpu) }?.iter().map(read).collect()
+    if target == Gpu::Ptx { libdevice() } else { ocml(amdgpu) }?.iter().map(read).collect()
 }
 
-fn back_end_flags(target: Target, amdgpu: &str) -> Vec<String> {
+fn back_end_flags(target: Gpu, amdgpu: &str) -> Vec<String> {
     let flags = match target {
         // Drivers compile this for any later GPU. It is the first that adds doubles atomically.
-        Target::Ptx => "-S -march=sm_60 --cuda-feature=+ptx60".to_owned(),
-        Target::Amdgpu => format!("-mcpu={amdgpu} -nogpulib -mcode-object-version=5 -Wl,--no-undefined"),
+        Gpu::Ptx => "-S -march=sm_60 --cuda-feature=+ptx60".to_owned(),
+        Gpu::Amdgpu => format!("-mcpu={amdgpu} -nogpulib -mcode-object-version=5 -Wl,--no-undefined"),
         // The device's own compiler optimises SPIR-V.
-        Target::Spirv => {
-            "-c -Xclang -disable-llvm-passes -mllvm --spirv-ext=+SPV_EXT_shader_atomic_float_add".to_owned()
-        }
+        Gpu::Spirv => "-c -Xclang -disable-llvm-passes -mllvm --spirv-ext=+SPV_EXT_shader_atomic_float_add".to_owned(),
     };
     flags.split(' ').map(str::to_owned).collect()
 }
 
-fn run_back_end(target: Target, amdgpu: &str, input: &Path) -> Result<Vec<u8>> {
+fn run_back_end(target: Gpu, amdgpu: &str, input: &Path) -> Result<Vec<u8>> {
     let (compiler, output) = (toolchain::find_compiler(Language::C)?, input.with_extension("out"));
     let has_linker = || compiler.canonicalize().is_ok_and(|path| path.with_file_name("ld.lld").is_file());
     ensure!(
-        target != Target::Amdgpu || has_linker(),
+        target != Gpu::Amdgpu || has_linker(),
         "AMDGPU code needs a linker: install the package lld-{}",
         toolchain::LLVM_MAJOR
     );
@@ -88,7 +86,7 @@ fn run_back_end(target: Target, amdgpu: &str, input: &Path) -> Result<Vec<u8>> {
     Ok(std::fs::read(output)?)
 }
 
-fn compile(kernels: &Kernels, target: Target, options: &OwnOptions) -> Result<Vec<u8>> {
+fn compile(kernels: &Kernels, target: Gpu, options: &OwnOptions) -> Result<Vec<u8>> {
     let bitcode = kernels.bitcode(target, &|target| math_library(target, &options.amdgpu)).map_err(Refusal::from)?;
     let scratch = tempfile::tempdir()?;
     let input = scratch.path().join("kernels.bc");
@@ -100,12 +98,12 @@ fn compile(kernels: &Kernels, target: Target, options: &OwnOptions) -> Result<Ve
 pub fn embed(module: &Module<'_>, kernels: &Kernels, options: &OwnOptions) -> Result<()> {
     let first_line =
         |failure: anyhow::Error| failure.to_string().lines().next().unwrap_or_default().replacen("error: ", "", 1);
-    let images: [Image; 3] = Target::ALL.map(|target| compile(kernels, target, options).map_err(first_line));
+    let images: [Image; 3] = Gpu::ALL.map(|target| compile(kernels, target, options).map_err(first_line));
     Ok(kernels.embed(module, &images).map_err(Refusal::from)?)
 }
 
 /// What `--ad-emit` writes.
-pub fn emit(module: &Module<'_>, target: Target, options: &OwnOptions) -> Result<Vec<u8>> {
+pub fn emit(module: &Module<'_>, target: Gpu, options: &OwnOptions) -> Result<Vec<u8>> {
     let kernels = Kernels::take(module, &options.for_engine(Stage::Compile)).map_err(Refusal::from)?;
     let name = module.get_source_file_name().to_string_lossy();
     let none =
@@ -114,7 +112,7 @@ pub fn emit(module: &Module<'_>, target: Target, options: &OwnOptions) -> Result
 }
 
 /// For the device's side of a CUDA or HIP file.
-pub fn meet_requests(module: &Module<'_>, target: Target, options: &OwnOptions) -> Result<()> {
+pub fn meet_requests(module: &Module<'_>, target: Gpu, options: &OwnOptions) -> Result<()> {
     let processor = module.get_functions().find_map(|f| f.get_string_attribute(AttributeLoc::Function, "target-cpu"));
     let processor =
         processor.map_or(options.amdgpu.clone(), |name| name.get_string_value().to_string_lossy().into_owned());

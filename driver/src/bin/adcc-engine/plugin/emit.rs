@@ -6,7 +6,7 @@ use adcc::emit::hand_over;
 use adcc::options::{Emit, Settings};
 use adcc::section::{self, Record};
 use adcc_pass::Outcome;
-use adcc_pass::device::Target;
+use adcc_pass::device::Gpu;
 use anyhow::{Result, bail};
 use inkwell::module::Module;
 
@@ -14,9 +14,9 @@ use inkwell::module::Module;
 fn translate(module: &Module<'_>, target: Emit, settings: &Settings) -> Result<Vec<u8>> {
     let kernels_for = |target| super::device::emit(module, target, &settings.own_options()?);
     match target {
-        Emit::Ptx => kernels_for(Target::Ptx),
-        Emit::Amdgpu => kernels_for(Target::Amdgpu),
-        Emit::Spirv => kernels_for(Target::Spirv),
+        Emit::Ptx => kernels_for(Gpu::Ptx),
+        Emit::Amdgpu => kernels_for(Gpu::Amdgpu),
+        Emit::Spirv => kernels_for(Gpu::Spirv),
         Emit::C | Emit::Xaif => bail!("the link step writes this form"),
     }
 }

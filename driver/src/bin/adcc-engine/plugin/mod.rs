@@ -10,7 +10,7 @@ use crate::refusal::Refusal;
 use adcc::options::Settings;
 use adcc::section::{self, Record, UnitId};
 use adcc::xaif_module;
-use adcc_pass::device::{Kernels, Target};
+use adcc_pass::device::{Gpu, Kernels};
 use adcc_pass::{ENTRY_ATTRIBUTE, Stage};
 use anyhow::{Result, ensure};
 use inkwell::AddressSpace;
@@ -42,7 +42,7 @@ pub fn before_optimisation(module: &Module<'_>) -> Result<()> {
     if let Some(target) = own.emit {
         return emit::run(module, target, &settings);
     }
-    if let Some(target) = Target::of(module) {
+    if let Some(target) = Gpu::of(module) {
         return device::meet_requests(module, target, &settings.own_options()?);
     }
     let kernels = Kernels::take(module, &settings.for_engine(Stage::Compile)?).map_err(Refusal::from)?;

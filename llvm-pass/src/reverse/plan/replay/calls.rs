@@ -4,7 +4,7 @@ use crate::ir::{Block, Function, LoopId, Map, OrderedMap, OrderedSet, Value};
 use crate::reverse::linear::LinearCode;
 
 /// A loop, and the index of its sweep.
-pub type Place = (usize, LoopId);
+pub type SweepLoop = (usize, LoopId);
 
 pub struct Calls<'a> {
     pub codes: &'a [LinearCode<'a>],
@@ -53,16 +53,16 @@ impl<'a> Calls<'a> {
         OrderedSet::from_iter(blocks.iter().copied().chain(deeper)).into_iter().flat_map(ordinary).collect()
     }
 
-    pub fn blocks(&self, (index, id): Place) -> &'a [Block] {
+    pub fn blocks(&self, (index, id): SweepLoop) -> &'a [Block] {
         &self.codes[index].cfg[id].blocks
     }
 
-    pub fn within(&self, place: Place) -> Vec<Value> {
+    pub fn within(&self, place: SweepLoop) -> Vec<Value> {
         self.instructions(self.blocks(place))
     }
 
     /// The sweeps that may be running while one of these loops is, each with its blocks that lead there.
-    pub fn holders(&self, places: &[Place]) -> OrderedMap<usize, Vec<Block>> {
+    pub fn holders(&self, places: &[SweepLoop]) -> OrderedMap<usize, Vec<Block>> {
         let (mut holders, mut next) = (OrderedMap::<usize, Vec<Block>>::default(), 0);
         places.iter().for_each(|&place| holders.entry(place.0).or_default().push(self.blocks(place)[0]));
         while let Some((&index, _)) = holders.get_index(next) {
@@ -73,10 +73,11 @@ impl<'a> Calls<'a> {
     }
 
     /// All that may run once one of these loops has begun.
-    pub fn since(&self, places: &[Place]) -> Vec<Value> {
+    pub fn since(&self, places: &[SweepLoop]) -> Vec<Value> {
         let onwards = |(index, leading): (usize, Vec<Block>)| {
             let cfg = &self.codes[index].cfg;
-            let start = |&block: &Block| cfg.position(cfg.loops_around(block).last().map_or(block, |id| cfg[id].header));
+            let start =
+                |&block: &Block| cfg.position(cfg.loops_around(block).last().map_or(block, |id| cfg[id].header));
             let first = leading.iter().map(start).min();
             cfg.live_blocks().filter(move |&block| Some(cfg.position(block)) >= first)
         };
@@ -84,7 +85,7 @@ impl<'a> Calls<'a> {
     }
 
     /// Whether one loop may begin during an iteration of another, or of itself.
-    pub fn may_nest(&self, outer: Place, inner: Place) -> bool {
+    pub fn may_nest(&self, outer: SweepLoop, inner: SweepLoop) -> bool {
         let is_around = outer != inner && outer.0 == inner.0 && self.blocks(outer).contains(&self.blocks(inner)[0]);
         is_around || self.reached(self.blocks(outer)).contains(&inner.0)
     }

@@ -1,23 +1,22 @@
 //! Which loops are replayed.
 
 use super::ReplayPlan;
-use super::calls::{Calls, Place};
+use super::calls::{Calls, SweepLoop};
 use super::cost;
 use super::effects::Deed;
 use crate::analysis::Overwrites;
 use crate::diagnostic::Diagnostic;
 use crate::forward::Linear;
-use crate::ir::{Block, Function, Map, Op, OrderedMap, OrderedSet, Value};
+use crate::ir::{Block, Function, Map, Note, Op, OrderedMap, OrderedSet, Value};
 use crate::reverse::Checkpoints;
 use crate::reverse::plan::eager::{Obstacle, carries_state};
-use crate::rules::openmp::THREADED;
 
 /// Each loop that `ad_checkpoint` stands in, and that call.
-pub type Annotated = OrderedMap<Place, Value>;
+pub type Annotated = OrderedMap<SweepLoop, Value>;
 
-fn check(calls: &Calls, place: Place) -> Result<(), Obstacle> {
+fn check(calls: &Calls, place: SweepLoop) -> Result<(), Obstacle> {
     let (cfg, holders) = (&calls.codes[place.0].cfg, calls.holders(&[place]));
-    if calls.codes[place.0].sweep.function.note(THREADED).is_some() {
+    if calls.codes[place.0].sweep.function.note(Note::Threaded).is_some() {
         return Err("it lies in a parallel region");
     } else if calls.may_nest(place, place) {
         return Err("it calls its own function again");
@@ -56,12 +55,12 @@ pub fn annotated(calls: &Calls) -> Result<Annotated, Diagnostic> {
     Ok(loops)
 }
 
-fn has_work(calls: &Calls, place: Place) -> bool {
+fn has_work(calls: &Calls, place: SweepLoop) -> bool {
     calls.blocks(place).iter().any(|&block| calls.codes[place.0].linear_in(block).next().is_some())
 }
 
 /// The loops that lie in no other, in the root and in what it calls outside loops.
-fn outermost(calls: &Calls) -> Vec<Place> {
+fn outermost(calls: &Calls) -> Vec<SweepLoop> {
     let (mut spine, mut next, mut loops) = (OrderedSet::from_iter([0]), 0, Vec::new());
     while let Some(&index) = spine.get_index(next) {
         let (code, cfg) = (&calls.codes[index], &calls.codes[index].cfg);
@@ -77,7 +76,8 @@ fn outermost(calls: &Calls) -> Vec<Place> {
 fn depth(calls: &Calls, index: usize, blocks: &[Block], known: &mut Map<usize, usize>) -> usize {
     let (code, mut deepest) = (&calls.codes[index], 0);
     for &block in blocks {
-        let callee = |at: Value| if let Some(Linear::Call(callee)) = code.role(at) { calls.index_of(callee) } else { None };
+        let callee =
+            |at: Value| if let Some(Linear::Call(callee)) = code.role(at) { calls.index_of(callee) } else { None };
         let mut within = |callee: usize| {
             if known.insert(callee, known.get(&callee).copied().unwrap_or(0)).is_none() {
                 let found = depth(calls, callee, &Vec::from_iter(calls.codes[callee].cfg.live_blocks()), known);
@@ -85,15 +85,16 @@ fn depth(calls: &Calls, index: usize, blocks: &[Block], known: &mut Map<usize, u
             }
             known[&callee].max(1)
         };
-        deepest = deepest.max(code.cfg.depth(block) + code.linear_in(block).filter_map(callee).map(&mut within).max().unwrap_or(0));
+        deepest = deepest
+            .max(code.cfg.depth(block) + code.linear_in(block).filter_map(callee).map(&mut within).max().unwrap_or(0));
     }
     deepest
 }
 
 /// Adds the time loops, and notes why any cannot be replayed.
-fn choose_within_budget(calls: &Calls, chosen: &mut Vec<Place>, plans: &mut [ReplayPlan]) {
+fn choose_within_budget(calls: &Calls, chosen: &mut Vec<SweepLoop>, plans: &mut [ReplayPlan]) {
     let mut known = Map::default();
-    let mut rank = |place: Place| {
+    let mut rank = |place: SweepLoop| {
         let code = &calls.codes[place.0];
         let size = calls.blocks(place).iter().flat_map(|&block| code.linear_in(block)).count();
         (carries_state(code, place.1), depth(calls, place.0, calls.blocks(place), &mut known), size)
@@ -123,7 +124,7 @@ pub fn choose(
     annotated: &Annotated,
     checkpoints: Checkpoints,
     overwrites: Option<&Overwrites>,
-) -> Result<(Vec<Place>, Vec<ReplayPlan>), Diagnostic> {
+) -> Result<(Vec<SweepLoop>, Vec<ReplayPlan>), Diagnostic> {
     let mut plans = Vec::from_iter(calls.codes.iter().map(|_| ReplayPlan::default()));
     let mut chosen = Vec::from_iter(annotated.keys().copied().filter(|&place| has_work(calls, place)));
     for &place in &chosen {
@@ -135,7 +136,7 @@ pub fn choose(
     if checkpoints == Checkpoints::WithinBudget {
         choose_within_budget(calls, &mut chosen, &mut plans);
     } else if let Some(overwrites) = overwrites.filter(|_| checkpoints == Checkpoints::Annotated && chosen.is_empty()) {
-        let is_faster = |&place: &Place| {
+        let is_faster = |&place: &SweepLoop| {
             let pays = carries_state(&calls.codes[place.0], place.1) && cost::pays(calls, overwrites, place);
             let may_stop = |at: Value| matches!(Deed::of(at, calls), Deed::LastResort);
             pays && check(calls, place).is_ok() && !calls.since(&[place]).into_iter().any(may_stop)

@@ -3,16 +3,28 @@
 //! It is where a step has several stages, and does so little arithmetic, all of it in vectors, that running it again costs less than the tape's
 //! trip to main memory and back. The runtime still keeps the tape if that turns out small, or the state large.
 
-use super::calls::{Calls, Place};
+use super::calls::{Calls, SweepLoop};
 use super::effects::Deed;
-use super::instrument::dense_walk;
 use crate::analysis::Overwrites;
-use crate::ir::{Evolution, Op, Set, Value};
+use crate::ir::{Cfg, Evolution, Op, Scev, Set, Value};
 use crate::reverse::linear::LinearCode;
 use crate::rules::{Price, ScalarRule};
 
 /// The operations for each recorded value up to which recomputing wins.
 const MOST_OPERATIONS: usize = 8;
+
+/// The first address, the step and the back edges of a loop of stores that leaves gaps of at most `gap` bytes.
+pub fn dense_walk(cfg: &Cfg, evolution: &Evolution, store: Value, gap: i64) -> Option<(Scev, i64, Scev)> {
+    let id = cfg.loop_of(store.block())?;
+    let (header, size) = (cfg[id].header, store.function().module().size_of(store.accessed_type()) as i64);
+    let can_abort = cfg[id].blocks.iter().flat_map(|block| block.successors()).any(|next| !cfg.is_live(next));
+    let ((start, step), back_edges) =
+        (evolution.affine(evolution.of(store.address()), header)?, evolution.back_edges(header)?);
+    let is_known =
+        [start, back_edges].into_iter().all(|part| evolution.can_expand(part, cfg.preheader(id).terminator()));
+    let is_regular = is_known && !can_abort && cfg.dominates(store.block(), cfg.latch(id));
+    step.as_int().filter(|step| is_regular && step.abs() <= size + gap).map(|step| (start, step, back_edges))
+}
 
 /// How many arrays the inner loops would copy to the tape: those that slopes read, and that are overwritten later.
 fn recorded_arrays(code: &LinearCode, overwrites: &Overwrites, instructions: &[Value]) -> usize {
@@ -30,7 +42,7 @@ fn recorded_arrays(code: &LinearCode, overwrites: &Overwrites, instructions: &[V
     arrays.len()
 }
 
-pub fn pays(calls: &Calls, overwrites: &Overwrites, (index, id): Place) -> bool {
+pub fn pays(calls: &Calls, overwrites: &Overwrites, (index, id): SweepLoop) -> bool {
     let code = &calls.codes[index];
     let cfg = &code.cfg;
     let all = cfg[id].blocks.iter().flat_map(|block| block.instructions());

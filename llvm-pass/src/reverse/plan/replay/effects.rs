@@ -5,6 +5,7 @@ use crate::ir::{Op, Value};
 use crate::request::{ArrayRule, flags};
 use crate::reverse::plan::eager::Obstacle;
 use crate::rules::{Allocator, Effect, ScalarRule, World, effect_of, has_known_writes, is_output, world_of};
+use crate::runtime::Operation;
 
 /// What the runtime does here is repeatable, and it reports the links that it writes.
 const RUNTIME: &str = "__adcc_stop __adcc_locate __adcc_owns __adcc_link __adcc_move_links __adcc_rehears \
@@ -42,7 +43,11 @@ impl Deed {
             (_, Some(callee)) => callee,
             (_, None) => {
                 let sweep = calls.index_of(instruction.function()).map(|index| calls.codes[index].sweep);
-                return if sweep.is_some_and(|it| it.last_resorts.contains(&instruction)) { Deed::LastResort } else { UNKNOWN };
+                return if sweep.is_some_and(|it| it.last_resorts.contains(&instruction)) {
+                    Deed::LastResort
+                } else {
+                    UNKNOWN
+                };
             }
         };
         let (name, operand) = (callee.name(), |index: usize| instruction.operand(index));
@@ -61,7 +66,7 @@ impl Deed {
                 ranges.collect::<Option<_>>().map_or(UNKNOWN, Deed::Writes)
             }
             _ if is_output(instruction) => Deed::Output,
-            Some(Effect::Copy | Effect::Fill(_)) if operand(0).calls("__adcc_push") => Deed::Harmless,
+            Some(Effect::Copy | Effect::Fill(_)) if operand(0).performs(Operation::Push) => Deed::Harmless,
             Some(Effect::Copy) => Deed::Writes(vec![[operand(0), operand(2)]]),
             Some(Effect::Fill(length)) => Deed::Writes(vec![[operand(0), operand(length)]]),
             Some(Effect::Allocate(how)) if !how.is_shadow => Deed::Allocation(how),

@@ -9,17 +9,15 @@
 //! 3. The variables of its function, and of the callers, last until it is reversed.
 //! 4. No other replayed loop begins within it, and it is neither in a team of threads nor in an eager loop.
 
-mod answers;
 mod calls;
 mod choice;
 mod cost;
 mod effects;
-mod frames;
-mod instrument;
 
-pub use calls::Calls;
-pub use choice::{annotated, choose};
-pub use instrument::instrument;
+pub use calls::{Calls, SweepLoop};
+pub use choice::{Annotated, annotated, choose};
+pub use cost::dense_walk;
+pub use effects::Deed;
 
 use super::LoopPlan;
 use super::eager::Obstacle;

@@ -1,0 +1,249 @@
+//! Takes one request through every stage.
+
+use super::entry::Derivative;
+use super::pullback;
+use crate::analysis::{Activity, Facts, Overwrites, Precision, Undoing, add_indirect_targets, judge};
+use crate::diagnostic::{Checked, Diagnostic, Remark};
+use crate::forward::{TapeSites, linearise};
+use crate::ir::{Function, Map, Note, OrderedSet, Type, Value};
+use crate::options::{Options, Planning};
+use crate::prepare::{Callee, Preparation, Templates};
+use crate::request::{Mode, Request, Role, Site, Width, is_split};
+use crate::restructure::{Input, REWRITES, clean_up};
+use crate::reverse;
+use crate::reverse::Checkpoints;
+use crate::watch;
+use std::cell::RefCell;
+
+/// How deep requests may nest. The code can triple with each level.
+const DEEPEST_NESTING: usize = 16;
+
+/// Everything that a derivative depends on.
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Key {
+    request: Request,
+    target: Function,
+    /// The arguments that are known functions.
+    functions: Vec<(usize, Value)>,
+    site: Site,
+    is_outermost: bool,
+    is_split: bool,
+}
+
+#[derive(Clone, Copy)]
+struct Met {
+    function: Function,
+    is_provisional: bool,
+}
+
+pub struct Engine<'a> {
+    options: &'a Options,
+    pub templates: &'a Templates<'a>,
+    sites: TapeSites,
+    pub report: RefCell<Vec<String>>,
+    /// `None` while a request is being met.
+    met: RefCell<Map<Key, Option<Checked<Met>>>>,
+}
+
+impl<'a> Engine<'a> {
+    pub fn new(options: &'a Options, templates: &'a Templates<'a>) -> Engine<'a> {
+        Engine { options, templates, sites: TapeSites::default(), report: RefCell::default(), met: RefCell::default() }
+    }
+
+    /// Replaces a request by a call of its derivative. Says whether other files could still change that.
+    pub fn meet(&self, call: Value) -> Checked<bool> {
+        let request = Request::of(call).expect("the call is a request");
+        let (target, operands) =
+            (call.operand(0).as_function().expect("a request names its target"), call.arguments().split_off(1));
+        let depth = self.met.borrow().values().filter(|met| met.is_none()).count();
+        let is_known = |(_, operand): &(usize, Value)| operand.as_function().is_some();
+        let functions = operands.iter().copied().enumerate().filter(is_known).collect();
+        let key = Key {
+            request: request.clone(),
+            target,
+            functions,
+            site: Site::of(call, &request),
+            is_outermost: depth == 0,
+            is_split: is_split(call),
+        };
+        if key.is_split && !key.is_outermost {
+            let error = Diagnostic::new("a request that is split in two cannot be differentiated again");
+            return Err(error
+                .at(request.position)
+                .help("inside another request, make one whole reverse request")
+                .into());
+        }
+        let known = self.met.borrow().get(&key).cloned();
+        let met = match known {
+            Some(Some(met)) => met,
+            None if depth < DEEPEST_NESTING => {
+                self.met.borrow_mut().insert(key.clone(), None);
+                let ty = call.ty().function(&operands.iter().map(|operand| operand.ty()).collect::<Vec<_>>());
+                let located =
+                    |error: Diagnostic| error.step(request.position.clone(), "the derivative is requested here");
+                let met = self.derive(&key, ty).map_err(|errors| errors.into_iter().map(located).collect());
+                self.met.borrow_mut().insert(key, Some(met.clone()));
+                met
+            }
+            _ => {
+                let error =
+                    Diagnostic::new(format!("requests nest without end here, or more than {DEEPEST_NESTING} deep"));
+                Err(error.at(request.position).help("the order of a derivative must be known at compile time").into())
+            }
+        }?;
+        call.supersede(call.similar_call(met.function.global_type(), *met.function, &operands));
+        Ok(met.is_provisional)
+    }
+
+    fn derive(&self, key: &Key, ty: Type) -> Checked<Met> {
+        let request = &key.request;
+        let is_provisional = std::cell::Cell::new(false);
+        let meet_inner = |call: Value| self.meet(call).map(|inner| is_provisional.set(is_provisional.get() | inner));
+        let mut preparation = Preparation::new(self.templates, &meet_inner, key.target, &key.functions);
+        if request.mode == Mode::Reverse && !key.is_split && self.budget(key).is_some() {
+            preparation.expect_memory_budget();
+        }
+        let precision = if self.options.merges_objects { Precision::lowest() } else { Precision::default() };
+        add_indirect_targets(&mut preparation, request, &key.site, key.target, &precision)?;
+        if let Some(role) = Role::of(key.target) {
+            let watched =
+                watch::instrument(&mut preparation, &self.templates.passes, role, request, &key.site, &precision);
+            is_provisional.set(is_provisional.get() | watched.is_provisional);
+            if role == Role::Survey {
+                let is_provisional = is_provisional.get() || self.templates.used_weak_body();
+                return Ok(Met { function: watched.survey(ty), is_provisional });
+            }
+        }
+        if key.is_split {
+            preparation.enclose();
+        }
+        let mut program = preparation.finish(request.mode)?;
+        if key.is_split {
+            pullback::write_first_contents(&program);
+        }
+        crate::prepare::restate_threads(&program, request.width == Width::Dependence);
+        let is_clever = self.options.plan == Planning::Auto;
+        if is_clever && request.mode == Mode::Reverse {
+            reverse::find_last_stores(&program, request);
+        }
+        // These serve a CPU's vectors, and a thread of a device is one lane already.
+        let program_is_for_device = program.module.is_for_device();
+        let (mut rewrites, mut remarks) = (REWRITES.iter().filter(|_| is_clever && !program_is_for_device), Vec::new());
+        loop {
+            let facts = Facts::new(&program, request, &key.site, &precision);
+            let (activity, overwrites) = (Activity::new(&facts, request.mode), Overwrites::new(&facts));
+            let may_batch = key.is_outermost && request.width == Width::Scalar;
+            let input = Input {
+                activity: &activity,
+                overwrites: &overwrites,
+                may_batch,
+                has_budget: self.budget(key).is_some(),
+                caution: self.templates.passes.caution,
+            };
+            let mut changes =
+                rewrites.by_ref().take_while(|_| !facts.is_coarse()).map(|rewrite| rewrite(&input, &mut remarks));
+            let Some(changed) = changes.find(|changed| !changed.is_empty()) else {
+                return self.synthesise(key, ty, &activity, overwrites, remarks, is_provisional.get());
+            };
+            changed.into_iter().for_each(|function| clean_up(function, &self.templates.passes));
+            program = preparation.program();
+        }
+    }
+
+    /// The budget of an inner request is not its own, since the outer one keeps what it computes.
+    fn budget(&self, key: &Key) -> Option<u64> {
+        self.options.memory.filter(|_| key.is_outermost)
+    }
+
+    fn add_to_report(&self, request: &Request, remarks: Vec<Remark>) {
+        let place = |(position, _): &Remark| {
+            position.split(':').map(|part| (part.parse().unwrap_or(0u64), part.to_owned())).collect::<Vec<_>>()
+        };
+        let mut remarks: Vec<_> = remarks.into_iter().collect::<OrderedSet<_>>().into_iter().collect();
+        remarks.sort_by_key(place);
+        let heading =
+            self.options.report.then(|| (request.position.clone(), "the plan of this reverse request:".to_owned()));
+        self.report
+            .borrow_mut()
+            .extend(heading.into_iter().chain(remarks).map(|(position, text)| format!("{position}: remark: {text}")));
+    }
+
+    fn synthesise(
+        &self,
+        key: &Key,
+        ty: Type,
+        activity: &Activity,
+        mut overwrites: Overwrites,
+        remarks: Vec<Remark>,
+        is_provisional: bool,
+    ) -> Checked<Met> {
+        let (facts, program) = (activity.facts, activity.facts.program);
+        let (request, memory) = (&key.request, self.budget(key));
+        if self.options.report && !facts.precision.is_full() {
+            let merged = facts.objects().filter(|&object| facts.object(object).is_merged).count();
+            let text = format!(
+                "the pointers are too tangled to follow closely, so {merged} objects keep their derivatives by address"
+            );
+            self.report.borrow_mut().push(format!("{}: remark: {text}", request.position));
+        }
+        let mut verdict = judge(activity, &self.options.stage);
+        if !verdict.errors.is_empty() {
+            return Err(verdict.errors);
+        }
+        verdict.undoing = Undoing::new(activity, key.is_split)?;
+        let calls = || program.functions().flat_map(Function::call_sites);
+        let is_open = calls().any(|call| matches!(program.callee(call), Callee::Indirect) && facts.is_open(call));
+        let may_unwind = calls().any(|call| {
+            call.may_unwind() && call.callee().is_none_or(|callee| !program.instances.contains_key(&callee))
+        });
+
+        let named_bytes = facts.named_bytes();
+        if key.is_split {
+            pullback::expect_changes(facts, &mut overwrites);
+        }
+        let preaccumulates = self.options.plan == Planning::Auto && !self.options.skips_preaccumulation;
+        let linearised = linearise(activity, overwrites, &verdict, &self.sites, request.width, preaccumulates)?;
+        let (signature, variables) = (linearised.sweeps[0].signature.clone(), linearised.variables.clone());
+        let halved = key.is_split.then(|| linearised.sweeps[1].signature.clone());
+        let (body, budget) = match request.mode {
+            Mode::Forward => (signature.callee, None),
+            Mode::Reverse => {
+                let checkpoints = match memory {
+                    _ if key.is_split => Checkpoints::Never,
+                    Some(_) => Checkpoints::WithinBudget,
+                    None if key.is_outermost && !program.module.is_for_device() => Checkpoints::Annotated,
+                    None => Checkpoints::Never,
+                };
+                let transposed =
+                    reverse::transpose(linearised, self.options, checkpoints, &self.sites, &self.templates.passes)?;
+                self.add_to_report(
+                    request,
+                    remarks.into_iter().filter(|_| self.options.report).chain(transposed.remarks).collect(),
+                );
+                self.report.borrow_mut().extend(transposed.warnings.iter().map(Diagnostic::to_warning));
+                let complaint =
+                    transposed.tape_overflow.step(request.position.clone(), "the derivative is requested here");
+                (transposed.function, Some((memory.unwrap_or(0), complaint)))
+            }
+        };
+        crate::forward::finish_regions(body, signature.arity, request.width.lanes());
+        body.set_note(Note::Root, "");
+        let function = body.sibling("request", ty);
+        let derivative = Derivative {
+            request,
+            marked_variables: &facts.site.variables,
+            named_bytes,
+            body,
+            signature: &signature,
+            variables: &variables,
+            may_unwind,
+            budget,
+        };
+        match halved {
+            Some(signature) => pullback::define(&derivative, &signature, function),
+            None => derivative.define(function),
+        }
+        watch::reveal_writes(key.target, function);
+        Ok(Met { function, is_provisional: is_provisional || is_open || self.templates.used_weak_body() })
+    }
+}

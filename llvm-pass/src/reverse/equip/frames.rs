@@ -1,0 +1,36 @@
+//! A loop is run again after its function has returned, and its callers too. So their variables move to the tape.
+
+use crate::forward::{Linear, TapeSites};
+use crate::ir::{Builder, Op, Value};
+use crate::reverse::linear::LinearCode;
+use crate::runtime::Operation;
+
+/// Room on the tape that lasts until the reverse sweep is back here.
+pub fn lasting_room(
+    code: &mut LinearCode,
+    builder: &Builder,
+    bytes: Value,
+    alignment: u32,
+    sites: &TapeSites,
+) -> Value {
+    let (module, slack) = (builder.module, builder.module.i64(i64::from(alignment) - 1));
+    let arguments = [code.hidden_parameters()[0], sites.fresh(module), builder.binary(Op::Add, bytes, slack)];
+    let start = Operation::Push.build(builder, &arguments);
+    code.add(Operation::Pop.build(builder, &arguments), Some(Linear::Backward));
+    let behind = builder.binary(Op::Sub, module.i64(0), builder.address_bits(start));
+    builder.offset(start, builder.binary(Op::And, behind, slack))
+}
+
+/// The root's frame stays where it is, apart from the arrays that change its size. What a replayed loop makes itself is
+/// gone by the end of each iteration.
+pub fn move_to_tape(code: &mut LinearCode, sites: &TapeSites) {
+    let outlives_iterations = |at: &Value| code.replayed_loop_of(at.block()).is_none();
+    let must_move = |at: &Value| at.op() == Op::Alloca && !(code.is_root && at.is_static_alloca());
+    let slots = Vec::from_iter(code.cfg.live_instructions().into_iter().filter(must_move).filter(outlives_iterations));
+    for slot in slots {
+        let (builder, module) = (Builder::before(slot), slot.function().module());
+        let count = builder.resize_int(slot.operand(0), module.int(64), false);
+        let bytes = builder.binary(Op::Mul, count, module.i64(module.stride_of(slot.allocated_type()) as i64));
+        slot.replace(lasting_room(code, &builder, bytes, slot.alignment(), sites));
+    }
+}
