@@ -1,6 +1,5 @@
 // Time loops under a budget whose iterations read what changes later, exit midway, or count in memory.
 // flags: --ad-memory=4K
-// needs-inlining
 #include "case.h"
 
 int count = 300;

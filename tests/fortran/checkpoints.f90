@@ -1,6 +1,5 @@
 ! `ad_checkpoint` bounds a time loop whose whole tape would take 160 MB.
 ! opt: -O0 -O2
-! needs-inlining
 module model
   implicit none
 contains

@@ -1,6 +1,5 @@
 // flags: --ad-memory=16K
 // A struct that holds a pointer is overwritten after a replayed loop has used it. Every lane's link must be put back.
-// needs-inlining
 #include "case.h"
 
 struct view { double *data, weight; };

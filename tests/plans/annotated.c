@@ -1,6 +1,5 @@
 // `ad_checkpoint` bounds the tape of an inner loop with no budget at all, and in the function itself does nothing.
 // opt: -O0 -O2
-// needs-inlining
 #include "case.h"
 #include <sys/resource.h>
 

@@ -1,7 +1,6 @@
 // The state alone is larger than the budget.
 // flags: --ad-memory=4K
-// run-error: budget_too_small\.c:12:\d+: error: --ad-memory is too small
-// needs-inlining
+// run-error: budget_too_small\.c:11:\d+: error: --ad-memory is too small
 #include "case.h"
 
 static volatile int size = 1000;

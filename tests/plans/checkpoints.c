@@ -1,7 +1,6 @@
 // Under a budget far below the tape's size, time loops give the same gradient and leave the same memory behind.
 // flags: --ad-memory=24K
 // opt: -O0 -O2 "-O2 --ad-plan=store-all"
-// needs-inlining
 #include "case.h"
 
 static volatile int size = 40, steps = 900;

@@ -1,6 +1,5 @@
 // The state from before the last step is used after a replayed loop. Its adjoint belongs to that step, not to a later one.
 // opt: -O2 "-O0 --ad-memory=1M" "-O2 --ad-memory=1M --ad-plan=store-all"
-// needs-inlining
 #include "case.h"
 
 static volatile int steps = 5, members = 3;

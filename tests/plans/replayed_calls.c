@@ -2,7 +2,6 @@
 // several loops in one request. Each tape would be far above the budget.
 // flags: --ad-memory=64K
 // opt: -O0 -O2 "-O2 --ad-plan=store-all" "-O1 -fsanitize=address"
-// needs-inlining
 #include "case.h"
 
 static volatile int size = 24, steps = 600;

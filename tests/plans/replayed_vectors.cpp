@@ -1,7 +1,6 @@
 // A time loop that makes new vectors in each step, may throw, and prints to a stream.
 // flags: --ad-memory=64K
 // opt: -O2
-// needs-inlining
 #include <ad.h>
 #include <cmath>
 #include <iostream>

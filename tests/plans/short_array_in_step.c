@@ -1,6 +1,5 @@
 // An array of run-time size lies where the runtime's return address did. No checkpoint may put its bytes back.
 // opt: -O0 -O1 -O2
-// needs-inlining
 #include "case.h"
 
 static volatile int size = 1, steps = 12;

@@ -132,7 +132,7 @@ pub fn cut_long_stretches(function: Function) -> Vec<Function> {
     // From the end, so that a split moves only the instructions of one piece.
     let pieces = |cuts: Vec<Value>| {
         let starts = Vec::from_iter(cuts.into_iter().rev().map(Value::split_before));
-        Vec::from_iter(starts.windows(2).filter_map(|pair| outline(pair[1], pair[0])))
+        Vec::from_iter(starts.windows(2).rev().filter_map(|pair| outline(pair[1], pair[0])))
     };
     stretches.into_iter().flat_map(pieces).collect()
 }

@@ -60,9 +60,9 @@ pub fn describe(code: &LinearCode, plan: &Plan) -> Vec<Remark> {
     code.cfg.loops().filter_map(|id| describe_loop(code, plan, id)).chain(by_line).collect()
 }
 
-fn unbounded<'a>(planned: &'a [(LinearCode, Plan)]) -> impl Iterator<Item = (Option<Value>, &'static str)> + 'a {
+fn unbounded<'a>(planned: &'a [(LinearCode, Plan)]) -> impl Iterator<Item = (Option<Value>, &'a String)> + 'a {
     let of = |(code, plan): &'a (LinearCode, Plan)| {
-        plan.replay.unbounded.iter().map(|&(id, obstacle)| (code.cfg.loop_end(id), obstacle))
+        plan.replay.unbounded.iter().map(|(id, obstacle)| (code.cfg.loop_end(*id), obstacle))
     };
     planned.iter().flat_map(of)
 }

@@ -45,6 +45,8 @@ impl Language {
                 "-O2 --ad-no-inlining",
                 "-O3 -march=native --ad-report",
                 "-O2 --ad-plan=store-all",
+                "-O1 --ad-coarse --ad-no-inlining",
+                "-O1 --ad-memory=6K --ad-no-inlining -DMAY_STOP",
                 "-O1 --ad-memory=6K --ad-report -DMAY_STOP",
                 "-O1 -DIN_LANES",
                 "-O0 -DAS_SPARSE_JACOBIAN",
@@ -52,7 +54,7 @@ impl Language {
                 "-O0 -DTHROUGH_STRUCTS",
                 "-O0 -x c++ -lstdc++",
             ],
-            Language::Fortran => &["-O0", "-O2", "-O3 -march=native --ad-report", "-O1 --ad-plan=store-all"],
+            Language::Fortran => &["-O0", "-O2", "-O3 -march=native --ad-report", "-O1 --ad-plan=store-all", "-O1 --ad-coarse"],
         }
     }
 

@@ -14,29 +14,35 @@ use crate::reverse::plan::eager::{Obstacle, carries_state};
 /// Each loop that `ad_checkpoint` stands in, and that call.
 pub type Annotated = OrderedMap<SweepLoop, Value>;
 
-fn check(calls: &Calls, place: SweepLoop) -> Result<(), Obstacle> {
+/// An obstacle, with the function or the line that is to blame.
+fn blame(obstacle: Obstacle, at: Value) -> String {
+    let callee = at.callee().filter(|callee| !callee.is_ours()).map(|callee| format!("`{}`", callee.source_name()));
+    let position = at.frames().into_iter().next().map(|frame| format!("at {}", frame.position));
+    let culprit = Vec::from_iter(callee.into_iter().chain(position)).join(" ");
+    if culprit.is_empty() { obstacle.to_owned() } else { format!("{obstacle} ({culprit})") }
+}
+
+fn check(calls: &Calls, place: SweepLoop) -> Result<(), String> {
     let (cfg, holders) = (&calls.codes[place.0].cfg, calls.holders(&[place]));
     if calls.codes[place.0].sweep.function.note(Note::Threaded).is_some() {
-        return Err("it lies in a parallel region");
+        return Err("it lies in a parallel region".into());
     } else if calls.may_nest(place, place) {
-        return Err("it calls its own function again");
+        return Err("it calls its own function again".into());
     } else if holders.get(&0).into_iter().flatten().any(|&block| calls.codes[0].stepwise_loop_of(block).is_some()) {
-        return Err("its function is also called in a loop that is reversed eagerly");
+        return Err("its function is also called in a loop that is reversed eagerly".into());
     }
-    for instruction in calls.within(place) {
-        match Deed::of(instruction, calls) {
-            Deed::Unrepeatable => return Err("it calls a function that cannot be called again to the same effect"),
-            Deed::Unseen(obstacle) => return Err(obstacle),
-            _ if instruction.op() == Op::Invoke && instruction.successors().iter().all(|&next| cfg.is_live(next)) => {
-                return Err("it may throw an exception that is caught");
-            }
-            _ => {}
-        }
+    for at in calls.within(place) {
+        let is_caught = at.op() == Op::Invoke && at.successors().iter().all(|&next| cfg.is_live(next));
+        let obstacle = match Deed::of(at, calls) {
+            Deed::Unrepeatable => "it calls a function that cannot be called again to the same effect",
+            Deed::Unseen(obstacle) => obstacle,
+            _ if is_caught => "it may throw an exception that is caught",
+            _ => continue,
+        };
+        return Err(blame(obstacle, at));
     }
-    match calls.since(&[place]).into_iter().any(|at| matches!(Deed::of(at, calls), Deed::Unseen(_))) {
-        true => Err("a function that may overwrite its inputs is called after it"),
-        false => Ok(()),
-    }
+    let unseen = calls.since(&[place]).into_iter().find(|&at| matches!(Deed::of(at, calls), Deed::Unseen(_)));
+    unseen.map_or(Ok(()), |at| Err(blame("a function that may overwrite its inputs is called after it", at)))
 }
 
 pub fn annotated(calls: &Calls) -> Result<Annotated, Diagnostic> {
@@ -129,7 +135,7 @@ pub fn choose(
     let mut chosen = Vec::from_iter(annotated.keys().copied().filter(|&place| has_work(calls, place)));
     for &place in &chosen {
         let holds_other = annotated.keys().any(|&other| other != place && calls.may_nest(place, other));
-        let obstacle = if holds_other { Err("a loop in it has checkpoints too") } else { check(calls, place) };
+        let obstacle = if holds_other { Err("a loop in it has checkpoints too".into()) } else { check(calls, place) };
         let error = |obstacle| Diagnostic::new(format!("this loop cannot be checkpointed, because {obstacle}"));
         obstacle.map_err(|obstacle| error(obstacle).trail([annotated[&place]]))?;
     }

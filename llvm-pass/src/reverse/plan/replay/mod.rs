@@ -20,7 +20,6 @@ pub use cost::dense_walk;
 pub use effects::Deed;
 
 use super::LoopPlan;
-use super::eager::Obstacle;
 use crate::ir::{Block, LoopId, Map, OrderedMap, OrderedSet, Set, Value};
 use crate::reverse::linear::LinearCode;
 
@@ -36,7 +35,7 @@ pub struct ReplayPlan {
     /// Whether the first run records too, so that the runtime can do without the replay.
     pub is_tentative: bool,
     /// Under a budget: why a loop is not replayed.
-    pub unbounded: Vec<(LoopId, Obstacle)>,
+    pub unbounded: Vec<(LoopId, String)>,
 }
 
 impl ReplayPlan {
