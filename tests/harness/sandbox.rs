@@ -34,6 +34,7 @@ impl Sandbox {
         command.arg(limit.as_secs().to_string()).arg(program).current_dir(self.path());
         command.env("PATH", env::join_paths(folders).expect("the folders came from a PATH"));
         command.env("XDG_CACHE_HOME", env!("CARGO_TARGET_TMPDIR"));
+        command.env_remove("ADCC_CACHE_DIR").env_remove("ADCC_CACHE_SIZE");
         command
     }
 }

@@ -17,7 +17,7 @@ ar rcT outer.a model.o middle.a
 gives "$cube" adcc main.o outer.a
 
 for linker in bfd gold lld; do
-    printf 'program: main.o outer.a\n\tadcc $^ -o $@ -fuse-ld=%s -Wl,--dependency-file=program.d\n' $linker > Makefile
+    printf 'program: main.o elsewhere/libfar.a\n\tadcc $^ -o $@ -fuse-ld=%s -Wl,--dependency-file=program.d\n' $linker > Makefile
     echo '-include program.d' >> Makefile
     rm -f program program.d
     make -s

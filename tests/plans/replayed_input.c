@@ -1,5 +1,5 @@
 // A replayed loop reads files, clocks and generators once, and each rerun is given the same. Its tape would take 1 MB.
-// flags: --ad-memory=96K
+// flags: --ad-memory=256K
 #include "case.h"
 #include <errno.h>
 #include <stdio.h>

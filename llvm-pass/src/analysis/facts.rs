@@ -4,7 +4,6 @@
 //! stays within its object. Memory that exists on entry may all overlap, so what is stored to any unmarked memory or
 //! exposed variable can be loaded from all unmarked memory.
 
-use super::merging::budget_for;
 use super::shape::{aligns, moves_addresses};
 use super::solver::{Cell, Worklist};
 use super::{Fact, ObjectId, Offsets, Origin, Pieces, Precision, Shape, layout};
@@ -17,6 +16,8 @@ use crate::rules::Effect;
 const STARTS_EMPTY: &str = "__adcc_own_";
 
 const STEPS_A_VISIT: usize = 8;
+/// How often a solution is thrown away for one that knows from the start what is merged.
+const FRESH_STARTS: usize = 2;
 
 pub struct Object {
     pub size: Option<u64>,
@@ -72,26 +73,36 @@ pub(super) fn reals(ty: Type) -> impl Iterator<Item = (Offsets, crate::ir::Real)
 
 impl<'a> Facts<'a> {
     pub fn new(program: &'a Program<'a>, request: &Request, site: &'a Site, precision: &'a Precision) -> Facts<'a> {
-        let (mut facts, mut work) = Facts::start(program, request, site, precision);
-        let instructions = work.len();
-        while !facts.solve(&mut work, precision.allowance(instructions)) {
-            facts.give_way(&mut work);
+        let (mut merged, mut fresh_starts) = (Vec::new(), 0..FRESH_STARTS);
+        loop {
+            let (mut facts, mut work) = Facts::start(program, request, site, precision);
+            facts.merge_all(&merged, &mut work);
+            let allowance = facts.budget(request, work.len());
+            let is_solved = facts.solve(&mut work, allowance);
+            if !is_solved {
+                facts.give_way(&mut work);
+            }
+            // What an object was taken to hold before it was merged would blur all that it reached.
+            let known = std::mem::replace(&mut merged, facts.merged_origins()).len();
+            if is_solved && (merged.len() == known || fresh_starts.next().is_none()) {
+                facts.forget_merged();
+                return facts;
+            }
         }
-        if facts.is_coarse {
-            facts.forget_merged();
-        }
-        facts
     }
 
-    /// The facts with nothing merged, if they take no more than `allowance` steps. If they do, precision is lowered.
+    /// The facts with nothing merged, unless they take more than a budget, or more than two with the steps that earlier
+    /// rounds have `spent`. If they do, precision is lowered.
     pub(super) fn exact(
         program: &'a Program<'a>,
         request: &Request,
         site: &'a Site,
         precision: &'a Precision,
-        allowance: usize,
+        spent: usize,
     ) -> Option<Facts<'a>> {
         let (mut facts, mut work) = precision.is_full().then(|| Facts::start(program, request, site, precision))?;
+        let budget = facts.budget(request, work.len());
+        let allowance = budget.min((2 * budget).saturating_sub(spent));
         let is_solved = facts.solve(&mut work, allowance);
         if !is_solved {
             precision.lower();
@@ -99,10 +110,9 @@ impl<'a> Facts<'a> {
         is_solved.then_some(facts)
     }
 
-    /// Takes one budget of steps, or the allowance if that is less. Says whether that was enough.
+    /// Says whether so many steps were enough.
     fn solve(&mut self, work: &mut Worklist, allowance: usize) -> bool {
-        let limit = self.steps.get() + budget_for(work.len()).min(allowance);
-        while self.steps.get() < limit {
+        while self.steps.get() < allowance {
             let Some(instruction) = work.pop() else { return true };
             self.spend(STEPS_A_VISIT);
             self.visit(instruction, work);
@@ -257,7 +267,7 @@ impl<'a> Facts<'a> {
         }
     }
 
-    fn object_for(&mut self, origin: Origin, number: usize) -> ObjectId {
+    pub(super) fn object_for(&mut self, origin: Origin, number: usize) -> ObjectId {
         if let Some(index) = self.objects.get_index_of(&(origin, number)) {
             return ObjectId(index);
         }

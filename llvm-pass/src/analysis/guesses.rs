@@ -2,18 +2,14 @@
 //!
 //! Leaving one out is safe: a call that no guess matches stops the program if it is passed anything active.
 
-use super::merging::budget_for;
 use super::{Fact, Facts, ObjectId, Origin, Precision};
 use crate::diagnostic::Checked;
 use crate::ir::{Function, GepStep, Op, Value};
 use crate::prepare::{Candidate, Preparation, suits};
 use crate::request::{Request, Site};
 
-/// The budgets that all rounds together may take.
-const ROUNDS: usize = 2;
-
 /// Completes the copies under a request's stub with the targets of their indirect calls. `Facts` finds those, round by
-/// round, so long as that stays within one budget. After that, types alone do.
+/// round, so long as that stays within its budget. After that, types alone do.
 pub fn add_indirect_targets(
     preparation: &mut Preparation,
     request: &Request,
@@ -32,10 +28,8 @@ pub fn add_indirect_targets(
         if calls.is_empty() {
             return Ok(());
         }
-        let allowance = budget_for(program.live_instructions().count()).saturating_mul(ROUNDS).saturating_sub(steps);
         let comparisons: usize = calls.iter().map(|&call| program.library.callable_by(call).len()).sum();
-        let Some(facts) = Facts::exact(&program, request, site, precision, allowance.saturating_sub(comparisons))
-        else {
+        let Some(facts) = Facts::exact(&program, request, site, precision, steps + comparisons) else {
             let plain = Vec::from_iter(program.library.address_taken.values().flatten().copied().filter(is_plain));
             return preparation.add_guesses(slot_in_table, |call| of_type(&plain, call).map(guess).collect());
         };
@@ -62,7 +56,8 @@ fn of_type(functions: &[Function], call: Value) -> impl Iterator<Item = Function
     functions.iter().copied().filter(move |&it| suits(call, it) && may_be_called(it))
 }
 
-fn named_by(stub: Function) -> Vec<Function> {
+/// The functions with a body that a stub names.
+pub fn named_by(stub: Function) -> Vec<Function> {
     let functions = stub.instructions().into_iter().flat_map(Value::operands).filter_map(Value::as_function);
     functions.filter(|it| !it.is_declaration()).collect()
 }

@@ -7,14 +7,18 @@
 //! memory, and they are cleared where it is allocated. That is slower, and right whatever the object holds.
 
 use super::solver::{Cell, Worklist};
-use super::{Fact, Facts, ObjectId, Offsets, Origin, Pieces};
+use super::{Fact, Facts, ObjectId, Offsets, Origin, Pieces, Want, layout};
 use crate::ir::Value;
 use crate::prepare::Callee;
+use crate::request::{ArrayRule, Marked, Mode, Request, flags};
 use crate::rules::Effect;
 
 /// A step is the handling of one fact. Steps are counted, not seconds, so that a build can be reproduced.
-const STEPS_FOR_ANY_PROGRAM: usize = 2_000_000;
+const STEPS_FOR_ANY_PROGRAM: usize = 3_000_000;
 const STEPS_AN_INSTRUCTION: usize = 100;
+
+/// How many times that a request gets if merging might make it stop, and not only run slower.
+const PATIENCE: usize = 50;
 
 /// How many objects are a crowd, at each level of `Precision`.
 const CROWDS: [usize; 5] = [usize::MAX, 16, 6, 3, 1];
@@ -35,26 +39,43 @@ impl Precision {
         self.level.get() == 0
     }
 
-    /// Once the first budget has run out, little is lost by hurrying on.
-    pub(super) fn allowance(&self, instructions: usize) -> usize {
-        budget_for(instructions) / if self.is_full() { 1 } else { 4 }
+    /// Makes a smaller number a crowd.
+    pub(super) fn lower(&self) {
+        self.level.set((self.level.get() + 1).min(CROWDS.len() - 1));
     }
-
-    /// Makes a smaller number a crowd. Says whether there was one.
-    pub(super) fn lower(&self) -> bool {
-        let level = self.level.get();
-        self.level.replace((level + 1).min(CROWDS.len() - 1)) + 1 < CROWDS.len()
-    }
-}
-
-/// The steps that the analysis of so many instructions may take at one level.
-pub(super) fn budget_for(instructions: usize) -> usize {
-    STEPS_FOR_ANY_PROGRAM + STEPS_AN_INSTRUCTION * instructions
 }
 
 impl Facts<'_> {
     pub(super) fn spend(&self, steps: usize) {
         self.steps.set(self.steps.get() + steps);
+    }
+
+    /// Merged memory has no shadow for marked memory to point at, and cannot be kept apart for a rule's handle.
+    fn may_need_objects(&self, request: &Request) -> bool {
+        let (module, parameters) = (self.program.module, self.program.root().parameters());
+        let may_hold_pointers = |marked: &Marked| {
+            let declared =
+                self.site.types.iter().find(|it| it.0 == marked.index).and_then(|it| layout::of_type(module, it.1));
+            let is_untyped = marked.pointee.is_none() && parameters[marked.index].ty().is_pointer();
+            is_untyped && declared.is_none_or(|layout| layout.has(Want::Link))
+        };
+        let has_handle = |at: Value| {
+            at.callee().is_some_and(ArrayRule::is_stated_by) && ArrayRule::of(at).has(flags::HANDLE | flags::POINTERS)
+        };
+        (request.mode == Mode::Forward && request.marked.iter().any(may_hold_pointers))
+            || self.program.live_instructions().any(has_handle)
+    }
+
+    /// The steps for one solution. Once the first budget has run out, little is lost by hurrying on, and the floor
+    /// takes what it needs.
+    pub(super) fn budget(&self, request: &Request, instructions: usize) -> usize {
+        let budget = STEPS_FOR_ANY_PROGRAM + STEPS_AN_INSTRUCTION * instructions;
+        match self.precision.level.get() {
+            0 if self.may_need_objects(request) => PATIENCE * budget,
+            0 => budget,
+            level if level + 1 < CROWDS.len() => budget / 3,
+            _ => usize::MAX,
+        }
     }
 
     /// Whether any object is merged.
@@ -143,19 +164,31 @@ impl Facts<'_> {
         }
     }
 
-    pub(super) fn give_way(&mut self, work: &mut Worklist) {
-        if !self.precision.lower() {
-            return;
+    pub(super) fn merged_origins(&self) -> Vec<Origin> {
+        self.objects().filter(|&object| self.object(object).is_merged).map(|object| self.origin(object)).collect()
+    }
+
+    pub(super) fn merge_all(&mut self, origins: &[Origin], work: &mut Worklist) {
+        for &origin in origins {
+            let object = self.object_for(origin, 0);
+            self.merge(object, work);
         }
+    }
+
+    /// Merges what is a crowd at the next level.
+    pub(super) fn give_way(&mut self, work: &mut Worklist) {
+        self.precision.lower();
         let parameters = self.program.functions().flat_map(|function| function.parameters());
         for value in Vec::from_iter(parameters.chain(self.program.live_instructions())) {
             self.without_crowd(self.of(value).clone(), work);
         }
-        self.forget_merged();
     }
 
     /// Has all that pointed into a merged object point into unmarked memory.
     pub(super) fn forget_merged(&mut self) {
+        if !self.is_coarse {
+            return;
+        }
         let restated = |facts: &Self, pieces: &Pieces<Fact>| pieces.iter().map(|it| facts.as_merged(it)).collect();
         self.values = self.values.iter().map(|(&value, pieces)| (value, restated(self, pieces))).collect();
         self.results = self.results.iter().map(|(&function, pieces)| (function, restated(self, pieces))).collect();

@@ -28,7 +28,7 @@ mod steepness;
 pub use accesses::{Access, accesses_of};
 pub use activity::Activity;
 pub use facts::Facts;
-pub use guesses::add_indirect_targets;
+pub use guesses::{add_indirect_targets, named_by};
 pub use handles::Undoing;
 pub use merging::Precision;
 pub use objects::{ObjectId, Origin};

@@ -2,18 +2,19 @@
 
 use super::entry::Derivative;
 use super::pullback;
-use crate::analysis::{Activity, Facts, Overwrites, Precision, Undoing, add_indirect_targets, judge};
+use crate::analysis::{Activity, Facts, Overwrites, Precision, Undoing, add_indirect_targets, judge, named_by};
 use crate::diagnostic::{Checked, Diagnostic, Remark};
 use crate::forward::{TapeSites, linearise};
 use crate::ir::{Function, Map, Note, OrderedSet, Type, Value};
 use crate::options::{Options, Planning};
 use crate::prepare::{Callee, Preparation, Templates};
-use crate::request::{Mode, Request, Role, Site, Width, is_split};
+use crate::request::{Marked, Mode, Request, Role, Site, Width, is_split};
 use crate::restructure::{Input, REWRITES, clean_up};
 use crate::reverse;
 use crate::reverse::Checkpoints;
 use crate::watch;
 use std::cell::RefCell;
+use std::rc::Rc;
 
 /// How deep requests may nest. The code can triple with each level.
 const DEEPEST_NESTING: usize = 16;
@@ -30,6 +31,9 @@ struct Key {
     is_split: bool,
 }
 
+/// The functions that a request's stub names, those that it is given, and its marks.
+type Subject = (Vec<Function>, Vec<(usize, Value)>, Vec<Marked>);
+
 #[derive(Clone, Copy)]
 struct Met {
     function: Function,
@@ -41,13 +45,21 @@ pub struct Engine<'a> {
     pub templates: &'a Templates<'a>,
     sites: TapeSites,
     pub report: RefCell<Vec<String>>,
+    precisions: RefCell<Map<Subject, Rc<Precision>>>,
     /// `None` while a request is being met.
     met: RefCell<Map<Key, Option<Checked<Met>>>>,
 }
 
 impl<'a> Engine<'a> {
     pub fn new(options: &'a Options, templates: &'a Templates<'a>) -> Engine<'a> {
-        Engine { options, templates, sites: TapeSites::default(), report: RefCell::default(), met: RefCell::default() }
+        Engine {
+            options,
+            templates,
+            sites: TapeSites::default(),
+            report: RefCell::default(),
+            precisions: RefCell::default(),
+            met: RefCell::default(),
+        }
     }
 
     /// Replaces a request by a call of its derivative. Says whether other files could still change that.
@@ -103,7 +115,10 @@ impl<'a> Engine<'a> {
         if request.mode == Mode::Reverse && !key.is_split && self.budget(key).is_some() {
             preparation.expect_memory_budget();
         }
-        let precision = if self.options.merges_objects { Precision::lowest() } else { Precision::default() };
+        // What was too tangled for one request is so for the next of the same function, in whichever mode.
+        let subject = (named_by(key.target), key.functions.clone(), request.marked.clone());
+        let first = if self.options.merges_objects { Precision::lowest() } else { Precision::default() };
+        let precision = Rc::clone(self.precisions.borrow_mut().entry(subject).or_insert(first.into()));
         add_indirect_targets(&mut preparation, request, &key.site, key.target, &precision)?;
         if let Some(role) = Role::of(key.target) {
             let watched =

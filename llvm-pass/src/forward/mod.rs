@@ -25,7 +25,7 @@ pub use threads::finish_regions;
 
 use crate::analysis::{Activity, ObjectId, Overwrites, Shape, Verdict};
 use crate::diagnostic::Diagnostic;
-use crate::ir::{Builder, Function, Map, Module, Op, OrderedMap, OrderedSet, Set, Tag, Value};
+use crate::ir::{Builder, Function, Map, Module, Note, Op, OrderedMap, OrderedSet, Set, Tag, Value};
 use crate::prepare::{Callee, Program};
 use crate::request::{Mode, Width};
 use crate::rules::Effect;
@@ -178,7 +178,10 @@ impl Lineariser<'_, '_> {
             Shape::Opaque(Callee::Indirect) => {
                 let has_targets =
                     self.shared.program.library.callable_by(instruction).iter().any(|it| !it.is_declaration());
-                let is_last_resort = has_targets || !self.activity.facts.is_open(instruction);
+                // The models of Fortran provide for final procedures wherever a type only shows at run time.
+                let is_last_resort = has_targets
+                    || instruction.call_note(Note::Runtime).is_some()
+                    || !self.activity.facts.is_open(instruction);
                 self.draft.last_resorts.extend(is_last_resort.then_some(instruction));
             }
             Shape::Address if is_wanted => self.address(instruction),

@@ -380,6 +380,10 @@ impl Value {
         self
     }
 
+    pub fn keep_as_call(self) {
+        unsafe { LLVMAddCallSiteAttribute(self.0, LLVMAttributeFunctionIndex, self.enum_attribute("noinline")) }
+    }
+
     /// Removes what would keep a call as it is written.
     pub fn make_inlinable(self) {
         let noinline = super::function::attribute_kind("noinline");

@@ -97,8 +97,9 @@ fn outline(first: Block, after: Block) -> Option<Function> {
     let results = module.structure(&types(&outputs));
     let piece = whole.helper("stretch", results.function(&types(&inputs)));
     let mut copies: Map<Value, Value> = inputs.iter().copied().zip(piece.parameters()).collect();
+    let leaving = after.predecessors()[0].terminator();
     copy_blocks(&Vec::from_iter(blocks.iter().copied()), piece, &mut copies, |_| true);
-    let end = copies[&after.predecessors()[0].terminator()];
+    let end = copies[&leaving];
     let builder = Builder::before(end);
     builder.ret(Some(builder.assemble(results, outputs.iter().map(|output| copies[output]))));
     end.erase();

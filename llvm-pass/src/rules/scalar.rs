@@ -8,7 +8,8 @@
 
 use super::{Factors, Marker, Term};
 use crate::ir::FloatTest::{self, Equal, Greater};
-use crate::ir::{Op, Value};
+use crate::ir::{Map, Op, Value};
+use std::sync::LazyLock;
 
 /// How badly a slope can behave, which decides how products with it are guarded.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -275,8 +276,15 @@ const SYNONYMS: &[(&str, &[&str])] = &[
 const INTERNAL: [&str; 10] = ["fneg", "fadd", "fsub", "fmul", "fdiv", "powi", "polygamma", "product", "like", "same"];
 
 fn named(name: &str) -> Option<&'static ScalarRule> {
-    let name = SYNONYMS.iter().find(|(_, others)| others.contains(&name)).map_or(name, |&(name, _)| name);
-    SCALAR_RULES.iter().find(|rule| rule.name == name)
+    static INDEX: LazyLock<Map<&str, &ScalarRule>> = LazyLock::new(|| {
+        let mut index = Map::from_iter(SCALAR_RULES.iter().map(|rule| (rule.name, rule)));
+        for (name, others) in SYNONYMS {
+            let rule = index[name];
+            index.extend(others.iter().map(|&other| (other, rule)));
+        }
+        index
+    });
+    INDEX.get(name).copied()
 }
 
 impl ScalarRule {

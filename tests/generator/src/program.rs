@@ -54,7 +54,9 @@ impl Language {
                 "-O0 -DTHROUGH_STRUCTS",
                 "-O0 -x c++ -lstdc++",
             ],
-            Language::Fortran => &["-O0", "-O2", "-O3 -march=native --ad-report", "-O1 --ad-plan=store-all", "-O1 --ad-coarse"],
+            Language::Fortran => {
+                &["-O0", "-O2", "-O3 -march=native --ad-report", "-O1 --ad-plan=store-all", "-O1 --ad-coarse"]
+            }
         }
     }
 

@@ -10,7 +10,7 @@ use inkwell::module::{Linkage, Module};
 use std::collections::{HashMap, HashSet};
 
 /// In instructions. Starting clang costs as much as compiling some hundreds.
-const USUAL_PART: usize = 3000;
+const USUAL_PART: usize = 4000;
 const LARGEST_COPIED: usize = 100;
 /// Up to here a module stays whole, and LLVM sees all of it.
 const LARGEST_UNCUT: usize = 8000;

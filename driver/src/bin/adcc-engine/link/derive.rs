@@ -9,7 +9,7 @@ use crate::llvm::{self, Global, Kind, NamedStruct};
 use crate::plugin::NEEDS_LINK_STEP;
 use crate::refusal::Refusal;
 use adcc_pass::{Foreign, Stage};
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result};
 use inkwell::module::{Linkage, Module};
 use std::collections::HashSet;
 use std::time::Instant;
@@ -69,14 +69,13 @@ fn join<'ctx>(reach: Reach<'_, 'ctx>) -> Result<Module<'ctx>> {
 /// Links the other modules into the first.
 pub fn join_modules<'ctx>(mut modules: impl Iterator<Item = Module<'ctx>>) -> Result<Module<'ctx>> {
     let joined = modules.next().expect("the requesting file is reached");
-    let mut union_shapes = HashSet::new();
-    for module in modules {
-        union_shapes.extend(NamedStruct::all(&module).into_iter().filter(|ty| ty.is_union()).map(NamedStruct::shape));
+    let (others, mut union_shapes) = (Vec::from_iter(modules), HashSet::new());
+    for module in &others {
+        union_shapes.extend(NamedStruct::all(module).into_iter().filter(|ty| ty.is_union()).map(NamedStruct::shape));
         // The requesting file's flags hold. Others may differ in ways that the system's linker would not mind.
-        llvm::erase_module_flags(&module);
-        let name = module.get_source_file_name().to_string_lossy().into_owned();
-        joined.link_in_module(module).map_err(|error| anyhow!("cannot read in {name}: {}", error.to_string_lossy()))?;
+        llvm::erase_module_flags(module);
     }
+    llvm::join(&joined, others)?;
     // Joining merges the types of one shape, and a union that passed for a struct would hide the reals in it.
     let may_be_union = |ty: &NamedStruct<'_>| !ty.is_union() && union_shapes.contains(&ty.shape());
     NamedStruct::all(&joined).into_iter().filter(may_be_union).for_each(|ty| ty.set_name("union.or.struct"));

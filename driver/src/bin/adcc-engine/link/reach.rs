@@ -4,7 +4,7 @@ use super::resolution::Resolution;
 use super::unit::{ORIGINAL, Unit};
 use crate::llvm::{Global, Kind, Signature};
 use adcc::linker::inputs::ObjectId;
-use adcc::section::{self, StoredRecord};
+use adcc::section::{self, StoredRecord, UnitId};
 use anyhow::{Context as _, Result};
 use inkwell::context::Context;
 use inkwell::module::Linkage;
@@ -32,6 +32,7 @@ pub struct Reach<'a, 'ctx> {
     context: &'ctx Context,
     resolution: &'a Resolution<'a>,
     units_of_object: HashMap<ObjectId, Vec<UnitIndex>>,
+    indices: HashMap<UnitId, UnitIndex>,
     visited: HashSet<Global<'ctx>>,
     indirect_calls: HashSet<Signature>,
 }
@@ -45,6 +46,7 @@ impl<'a, 'ctx> Reach<'a, 'ctx> {
             context,
             resolution,
             units_of_object: HashMap::new(),
+            indices: HashMap::from([(job.record.id, 0)]),
             visited: HashSet::new(),
             indirect_calls: HashSet::new(),
         };
@@ -131,9 +133,9 @@ impl<'a, 'ctx> Reach<'a, 'ctx> {
         }
         let mut indices = Vec::new();
         for record in &self.resolution.inputs.objects[object].records {
-            let known = self.units.iter().position(|unit| unit.id == record.id);
-            indices.push(known.unwrap_or(self.units.len()));
-            if known.is_none() {
+            let index = *self.indices.entry(record.id).or_insert(self.units.len());
+            indices.push(index);
+            if index == self.units.len() {
                 self.units.push(Unit::read(self.context, self.resolution, object, record)?);
             }
         }

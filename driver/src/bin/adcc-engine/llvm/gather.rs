@@ -1,4 +1,4 @@
-//! Builds one module from chosen parts of others, without reading the rest of them.
+//! Builds one module from others, or from chosen parts of them without reading the rest.
 
 use super::Global;
 use anyhow::{Result, anyhow};
@@ -14,6 +14,7 @@ use std::mem::ManuallyDrop;
 unsafe extern "C" {
     fn adcc_driver_producer(bytes: *const u8, length: usize) -> *mut c_char;
     fn adcc_driver_materialise(global: LLVMValueRef) -> *mut c_char;
+    fn adcc_driver_join(into: LLVMModuleRef, modules: *const LLVMModuleRef, count: usize) -> *mut c_char;
     fn adcc_driver_mover_new(into: LLVMModuleRef) -> *mut c_void;
     fn adcc_driver_mover_free(mover: *mut c_void);
     fn adcc_driver_move(
@@ -50,6 +51,11 @@ impl Global<'_> {
     pub fn read_body(self) -> Result<()> {
         unsafe { outcome(adcc_driver_materialise(self.value().as_value_ref())) }
     }
+}
+
+pub fn join<'ctx>(into: &Module<'ctx>, modules: Vec<Module<'ctx>>) -> Result<()> {
+    let modules = Vec::from_iter(modules.into_iter().map(|module| ManuallyDrop::new(module).as_mut_ptr()));
+    unsafe { outcome(adcc_driver_join(into.as_mut_ptr(), modules.as_ptr(), modules.len())) }
 }
 
 pub struct Mover<'a, 'ctx>(*mut c_void, PhantomData<&'a Module<'ctx>>);

@@ -6,7 +6,7 @@ mod parts;
 mod shim;
 mod structs;
 
-pub use gather::{Mover, has_assembly, producer};
+pub use gather::{Mover, has_assembly, join, producer};
 pub use global::{Global, Kind, Signature};
 pub use parts::{extract, forget_numbering};
 pub use structs::NamedStruct;
