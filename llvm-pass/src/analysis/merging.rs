@@ -21,7 +21,7 @@ const STEPS_AN_INSTRUCTION: usize = 100;
 const PATIENCE: usize = 50;
 
 /// How many objects are a crowd, at each level of `Precision`.
-const CROWDS: [usize; 5] = [usize::MAX, 16, 6, 3, 1];
+const CROWDS: [usize; 4] = [usize::MAX, 8, 3, 1];
 
 /// How far the analyses of one request have had to give way. Each goes on from where the last did.
 #[derive(Default)]

@@ -44,6 +44,8 @@ pub struct Overwrites {
     pub lifetimes: Map<Value, Lifetime>,
     /// For each load and store: the class of its shadow.
     pub classes: Map<Value, Class>,
+    /// The classes of nothing but variables of calls under the root.
+    pub classes_of_frames: Set<Class>,
     pub private_arrays: Vec<PrivateArray>,
     /// The operands of calls with an array rule whose contents stay as the reverse rule must see them.
     pub lasting_arrays: Set<(Value, usize)>,
@@ -72,6 +74,7 @@ impl Overwrites {
         let classes = writes.classes();
         Overwrites {
             lifetimes,
+            classes_of_frames: writes.classes_of_frames(&classes),
             private_arrays: writes.private_arrays(&classes),
             classes,
             lasting_arrays,
@@ -325,6 +328,19 @@ impl Writes<'_> {
             }
         }
         arrays.into_values().collect()
+    }
+
+    fn classes_of_frames(&self, classes: &Map<Value, Class>) -> Set<Class> {
+        let is_in_frame = |object: ObjectId| {
+            let is_below_root = matches!(self.facts.origin(object), Origin::Stack(slot) if slot.function() != self.facts.program.root());
+            is_below_root && self.key(object) == object.0
+        };
+        let mut found: Set<Class> = classes.values().copied().collect();
+        classes
+            .iter()
+            .filter(|(access, _)| !self.objects(access.address()).all(is_in_frame))
+            .for_each(|it| _ = found.remove(it.1));
+        found
     }
 
     /// Objects that one access can reach share a class.

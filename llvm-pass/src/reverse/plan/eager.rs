@@ -9,10 +9,11 @@
 //!    allocates it afresh, or writes the same addresses before it reads any. A read then sees either this iteration's
 //!    write, or bytes that the loop never writes.
 //! 5. No shadow that an iteration puts on the tape can be found later, since its links go with it.
+//! 6. A function that it calls writes no active memory but the variables of calls, which are scratch too.
 
 use crate::analysis::Overwrites;
 use crate::forward::{EXTERNAL_SHADOWS, Linear};
-use crate::ir::{Block, Cfg, LoopId, Op, OrderedMap, Set, Tag, Value};
+use crate::ir::{Block, Cfg, Function, LoopId, Map, Note, Op, OrderedMap, OrderedSet, Set, Tag, Value};
 use crate::reverse::linear::LinearCode;
 use crate::runtime::{Operation, is_own_push};
 
@@ -26,17 +27,38 @@ struct Access {
     writes: bool,
 }
 
-fn accesses(code: &LinearCode) -> Vec<Access> {
-    let access = |instruction: Value| {
-        let writes = match code.role(instruction)? {
-            Linear::Load { .. } => false,
-            Linear::Backward if instruction.performs(Operation::Pop) => return None,
-            Linear::Store | Linear::Backward | Linear::Call(_) => true,
-            Linear::Input | Linear::Integer | Linear::Seed => return None,
+/// For each sweep that meets condition 6: the other classes of memory that it reads, or its callees do.
+pub type Readers = Map<Function, Vec<i64>>;
+
+pub fn readers(codes: &[LinearCode], overwrites: &Overwrites) -> Readers {
+    let is_in_frames = |class: i64| overwrites.classes_of_frames.contains(&((class - EXTERNAL_SHADOWS) as usize));
+    let mut readers = Readers::default();
+    // Callees come after a caller, and a recursion is left out.
+    for code in codes.iter().rev().filter(|code| !code.is_root && code.sweep.function.note(Note::Threaded).is_none()) {
+        let mut outside = accesses(code, &readers);
+        outside.retain(|access| !access.class.is_some_and(is_in_frames));
+        let allocates = code.cfg.live_instructions().into_iter().any(|at| at.tag(Tag::Allocation).is_some());
+        let read =
+            outside.iter().map(|access| access.class.filter(|_| !access.writes)).collect::<Option<OrderedSet<_>>>();
+        readers.extend(read.filter(|_| !allocates).map(|read| (code.sweep.function, read.into_iter().collect())));
+    }
+    readers
+}
+
+fn accesses(code: &LinearCode, readers: &Readers) -> Vec<Access> {
+    let of = |instruction: Value| {
+        let writes = match code.role(instruction) {
+            Some(Linear::Load { .. }) => false,
+            Some(Linear::Backward) if instruction.performs(Operation::Pop) => return Vec::new(),
+            Some(Linear::Call(callee)) if let Some(read) = readers.get(&callee) => {
+                return read.iter().map(|&class| Access { instruction, class: Some(class), writes: false }).collect();
+            }
+            Some(Linear::Store | Linear::Backward | Linear::Call(_)) => true,
+            Some(Linear::Input | Linear::Integer | Linear::Seed) | None => return Vec::new(),
         };
-        Some(Access { instruction, class: instruction.tag(Tag::MemoryClass), writes })
+        vec![Access { instruction, class: instruction.tag(Tag::MemoryClass), writes }]
     };
-    code.cfg.live_instructions().into_iter().filter_map(access).collect()
+    code.cfg.live_instructions().into_iter().flat_map(of).collect()
 }
 
 /// Decides what is the same in all iterations of `inner` and of the loops around it, up to `outer`.
@@ -93,6 +115,9 @@ fn common_loop(cfg: &Cfg, accesses: &[&Access]) -> Option<LoopId> {
 
 /// `within` is in the order of the code.
 fn is_scratch(code: &LinearCode, overwrites: &Overwrites, outer: LoopId, within: &[&Access]) -> bool {
+    if within.iter().any(|access| access.instruction.is_call()) {
+        return false;
+    }
     let cfg = &code.cfg;
     let is_rehearsed = |base: Value| base.tag(Tag::Scratch).is_some() && cfg.loop_of(base.block()) == cfg[outer].parent;
     let is_fresh =
@@ -149,7 +174,7 @@ fn check(code: &LinearCode, overwrites: &Overwrites, accesses: &[Access], id: Lo
         since.partition(|access| cfg.contains(id, access.instruction.block()));
     let mut by_class: OrderedMap<Option<i64>, Vec<&Access>> = OrderedMap::default();
     inside.into_iter().for_each(|access| by_class.entry(access.class).or_default().push(access));
-    require(!by_class.contains_key(&None), "it copies active memory, or calls a function that is not inlined")?;
+    require(!by_class.contains_key(&None), "it copies active memory, or calls a function that writes some")?;
     for (class, within) in by_class {
         let mut later = after.iter().filter(|access| access.class.is_none() || access.class == class);
         if within.iter().any(|access| access.writes) {
@@ -170,7 +195,9 @@ fn check(code: &LinearCode, overwrites: &Overwrites, accesses: &[Access], id: Lo
 
 /// Whether an iteration may use active values that an earlier one made, as that of a time loop does.
 pub fn carries_state(code: &LinearCode, id: LoopId) -> bool {
-    let inside = Vec::from_iter(accesses(code).into_iter().filter(|at| code.cfg.contains(id, at.instruction.block())));
+    let inside = Vec::from_iter(
+        accesses(code, &Readers::default()).into_iter().filter(|at| code.cfg.contains(id, at.instruction.block())),
+    );
     let written: Set<Option<i64>> = inside.iter().filter(|access| access.writes).map(|access| access.class).collect();
     code.cfg[id].header.phis().into_iter().any(|phi| code.is_linear(phi))
         || written.contains(&None)
@@ -182,9 +209,10 @@ pub fn carries_state(code: &LinearCode, id: LoopId) -> bool {
 pub fn schedule(
     code: &mut LinearCode,
     overwrites: &Overwrites,
+    readers: &Readers,
     to_checkpoints: &Set<Block>,
 ) -> OrderedMap<LoopId, Obstacle> {
-    let (accesses, mut obstacles) = (accesses(code), OrderedMap::default());
+    let (accesses, mut obstacles) = (accesses(code, readers), OrderedMap::default());
     let has_work = |&id: &LoopId| code.cfg[id].blocks.iter().any(|&block| code.linear_in(block).next().is_some());
     for id in code.cfg.loops().filter(has_work).collect::<Vec<_>>() {
         let is_annotated =

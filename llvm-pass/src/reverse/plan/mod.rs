@@ -101,9 +101,10 @@ pub fn schedule(
 ) -> Result<Schedules, Diagnostic> {
     let (is_clever, calls) = (choice == Planning::Auto, replay::Calls::new(codes));
     let annotated = if checkpoints == Checkpoints::Never { OrderedMap::default() } else { replay::annotated(&calls)? };
+    let readers = eager::readers(codes, overwrites);
     let leading = calls.holders(&Vec::from_iter(annotated.keys().copied())).into_values().flatten().collect();
     let of = |code: &mut LinearCode| {
-        if is_clever { eager::schedule(code, overwrites, &leading) } else { Default::default() }
+        if is_clever { eager::schedule(code, overwrites, &readers, &leading) } else { Default::default() }
     };
     let obstacles = Vec::from_iter(codes.iter_mut().map(of));
     let (replayed, replays) =
