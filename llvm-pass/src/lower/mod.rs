@@ -109,6 +109,7 @@ fn lower_function(function: Function, choice: Planning, target: Target, passes: 
         separate_memory(function);
     }
     if target.is_native {
+        quiet::keep_divisions_apart(function);
         spare_inlining(function);
     }
     for instruction in function.instructions() {

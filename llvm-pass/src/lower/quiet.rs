@@ -4,7 +4,7 @@
 //! harmless operands, and then replaced by the infinity that it stands for. A reverse sweep runs after the function,
 //! so it simply holds exceptions back.
 
-use crate::ir::{Builder, Cfg, FloatTest, Function, LoopId, Op, Tag, Target, Value};
+use crate::ir::{Builder, Cfg, FloatTest, Function, LoopId, Op, Real, Tag, Target, Value};
 use crate::rules::{ScalarRule, TURN, Term, reserved_suffix};
 use crate::runtime;
 
@@ -94,6 +94,21 @@ pub fn quieten_slopes(function: Function, target: Target) {
             }
             name => sidestep_pole(step, name, if tag == NAN_AT_POLES { f64::NAN } else { f64::INFINITY }),
         }
+    }
+}
+
+/// LLVM may put a division and some products in one vector, do both in every lane, and pick the results. That divides
+/// by tangents, which are often 0. Behind an exact identity, a division shares a vector only with other divisions.
+pub fn keep_divisions_apart(function: Function) {
+    let is_exposed = |at: &Value| {
+        let fits_in_vectors = matches!(at.ty().real(), Some(Real::Single | Real::Double));
+        at.op() == Op::FDiv && fits_in_vectors && !at.ty().is_vector() && at.tag(Tag::SetAsideFlags).is_none()
+    };
+    for division in function.instructions().into_iter().filter(is_exposed) {
+        let identity = function.module().intrinsic("llvm.canonicalize", &[division.ty()]);
+        let quotient = Builder::after(division).call(identity, &[division]);
+        division.replace_uses(quotient);
+        quotient.set_operand(0, division);
     }
 }
 
