@@ -2,7 +2,7 @@
 # A C library in the usual style: a table of methods that take void *, objects from pools, and structs that point into
 # each other. The analysis gives way, and the gradient is still (2, 0.5).
 . "$(dirname "$0")/../script.bash"
-classes=24
+classes=72
 {
     echo '#include <ad.h>
 #include <stdio.h>

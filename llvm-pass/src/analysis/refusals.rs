@@ -318,8 +318,8 @@ pub fn judge(activity: &Activity, stage: &Stage) -> Verdict {
     {
         let error = error.trail(program.trail(instruction));
         // Without full precision a fault may be one of blur, in code that never runs with anything active.
-        let may_be_blur =
-            !activity.facts.precision.is_full() && !(error.awaits_link && matches!(stage, Stage::Compile));
+        let can_wait = error.awaits_link && matches!(stage, Stage::Compile);
+        let may_be_blur = !(activity.facts.precision.is_full() || can_wait);
         if program.context_of(instruction).is_guessed || (may_be_blur && jumps_non_locally(instruction).is_none()) {
             verdict.stops.insert(instruction, error);
         } else if !verdict.errors.contains(&error) {

@@ -3,9 +3,9 @@
 use super::arrays::{self, ArrayUse};
 use super::spaces::Spaces;
 use super::{Gpu, Image, Libraries, embed, flatten, kernels, math, refusals, tape};
+use crate::crash::guarded;
 use crate::diagnostic::{Checked, Diagnostic};
 use crate::front::Offload;
-use crate::guarded;
 use crate::ir::{Builder, Cfg, Function, IntTest, Module, Op, OrderedSet, OwnedModule, Passes, Real, Type, Value};
 use crate::options::Options;
 

@@ -192,8 +192,7 @@ impl<'a> Preparation<'a> {
     }
 
     fn cut_long_stretches(&mut self, function: Function, context: Context) {
-        let pieces =
-            self.templates.target.is_native.then(|| stretches::cut_long_stretches(function)).unwrap_or_default();
+        let pieces = if self.templates.target.is_native { stretches::cut_long_stretches(function) } else { Vec::new() };
         if !pieces.is_empty() {
             self.templates.passes.run(function, "unreachableblockelim");
         }

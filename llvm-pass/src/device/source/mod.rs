@@ -5,9 +5,9 @@ mod launch;
 mod view;
 
 use super::{Gpu, Libraries, flatten, math, refusals, sharing, tape};
+use crate::crash::guarded;
 use crate::derive;
 use crate::diagnostic::{Checked, Diagnostic};
-use crate::guarded;
 use crate::ir::{Builder, Function, Linkage, Module, Passes, Set, Tag};
 use crate::options::{Options, Outcome};
 use crate::request::Request;

@@ -226,7 +226,7 @@ impl Contents {
             if is_defined(variable) {
                 definitions.push(format!(
                     "{} {declaration}{};",
-                    if is_private { "static" } else { "Tag::Shared" },
+                    if is_private { "static" } else { "SHARED" },
                     datum.first_value(&printer())
                 ));
             }

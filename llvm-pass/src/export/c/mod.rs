@@ -131,7 +131,7 @@ pub fn emit(module: Module, options: &Options) -> Checked<Emitted> {
     // Any other file may be built by another compiler.
     let symbols = functions.iter().map(|function| **function).chain(module.globals());
     let references = symbols.filter(|symbol| !symbol.is_local()).map(Value::name).collect();
-    let foreign = crate::Foreign { references, ..Default::default() };
+    let foreign = crate::options::Foreign { references, ..Default::default() };
     let stage = Stage::Link { entries: entries.iter().map(|entry| entry.name()).collect(), foreign };
     let mut messages =
         derive::meet_requests(module, &Options { stage, ..options.clone() }, module.target().portable())?.report;
