@@ -26,9 +26,11 @@ struct Shape {
     write: fn(usize) -> Sources,
 }
 
-const SHAPES: [Shape; 5] = [
+const SHAPES: [Shape; 7] = [
     Shape { name: "statements", size: 1000, write: programs::statements },
     Shape { name: "terms", size: 1000, write: programs::expression },
+    Shape { name: "branches", size: 300, write: programs::branches },
+    Shape { name: "classes", size: 100, write: programs::classes },
     Shape { name: "functions", size: 1000, write: programs::call_graph },
     Shape { name: "nested loops", size: 5, write: programs::nested_loops },
     Shape { name: "objects", size: 100, write: programs::objects },
@@ -49,7 +51,8 @@ fn build(compiler: &str, sources: &Sources) -> Cost {
         std::fs::write(folder.path().join(&name), [PRELUDE, source, ending].concat()).expect("the folder is ours");
         command.arg(name);
     }
-    let done = command.args(["-O2", "-lm"]).current_dir(&folder).spawn().and_then(|mut child| child.wait4());
+    command.args(["-O2", "-lm"]).env("ADCC_CACHE_SIZE", "0");
+    let done = command.current_dir(&folder).spawn().and_then(|mut child| child.wait4());
     let done = done.unwrap_or_else(|error| panic!("cannot run {compiler}: {error}"));
     assert!(done.status.success(), "{compiler} failed");
     Cost { time: done.rusage.utime + done.rusage.stime, megabytes: done.rusage.maxrss as f64 / 1e6 }

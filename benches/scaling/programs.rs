@@ -42,6 +42,60 @@ pub fn expression(terms: usize) -> Sources {
     vec![format!("double f(const double *x) {{\nreturn 0\n{sum};\n}}\n")]
 }
 
+pub fn branches(count: usize) -> Sources {
+    let branch = |k: usize| {
+        format!(
+            "if ({} < {}) a += {};\nb = sin(b - a * {});",
+            input(k),
+            k % 4,
+            term(k, "b", &input(k + 5)),
+            input(k / 3)
+        )
+    };
+    vec![format!("double f(const double *x) {{\ndouble a = 0.5, b = 1;\n{}return a * b;\n}}\n", lines(count, branch))]
+}
+
+/// A C library in the usual style, with ten lines a class: a table of methods that take `void *`, objects from pools,
+/// and structs that point into each other.
+pub fn classes(count: usize) -> Sources {
+    const CLASSES_A_FILE: usize = 50;
+    const HEADER: &str = "void *calloc(unsigned long, unsigned long);
+typedef void *method(void *, void *);
+extern method *methods[];
+extern volatile int chosen;
+typedef struct { double box[4]; void *owner, *peer; } part;
+";
+    let layout = |k: usize| {
+        let reals = k % 32 + 1;
+        format!(
+            "typedef struct s{k} {{ double v[{reals}], *best; struct s{k} *next, *spare; void *user; part a, b; }} s{k};"
+        )
+    };
+    let class = |k: usize| {
+        let (layout, last, product) = (layout(k), k % 32, term(k, "s->v[0]", "o->v[0]"));
+        format!(
+            "{layout}
+void *m{k}(void *self, void *other) {{
+s{k} *s = self, *o = other, *pool = s->spare ? 0 : calloc(32, sizeof *pool);
+for (int i = 0; pool && i < 32; i++) pool[i].next = s->spare, s->spare = pool + i;
+s{k} *t = s->spare;
+s->spare = t->next, t->v[{last}] = {product}, t->best = &t->v[{last}], t->user = o;
+t->a = o->b, o->a = s->b, t->a.owner = s, t->a.peer = &o->b, t->b.peer = &o->a.owner;
+if (o->next) *t = *o->next;
+if (s->user) s->user = methods[chosen](s->user, &t->b);
+return chosen ? t->a.peer : t; }}"
+        )
+    };
+    let names = Vec::from_iter((0..count).map(|k| format!("m{k}"))).join(", ");
+    let root = format!(
+        "{HEADER}{}\nmethod {names}, *methods[] = {{{names}}};\nvolatile int chosen;
+double f(const double *x) {{ s0 a = {{{{x[0]}}}}, b = {{{{x[1]}}}}; return ((s0 *)methods[chosen](&a, &b))->v[0]; }}\n",
+        layout(0)
+    );
+    let file = |first: usize| HEADER.to_owned() + &lines(CLASSES_A_FILE.min(count - first), |k| class(first + k));
+    [root].into_iter().chain((0..count).step_by(CLASSES_A_FILE).map(file)).collect()
+}
+
 /// Function `k` of a binary tree of `count`.
 fn tree_node(k: usize, count: usize) -> String {
     let children = [2 * k + 1, 2 * k + 2].into_iter().filter(|&child| child < count);

@@ -53,7 +53,7 @@ def build(entry: Entry, flags: str, source: Path, processes: int) -> float:
     source.mkdir(parents=True)
     run(["tar", "--extract", "--no-same-owner", "--strip-components=1", "--file", archive], source, folder / "tar.log")
     environment = os.environ | {"FLAGS": flags, "MAKEFLAGS": f"-j{processes}"}
-    seconds = run(["sh", "-ec", entry.build], source, folder / "build.log", environment)
+    seconds = run(["sh", "-ec", entry.build], source, folder / "build.log", environment).seconds
     require_unchanged(archive, source)
     return seconds
 

@@ -10,6 +10,9 @@ HEADINGS = [
     "Result",
     "Compile library",
     "Link",
+    "Its wall time",
+    "Its memory",
+    "Link again",
     "Function",
     "Gradient / function",
     "Peak memory",
@@ -31,7 +34,10 @@ class Row:
             cells.append(f"{self.compile_seconds:.0f} s")
         if figures := self.figures:
             cells += [
-                f"{figures.link_seconds:.1f} s",
+                f"{figures.link.seconds:.1f} s",
+                f"{figures.link.wall_seconds:.1f} s",
+                f"{figures.link.kibibytes / 1024:.0f} MiB",
+                f"{figures.second_link.seconds:.1f} s",
                 f"{figures.function_seconds * 1000:.2g} ms",
                 f"{figures.gradient_seconds / figures.function_seconds:.1f}",
                 f"{figures.peak_kibibytes / 1024:.0f} MiB",
