@@ -100,9 +100,9 @@ pub fn quieten_slopes(function: Function, target: Target) {
 /// LLVM may put a division and some products in one vector, do both in every lane, and pick the results. That divides
 /// by tangents, which are often 0. Behind an exact identity, a division shares a vector only with other divisions.
 pub fn keep_divisions_apart(function: Function) {
+    // LLVM 22 crashes on this identity for a pair of floats.
     let is_exposed = |at: &Value| {
-        let fits_in_vectors = matches!(at.ty().real(), Some(Real::Single | Real::Double));
-        at.op() == Op::FDiv && fits_in_vectors && !at.ty().is_vector() && at.tag(Tag::SetAsideFlags).is_none()
+        at.op() == Op::FDiv && at.ty() == function.module().real(Real::Double) && at.tag(Tag::SetAsideFlags).is_none()
     };
     for division in function.instructions().into_iter().filter(is_exposed) {
         let identity = function.module().intrinsic("llvm.canonicalize", &[division.ty()]);
