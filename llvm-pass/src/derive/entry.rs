@@ -64,7 +64,7 @@ impl Derivative<'_> {
                     .unwrap_or_else(|| Operation::ShadowNew.build(builder, &[contexts[0], bytes]));
                 entries.push(shadow);
                 if is_bound && given.is_none() {
-                    runtime::call(builder, "bind", &[context, address_of(builder, variable), shadow, bytes]);
+                    Operation::Bind.build(builder, &[context, address_of(builder, variable), shadow, bytes]);
                 }
             }
         }
@@ -169,7 +169,7 @@ impl Derivative<'_> {
             let pad = self.may_unwind.then(|| cleanup_block(entry));
             pad.inspect(|&pad| _ = results.into_invoke(pad));
             for end in pad.map(|pad| pad.terminator()).into_iter().chain([ret]) {
-                contexts.iter().for_each(|&context| _ = runtime::call(&Builder::before(end), "release", &[context]));
+                contexts.iter().for_each(|&context| _ = Operation::Release.build(&Builder::before(end), &[context]));
             }
         }
     }

@@ -117,7 +117,7 @@ impl Halves<'_> {
         let module = self.recorder.module();
         let function = self.recorder.sibling("release", module.void().function(&[module.pointer()]));
         let (builder, pullback) = (Builder::at_end(function.add_block()), function.parameters()[0]);
-        runtime::call(&builder, "release", &[member(&builder, pullback, CONTEXT)]);
+        Operation::Release.build(&builder, &[member(&builder, pullback, CONTEXT)]);
         builder.call_named("free", module.void(), &[pullback]);
         builder.ret(None);
         function

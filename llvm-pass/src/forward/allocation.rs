@@ -237,7 +237,7 @@ impl Lineariser<'_, '_> {
         if effect == Effect::Release {
             runtime::call(&builder, "hand_over", &[call.operand(0), self.context, self.module.bool(self.is_reverse())]);
         } else if let Some(shadow) = self.twin(call.operand(2), Channel::Link) {
-            runtime::call(&builder, "bind", &[self.context, call.operand(2), shadow, call.operand(3)]);
+            Operation::Bind.build(&builder, &[self.context, call.operand(2), shadow, call.operand(3)]);
         }
     }
 }

@@ -4,6 +4,7 @@ mod guards;
 mod loops;
 mod partition;
 mod quiet;
+mod runtime_calls;
 mod speculation;
 mod teams;
 mod unguard;
@@ -18,7 +19,6 @@ use crate::runtime::Operation;
 
 /// Each scope lengthens the list on every access, so classes share them beyond this count.
 const MOST_SCOPES: usize = 32;
-const MOST_INLINED_RECORDS: usize = 12;
 
 /// Replaces the markers that mean nothing without a request, anywhere in the module.
 pub fn lower_markers(module: Module) {
@@ -67,29 +67,6 @@ fn keep_requests_apart(generated: &[Function]) {
     }
 }
 
-/// Inlining the runtime takes most of LLVM's time, and gains little where the map is asked anyway, or for each of many
-/// records outside loops.
-fn spare_inlining(function: Function) {
-    let (cfg, always) = (Cfg::new(function), function.module().bool(true));
-    let (mut records, mut in_map) = (Vec::new(), Vec::new());
-    for call in function.call_sites() {
-        match call.operation() {
-            Some(Operation::Push | Operation::Pop) if cfg.is_live(call.block()) => records.push(call),
-            Some(Operation::Locate) if call.operand(4) == always => in_map.push(call),
-            Some(Operation::PullFloat | Operation::PullDouble | Operation::MoveLinks) => {
-                let lies_in_map = |pair: &[Value]| pair[0].ty().is_pointer() && pair[1] == always;
-                call.arguments().windows(2).any(lies_in_map).then(|| call.keep_as_call());
-            }
-            _ => {}
-        }
-    }
-    records.retain(|record| in_map.len() > MOST_INLINED_RECORDS || cfg.depth(record.block()) == 0);
-    records.iter().filter(|_| records.len() > MOST_INLINED_RECORDS).for_each(|record| record.keep_as_call());
-    for call in in_map {
-        call.replace(Operation::MapAt.build(&Builder::before(call), &call.arguments()[..3]));
-    }
-}
-
 fn lower_function(function: Function, choice: Planning, target: Target, passes: &Passes) {
     // LLVM's passes would crash on invalid code.
     function.adopt_locations();
@@ -110,7 +87,7 @@ fn lower_function(function: Function, choice: Planning, target: Target, passes: 
     }
     if target.is_native {
         quiet::keep_divisions_apart(function);
-        spare_inlining(function);
+        runtime_calls::economise(function, passes);
     }
     for instruction in function.instructions() {
         // The number of a site is for outer requests, and an edit anywhere would change it.

@@ -1,6 +1,6 @@
 //! The calls of the runtime that one stage makes and a later one must know again.
 
-use crate::ir::{Builder, Function, Value};
+use crate::ir::{Builder, Function, Module, Value};
 
 /// All but `Stop`, `StopIf`, `ShadowFree` and `Forget` take the request's context first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -17,6 +17,10 @@ pub enum Operation {
     /// The shadow of an address, in the map if it has none of its own.
     Locate,
     MapAt,
+    /// `(primal, shadow, bytes)`: makes the map find a shadow that lies elsewhere.
+    Bind,
+    /// Ends a request.
+    Release,
     /// These do to shadows what a fill or a copy does to memory.
     Clear,
     Move,
@@ -33,7 +37,7 @@ pub enum Operation {
     TeamJoin,
 }
 
-const NAMES: [(Operation, &str); 18] = [
+const NAMES: [(Operation, &str); 20] = [
     (Operation::Push, "push"),
     (Operation::Pop, "pop"),
     (Operation::ShadowNew, "shadow_new"),
@@ -41,6 +45,8 @@ const NAMES: [(Operation, &str); 18] = [
     (Operation::Owns, "owns"),
     (Operation::Locate, "locate"),
     (Operation::MapAt, "map_at"),
+    (Operation::Bind, "bind"),
+    (Operation::Release, "release"),
     (Operation::Clear, "clear"),
     (Operation::Move, "move"),
     (Operation::MoveLinks, "move_links"),
@@ -59,6 +65,13 @@ impl Operation {
         let symbol = function.name();
         let name = symbol.strip_prefix(super::PREFIX)?;
         NAMES.into_iter().find(|row| row.1 == name).map(|row| row.0)
+    }
+
+    pub fn calls_in(self, module: Module) -> Vec<Value> {
+        module
+            .function(&format!("{}{}", super::PREFIX, NAMES[self as usize].1))
+            .map(Function::callers)
+            .unwrap_or_default()
     }
 
     pub fn build(self, builder: &Builder, arguments: &[Value]) -> Value {
