@@ -28,11 +28,12 @@ struct context {
   int lock, map_lock; /* of the lists, and of the map */
   struct undone *undone;
   const char *frame; /* the stack below this belongs to calls that return */
+  int has_misaligned; /* whether the plane MISALIGNED has a mark */
 };
-_Static_assert(sizeof(struct context) == 21 * 8, "the engine reserves 21 words");
+_Static_assert(sizeof(struct context) == 22 * 8, "the engine reserves 22 words");
 
 /* The map keeps several things about an address apart. Forward mode uses VALUES for pointers too. */
-enum plane { VALUES, LINKS, PARTS, PART_MASKS, POOLED };
+enum plane { VALUES, LINKS, PARTS, PART_MASKS, POOLED, MISALIGNED };
 enum { PAGE = 4096 };
 
 _Noreturn void __adcc_stop(const char *message);

@@ -85,6 +85,37 @@ OUTLINE void __adcc_move_links_apart(struct context *request, struct context *c,
   }
 }
 
+/* Where a copy's layout is not known, its reals are taken to be aligned. So each adjoint that is not gets a mark, by
+ * the address of its shadow, and such a copy stops if it meets one. */
+static int *misaligned_flag(struct context *c) {
+  while (c->parent) c = c->parent;
+  return &c->has_misaligned;
+}
+
+static bool is_set(const char *adjoint, size_t width) { return memcmp(adjoint, (char[16]){0}, width); }
+
+OUTLINE void __adcc_mark_misaligned(struct context *c, const char *adjoint, size_t width) {
+  if (!is_set(adjoint, width)) return;
+  __atomic_store_n(misaligned_flag(c), 1, __ATOMIC_RELAXED);
+  *__adcc_map_at(c, MISALIGNED, adjoint) = width;
+}
+
+INLINE void __adcc_mark_if_misaligned(struct context *c, const char *adjoint, size_t width) {
+  if (__builtin_expect((uintptr_t)adjoint % (width == 10 ? 16 : width), 0)) __adcc_mark_misaligned(c, adjoint, width);
+}
+
+static bool is_marked(struct context *c, const char *adjoint) {
+  size_t width = *__adcc_map_at(c, MISALIGNED, adjoint);
+  return width && is_set(adjoint, width);
+}
+
+OUTLINE void __adcc_expect_aligned(struct context *request, struct context *c, PLACE(to), size_t bytes, const char *message) {
+  if (!(__atomic_load_n(misaligned_flag(request), __ATOMIC_RELAXED) | __atomic_load_n(misaligned_flag(c), __ATOMIC_RELAXED)))
+    return;
+  for (size_t at = 0; at < bytes; at++)
+    if (is_marked(request, AT(VALUES, to, at)) || is_marked(c, AT(VALUES, to, at))) __adcc_stop(message);
+}
+
 /* The reverse of a copy: each adjoint in a lane of `to` is taken away, and added to `from` if `adds`. Overlap
  * needs the opposite order to the copy's. */
 #define PULL(name, real, width, ADD)                                                         \
@@ -98,6 +129,8 @@ OUTLINE void __adcc_move_links_apart(struct context *request, struct context *c,
       *source = 0;                                                                           \
       if (adds) ADD((loose_##name *)AT(VALUES, from, at), adjoint);     \
     }                                                                                        \
+    if (adds && ((uintptr_t)(from + first) | stride) % sizeof(real))                         \
+      for (size_t i = 0; i < count; i++) __adcc_mark_if_misaligned(c, AT(VALUES, from, first + stride * i), width); \
   }
 #define ADD(to, term) (*(to) += (term))
 /* Other threads may be adding to `from` as well. */

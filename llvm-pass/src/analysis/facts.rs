@@ -475,6 +475,10 @@ impl<'a> Facts<'a> {
         } else {
             Fact::Marked
         };
+        // Such a real is known for what it is, and so are the bytes wherever it is stored.
+        let is_plain_real =
+            self.marks_only_reals && !ty.is_vector() && ty.real().is_some_and(|format| held.has(Fact::Real(format)));
+        let marked_bytes = if is_plain_real { Fact::Foreign } else { marked_bytes };
         let facts = held.iter().map(|(at, fact)| (at, if fact == Fact::Marked { marked_bytes } else { fact }));
         facts.filter(|&(_, fact)| fact != Fact::Foreign || !ty.is_real()).collect()
     }

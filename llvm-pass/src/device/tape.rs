@@ -181,7 +181,9 @@ pub fn place(function: Function) -> Result<(), Diagnostic> {
                 tape.inner_contexts.push(variable);
                 idle.push(call);
             }
-            ("set_budget" | "prefetch_below" | "shadow_free" | "bind", _) => idle.push(call),
+            ("set_budget" | "prefetch_below" | "shadow_free" | "bind" | "mark_misaligned" | "expect_aligned", _) => {
+                idle.push(call)
+            }
             _ => {}
         }
     }

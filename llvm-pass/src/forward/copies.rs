@@ -13,6 +13,12 @@ use crate::runtime;
 use crate::runtime::Operation;
 
 const UNKNOWN_LAYOUT: &str = "cannot tell where the reals lie in this untyped copy of active memory";
+const MISALIGNED: &str = "cannot tell where the reals lie in this copy of active memory, since some are not aligned";
+
+/// Whether offsets are too vague to say where values of this width lie.
+fn is_vague(at: Offsets, width: u64) -> bool {
+    !at.is_exact() && at.stride < width as i64
+}
 
 /// Lanes of one kind that do not overlap each other.
 fn lanes(wants: &Pieces<Want>, kind: Want) -> Vec<Offsets> {
@@ -61,7 +67,7 @@ impl Lineariser<'_, '_> {
     /// `first, stride, end`. Where the offsets say nothing, values are taken to be aligned in memory.
     fn lane_arguments(&self, builder: &Builder, at: Offsets, width: u64, to: Value, bytes: Value) -> [Value; 3] {
         let (module, natural) = (self.module, width.next_power_of_two() as i64);
-        if !at.is_exact() && at.stride < width as i64 {
+        if is_vague(at, width) {
             let misalignment = builder.binary(Op::Sub, module.i64(0), builder.address_bits(to));
             return [builder.binary(Op::And, misalignment, module.i64(natural - 1)), module.i64(natural), bytes];
         }
@@ -144,7 +150,8 @@ impl Lineariser<'_, '_> {
         let length = self.activity.extent(write).1;
         let is_raw = wants.has(Want::Raw) && from.is_some() && self.may_copy_unknown_kinds(write);
         let lanes = real_lanes(wants, length).filter(|_| !is_raw);
-        let mut steps = Vec::new();
+        let expects_aligned = lanes.iter().flatten().any(|&(_, format, at)| is_vague(at, format.size()));
+        let (lanes, mut steps) = (lanes.filter(|_| from.is_some() || !expects_aligned), Vec::new());
         // The reverse sweep makes these calls last to first.
         if wants.has(Want::Raw) && (lanes.is_some() || from.is_none()) || lanes.is_none() && from.is_none() {
             steps.push(self.runtime(builder, "clear", &[to], &[bytes]));
@@ -160,6 +167,11 @@ impl Lineariser<'_, '_> {
                     let is_shared = from.is_some_and(|from| self.shared.sharing.is_shared(self.function, from.primal));
                     let name = &format!("{name}{}", if is_shared { "_shared" } else { "" });
                     steps.push(self.runtime(builder, name, &[to, from.unwrap_or(nowhere)], &rest));
+                }
+                if expects_aligned {
+                    let error = Diagnostic::new(MISALIGNED).help("copy the reals by assignment");
+                    let arguments = [&[self.context; 2][..], &to.arguments(), &[bytes, self.message(error, write)]];
+                    steps.push(Operation::ExpectAligned.build(builder, &arguments.concat()));
                 }
             }
             (None, Some(from)) => {

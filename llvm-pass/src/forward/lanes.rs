@@ -15,9 +15,9 @@ use crate::runtime;
 use crate::runtime::Operation;
 
 /// The parts of the runtime that use the tape, the list of blocks or a replay, which the first lane's context holds for all.
-const IN_FIRST_CONTEXT: [Operation; 6] = {
+const IN_FIRST_CONTEXT: [Operation; 7] = {
     use Operation::*;
-    [Push, Pop, ShadowNew, Owns, MoveLinks, MoveLinksApart]
+    [Push, Pop, ShadowNew, Owns, MoveLinks, MoveLinksApart, ExpectAligned]
 };
 
 /// Whether a call does nothing but its work on twins, so that each lane can make it again.

@@ -28,6 +28,8 @@ pub enum Operation {
     MoveLinksApart,
     PullFloat,
     PullDouble,
+    /// Stops if a copy that takes its reals to be aligned would meet one that is not.
+    ExpectAligned,
     /// Frees a block when the request ends.
     Defer,
     /// `(start, bytes)`: these bytes have just been overwritten by constants. Only the engine sees it.
@@ -37,7 +39,7 @@ pub enum Operation {
     TeamJoin,
 }
 
-const NAMES: [(Operation, &str); 20] = [
+const NAMES: [(Operation, &str); 21] = [
     (Operation::Push, "push"),
     (Operation::Pop, "pop"),
     (Operation::ShadowNew, "shadow_new"),
@@ -53,6 +55,7 @@ const NAMES: [(Operation, &str); 20] = [
     (Operation::MoveLinksApart, "move_links_apart"),
     (Operation::PullFloat, "pull_float"),
     (Operation::PullDouble, "pull_double"),
+    (Operation::ExpectAligned, "expect_aligned"),
     (Operation::Defer, "defer"),
     (Operation::Forget, "forget"),
     (Operation::Stop, "stop"),

@@ -6,7 +6,7 @@ use super::retrace::Reversal;
 use crate::analysis::BIT_ARITHMETIC;
 use crate::diagnostic::Diagnostic;
 use crate::forward::Linear;
-use crate::ir::{Builder, IntTest, Op, Tag, Value};
+use crate::ir::{Builder, IntTest, Op, Real, Tag, Value};
 use crate::rules::Marker;
 use crate::rules::openmp::AtomicAdd;
 use crate::runtime;
@@ -123,6 +123,21 @@ impl Reversal<'_> {
         }
     }
 
+    /// Tells the copies that take reals to be aligned of the adjoints that a load has left elsewhere.
+    fn mark_if_misaligned(&self, load: Value, address: Value) {
+        let (builder, module) = (&self.builder, self.builder.module);
+        let width = load.ty().real().map(Real::size).filter(|&width| u64::from(load.alignment()) < width);
+        let Some(width) = width.filter(|_| !module.is_for_device()) else { return };
+        for lane in 0..load.ty().count() {
+            let adjoint = builder.offset(address, module.i64((lane * width) as i64));
+            runtime::call(
+                builder,
+                "mark_if_misaligned",
+                &[self.hidden_parameters()[0], adjoint, module.i64(width as i64)],
+            );
+        }
+    }
+
     fn transpose_role(&mut self, instruction: Value, role: Linear) -> Option<()> {
         match role {
             Linear::Input => {}
@@ -149,6 +164,7 @@ impl Reversal<'_> {
                     let so_far = self.access(builder.load(adjoint.ty(), address), instruction);
                     self.access(builder.store(add(builder, so_far, adjoint, instruction), address), instruction);
                 }
+                self.mark_if_misaligned(instruction, address);
             }
             Linear::Store => {
                 let (value, address) = (instruction.operand(0), self.ordinary(instruction.operand(1)));
