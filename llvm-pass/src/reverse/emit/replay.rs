@@ -42,6 +42,7 @@ impl Reversal<'_> {
         let (code, plan) = (self.emitter.code, self.emitter.plan);
         let (cfg, function, context) = (&code.cfg, self.builder.block().function(), self.hidden_parameters()[0]);
         let inputs = plan.replay.inputs(code, &plan.loops, id);
+        assert!(code.is_root || inputs.iter().all(|at| at.op() != Op::Alloca), "a rerun uses a frame that is gone");
         let outside: Map<Value, Value> = inputs.into_iter().map(|value| (value, self.ordinary(value))).collect();
         // A linear phi's adjoint waits until the next reversal, or the end, shows which edge it came by. It cannot wait
         // in the phi's own slot, which may hold what a use after the loop owes to the last iteration.

@@ -1,5 +1,6 @@
 //! Takes snapshots of arrays, and keeps what stores overwrite.
 
+use super::frames;
 use crate::forward::{Linear, PRIMAL_CLASS, TapeSites};
 use crate::ir::{Builder, Evolution, IntTest, Op, Tag, Value};
 use crate::reverse::linear::LinearCode;
@@ -23,13 +24,14 @@ impl Snapshot {
             .collect::<Option<Vec<_>>>()?;
         let before = Builder::before(cfg.preheader(id).first_ordinary());
         let (module, word) = (before.module, before.module.int(64));
+        let places = Vec::from_iter(self.members.iter().map(entering));
         let [low, high] = [-1, 0].map(|bound| {
-            let slot = before.slot(word);
+            let slot = frames::new_variable(code, word, sites);
             before.store(word.int(bound), slot);
             slot
         });
-        for (member, start) in self.members.iter().zip(starts) {
-            let builder = Builder::before(entering(member));
+        for ((member, start), place) in self.members.iter().zip(starts).zip(places) {
+            let builder = Builder::before(place);
             let first = builder.address_bits(start);
             let last = builder.binary(
                 Op::Add,

@@ -117,13 +117,7 @@ impl ReplayPlan {
                 let (entering, module) =
                     (Builder::before(code.cfg.preheader(id).terminator()), header.function().module());
                 let bytes = module.i64(module.size_of(phi.ty()) as i64);
-                let slot = match code.is_root {
-                    true => entering.slot(phi.ty()),
-                    false => {
-                        let start = Builder::before(header.function().entry().first());
-                        frames::lasting_room(code, &start, bytes, module.alignment_of(phi.ty()), sites)
-                    }
-                };
+                let slot = frames::new_variable(code, phi.ty(), sites);
                 touch(&entering, code.hidden_parameters()[0], [slot, bytes]);
                 self.first_run_only.insert(Builder::before(header.first_ordinary()).store(phi, slot));
                 carried.push((phi, slot));
