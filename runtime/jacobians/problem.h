@@ -22,7 +22,7 @@ enum { LANES = 8 };
 typedef void sweep(void *arguments, struct watch *, real *dx, real *dy, size_t stride, void *extra, real *value, real *dvalue,
                    size_t at_x, size_t at_y);
 
-/* The engine fills this in, in request/matrices.rs. */
+/* The engine fills this in, in front/matrices.rs. */
 struct problem {
   const char *position;
   void *arguments;

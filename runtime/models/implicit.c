@@ -1,4 +1,4 @@
-/* A Newton step at the solution of an equation; `request/implicit.rs` says why that gives its derivatives.
+/* A Newton step at the solution of an equation; `front/implicit.rs` says why that gives its derivatives.
  *
  * The step's matrix is constant, so its solve is linear: the rules solve again, with the matrix or its transpose. */
 #include "../../c-headers/ad.h"

@@ -1,7 +1,7 @@
 //! Sparsity: the tangents' code over another semiring. In place of its tangent, a real has the set of inputs that it
 //! depends on. A sum is a union, and a product leaves the set as it is, whatever the slope.
 //!
-//! The bits of a twin are the number of its set in `runtime/index_sets.c`, and 0 is the empty set. So shadows are
+//! The bits of a twin are the number of its set in `runtime/jacobians/index_sets.c`, and 0 is the empty set. So shadows are
 //! moved and cleared exactly as tangents are.
 
 use super::signatures::Draft;
