@@ -136,16 +136,21 @@ fn is_scratch(code: &LinearCode, overwrites: &Overwrites, outer: LoopId, within:
             .all(|write| repetition.is_same(address_of(write)) && repetition.runs_alike(write.instruction.block()))
 }
 
-/// Whether a shadow on the tape is stored, or used after the loop.
+/// Whether a shadow on the tape is stored, here or in a callee, or used after the loop.
 fn may_outlive(cfg: &Cfg, id: LoopId, push: Value) -> bool {
-    let (mut pending, mut seen) = (vec![push], Set::default());
+    let (mut pending, mut seen, module) = (vec![push], Set::default(), push.function().module());
     while let Some(address) = pending.pop() {
         for user in address.users() {
-            if !cfg.contains(id, user.block()) || (user.op() == Op::Store && user.operand(0) == address) {
+            let is_later = user.function() == push.function() && !cfg.contains(id, user.block());
+            if is_later || (user.op() == Op::Store && user.operand(0) == address) {
                 return true;
             }
-            let derives = user.op() != Op::Load && (user.ty().is_pointer() || user.ty().is_aggregate());
-            pending.extend((derives && seen.insert(user)).then_some(user));
+            let may_be_address = !user.ty().is_void() && !user.ty().is_real() && module.size_of(user.ty()) >= 8;
+            let callee = user.callee().filter(|callee| !callee.is_declaration() && !callee.is_ours());
+            let given = callee.into_iter().flat_map(|callee| callee.parameters().into_iter().zip(user.arguments()));
+            let parameters = given.filter(|&(_, argument)| argument == address).map(|(parameter, _)| parameter);
+            let result = Some(user).filter(|_| user.op() != Op::Load && may_be_address);
+            pending.extend(parameters.chain(result).filter(|&next| seen.insert(next)));
         }
     }
     false

@@ -203,7 +203,8 @@ impl Row {
         let symbol = function.name();
         // A body under a C library's name is the user's own function. Placement new is one too.
         let is_ours = ["__adcc_", "_Fortran", "__clang_call_terminate"].iter().any(|start| symbol.starts_with(start));
-        if function.is_declaration() || is_ours {
+        // glibc's headers give these a body, which reads what other functions write to the stream unseen.
+        if function.is_declaration() || is_ours || is_listed(&symbol, "feof_unlocked ferror_unlocked") {
             Row::of_symbol(&symbol)
         } else {
             Row::named(&paths::path_of(&symbol)?)

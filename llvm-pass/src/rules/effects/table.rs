@@ -68,7 +68,7 @@ pub(super) const ROWS: &[Row] = &[
     row(Inspect, File, "vfprintf __vfprintf_chk write").flows(ToFile),
     row(Inspect, File, "fopen fopen64 fdopen open open64 rewind fseek fseeko").flows(Seeks),
     row(Inspect, File, "vprintf fclose tmpfile close ftell ftello feof ferror clearerr fileno fgetc getc getchar ungetc \
-        remove rename unlink access syslog sleep usleep"),
+        feof_unlocked ferror_unlocked remove rename unlink access syslog sleep usleep"),
     row(Scan(0), Input, "scanf __isoc99_scanf __isoc23_scanf"),
     row(Scan(1), Input, "fscanf __isoc99_fscanf __isoc23_fscanf").flows(FromFile),
     row(WriteText, Input, "fgets").flows(FromFile).writes(Line(0, 1)),

@@ -22,6 +22,21 @@ fn blame(obstacle: Obstacle, at: Value) -> String {
     if culprit.is_empty() { obstacle.to_owned() } else { format!("{obstacle} ({culprit})") }
 }
 
+/// A call of `alloca` in the loop whose memory, unlike that of an array of run-time size, outlives its iteration.
+fn lasting_alloca(calls: &Calls, place: SweepLoop) -> Option<Value> {
+    let (cfg, mut open_scopes) = (&calls.codes[place.0].cfg, Vec::<(Value, usize)>::new());
+    let within = OrderedSet::from_iter(calls.blocks(place).iter().flat_map(|block| block.instructions()));
+    for (position, &at) in within.iter().enumerate() {
+        let encloses = |&(save, end): &(Value, usize)| end > position && cfg.dominates(save.block(), at.block());
+        if at.calls("llvm.stacksave.p0") {
+            open_scopes.extend(at.users().iter().filter_map(|restore| Some((at, within.get_index_of(restore)?))));
+        } else if at.op() == Op::Alloca && !open_scopes.iter().any(encloses) {
+            return Some(at);
+        }
+    }
+    None
+}
+
 fn check(calls: &Calls, place: SweepLoop) -> Result<(), String> {
     let (cfg, holders) = (&calls.codes[place.0].cfg, calls.holders(&[place]));
     if calls.codes[place.0].sweep.function.note(Note::Threaded).is_some() {
@@ -30,6 +45,8 @@ fn check(calls: &Calls, place: SweepLoop) -> Result<(), String> {
         return Err("it calls its own function again".into());
     } else if holders.get(&0).into_iter().flatten().any(|&block| calls.codes[0].stepwise_loop_of(block).is_some()) {
         return Err("its function is also called in a loop that is reversed eagerly".into());
+    } else if let Some(alloca) = lasting_alloca(calls, place) {
+        return Err(blame("it takes memory with `alloca`", alloca));
     }
     for at in calls.within(place) {
         let is_caught = at.op() == Op::Invoke && at.successors().iter().all(|&next| cfg.is_live(next));

@@ -35,11 +35,15 @@ pub enum Deed {
 impl Deed {
     pub fn of(instruction: Value, calls: &Calls) -> Deed {
         const UNKNOWN: Deed = Deed::Unseen("it calls a function that has effects which cannot be seen");
+        let world = world_of(instruction);
+        let is_answer = matches!(world, World::Draws | World::Seeds | World::File | World::Input | World::Unit);
         let callee = match (instruction.op(), instruction.callee()) {
             (Op::Store, _) if instruction.is_plain_access() => return Deed::Store,
             (Op::Store | Op::AtomicRmw | Op::CmpXchg, _) => return Deed::Unseen("it writes volatile or atomic memory"),
             (Op::Load, _) => return Deed::Harmless,
-            _ if !instruction.may_write() || ScalarRule::of(instruction).is_some() => return Deed::Harmless,
+            _ if !(instruction.may_write() || is_answer) || ScalarRule::of(instruction).is_some() => {
+                return Deed::Harmless;
+            }
             (_, Some(callee)) => callee,
             (_, None) => {
                 let sweep = calls.index_of(instruction.function()).map(|index| calls.codes[index].sweep);
@@ -51,8 +55,6 @@ impl Deed {
             }
         };
         let (name, operand) = (callee.name(), |index: usize| instruction.operand(index));
-        let world = world_of(instruction);
-        let is_answer = matches!(world, World::Draws | World::Seeds | World::File | World::Input | World::Unit);
         match effect_of(callee) {
             _ if calls.index_of(callee).is_some()
                 || name == crate::runtime::CHECKPOINT
