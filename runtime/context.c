@@ -251,12 +251,23 @@ INLINE static char *page_of(struct context *c, uintptr_t key) {
   return entry->page;
 }
 
+INLINE static char *bound_shadow(struct context *c, const char *address) {
+  for (; c; c = c->parent)
+    for (struct binding *b = c->map ? c->map->bindings : NULL; b; b = b->next)
+      if ((uintptr_t)address - (uintptr_t)b->primal < b->size) return b->shadow + (address - b->primal);
+  return NULL;
+}
+
 OUTLINE char *__adcc_map_at(struct context *c, int plane, const void *address) {
-  for (struct context *at = c; at && plane == VALUES; at = at->parent)
-    for (struct binding *b = at->map ? at->map->bindings : NULL; b; b = b->next)
-      if ((uintptr_t)address - (uintptr_t)b->primal < b->size) return b->shadow + ((const char *)address - b->primal);
+  char *bound = plane == VALUES ? bound_shadow(c, address) : NULL;
   uintptr_t offset = (uintptr_t)address % PAGE;
-  return page_of(c, (uintptr_t)address - offset + plane) + offset;
+  return bound ? bound : page_of(c, (uintptr_t)address - offset + plane) + offset;
+}
+
+/* If not, the values on that page are zero, and need no room. */
+OUTLINE bool __adcc_map_may_hold(struct context *c, const void *address) {
+  uintptr_t key = (uintptr_t)address / PAGE * PAGE + VALUES;
+  return c->parent || bound_shadow(c, address) || (c->map && c->map->count && find(c->map, key)->page);
 }
 
 /* Split mode. Where the first reverse sweep began is where each later one does. */

@@ -38,6 +38,7 @@ enum { PAGE = 4096 };
 
 _Noreturn void __adcc_stop(const char *message);
 char *__adcc_map_at(struct context *, int plane, const void *address);
+bool __adcc_map_may_hold(struct context *, const void *address);
 void *__adcc_shadow_new(struct context *, size_t bytes);
 void __adcc_shadow_free(char *shadow);
 void __adcc_limit_tape(struct context *, size_t bytes);

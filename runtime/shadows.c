@@ -21,8 +21,10 @@ static inline size_t rest_of_page(const char *address) { return PAGE - (uintptr_
 static inline size_t start_of_page(const char *end) { return ((uintptr_t)end - 1) % PAGE + 1; }
 
 OUTLINE static void clear_in_map(struct context *c, const char *to, size_t bytes) {
-  for (size_t done = 0, n; done < bytes; done += n)
-    n = least(bytes - done, rest_of_page(to + done)), memset(__adcc_map_at(c, VALUES, to + done), 0, n);
+  for (size_t done = 0, n; done < bytes; done += n) {
+    n = least(bytes - done, rest_of_page(to + done));
+    if (__adcc_map_may_hold(c, to + done)) memset(__adcc_map_at(c, VALUES, to + done), 0, n);
+  }
 }
 
 INLINE void __adcc_clear(struct context *c, PLACE(to), size_t bytes) {

@@ -6,7 +6,7 @@
 use super::{Facts, ObjectId, Origin, Shape};
 use crate::ir::{Function, Note, Op, Set, Value};
 use crate::prepare::{Callee, Program};
-use crate::rules::{Row, Synchronisation};
+use crate::rules::{Effect, Row, Synchronisation};
 
 /// How an instruction in a team may order its thread with the others. Code that cannot be seen may do anything.
 pub fn synchronisation(program: &Program, at: Value) -> Option<Synchronisation> {
@@ -28,6 +28,26 @@ pub struct Sharing<'a> {
     private: Set<ObjectId>,
 }
 
+/// What is added to a shared adjoint arrives late, so all accesses to an object must agree on whether it is shared.
+fn share_what_is_confused(facts: &Facts, private: &mut Set<ObjectId>) {
+    let accesses = facts.program.live_instructions().take_while(|_| !private.is_empty());
+    let addresses = accesses.flat_map(|at| match Shape::of(facts.program, at) {
+        Shape::Load | Shape::Store | Shape::Update | Shape::Effect(Effect::Copy) | Shape::Opaque(Callee::Applied) => {
+            Vec::from_iter(at.operands().skip(usize::from(at.op() == Op::Store)))
+        }
+        _ => Vec::new(),
+    });
+    let objects = |address: Value| Vec::from_iter(facts.referents(address).map(|(object, _)| object));
+    let mut groups = Vec::from_iter(addresses.map(objects).filter(|group| group.len() > 1));
+    loop {
+        let is_shared = |group: &mut Vec<ObjectId>| group.iter().any(|object| !private.contains(object));
+        let shared = Vec::from_iter(groups.extract_if(.., is_shared).flatten());
+        if shared.iter().filter(|object| private.remove(object)).count() == 0 {
+            return;
+        }
+    }
+}
+
 impl<'a> Sharing<'a> {
     pub fn new(facts: &'a Facts<'a>) -> Sharing<'a> {
         let program = facts.program;
@@ -41,6 +61,9 @@ impl<'a> Sharing<'a> {
                 program.functions().filter(|team| team.note(Note::Team).is_some()).flat_map(|team| team.parameters());
             let passed = parameters.flat_map(|parameter| facts.referents(parameter)).map(|(object, _)| object);
             facts.reachable(common.into_iter().chain(passed)).iter().for_each(|object| _ = private.remove(object));
+        }
+        if !program.module.is_for_device() {
+            share_what_is_confused(facts, &mut private);
         }
         Sharing { facts, private }
     }

@@ -7,7 +7,7 @@ use super::twins::Channel;
 use super::{Linear, Lineariser, TAPE_CLASS};
 use crate::analysis::{Activity, Lifetime, ObjectId, Origin, RELINKING, Shape, Want};
 use crate::ir::{Builder, Op, Set, Tag, Value};
-use crate::rules::{Allocator, Effect};
+use crate::rules::{Allocator, Effect, freed_bytes};
 use crate::runtime;
 use crate::runtime::Operation;
 
@@ -166,8 +166,25 @@ impl Lineariser<'_, '_> {
         self.define(&builder, call, Channel::Link, shadow);
     }
 
+    /// Code that cannot be seen may get a freed block next, and must not find derivatives in it.
+    fn clear_freed(&mut self, builder: &Builder, free: Value) {
+        let (block, word) = (free.operand(0), self.module.int(64));
+        if !self.activity.uses_unmarked_memory()
+            || !self.activity.facts.may_point_to(block, |it| it == Origin::Unmarked)
+        {
+            return;
+        }
+        let given = freed_bytes(free).map(|bytes| builder.select(builder.is_zero(block), word.zero(), bytes));
+        let can_ask = free.calls("free") && self.shared.program.target.is_native;
+        if let Some(bytes) = given.or_else(|| can_ask.then(|| builder.call_named("malloc_usable_size", word, &[block])))
+        {
+            self.clear_in_map(builder, block, bytes);
+        }
+    }
+
     pub(super) fn free_shadow(&mut self, call: Value) {
         let (builder, block) = (Builder::before(call), call.operand(0));
+        self.clear_freed(&builder, call);
         let place = self.place(block);
         if self.is_reverse() {
             let frees_users = builder.binary(Op::And, self.is_users(&builder, place), builder.any(block));

@@ -254,7 +254,13 @@ impl<'a> Preparation<'a> {
         let instance = |(&function, &context)| (function, Instance { context, cfg: Cfg::new(function) });
         let library = self.templates.library;
         let instances = self.instances.iter().map(instance).collect();
-        Program { module: library.module, library, instances, first_calls: Default::default() }
+        Program {
+            module: library.module,
+            target: self.templates.target,
+            library,
+            instances,
+            first_calls: Default::default(),
+        }
     }
 
     pub fn finish(&self, mode: Mode) -> Result<Program<'a>, Diagnostic> {

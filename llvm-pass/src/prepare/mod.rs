@@ -42,7 +42,7 @@ pub use templates::Templates;
 pub use threads::restate_threads;
 pub use unwinding::cleanup_block;
 
-use crate::ir::{Cfg, Function, Map, Module, Note, OrderedMap, Value};
+use crate::ir::{Cfg, Function, Map, Module, Note, OrderedMap, Target, Value};
 
 /// The private copies for one request. Each has one `ret`, no unreachable block, and reducible loops with a preheader
 /// and one latch, in loop-closed form. In reverse mode a loop is also left only at its latch, dead ends aside.
@@ -50,6 +50,7 @@ use crate::ir::{Cfg, Function, Map, Module, Note, OrderedMap, Value};
 /// Dead ends, the blocks that cannot reach the `ret`, still call the original functions and are not differentiated.
 pub struct Program<'a> {
     pub module: Module,
+    pub target: Target,
     pub library: &'a Library,
     /// The root comes first, and every other function after one of its callers.
     pub instances: OrderedMap<Function, Instance>,

@@ -13,8 +13,8 @@ pub mod text;
 mod user;
 
 pub use effects::{
-    Allocator, Effect, Row, Synchronisation, World, Written, effect_of, has_known_writes, is_listed, is_output,
-    scanned, world_of, written_by,
+    Allocator, Effect, Row, Synchronisation, World, Written, effect_of, freed_bytes, has_known_writes, is_listed,
+    is_output, scanned, world_of, written_by,
 };
 pub use markers::{Guard, Marker, TURN, turn_back};
 pub use names::may_be_programs_own;

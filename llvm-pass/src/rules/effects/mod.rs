@@ -66,6 +66,11 @@ impl Allocator {
     }
 }
 
+/// The size that a call of a deallocator is given, if any.
+pub fn freed_bytes(free: Value) -> Option<Value> {
+    is_listed(&free.callee()?.name(), "_ZdlPvm* _ZdaPvm* _R*").then(|| free.operand(1))
+}
+
 /// What a call has to do with state that the program cannot see, which decides whether it can be made again.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum World {
