@@ -61,10 +61,6 @@ Module *adcc_driver_extract(Module *Whole, GlobalObject **Definitions, size_t Co
       cast<GlobalVariable>(Copy)->setInitializer(MapValue(Contents, Map, RF_None, nullptr, &Declare));
     }
     Copy->setLinkage(Definition->getLinkage());
-    if (Comdat *Group = Definition->getComdat()) {
-      Copy->setComdat(Part->getOrInsertComdat(Group->getName()));
-      Copy->getComdat()->setSelectionKind(Group->getSelectionKind());
-    }
   }
   for (GlobalVariable &Variable : Part->globals())
     if (Variable.hasPrivateLinkage()) Variable.setName("");

@@ -463,7 +463,10 @@ impl<'a> Facts<'a> {
         let (address, ty) = (load.operand(0), load.ty());
         let held = self.read(address, Some(self.size_of(load)));
         let is_blurred = |(object, _)| self.aliases(object).contains(&ObjectId::UNMARKED);
-        let marked_bytes = if held.has(Fact::Marked) && layout::is_declared_integer(load) {
+        // Such a real is known for what it is, and so are the bytes wherever it is stored.
+        let is_plain_real =
+            self.marks_only_reals && !ty.is_vector() && ty.real().is_some_and(|format| held.has(Fact::Real(format)));
+        let marked_bytes = if is_plain_real || (held.has(Fact::Marked) && layout::is_declared_integer(load)) {
             Fact::Foreign
         } else if ty.is_pointer() && self.marks_only_reals {
             // A real that went into unmarked memory must not make each pointer there one to memory of unknown layout.
@@ -475,10 +478,6 @@ impl<'a> Facts<'a> {
         } else {
             Fact::Marked
         };
-        // Such a real is known for what it is, and so are the bytes wherever it is stored.
-        let is_plain_real =
-            self.marks_only_reals && !ty.is_vector() && ty.real().is_some_and(|format| held.has(Fact::Real(format)));
-        let marked_bytes = if is_plain_real { Fact::Foreign } else { marked_bytes };
         let facts = held.iter().map(|(at, fact)| (at, if fact == Fact::Marked { marked_bytes } else { fact }));
         facts.filter(|&(_, fact)| fact != Fact::Foreign || !ty.is_real()).collect()
     }

@@ -30,8 +30,7 @@ pub struct Sharing<'a> {
 
 /// What is added to a shared adjoint arrives late, so all accesses to an object must agree on whether it is shared.
 fn share_what_is_confused(facts: &Facts, private: &mut Set<ObjectId>) {
-    let accesses = facts.program.live_instructions().take_while(|_| !private.is_empty());
-    let addresses = accesses.flat_map(|at| match Shape::of(facts.program, at) {
+    let addresses = facts.program.live_instructions().flat_map(|at| match Shape::of(facts.program, at) {
         Shape::Load | Shape::Store | Shape::Update | Shape::Effect(Effect::Copy) | Shape::Opaque(Callee::Applied) => {
             Vec::from_iter(at.operands().skip(usize::from(at.op() == Op::Store)))
         }
@@ -62,7 +61,7 @@ impl<'a> Sharing<'a> {
             let passed = parameters.flat_map(|parameter| facts.referents(parameter)).map(|(object, _)| object);
             facts.reachable(common.into_iter().chain(passed)).iter().for_each(|object| _ = private.remove(object));
         }
-        if !program.module.is_for_device() {
+        if !private.is_empty() && !program.module.is_for_device() {
             share_what_is_confused(facts, &mut private);
         }
         Sharing { facts, private }

@@ -13,6 +13,7 @@ unsafe extern "C" {
 }
 
 /// A module with these functions and variables, and declarations of what they mention, none of which is an alias.
+/// No definition may lie in a comdat.
 pub fn extract<'ctx>(whole: &Module<'ctx>, definitions: &[Global<'ctx>]) -> Module<'ctx> {
     let definitions = Vec::from_iter(definitions.iter().map(|global| global.value().as_value_ref()));
     unsafe { Module::new(adcc_driver_extract(whole.as_mut_ptr(), definitions.as_ptr(), definitions.len())) }
