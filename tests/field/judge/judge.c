@@ -138,19 +138,21 @@ static void judge_by_library(void) {
   free(want);
 }
 
-static double seconds_a_call(bool with_gradient) {
-  double y[outputs], seed[outputs], *gradient = zeros(inputs), best = INFINITY;
+// Times the function itself if there is no request.
+static double seconds_a_call(request *mode) {
+  double y[outputs], seed[outputs], *dx = zeros(inputs), best = INFINITY;
+  for (int j = 0; j < inputs; j++) dx[j] = noise();
   for (int round = 0, calls = 1; round < TIMED_ROUNDS;) {
     clock_t before = clock();
     for (int call = 0; call < calls; call++) {
       for (int i = 0; i < outputs; i++) seed[i] = 1;
-      with_gradient ? reverse(x, gradient, y, seed) : evaluate(x, y);
+      mode ? mode(x, dx, y, seed) : evaluate(x, y);
     }
     double seconds = (double)(clock() - before) / CLOCKS_PER_SEC;
     if (seconds < ROUND_SECONDS) calls *= 2;
     else best = fmin(best, seconds / calls), round++;
   }
-  free(gradient);
+  free(dx);
   return best;
 }
 
@@ -181,7 +183,7 @@ int main(int count, char **arguments) {
   if (faults) return printf("%d checks failed\n", faults), 1;
   if (brief) return 0;
 
-  double function = seconds_a_call(false), gradient = seconds_a_call(true);
-  printf("{\"function_seconds\": %g, \"gradient_seconds\": %g, \"peak_kibibytes\": %ld, \"widest_gap\": %g}\n",
-         function, gradient, peak, widest_gap);
+  double function = seconds_a_call(NULL), tangent = seconds_a_call(forward), gradient = seconds_a_call(reverse);
+  printf("{\"function_seconds\": %g, \"tangent_seconds\": %g, \"gradient_seconds\": %g, ", function, tangent, gradient);
+  printf("\"peak_kibibytes\": %ld, \"widest_gap\": %g}\n", peak, widest_gap);
 }

@@ -21,6 +21,7 @@ class Figures:
     link: Cost
     second_link: Cost
     function_seconds: float
+    tangent_seconds: float
     gradient_seconds: float
     peak_kibibytes: int
     widest_gap: float
