@@ -43,7 +43,6 @@ static void tell_peers(struct replay *r, enum moment moment) {
   if (r->keep_step) r->keep_step(&r->peers, moment, r->complaint);
 }
 
-static size_t least(size_t a, size_t b) { return a < b ? a : b; }
 static size_t state_size(const struct replay *r) { return __adcc_checkpoint_size(&r->journal.written); }
 
 /* With the final state, and as many checkpoints as there are now or may be. */

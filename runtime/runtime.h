@@ -15,6 +15,7 @@ struct context {
   struct block *blocks;      /* shadows and pages that end with the request */
   struct deferred *deferred; /* the program's own blocks that the reverse sweep still reads */
   struct map *map;
+  struct mirror *mirror;     /* stands in for the planes VALUES and LINKS of the map, in the requests that have one */
   size_t partial_words;      /* adjoints of which only some bytes have arrived */
   const char *if_partial;    /* what to say if the others never do */
   size_t budget, tape_limit; /* 0 unless --ad-memory sets them */
@@ -30,7 +31,7 @@ struct context {
   const char *frame; /* the stack below this belongs to calls that return */
   int has_misaligned; /* whether the plane MISALIGNED has a mark */
 };
-_Static_assert(sizeof(struct context) == 22 * 8, "the engine reserves 22 words");
+_Static_assert(sizeof(struct context) == 23 * 8, "the engine reserves 23 words");
 
 /* The map keeps several things about an address apart. Forward mode uses VALUES for pointers too. */
 enum plane { VALUES, LINKS, PARTS, PART_MASKS, POOLED, MISALIGNED };
@@ -49,6 +50,8 @@ void __adcc_defer(struct context *, deallocator *, void *block, size_t size, siz
 void __adcc_replay_touch(struct context *, void *address, size_t bytes);
 bool __adcc_replay_is_rerunning(struct context *), __adcc_replay_yield(struct context *);
 void __adcc_reset(struct context *), __adcc_release(struct context *);
+
+static inline size_t least(size_t a, size_t b) { return a < b ? a : b; }
 
 int sched_yield(void);
 

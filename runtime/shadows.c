@@ -16,7 +16,6 @@ INLINE char *__adcc_locate(struct context *c, int plane, PLACE(at)) {
   return __builtin_expect(at_none, 0) ? __adcc_map_at(c, plane, at) : at_shadow;
 }
 
-static inline size_t least(size_t a, size_t b) { return a < b ? a : b; }
 static inline size_t rest_of_page(const char *address) { return PAGE - (uintptr_t)address % PAGE; }
 static inline size_t start_of_page(const char *end) { return ((uintptr_t)end - 1) % PAGE + 1; }
 
@@ -68,19 +67,18 @@ INLINE bool __adcc_links_differ(const char *one, const char *other, LANE) {
   return differ;
 }
 
-/* Where a link could share its bytes with an adjoint, it is kept apart in the map. The user's links stay in place. */
-OUTLINE char *__adcc_link_apart(struct context *c, const char *at, char *marked_shadow) {
-  char *link = __adcc_map_at(c, LINKS, (const char *)((uintptr_t)at & -8));
-  return *(char **)link || !marked_shadow ? link + (uintptr_t)at % 8 : marked_shadow;
+/* Where a link could share its bytes with an adjoint, or must not change the user's, it is kept apart in the plane LINKS.
+ * Until one is, that in the user's shadow holds. */
+INLINE char *__adcc_link_apart(char *link, char *marked_shadow) {
+  return !marked_shadow || *(char **)(link - (uintptr_t)link % 8) ? link : marked_shadow;
 }
 
-OUTLINE void __adcc_move_links_apart(struct context *request, struct context *c, const char *to, const char *from,
-                                     char *marked_shadow, size_t bytes) {
+OUTLINE void __adcc_move_links_apart(struct context *request, struct context *c, PLACE(to), PLACE(from), char *marked_shadow,
+                                     size_t bytes) {
   size_t width = ((uintptr_t)to | (uintptr_t)from) % 8 ? 1 : 8, count = bytes / width;
   for (size_t i = 0; i < count; i++) {
     size_t at = width * (to < from ? i : count - 1 - i);
-    char *link = __adcc_link_apart(c, from + at, marked_shadow ? marked_shadow + at : NULL);
-    char *copy = __adcc_map_at(c, LINKS, to + at);
+    char *link = __adcc_link_apart(AT(LINKS, from, at), marked_shadow ? marked_shadow + at : NULL), *copy = AT(LINKS, to, at);
     __adcc_replay_touch(request, copy, width);
     if (width == 8) *(char **)copy = *(char **)link;
     else *copy = *link;

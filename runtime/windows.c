@@ -14,7 +14,6 @@ enum { NEAR = 512, BYTES_PER_ADDED_BYTE = 4 };
 /* A thread on its own adds in place. */
 static struct window everything = {.high = UINTPTR_MAX, .width = sizeof(float) | sizeof(double)};
 
-static inline uintptr_t least(uintptr_t a, uintptr_t b) { return a < b ? a : b; }
 static inline uintptr_t most(uintptr_t a, uintptr_t b) { return a > b ? a : b; }
 
 static size_t growth(const struct window *w, uintptr_t low, uintptr_t high) {

@@ -45,6 +45,10 @@ pub struct OwnOptions {
     #[arg(long = "ad-coarse")]
     merges_objects: bool,
 
+    /// Keep the derivatives of unmarked memory in pages, which is slower and needs little address space
+    #[arg(long = "ad-paged")]
+    is_paged: bool,
+
     /// Say, by source line, what each reverse request stores and recomputes, and how it reverses each loop
     #[arg(long = "ad-report")]
     pub report: bool,
@@ -152,6 +156,7 @@ impl OwnOptions {
             skips_preaccumulation: self.skips_preaccumulation,
             skips_inlining: self.skips_inlining,
             merges_objects: self.merges_objects,
+            is_paged: self.is_paged,
             is_debug_build: false,
             report: self.report,
             memory: self.memory,

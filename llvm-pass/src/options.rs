@@ -44,6 +44,8 @@ pub struct Options {
     pub skips_inlining: bool,
     /// Whether to start from the analysis' lowest precision, to which only a very tangled program would bring it.
     pub merges_objects: bool,
+    /// Whether to keep the derivatives of unmarked memory in pages, also where a mirror could hold them.
+    pub is_paged: bool,
     /// Whether the function is compiled without optimisation, and so runs no arithmetic that its branches skip.
     pub is_debug_build: bool,
     /// Whether to describe each reverse plan.

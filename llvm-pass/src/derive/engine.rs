@@ -4,7 +4,7 @@ use super::entry::Derivative;
 use super::pullback;
 use crate::analysis::{Activity, Facts, Overwrites, Precision, Undoing, add_indirect_targets, judge, named_by};
 use crate::diagnostic::{Checked, Diagnostic, Remark};
-use crate::forward::{TapeSites, linearise};
+use crate::forward::{Storage, TapeSites, linearise};
 use crate::ir::{Function, Map, Note, OrderedSet, Type, Value};
 use crate::options::{Options, Planning};
 use crate::prepare::{Callee, Preparation, Templates};
@@ -217,8 +217,11 @@ impl<'a> Engine<'a> {
             pullback::expect_changes(facts, &mut overwrites);
         }
         let preaccumulates = self.options.plan == Planning::Auto && !self.options.skips_preaccumulation;
-        let linearised = linearise(activity, overwrites, &verdict, &self.sites, request.width, preaccumulates)?;
+        let storage = Storage::choose(facts, self.options, key.is_outermost, key.is_split);
+        let linearised =
+            linearise(activity, overwrites, &verdict, &self.sites, request.width, storage, preaccumulates)?;
         let (signature, variables) = (linearised.sweeps[0].signature.clone(), linearised.variables.clone());
+        let asks_mirror = linearised.has_lookups || variables.iter().any(|&(_, is_bound)| is_bound);
         let halved = key.is_split.then(|| linearised.sweeps[1].signature.clone());
         let (body, budget) = match request.mode {
             Mode::Forward => (signature.callee, None),
@@ -251,6 +254,7 @@ impl<'a> Engine<'a> {
             body,
             signature: &signature,
             variables: &variables,
+            is_mirrored: storage == Storage::Mirror && asks_mirror,
             may_unwind,
             budget,
         };

@@ -8,7 +8,7 @@ use crate::request::{Mode, Request, Width};
 use crate::rules::gpu;
 use crate::rules::openmp::AtomicAdd;
 use crate::runtime;
-use crate::runtime::Operation;
+use crate::runtime::{Operation, Plane};
 
 pub struct Derivative<'a> {
     pub request: &'a Request,
@@ -21,6 +21,7 @@ pub struct Derivative<'a> {
     pub named_bytes: Vec<(Value, std::ops::Range<i64>)>,
     /// Reverse mode: the bytes that the tape may take, or 0, and the error if it cannot grow.
     pub budget: Option<(u64, Diagnostic)>,
+    pub is_mirrored: bool,
     pub may_unwind: bool,
 }
 
@@ -59,11 +60,17 @@ impl Derivative<'_> {
                 let marked = self.marked_variables.iter().find(|&&(_, marked)| marked == variable);
                 let given = marked.and_then(|&(index, _)| shadow_of(index));
                 let given = given.map(|shadows| self.request.width.lane(builder, shadows, lane));
+                let in_mirror = || {
+                    let place = [address_of(builder, variable), module.pointer().zero(), module.bool(true)];
+                    Operation::MirrorAt
+                        .build(builder, &[&[context, module.i32(Plane::Values as i64)], &place[..]].concat())
+                };
                 let shadow = given
                     .or_else(|| gpu::shadow_for_block(builder, variable, self.body))
+                    .or_else(|| (is_bound && self.is_mirrored).then(in_mirror))
                     .unwrap_or_else(|| Operation::ShadowNew.build(builder, &[contexts[0], bytes]));
                 entries.push(shadow);
-                if is_bound && given.is_none() {
+                if is_bound && given.is_none() && !self.is_mirrored {
                     Operation::Bind.build(builder, &[context, address_of(builder, variable), shadow, bytes]);
                 }
             }
@@ -169,7 +176,10 @@ impl Derivative<'_> {
             let pad = self.may_unwind.then(|| cleanup_block(entry));
             pad.inspect(|&pad| _ = results.into_invoke(pad));
             for end in pad.map(|pad| pad.terminator()).into_iter().chain([ret]) {
-                contexts.iter().for_each(|&context| _ = Operation::Release.build(&Builder::before(end), &[context]));
+                for &context in &contexts {
+                    Operation::Release.build(&Builder::before(end), &[context]);
+                    self.is_mirrored.then(|| runtime::call(&Builder::before(end), "mirror_release", &[context]));
+                }
             }
         }
     }

@@ -4,12 +4,12 @@
 
 use super::memory::Place;
 use super::twins::Channel;
-use super::{Linear, Lineariser, TAPE_CLASS};
+use super::{Linear, Lineariser, Storage, TAPE_CLASS};
 use crate::analysis::{Activity, Lifetime, ObjectId, Origin, RELINKING, Shape, Want};
 use crate::ir::{Builder, Op, Set, Tag, Value};
 use crate::rules::{Allocator, Effect, freed_bytes};
 use crate::runtime;
-use crate::runtime::Operation;
+use crate::runtime::{Operation, Plane};
 
 /// Larger variables would double the program's need for stack. Lanes share this.
 const LARGEST_STACK_SHADOW: u64 = 32 << 10;
@@ -95,7 +95,14 @@ impl Lineariser<'_, '_> {
     }
 
     fn clear_in_map(&mut self, builder: &Builder, start: Value, bytes: Value) {
-        let place = Place { primal: start, shadow: start.ty().zero(), is_none: self.module.bool(true) };
+        let mut place = Place::without_shadow(start, self.module);
+        if self.shared.storage == Storage::Mirror {
+            place = Place {
+                shadow: self.look_up(builder, Plane::Values, place),
+                is_none: self.module.bool(false),
+                ..place
+            };
+        }
         let clear = Operation::Clear.build(builder, &[&[self.context], &place.arguments()[..], &[bytes]].concat());
         self.mark(clear, Linear::Backward);
     }

@@ -11,7 +11,7 @@ use crate::analysis::ObjectId;
 use crate::ir::{Builder, Function, Note, Op, OrderedSet, Value};
 use crate::request::{Array, ArrayRule, Part, Width, flags};
 use crate::runtime;
-use crate::runtime::Operation;
+use crate::runtime::{Operation, Plane};
 
 /// Temporaries up to this size go on the stack.
 const LARGEST_ON_STACK: u64 = 256;
@@ -180,15 +180,19 @@ impl Lineariser<'_, '_> {
     /// Makes the step for these operands, and returns it with its arguments. It begins by restoring `saved` arrays.
     fn step(
         &mut self,
-        rule: &ArrayRule,
+        call: Value,
         part: Part,
         operands: &[Value],
         saved: &[(Array, Value)],
     ) -> (Function, Vec<Value>) {
-        let null = self.module.pointer().zero();
+        let (rule, null) = (ArrayRule::of(call), self.module.pointer().zero());
         let mut given: Vec<Given> = Vec::new();
         for &array in &rule.arrays {
-            let mut place = self.activity.facts.array_varies(&array).then(|| self.place(array.start));
+            let mut place = self
+                .activity
+                .facts
+                .array_varies(&array)
+                .then(|| self.located(Plane::Values, array.start, call.block()));
             // What the step does not use costs no tape.
             place.iter_mut().filter(|place| place.is_none.is_zero()).for_each(|place| place.primal = null);
             let bytes =
@@ -301,11 +305,11 @@ impl Lineariser<'_, '_> {
                 array.start.ty().zero()
             };
         }
-        let (step, arguments) = self.step(rule, Part::Reverse, &operands, &[]);
+        let (step, arguments) = self.step(call, Part::Reverse, &operands, &[]);
         self.mark(after.call(step, &arguments), Linear::Backward);
         // The rule says nothing of how the state varies, so an outer request must see the code that fills it.
         if rule.part(Part::Record).is_some() {
-            let (step, arguments) = self.step(rule, Part::Record, &recorded, &[]);
+            let (step, arguments) = self.step(call, Part::Record, &recorded, &[]);
             self.draft.originals.remove(&call);
             call.supersede(call.similar_call(step.global_type(), *step, &arguments));
         } else if let Some(primal) = rule.part(Part::Primal).filter(|_| rule.has(flags::STATE)) {
@@ -327,7 +331,7 @@ impl Lineariser<'_, '_> {
             self.draft.common.insert(copy);
             Operation::ShadowFree.build(&after, &[copy]);
         }
-        let (step, arguments) = self.step(rule, Part::Forward, &rule.operands, &saved);
+        let (step, arguments) = self.step(call, Part::Forward, &rule.operands, &saved);
         if self.shared.width == Width::Dependence {
             before.call(step, &arguments);
         } else {
@@ -346,9 +350,9 @@ impl Lineariser<'_, '_> {
         }
         if !self.activity.runs_rule(call, &rule) {
             for array in rule.shadowed().filter(|array| array.is_overwritten() && self.activity.wants_output(array)) {
-                let arguments = [&[self.context], &self.place(array.start).arguments()[..], &[array.bytes]].concat();
+                let place = self.located(Plane::Values, array.start, call.block());
+                let arguments = [&[self.context], &place.arguments()[..], &[array.bytes]].concat();
                 self.mark(Operation::Clear.build(&Builder::before(call), &arguments), Linear::Backward);
-                let place = self.place(array.start);
                 self.drain(&Builder::before(call), place, array.bytes);
             }
         } else if self.is_reverse() {

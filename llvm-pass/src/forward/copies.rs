@@ -10,7 +10,7 @@ use crate::diagnostic::Diagnostic;
 use crate::ir::{Builder, IntTest, Op, Real, Value};
 use crate::rules::Effect;
 use crate::runtime;
-use crate::runtime::Operation;
+use crate::runtime::{Operation, Plane};
 
 const UNKNOWN_LAYOUT: &str = "cannot tell where the reals lie in this untyped copy of active memory";
 const MISALIGNED: &str = "cannot tell where the reals lie in this copy of active memory, since some are not aligned";
@@ -105,11 +105,13 @@ impl Lineariser<'_, '_> {
             bytes = builder.select(is_users, module.i64(0), bytes);
         }
         if self.activity.keeps_links_apart(to.primal) || self.activity.keeps_links_apart(from.primal) {
-            let marked = self.marked_shadow(builder, from);
-            Operation::MoveLinksApart
-                .build(builder, &[self.context, self.context, to.primal, from.primal, marked, bytes]);
+            let [to_links, from_links] =
+                [to, from].map(|it| self.located(Plane::Links, it.primal, copy.block()).arguments());
+            let rest = [self.marked_shadow(builder, from), bytes];
+            Operation::MoveLinksApart.build(builder, &[&[self.context; 2][..], &to_links, &from_links, &rest].concat());
             return;
         }
+        let to = self.located(Plane::Values, to.primal, copy.block());
         for [into, out_of] in detour.map_or(vec![[to, from]], |detour| vec![[detour, from], [to, detour]]) {
             for at in lanes(wants, Want::Link) {
                 let lane = self.lane_arguments(builder, at, 8, to.primal, bytes);
@@ -199,8 +201,11 @@ impl Lineariser<'_, '_> {
             if effect == Effect::Copy && self.relinking_fault().is_some() {
                 self.forbid_copied_links(&builder, write, self.is_users(&builder, to), &wants, bytes);
             }
-            match self.source(write, effect, &wants) {
-                Some((from, _)) => self.runtime(&builder, "move", &[to, from], &[bytes]),
+            let (to, from) =
+                (self.located(Plane::Values, to.primal, write.block()), self.source(write, effect, &wants));
+            let from = from.map(|(from, _)| self.located(Plane::Values, from.primal, write.block()));
+            match from {
+                Some(from) => self.runtime(&builder, "move", &[to, from], &[bytes]),
                 None => self.runtime(&builder, "clear", &[to], &[bytes]),
             };
             return;
@@ -241,12 +246,13 @@ impl Lineariser<'_, '_> {
             ..to
         });
         if wants.has(Want::Link) && effect == Effect::Copy {
-            let without_shadow =
-                Place { primal: write.operand(1), shadow: to.primal.ty().zero(), is_none: self.module.bool(true) };
-            self.copy_links(builder, write, [to, from.unwrap_or(without_shadow)], detour, &wants, bytes);
+            let from = from.unwrap_or(Place::without_shadow(write.operand(1), self.module));
+            self.copy_links(builder, write, [to, from], detour, &wants, bytes);
         }
         if wants.wants_derivative() {
             let from = from.filter(|_| taken.is_some_and(|taken| taken.wants_derivative()));
+            let mut located = |place: Place| self.located(Plane::Values, place.primal, write.block());
+            let (to, from) = (located(to), from.map(located));
             if let Some(detour) = detour {
                 self.pull_adjoints(builder, write, detour, from, &wants, bytes);
             }

@@ -3,7 +3,7 @@
 use super::twins::{Channel, as_reals, reinterpret};
 use super::{EXTERNAL_SHADOWS, Linear, Lineariser};
 use crate::analysis::{Origin, Pieces, RELINKING, Want};
-use crate::ir::{Builder, IntTest, Op, Tag, Type, Value};
+use crate::ir::{Builder, IntTest, Module, Op, Tag, Type, Value};
 use crate::runtime::{self, Operation, Plane};
 
 /// A merged object has no shadow for the user's to point at.
@@ -18,6 +18,10 @@ pub struct Place {
 }
 
 impl Place {
+    pub fn without_shadow(primal: Value, module: Module) -> Place {
+        Place { primal, shadow: primal.ty().zero(), is_none: module.bool(true) }
+    }
+
     pub fn arguments(self) -> [Value; 3] {
         [self.primal, self.shadow, self.is_none]
     }
@@ -33,15 +37,6 @@ impl Lineariser<'_, '_> {
         let certain = (twin.unwrap_or(address.ty().zero()), self.module.bool(twin.is_none()));
         let (shadow, is_none) = self.doubtful.get(&address).copied().unwrap_or(certain);
         Place { primal: address, shadow, is_none }
-    }
-
-    fn in_map(&self, builder: &Builder, plane: Plane, place: Place) -> Value {
-        let plane = self.module.i32(plane as i64);
-        Operation::Locate.build(builder, &[&[self.context, plane], &place.arguments()[..]].concat())
-    }
-
-    pub(super) fn locate(&self, builder: &Builder, place: Place) -> Value {
-        if place.is_none.is_zero() { place.shadow } else { self.in_map(builder, Plane::Values, place) }
     }
 
     /// The shadow, if it may be one that the user gave; else null.
@@ -74,9 +69,10 @@ impl Lineariser<'_, '_> {
     fn parts(&self, builder: &Builder, place: Place, ty: Type, wants: &Pieces<Want>) -> (Type, Vec<Value>) {
         let lanes = if wants.has(Want::Link) { ty } else { as_reals(self.module, ty, wants) };
         if place.is_none.is_zero() || !lanes.is_vector() {
-            return (ty, vec![self.locate(builder, place)]);
+            return (ty, vec![self.look_up(builder, Plane::Values, place)]);
         }
-        (lanes, self.lanes_of(builder, place, lanes).into_iter().map(|lane| self.locate(builder, lane)).collect())
+        let places = self.lanes_of(builder, place, lanes).into_iter();
+        (lanes, places.map(|lane| self.look_up(builder, Plane::Values, lane)).collect())
     }
 
     fn describe(&mut self, access: Value, primal: Value, role: Option<Linear>) -> Value {
@@ -96,10 +92,15 @@ impl Lineariser<'_, '_> {
             let ty = self.twin_type(load, channel);
             if channel == Channel::Link && self.activity.keeps_links_apart(place.primal) {
                 let marked = Place { shadow: self.marked_shadow(&builder, place), ..place };
-                let lanes = self.lanes_of(&builder, marked, ty).into_iter().map(|lane| {
-                    let shadow = builder.select(builder.is_zero(marked.shadow), marked.shadow, lane.shadow);
-                    let arguments = [self.context, lane.primal, shadow];
-                    let twin = builder.load(ty.lane(), runtime::call(&builder, "link_apart", &arguments));
+                let apart = self.located(Plane::Links, place.primal, load.block());
+                let lanes = self.lanes_of(&builder, apart, ty).into_iter().zip(self.lanes_of(&builder, marked, ty));
+                let lanes = lanes.map(|(apart, lane)| {
+                    let mut address = self.look_up(&builder, Plane::Links, apart);
+                    if !marked.shadow.is_zero() {
+                        let users = builder.select(builder.is_zero(marked.shadow), marked.shadow, lane.shadow);
+                        address = runtime::call(&builder, "link_apart", &[address, users]);
+                    }
+                    let twin = builder.load(ty.lane(), address);
                     twin.set_alignment(1);
                     twin
                 });
@@ -113,6 +114,7 @@ impl Lineariser<'_, '_> {
                 .map(|format| format.size())
                 .filter(|&width| width <= 8 && self.module.size_of(ty) < width);
             let role = (channel == Channel::Tangent).then_some(Linear::Load { part_of });
+            let place = self.located(Plane::Values, place.primal, load.block());
             let (ty, addresses) = self.parts(&builder, place, ty, wants);
             let twin = if let [address] = addresses[..] {
                 self.describe(builder.load(ty, address), load, role)
@@ -154,12 +156,11 @@ impl Lineariser<'_, '_> {
     fn store_link(&mut self, builder: &Builder, store: Value, place: Place, twin: Value) {
         let (is_apart, is_users) = (self.activity.keeps_links_apart(place.primal), self.is_users(builder, place));
         self.forbid_relinking(builder, store, place, is_users);
+        let plane = if is_apart { Plane::Links } else { Plane::Values };
+        let place = self.located(plane, place.primal, store.block());
         for (place, lane) in self.lanes_of(builder, place, twin.ty()).into_iter().zip(0..) {
             let link = if twin.ty().is_vector() { builder.extract(twin, lane) } else { twin };
-            let mut address = match is_apart {
-                true => self.in_map(builder, Plane::Links, Place { is_none: self.module.bool(true), ..place }),
-                false => self.locate(builder, place),
-            };
+            let mut address = self.look_up(builder, plane, place);
             if !is_users.is_zero() {
                 address = builder.select(is_users, builder.slot(link.ty()), address);
             }
@@ -198,11 +199,10 @@ impl Lineariser<'_, '_> {
                 self.forbid_relinking(&builder, store, place, self.is_users(&builder, place));
             }
             // The reverse would clear a link or an integer in the user's shadow, so the map takes the blow.
-            if self.is_reverse() && !self.activity.of_write_to(store, Origin::is_marked).wants_derivative() {
-                let is_users = self.is_users(&builder, place);
-                if !is_users.is_zero() {
-                    place.is_none = builder.binary(Op::Or, place.is_none, is_users);
-                }
+            let may_harm = self.is_reverse() && !self.activity.of_write_to(store, Origin::is_marked).wants_derivative();
+            match may_harm.then(|| self.is_users(&builder, place)).filter(|is_users| !is_users.is_zero()) {
+                Some(is_users) => place.is_none = builder.binary(Op::Or, place.is_none, is_users),
+                None => place = self.located(Plane::Values, place.primal, store.block()),
             }
             let (ty, addresses) = self.parts(&builder, place, ty, &wants);
             let twin = self.twin_as(&builder, value, channel, ty);

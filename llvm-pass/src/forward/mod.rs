@@ -13,6 +13,7 @@ mod copies;
 mod dependence;
 mod interleaving;
 mod lanes;
+mod lookups;
 mod memory;
 mod preaccumulation;
 mod signatures;
@@ -20,6 +21,7 @@ mod threads;
 mod twins;
 mod undoing;
 
+pub use lookups::Storage;
 pub use signatures::Signature;
 pub use threads::finish_regions;
 
@@ -29,7 +31,7 @@ use crate::ir::{Builder, Function, Map, Module, Note, Op, OrderedMap, OrderedSet
 use crate::prepare::{Callee, Program};
 use crate::request::{Mode, Width};
 use crate::rules::Effect;
-use crate::runtime::Operation;
+use crate::runtime::{Operation, Plane};
 use std::cell::Cell;
 use twins::Channel;
 
@@ -90,6 +92,8 @@ pub struct Linearised {
     /// The variables whose shadows the hidden table holds, and whether the map must know each.
     pub variables: Vec<(Value, bool)>,
     pub overwrites: Overwrites,
+    /// Whether the sweeps ask a mirror for any shadow.
+    pub has_lookups: bool,
 }
 
 /// What all functions of a request share.
@@ -99,6 +103,7 @@ struct Shared<'a> {
     verdict: &'a Verdict,
     sites: &'a TapeSites,
     width: Width,
+    storage: Storage,
     policy: allocation::Policy,
     sharing: crate::analysis::Sharing<'a>,
     signatures: Map<Function, Signature>,
@@ -119,6 +124,8 @@ struct Lineariser<'a, 's> {
     twins: Map<(Value, Channel), Value>,
     /// For a pointer that may lack a shadow: the twin that holds if it has one, and whether it has none.
     doubtful: Map<Value, (Value, Value)>,
+    /// The shadows that a mirror has given for an address, in different blocks.
+    mirrored: Map<(Value, Plane), Vec<Value>>,
     /// The twin of a `double` as the integer that its halves are cut from.
     halved: Map<Value, Value>,
     draft: signatures::Draft,
@@ -223,6 +230,7 @@ pub fn linearise(
     verdict: &Verdict,
     sites: &TapeSites,
     width: Width,
+    storage: Storage,
     preaccumulates: bool,
 ) -> Result<Linearised, Diagnostic> {
     let program = activity.facts.program;
@@ -232,6 +240,7 @@ pub fn linearise(
         verdict,
         sites,
         width,
+        storage,
         policy: allocation::Policy::new(activity),
         sharing: crate::analysis::Sharing::new(activity.facts),
         signatures: program.functions().map(|function| (function, Signature::new(activity, function, width))).collect(),
@@ -260,7 +269,10 @@ pub fn linearise(
     }
     drafts.iter_mut().try_for_each(|draft| shared.widen(draft))?;
     let is_bound = |variable: &Value| activity.uses_unmarked_memory() && program.library.exposed.contains(variable);
+    let looks_up =
+        |draft: &signatures::Draft| draft.function.call_sites().iter().any(|it| it.performs(Operation::MirrorAt));
     Ok(Linearised {
+        has_lookups: drafts.iter().any(looks_up),
         variables: shared.variables.iter().map(|variable| (*variable, is_bound(variable))).collect(),
         sweeps: drafts.into_iter().map(|draft| draft.finish(&shared.signatures)).collect(),
         overwrites: shared.overwrites,

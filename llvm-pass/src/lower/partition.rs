@@ -22,7 +22,9 @@ fn can_move(at: Value, generated: &Set<Function>) -> bool {
                 || ScalarRule::of(at).is_some()
                 || matches!(
                     at.operation(),
-                    Some(Operation::Push | Operation::Pop | Operation::Locate | Operation::StopIf)
+                    Some(
+                        Operation::Push | Operation::Pop | Operation::Locate | Operation::MirrorAt | Operation::StopIf
+                    )
                 )
         }
         _ => at.next().is_some(),

@@ -39,7 +39,9 @@ pub fn economise(function: Function, passes: &Passes) {
     let (mut records, mut in_map) = (Vec::new(), Vec::new());
     for call in function.call_sites() {
         match call.operation() {
-            Some(Operation::Push | Operation::Pop) if cfg.is_live(call.block()) => records.push(call),
+            Some(Operation::Push | Operation::Pop | Operation::MirrorAt) if cfg.is_live(call.block()) => {
+                records.push(call)
+            }
             Some(Operation::Locate) if call.operand(4) == always => in_map.push(call),
             Some(Operation::PullFloat | Operation::PullDouble | Operation::MoveLinks) => {
                 let lies_in_map = |pair: &[Value]| pair[0].ty().is_pointer() && pair[1] == always;

@@ -14,7 +14,7 @@ macro_rules! bitcode {
 pub(crate) use bitcode;
 
 /// The size of `struct context`, in words.
-pub const CONTEXT_WORDS: u64 = 22;
+pub const CONTEXT_WORDS: u64 = 23;
 /// The size of `struct held`.
 pub const HELD_WORDS: u64 = 5;
 /// Starts the name of every function of the runtime.
@@ -24,7 +24,7 @@ pub const MODEL_PREFIX: &str = "__adcc_model_";
 pub const CHECKPOINT: &str = "__ad_checkpoint";
 
 /// `enum plane`
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Plane {
     Values,
     Links,
@@ -63,6 +63,7 @@ const EXTRAS: &[Extra] = &[
     (&["dense_float"], &[bitcode!("dense_float")], false),
     (&["implicit"], &[bitcode!("implicit")], false),
     (&["lock_"], &[bitcode!("lock")], false),
+    (&["mirror_"], &[bitcode!("mirrors")], true),
     (&["place_in_table"], &[bitcode!("dispatch")], false),
     (&["polygammaf128"], &[bitcode!("polygamma_quad")], false),
     (&["polygamma"], &[bitcode!("polygamma")], false),

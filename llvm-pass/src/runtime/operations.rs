@@ -17,6 +17,8 @@ pub enum Operation {
     /// The shadow of an address, in the map if it has none of its own.
     Locate,
     MapAt,
+    /// Like `Locate`, in a mirror. What it gives serves the whole of an object.
+    MirrorAt,
     /// `(primal, shadow, bytes)`: makes the map find a shadow that lies elsewhere.
     Bind,
     /// Ends a request.
@@ -39,7 +41,7 @@ pub enum Operation {
     TeamJoin,
 }
 
-const NAMES: [(Operation, &str); 21] = [
+const NAMES: [(Operation, &str); 22] = [
     (Operation::Push, "push"),
     (Operation::Pop, "pop"),
     (Operation::ShadowNew, "shadow_new"),
@@ -47,6 +49,7 @@ const NAMES: [(Operation, &str); 21] = [
     (Operation::Owns, "owns"),
     (Operation::Locate, "locate"),
     (Operation::MapAt, "map_at"),
+    (Operation::MirrorAt, "mirror_at"),
     (Operation::Bind, "bind"),
     (Operation::Release, "release"),
     (Operation::Clear, "clear"),

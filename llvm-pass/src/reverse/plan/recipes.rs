@@ -64,6 +64,7 @@ fn call_cost(call: Value) -> Option<Cost> {
         (_, Some(Price::Division)) => Some(48),
         (_, Some(Price::Call)) => Some(240 * call.ty().count()),
         _ if call.performs(Operation::Locate) => Some(4),
+        _ if call.performs(Operation::MirrorAt) => Some(8),
         _ => (callee.is_intrinsic() && call.is_speculatable() && !call.may_read()).then_some(2),
     }
 }
