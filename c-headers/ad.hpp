@@ -22,11 +22,21 @@
 #define __AD_GLUE
 #endif
 
+#ifdef __clang__
+#define __AD_HERE {__builtin_FILE(), __builtin_LINE(), __builtin_COLUMN()}
+#else
+#define __AD_HERE {__builtin_FILE(), __builtin_LINE(), 0}
+#endif
+
+extern "C" void __ad_extent(const void *, decltype(sizeof 0)) noexcept;
+extern "C" void __ad_seeds_taken(bool) noexcept;
+
+#include "adcc/containers.hpp"
+
 __AD_BEGIN_BOTH_SIDES
 
 namespace __ad {
 
-template <class T> using bare = typename std::remove_cv<typename std::remove_reference<T>::type>::type;
 template <bool Test, class Then, class Else> using either = typename std::conditional<Test, Then, Else>::type;
 template <class T> using is_object = std::integral_constant<bool, std::is_class<T>::value || std::is_union<T>::value>;
 
@@ -58,6 +68,7 @@ template <class T, class S> struct with_shadow {
                          typename memory_of<T>::element>;
   element *value;
   shadow_element *shadow;
+  position at;
 };
 
 // How an argument travels through a request, which knows only scalars and addresses. `A` is as `A &&` deduces it.
@@ -126,13 +137,96 @@ template <class... A> struct any_marked : std::false_type {};
 template <class A, class... Rest>
 struct any_marked<A, Rest...> : either<is_marked<bare<A>>::value, std::true_type, any_marked<Rest...>> {};
 
+// What an argument has to do with containers: nothing, unless it is a marked object that may own some.
+template <class A, class = void> struct owner {
+  static constexpr bool exists = false, has_seeds = false;
+  __AD_LAYER static int fit(fitting &, A &) noexcept { return 0; }
+  __AD_LAYER static int announce(typename carrier<A>::type) noexcept { return 0; }
+  __AD_LAYER static const void *shadow_of(A &) noexcept { return nullptr; }
+  template <class Visitor> __AD_GLUE static int visit(Visitor &, typename carrier<A>::type, const void *) noexcept { return 0; }
+  template <class Visitor> __AD_LAYER static int visit_shadow(Visitor &, A &) noexcept { return 0; }
+};
+#if !defined(__CUDA__) && !defined(__HIP__)
+template <class T, class S>
+struct owner<with_shadow<T, S>, only_if<owns<bare<T>>::value>> {
+  using element = typename with_shadow<T, S>::element;
+  using shadow_element = typename with_shadow<T, S>::shadow_element;
+  static constexpr bool exists = true, has_seeds = !std::is_const<element>::value;
+  static int fit(fitting &all, with_shadow<T, S> &pair) {
+    all.fit<bare<T>>(*pair.value, *pair.shadow, pair.at, !std::is_const<shadow_element>::value, has_seeds);
+    return 0;
+  }
+  template <class C> __AD_LAYER static auto extent(const C &array, int) noexcept
+      -> only_if<std::is_floating_point<element_of<const C>>::value && sizeof(array.size())> {
+    __ad_extent(array.data(), array.size() * sizeof *array.data());
+  }
+  template <class C> __AD_LAYER static void extent(const C &, long) noexcept {}
+  __AD_LAYER static int announce(element *value) noexcept { return extent(*value, 0), 0; }
+  __AD_LAYER static const void *shadow_of(with_shadow<T, S> &pair) noexcept { return pair.shadow; }
+  template <class Visitor> __AD_GLUE static int visit(Visitor &visitor, const bare<T> *value, const void *shadow) {
+    if (has_seeds) walk<Visitor>{visitor}(value, *static_cast<const bare<T> *>(shadow));
+    return 0;
+  }
+  template <class Visitor> static int visit_shadow(Visitor &visitor, with_shadow<T, S> &pair) {
+    return visit(visitor, nullptr, pair.shadow);
+  }
+};
+#endif
+
+using in_order = int[];
+template <class A> using shadow_address = either<(sizeof(bare<A> *) > 0), const void *, void>;
+template <class... A> struct any_owner : std::false_type {};
+template <class A, class... Rest> struct any_owner<A, Rest...> : either<owner<A>::exists, std::true_type, any_owner<Rest...>> {};
+struct nothing_to_fit {
+  template <class... A> __AD_LAYER explicit nothing_to_fit(A &...) noexcept {}
+};
+template <class... A> struct all_fitted : fitting {
+  __AD_LAYER explicit all_fitted(A &...a) { (void)in_order{0, owner<A>::fit(*this, a)...}; }
+};
+template <class... A> using fitted = either<any_owner<A...>::value, all_fitted<A...>, nothing_to_fit>;
+template <class... A> struct any_seeds : std::false_type {};
+template <class A, class... Rest> struct any_seeds<A, Rest...> : either<owner<A>::has_seeds, std::true_type, any_seeds<Rest...>> {};
+
 // A request for a call of `A...`, the callable first, that returns R.
 template <class R, bool IsObject, class... A> struct request {
-  __AD_GLUE static R call(typename carrier<A>::type... a) { return __ad::invoke(carrier<A>::receive(a)...); }
-  __AD_LAYER static R reverse(A &...a) {
+  __AD_GLUE static R call(typename carrier<A>::type... a) {
+    (void)in_order{0, owner<A>::announce(a)...};
+    return __ad::invoke(carrier<A>::receive(a)...);
+  }
+  __AD_GLUE static void weigh(typename carrier<A>::type... a, shadow_address<A>... shadows, const double *seeds, bool are_all, weighed *sum) {
+    __ad_seeds_taken(are_all);
+    seed_weigher weigher;
+    weigher.next = seeds, weigher.sum = 0;
+    if (seeds) (void)in_order{0, owner<A>::visit(weigher, a, shadows)...};
+    sum->value = weigher.sum;
+  }
+  template <class Result> __AD_GLUE static typename std::enable_if<!std::is_void<Result>::value, Result>::type
+  call_and_weigh(typename carrier<A>::type... a, shadow_address<A>... shadows, const double *seeds, bool are_all, weighed *sum) {
+    Result result = call(a...);
+    return weigh(a..., shadows..., seeds, are_all, sum), result;
+  }
+  template <class Result> __AD_GLUE static only_if<std::is_void<Result>::value>
+  call_and_weigh(typename carrier<A>::type... a, shadow_address<A>... shadows, const double *seeds, bool are_all, weighed *sum) {
+    call(a...), weigh(a..., shadows..., seeds, are_all, sum);
+  }
+  __AD_LAYER static R reverse(std::false_type, A &...a) {
     return __ad_request(__AD_REVERSE, &call)(carrier<A>::template send<__AD_REVERSE>(a)...);
   }
+  __AD_LAYER static R reverse(std::true_type, A &...a) {
+    seed_counter counter;
+    (void)in_order{0, owner<A>::visit_shadow(counter, a)...};
+    seed_taker taker(counter.has_any ? counter.count : 0);
+    if (counter.has_any) (void)in_order{0, owner<A>::visit_shadow(taker, a)...};
+    weighed sum, one = {1};
+    return __ad_request(__AD_REVERSE, &call_and_weigh<R>)(carrier<A>::template send<__AD_REVERSE>(a)..., owner<A>::shadow_of(a)...,
+        taker.all, counter.sees_all, __ad_wrt<weighed *, weighed *>(__AD_POINTER, __AD_POINTER, &sum, &one));
+  }
+  __AD_LAYER static R reverse(A &...a) {
+    fitted<A...> shadows(a...);
+    return reverse(typename any_seeds<A...>::type(), a...);
+  }
   __AD_LAYER static tangent_of<R> forward(A &...a) {
+    fitted<A...> shadows(a...);
     return static_cast<tangent_of<R>>(__ad_request(__AD_FORWARD, &call)(carrier<A>::template send<__AD_FORWARD>(a)...));
   }
 };
@@ -151,6 +245,7 @@ template <class R, class... A> struct request<R, true, A...> {
     static_assert(can_be_tangent<R>::value, "ad::forward returns an object that owns memory only if that is an array "
                                             "of reals: write others to an argument that is marked with ad::wrt");
     R value = R(), tangent = R();
+    fitted<A...> shadows(a...);
     __ad_request(__AD_FORWARD, &call)(
         __ad_wrt<R *, R *>(__AD_POINTER, __AD_POINTER, __builtin_addressof(value), __builtin_addressof(tangent)),
         carrier<A>::template send<__AD_FORWARD>(a)...);
@@ -169,7 +264,7 @@ template <class... A> using request_for = request<result_of<A...>, is_object<res
 
 namespace ad {
 
-template <class T, class S> __ad::with_shadow<T, S> wrt(T &&value, S &&shadow) noexcept {
+template <class T, class S> __ad::with_shadow<T, S> wrt(T &&value, S &&shadow, __ad::position at = __AD_HERE) noexcept {
   using element = __ad::bare<typename __ad::memory_of<T>::element>;
   using scalar = typename std::remove_all_extents<element>::type;
   static_assert(std::is_floating_point<scalar>::value || __ad::is_object<scalar>::value ||
@@ -180,7 +275,11 @@ template <class T, class S> __ad::with_shadow<T, S> wrt(T &&value, S &&shadow) n
                     std::is_pointer<typename std::decay<T>::type>::value ==
                         std::is_pointer<typename std::decay<S>::type>::value,
                 "ad::wrt needs a shadow of the same type as the value");
-  return {__ad::memory_of<T>::of(value), __ad::memory_of<S>::of(shadow)};
+  using value_array = typename std::remove_reference<T>::type;
+  using shadow_array = typename std::remove_reference<S>::type;
+  static_assert(!std::extent<shadow_array>::value || std::extent<shadow_array>::value >= std::extent<value_array>::value,
+                "ad::wrt needs a shadow that is as long as its array");
+  return {__ad::memory_of<T>::of(value), __ad::memory_of<S>::of(shadow), at};
 }
 
 template <class F, class... A> __AD_LAYER __ad::result_of<F, A...> reverse(F &&f, A &&...arguments) {

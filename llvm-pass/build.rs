@@ -37,8 +37,8 @@ fn main() {
         (
             "",
             OPTIMISED,
-            "answers context dispatch journal lock mirrors polygamma pool quiet rehearsal replay shadows team undone \
-             windows",
+            "answers context dispatch journal lock marks mirrors polygamma pool quiet rehearsal replay shadows team \
+             undone windows",
         ),
         ("jacobians/", OPTIMISED, "index_sets watch"),
         ("models/", AS_WRITTEN, "arguments complex fortran_intrinsics fortran_memory implicit libc libstdcxx openmp"),

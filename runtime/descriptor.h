@@ -82,10 +82,24 @@ HELPER void move_element(const descriptor *like, char *to, const char *from) {
   else move(like->type, to, from, like->bytes);
 }
 
+/* Applies a statement to each element and its number. Only the start of each column takes divisions. */
+#define EACH_ELEMENT(d, at, number, ...)                                                                          \
+  do {                                                                                                            \
+    int64_t rows_ = (d)->rank ? (d)->dim[0].extent : 1, stride_ = (d)->rank ? (d)->dim[0].stride : 0;             \
+    for (int64_t first_ = 0, count_ = element_count(d); first_ < count_; first_ += rows_) {                       \
+      char *column_ = element(d, first_);                                                                         \
+      for (int64_t row_ = 0; row_ < rows_; row_++) {                                                              \
+        char *at = column_ + row_ * stride_;                                                                      \
+        int64_t number = first_ + row_;                                                                           \
+        __VA_ARGS__;                                                                                              \
+      }                                                                                                           \
+    }                                                                                                             \
+  } while (0)
+
 HELPER void gather(char *to, const descriptor *from) {
-  for (int64_t i = 0, n = element_count(from); i < n; i++) move_element(from, to + i * from->bytes, element(from, i));
+  EACH_ELEMENT(from, at, i, move_element(from, to + i * from->bytes, at));
 }
 
 HELPER void scatter(const descriptor *to, const char *from) {
-  for (int64_t i = 0, n = element_count(to); i < n; i++) move_element(to, element(to, i), from + i * to->bytes);
+  EACH_ELEMENT(to, at, i, move_element(to, at, from + i * to->bytes));
 }

@@ -73,24 +73,63 @@ INLINE char *__adcc_link_apart(char *link, char *marked_shadow) {
   return !marked_shadow || *(char **)(link - (uintptr_t)link % 8) ? link : marked_shadow;
 }
 
+/* A pointer in marked memory that the request has changed. */
+struct relinked {
+  struct relinked *next;
+  char *const *at, *first;
+};
+
+static struct context *request_of(struct context *c) {
+  while (c->parent) c = c->parent;
+  return c;
+}
+
+static bool may_be_address(const char *word) { return (uintptr_t)word - PAGE < (uintptr_t)1 << 47; }
+
+/* A link that is equal to its pointer says that there is no shadow, where null would let the user's link show. */
+static void relink(struct context *request, struct context *c, char *const *at, char **kept, char *pointer, char *link) {
+  if (pointer == *at || !(may_be_address(pointer) || may_be_address(*at))) return;
+  if (!*kept && !__adcc_replay_is_rerunning(request)) {
+    struct relinked *entry = __adcc_shadow_new(request, sizeof *entry);
+    c = request_of(c), lock(&c->map_lock);
+    *entry = (struct relinked){c->relinked, at, *at}, c->relinked = entry;
+    unlock(&c->map_lock);
+  }
+  *kept = link ?: pointer;
+}
+
+/* Comes before the copy itself. */
 OUTLINE void __adcc_move_links_apart(struct context *request, struct context *c, PLACE(to), PLACE(from), char *marked_shadow,
-                                     size_t bytes) {
+                                     size_t bytes, bool is_users) {
   size_t width = ((uintptr_t)to | (uintptr_t)from) % 8 ? 1 : 8, count = bytes / width;
   for (size_t i = 0; i < count; i++) {
     size_t at = width * (to < from ? i : count - 1 - i);
     char *link = __adcc_link_apart(AT(LINKS, from, at), marked_shadow ? marked_shadow + at : NULL), *copy = AT(LINKS, to, at);
     __adcc_replay_touch(request, copy, width);
-    if (width == 8) *(char **)copy = *(char **)link;
-    else *copy = *link;
+    if (width == 1) *copy = *link;
+    else if (is_users) relink(request, c, (char *const *)(to + at), (char **)copy, *(char *const *)(from + at), *(char **)link);
+    else *(char **)copy = *(char **)link;
   }
+}
+
+/* The seeds of memory that the request is about to write, which lies behind a pointer in marked memory. */
+INLINE void __adcc_note_seeds(struct context *c, const char *shadow, size_t bytes) {
+  bool has_seeds = false;
+  for (size_t at = 0; at + sizeof(float) <= bytes; at += sizeof(float)) has_seeds |= memcmp(shadow + at, &(float){0}, sizeof(float)) != 0;
+  if (__builtin_expect(has_seeds, 0)) __atomic_store_n(&request_of(c)->has_seeds, 1, __ATOMIC_RELAXED);
+}
+
+INLINE void __adcc_note_seeds_taken(struct context *c, bool are_all) { c->has_taken_seeds = are_all; }
+
+/* A seed lies in the shadow of the memory that a pointer led to on entry, and its user means where it leads on exit. */
+OUTLINE void __adcc_expect_seeds_in_place(struct context *c, bool has_plain_result, const char *message) {
+  for (struct relinked *entry = c->relinked; entry; entry = entry->next)
+    if (*entry->at != entry->first && !c->has_taken_seeds && (c->has_seeds || !has_plain_result)) __adcc_stop(message);
 }
 
 /* Where a copy's layout is not known, its reals are taken to be aligned. So each adjoint that is not gets a mark, by
  * the address of its shadow, and such a copy stops if it meets one. */
-static int *misaligned_flag(struct context *c) {
-  while (c->parent) c = c->parent;
-  return &c->has_misaligned;
-}
+static int *misaligned_flag(struct context *c) { return &request_of(c)->has_misaligned; }
 
 static bool is_set(const char *adjoint, size_t width) { return memcmp(adjoint, (char[16]){0}, width); }
 
@@ -145,15 +184,31 @@ PULLS(double, double, 8, double)
 PULLS(extended, long double, 10, x86_fp80)
 #endif
 
-/* The same where the formats are not known: an adjoint can only move to where there is none yet. */
-OUTLINE void __adcc_pull_bytes(struct context *c, PLACE(to), PLACE(from), size_t bytes, const char *message) {
-  for (size_t i = 0; i < bytes; i++) {
-    size_t at = to < from ? bytes - 1 - i : i;
-    char *source = AT(VALUES, to, at), adjoint = *source, *target = AT(VALUES, from, at);
-    *source = 0;
-    if (!adjoint) continue;
-    if (*target || c->parent) __adcc_stop(message);
-    *target = adjoint;
+/* No adjoint that counts is subnormal, as an address or a small integer would be. */
+static bool is_no_adjoint(const char *word, size_t width) {
+  uint64_t bits;
+  memcpy(&bits, word, sizeof bits);
+  return width == sizeof(double) ? !(bits >> 52) : width && bits >> 32 && !(bits >> 47);
+}
+
+/* The same where it is not known which bytes are reals. Those that are have `width` bytes and are aligned. If that is 0,
+ * an adjoint can only move to where there is none yet. */
+OUTLINE void __adcc_pull_bytes(struct context *c, PLACE(to), PLACE(from), size_t first, size_t end, size_t width, bool adds,
+                               const char *message) {
+  bool has_words = !(((uintptr_t)(to + first) | (uintptr_t)(from + first)) % 8);
+  bool has_reals = width && !(((uintptr_t)(to + first) | (uintptr_t)(from + first) | (end - first)) % width);
+  size_t unit = has_reals ? width : 1, count = end > first ? (end - first) / unit : 0;
+  for (size_t i = 0; i < count; i++) {
+    size_t at = first + unit * (to < from ? count - 1 - i : i), word = at - (at - first) % 8;
+    if (has_words && word + 8 <= end && is_no_adjoint(AT(VALUES, to, word), width)) continue;
+    char *source = AT(VALUES, to, at), *target = AT(VALUES, from, at);
+    union { char byte; float single; double twice; } adjoint = {.twice = 0};
+    memcpy(&adjoint, source, unit), memset(source, 0, unit);
+    if (!adds || !is_set(&adjoint.byte, unit)) continue;
+    if (c->parent || (unit == 1 && *target)) __adcc_stop(message);
+    if (unit == 1) *target = adjoint.byte;
+    else if (unit == sizeof(float)) *(float *)target += adjoint.single;
+    else *(double *)target += adjoint.twice;
   }
 }
 

@@ -14,10 +14,6 @@
 
 namespace __ad {
 
-// Picks the viable overload with the highest number.
-template <int N> struct rank : rank<N - 1> {};
-template <> struct rank<0> {};
-
 // The length of an array or a container, or -1 if that is not known.
 template <class C> struct fixed_length : std::integral_constant<long, -1> {};
 template <class T, std::size_t N> struct fixed_length<T[N]> : std::integral_constant<long, N> {};
@@ -95,6 +91,7 @@ template <int Flags, class C, class E, class = void> struct container {
   bare<C> copy;
   __AD_GLUE container(E *elements, const void *whole) : elements(elements), copy(*static_cast<const C *>(whole)) {
     for (long i = 0, count = copy.size(); i < count; i++) copy.data()[i] = elements[i];
+    __ad_extent(elements, copy.size() * sizeof(E)); // only now, since the copy has read them by another path
   }
   __AD_GLUE ~container() { give_back(std::integral_constant<bool, (Flags & __AD_WRITES) != 0>()); }
   __AD_GLUE void give_back(std::false_type) {}
@@ -118,7 +115,7 @@ template <class C, class E> struct elements {
 template <class A, int Flags, class C, class E>
 struct opened<A, with_count<Flags, C, E>> : either<is_object<C>::value, container<Flags, C, E>, elements<C, E>> {
   using base = either<is_object<C>::value, container<Flags, C, E>, elements<C, E>>;
-  using base::base;
+  __AD_GLUE opened(E *start, const void *whole) : base(start, whole) {}
   static const void *whole(const with_count<Flags, C, E> &marked) noexcept { return marked.whole; }
   static long count(const with_count<Flags, C, E> &marked, int flag) noexcept {
     constexpr long real_bytes = __AD_ELEMENTS(marked.start) == __AD_FLOAT ? sizeof(float) : sizeof(double);

@@ -128,3 +128,9 @@ impl fmt::Display for Diagnostic {
         self.help.iter().try_for_each(|help| write!(f, "\nhelp: {}", respell(help, position)))
     }
 }
+
+/// The `file:line` of an instruction.
+pub fn line_of(instruction: Value) -> Option<String> {
+    let frame = instruction.is_instruction().then(|| instruction.frames().into_iter().next())??;
+    Some(frame.position.rsplit_once(':')?.0.to_owned())
+}

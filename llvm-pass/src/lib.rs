@@ -25,7 +25,7 @@ mod watch;
 pub use crash::BUG;
 pub use diagnostic::Diagnostic;
 pub use export::Emitted;
-pub use ir::source_name;
+pub use ir::{EVIDENCE_PREFIX, source_name};
 pub use options::{Foreign, Options, Outcome, Planning, Stage};
 pub use rules::rust::needs_rust_body;
 pub use rules::{SCALAR_RULES, ScalarRule};

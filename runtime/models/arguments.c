@@ -1,6 +1,6 @@
 /* What a Fortran request does with its arguments before and after its entry. An outer request differentiates this. */
 #include "../../c-headers/adcc/split.h"
-#include "../descriptor.h"
+#include "derived_types.h"
 
 #include <stdio.h>
 
@@ -24,11 +24,13 @@ void __adcc_argument_discard(const descriptor *d, char *packed) {
   if (d->base && !is_contiguous(d)) free(packed);
 }
 
-static void require(bool holds, const char *message) {
+static void insist(bool holds, const char *message) {
   if (holds) return;
   fputs(message, stderr);
   exit(1);
 }
+
+static void match_components(const derived_type *, const char *value, const char *shadow, int64_t count, const char *message);
 
 HELPER void match(const descriptor *value, const descriptor *shadow, int added_rank, const char *message) {
   bool is_alike = !value->base == !shadow->base && value->type == shadow->type && value->bytes == shadow->bytes &&
@@ -36,18 +38,70 @@ HELPER void match(const descriptor *value, const descriptor *shadow, int added_r
   if (is_alike)
     EACH_DIMENSION(k, value->rank, int64_t wanted = value->dim[k].extent, given = shadow->dim[k].extent;
                    is_alike &= wanted < 0 || given < 0 || wanted == given);
-  require(is_alike, message);
+  insist(is_alike, message);
+}
+
+/* Only a component that both have can be compared. A shadow without it makes it a constant. */
+static void match_components(const derived_type *type, const char *value, const char *shadow, int64_t count, const char *message) {
+  for (; type && !type->needs_no_destruction && count > 0; count--, value += type->bytes, shadow += type->bytes)
+    for (const component *c = type->components.base; c < type->components.base + COUNT(type->components); c++) {
+      const descriptor *own = (const descriptor *)(value + c->offset), *twin = (const descriptor *)(shadow + c->offset);
+      if (c->genre == DATA && c->category == STRUCTURE) match_components(c->derived.base, (char *)own, (char *)twin, count_of(c), message);
+      bool has_reals = c->category == REAL || c->category == COMPLEX || c->category == STRUCTURE;
+      if (c->genre != ALLOCATABLE_COMPONENT || !has_reals || !own->base || !twin->base) continue;
+      match(own, twin, 0, message);
+      match_components(type_held(c, own), own->base, twin->base, element_count(own), message);
+    }
 }
 
 void __adcc_argument_match(const descriptor *value, const descriptor *shadow, const char *message) {
   match(value, shadow, 0, message);
+  if (value->base && value->type == DERIVED && is_contiguous(value) && is_contiguous(shadow))
+    match_components(derived_type_of(value), value->base, shadow->base, element_count(value), message);
+}
+
+/* An assumed-size array has at least one element. */
+int64_t __adcc_argument_extent(const descriptor *d) { return (element_count(d) < 0 ? 1 : element_count(d)) * d->bytes; }
+
+/* A copy of a descriptor, for a shadow that is contiguous. */
+void __adcc_argument_describe(descriptor *to, const descriptor *from, int64_t bytes, char *base) {
+  __builtin_memcpy(to, from, bytes);
+  to->base = is_contiguous(from) ? base : NULL;
+}
+
+/* Allocatable and pointer arguments. The bytes of one lane of the shadow are the room of their marked copy. */
+int64_t __adcc_argument_room(const descriptor *shadow, int64_t lanes) {
+  return shadow->base ? element_count(shadow) * shadow->bytes / lanes : 0;
+}
+
+void __adcc_argument_fit(const descriptor *value, const descriptor *shadow, const char *message, int64_t lanes) {
+  if (!value->base) return;
+  if (value->rank > 1) match(value, shadow, shadow->rank - value->rank, message);
+  insist(value->type == shadow->type && element_count(value) * value->bytes <= __adcc_argument_room(shadow, lanes), message);
+}
+
+char *__adcc_argument_copy_with_room(const descriptor *d, int64_t room) {
+  char *copy = __builtin_memset(new_block(room), 0, room);
+  if (d->base) gather(copy, d);
+  return copy;
+}
+
+void __adcc_argument_put(const descriptor *d, const char *copy) {
+  if (d->base) scatter(d, copy);
+}
+
+/* The end of a list that has grown has no seeds, but it does have tangents. */
+void __adcc_argument_get(const descriptor *d, char *copy, int64_t room, bool is_forward, const char *message) {
+  int64_t bytes = d->base ? element_count(d) * d->bytes : 0;
+  insist(!bytes || (d->rank > 1 ? bytes == room || (!room && !is_forward) : bytes <= room || !is_forward), message);
+  if (bytes) EACH_ELEMENT(d, at, i, if (i * d->bytes < room) move_element(d, copy + i * d->bytes, at));
 }
 
 /* The last dimension of the shadow counts the lanes. */
 void __adcc_argument_match_lanes(const descriptor *value, const descriptor *shadow, const char *message, int64_t lanes) {
   if (!value->base && !shadow->base) return;
   match(value, shadow, 1, message);
-  require(shadow->dim[value->rank].extent < 0 || shadow->dim[value->rank].extent == lanes, message);
+  insist(shadow->dim[value->rank].extent < 0 || shadow->dim[value->rank].extent == lanes, message);
 }
 
 int64_t __adcc_argument_lane_bytes(const descriptor *shadow) {
@@ -58,23 +112,23 @@ int64_t __adcc_argument_lane_bytes(const descriptor *shadow) {
 
 int64_t __adcc_argument_reals(const descriptor *d, int64_t size, const char *message) {
   bool is_expected = size == 4 ? d->type == REAL4 || d->type == COMPLEX4 : d->type == REAL8 || d->type == COMPLEX8;
-  require(is_expected && element_count(d) >= 0, message);
+  insist(is_expected && element_count(d) >= 0, message);
   return element_count(d) * (d->type >= COMPLEX4 ? 2 : 1);
 }
 
 void __adcc_argument_shape(const descriptor *d, int64_t rows, int64_t columns, const char *message) {
-  require(d->rank == 2 ? d->dim[0].extent == rows && d->dim[1].extent == columns : element_count(d) == rows * columns, message);
+  insist(d->rank == 2 ? d->dim[0].extent == rows && d->dim[1].extent == columns : element_count(d) == rows * columns, message);
 }
 
 int64_t __adcc_argument_bytes(const descriptor *d, const char *message) {
-  require(d->base && is_contiguous(d) && element_count(d) >= 0 && d->type >= REAL4 && d->type <= LAST_NUMBER, message);
+  insist(d->base && is_contiguous(d) && element_count(d) >= 0 && d->type >= REAL4 && d->type <= LAST_NUMBER, message);
   return element_count(d) * d->bytes;
 }
 
-void __adcc_argument_in_place(const descriptor *d, const char *message) { require(!d->base || is_contiguous(d), message); }
+void __adcc_argument_in_place(const descriptor *d, const char *message) { insist(!d->base || is_contiguous(d), message); }
 
 /* A variable of the type ad_pullback holds one of C's, or null. */
-void __adcc_argument_pull_back(ad_pullback **p, const char *message) { require(*p, message), ad_pull_back(*p, 0); }
+void __adcc_argument_pull_back(ad_pullback **p, const char *message) { insist(*p, message), ad_pull_back(*p, 0); }
 void __adcc_argument_release(ad_pullback **p) { ad_release(*p), *p = NULL; }
 
-void __adcc_argument_require(int holds, const char *message) { require(holds, message); }
+void __adcc_argument_require(int holds, const char *message) { insist(holds, message); }

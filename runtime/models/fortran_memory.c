@@ -56,7 +56,8 @@ enum { FINALISES = 1, TAKES_TYPE = 2, KEEPS_LENGTH = 4, IS_FRESH = 8 };
 
 /* A copy of the left-hand side's descriptor. What the two sides must agree in comes from the right-hand side. */
 HELPER void view(descriptor *to, const descriptor *variable, const descriptor *from, int flags) {
-  bool has_same_type = !is_text(from) && (flags & IS_FRESH || (!(flags & TAKES_TYPE) && from->type != DERIVED));
+  bool is_derived = from->extra & HAS_ADDENDUM && from->type == DERIVED;
+  bool has_same_type = !is_text(from) && (flags & IS_FRESH || (!(flags & TAKES_TYPE) && !is_derived));
   const descriptor *typed = has_same_type ? from : variable;
   establish(to, from->rank > 0 ? from->rank : variable->rank, !is_text(from) && typed->extra & HAS_ADDENDUM);
   to->base = variable->base;
@@ -95,18 +96,16 @@ HELPER void assign(descriptor *variable, const descriptor *from, int flags, SOUR
   require(count == element_count(to), "the two sides of an assignment differ in size", file, line);
   const derived_type *type = derived_type_of(from);
   if (flags & IS_FRESH || from->rank == 0) {
-    for (int64_t i = 0; i < count; i++) {
-      if (flags & IS_FRESH) initialise_all(type, element(to, i), 1);
-      assign_element(to, element(to, i), from, element(from, i), flags & FINALISES);
-    }
+    EACH_ELEMENT(to, at, i, if (flags & IS_FRESH) initialise_all(type, at, 1);
+                 assign_element(to, at, from, element(from, i), flags & FINALISES));
   } else if (!type && is_contiguous(to) && is_contiguous(from) && to->bytes == from->bytes &&
              (to->base <= from->base || to->base >= from->base + count * from->bytes)) {
     move(from->type, to->base, from->base, count * from->bytes);
   } else {
     /* The two sides may overlap. */
     char *copy = new_block(count * from->bytes);
-    fill(copy, count, from);
-    for (int64_t i = 0; i < count; i++) assign_element(to, element(to, i), from, copy + i * from->bytes, flags & FINALISES);
+    gather(copy, from), clone_all(type, copy, count);
+    EACH_ELEMENT(to, at, i, assign_element(to, at, from, copy + i * from->bytes, flags & FINALISES));
     destroy_all(type, copy, count);
     free(copy);
   }

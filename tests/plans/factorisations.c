@@ -28,7 +28,7 @@ static double cholesky(const double *x) {
   return result;
 }
 
-// The caller sees the factor afterwards, so no store may be undone.
+// The caller sees the factor afterwards, so each store that is undone is then made again.
 static double kept_factor(const double *x) {
   free(published);
   return factorise(published = matrix(x, size), size);

@@ -25,7 +25,7 @@ says 'batches.c:49:[0-9]+: remark: loop is reversed eagerly'
 for line in 103 110; do says "batches.c:$line:[0-9]+: remark: loop is not batched"; done
 
 adcc -O2 --ad-report -I"$tests" -c "$tests/plans/factorisations.c" 2> report.txt
-[ "$(grep -c 'factorisations.c:19: remark: .*reloaded after undoing' report.txt)" = 1 ] || fail "only the private factor is undone"
+[ "$(grep -c 'factorisations.c:19: remark: .*reloaded after undoing' report.txt)" = 2 ] || fail "both factors are undone"
 says 'factorisations.c:44: remark: .*reloaded after undoing'
 says 'factorisations.c:57: remark: .*read from a snapshot'
 
@@ -33,5 +33,5 @@ adcc -O2 --ad-report -I"$tests" -c "$tests/plans/stages.c" 2> report.txt
 says 'stages.c:8:[0-9]+: remark: loop is replayed from checkpoints if'
 
 adcc -O2 --ad-report -I"$tests" -c "$tests/plans/fusion.c" 2> report.txt
-[ "$(grep 'fused into' report.txt | grep -Eo 'fusion.c:[0-9]+' | xargs)" = "fusion.c:10 fusion.c:11 fusion.c:12" ] ||
-    fail "the loops of the chain, and no others, are fused"
+[ "$(grep 'fused into' report.txt | grep -Eo 'fusion.c:[0-9]+' | cut -d: -f2 | xargs)" = "10 11 12 10 11 12" ] ||
+    fail "the loops of the chain, and no others, are fused in both modes"

@@ -14,6 +14,15 @@ use crate::prepare::{Callee, typed_copies};
 use crate::request::Mode;
 use crate::rules::Effect;
 
+/// A reverse request that may change pointers in marked memory, and can.
+#[derive(Clone, Copy)]
+pub struct Relinking {
+    /// One of the writes that may.
+    pub example: Value,
+    /// Whether the function returns a real, or stores one through a marked pointer to reals.
+    pub has_plain_result: bool,
+}
+
 pub struct Activity<'a> {
     pub facts: &'a Facts<'a>,
     pub mode: Mode,
@@ -27,6 +36,8 @@ pub struct Activity<'a> {
     pub published: OrderedSet<ObjectId>,
     /// Reverse mode: the objects whose links are kept in the map, since they could share bytes with an adjoint.
     apart: Set<ObjectId>,
+    pub relinking: Option<Relinking>,
+    uses_unmarked_memory: bool,
     pub(super) uses: std::cell::OnceCell<super::integers::Uses>,
 }
 
@@ -58,6 +69,8 @@ impl<'a> Activity<'a> {
             typed_copies: if facts.marks_only_reals { Map::default() } else { typed_copies(facts.program) },
             published,
             apart,
+            relinking: None,
+            uses_unmarked_memory: false,
             uses: Default::default(),
         };
         if mode == Mode::Forward {
@@ -68,13 +81,16 @@ impl<'a> Activity<'a> {
             activity.objects[object.0] = facts.object(object).contents.iter().filter_map(as_want).collect();
         }
         let root = facts.program.root();
-        let result = layout::of_type(facts.program.module, root.result_type()).unwrap_or_default();
+        let result = layout::of_type(facts.program.module, root.result_type());
         activity.results.insert(root, result.iter().filter(|&(_, want)| want != Want::Link).collect());
         let mut work = Worklist::new(facts.program, true);
         while let Some(instruction) = work.pop() {
             activity.visit(instruction, &mut work);
         }
+        let is_used = |object: ObjectId| facts.origin(object).is_unmarked() && !activity.objects[object.0].is_empty();
+        activity.uses_unmarked_memory = facts.objects().any(is_used);
         if mode == Mode::Reverse {
+            activity.relinking = activity.find_relinking();
             activity.set_links_apart();
         }
         activity
@@ -126,7 +142,7 @@ impl<'a> Activity<'a> {
 
     /// Whether unmarked memory takes part in the derivative.
     pub fn uses_unmarked_memory(&self) -> bool {
-        [ObjectId::UNMARKED, ObjectId::EXPOSED].iter().any(|object| !self.objects[object.0].is_empty())
+        self.uses_unmarked_memory
     }
 
     /// The wants that these facts can meet.
@@ -176,9 +192,15 @@ impl<'a> Activity<'a> {
     pub(super) fn want_memory(&mut self, address: Value, wants: &Pieces<Want>, work: &mut Worklist) {
         for (object, offsets) in self.referents(address) {
             let (facts, origin) = (self.facts, self.facts.origin(object));
+            if origin.is_marked()
+                && wants.has(Want::Link)
+                && self.objects[ObjectId::MARKED.0].add(Offsets::ANY, Want::Link)
+            {
+                work.grew(Cell::Object(ObjectId::MARKED));
+            }
             let anywhere = || self.met_by(wants.iter(), &facts.read_referent((object, offsets), None));
             let mut growth: Vec<(ObjectId, Pieces<Want>)> = Vec::new();
-            if origin.is_own() {
+            if origin.is_own() || origin == Origin::Given {
                 growth.push((object, wants.shifted(offsets, facts.object(object).size).collect()));
             }
             if origin == Origin::Unmarked || facts.object(object).is_exposed {
@@ -213,7 +235,7 @@ impl<'a> Activity<'a> {
         let has_reals = held.any(|fact| matches!(fact, Fact::Real(_)));
         if let Some(value) = stored {
             if !value.ty().lane().is_int() {
-                return layout::of_type(module, value.ty()).unwrap_or_default();
+                return layout::of_type(module, value.ty());
             }
             let is_computed = !matches!(Shape::of(facts.program, value), Shape::Move(_) | Shape::Load | Shape::Call(_));
             let is_integer = layout::is_declared_integer(write) || (value.is_instruction() && is_computed);
@@ -221,7 +243,8 @@ impl<'a> Activity<'a> {
                 return Pieces::NONE;
             }
         }
-        if let Some(elements) = self.typed_copies.get(&write).and_then(|ty| layout::of_type(module, ty.array(0))) {
+        let elements = self.typed_copies.get(&write).map(|ty| layout::of_type(module, ty.array(0)));
+        if let Some(elements) = elements.filter(|elements| !elements.has(Want::Raw)) {
             return elements.shifted(Offsets::ZERO, bytes).collect();
         }
         if let Some(format) = pointee {
@@ -235,16 +258,19 @@ impl<'a> Activity<'a> {
                 || ty.is_array()
                 || bytes.is_some_and(|bytes| offsets.high + bytes as i64 <= module.size_of(**ty) as i64)
         };
-        let whole = || layout::of_type(module, *self.marked_types.get(&object).filter(covers)?);
+        let whole = || Some(layout::of_type(module, *self.marked_types.get(&object).filter(covers)?));
         let declared = locally.or_else(|| Some(whole()?.shifted(-offsets, bytes).collect()));
         let seen = held.iter().filter_map(as_want);
-        match declared {
-            Some(declared) => declared
-                .iter()
-                .chain(seen.filter(|&(at, want)| want != Want::Raw && !declared.meets(at, want.width(), |_| true)))
-                .collect(),
-            None => seen.chain([(Offsets::elements(1, bytes), Want::Raw)]).collect(),
+        let declared = declared.unwrap_or_else(|| Pieces::one(Offsets::elements(1, bytes), Want::Raw));
+        let is_news = |&(at, want): &(Offsets, Want)| {
+            want != Want::Raw && !declared.meets(at, want.width(), |it| it != Want::Raw)
+        };
+        let mut wants: Pieces<Want> = declared.iter().chain(seen.filter(is_news)).collect();
+        if self.mode == Mode::Reverse && wants.has(Want::Raw) {
+            let from = source.or(stored.filter(|it| it.op() == Op::Load).map(Value::address));
+            wants.absorb(self.kinds_in_raw(&wants, [self.extent(write).0].into_iter().chain(from)));
         }
+        wants
     }
 
     /// The address that a store, copy or fill writes to, and how many bytes.
@@ -294,7 +320,7 @@ impl<'a> Activity<'a> {
     fn visit_write(&mut self, write: Value, work: &mut Worklist) -> Pieces<Want> {
         let address = self.extent(write).0;
         self.referents(address).into_iter().for_each(|(object, _)| work.watch(Cell::Object(object)));
-        work.watch(Cell::Object(ObjectId::EXPOSED));
+        [ObjectId::EXPOSED, ObjectId::MARKED].into_iter().for_each(|object| work.watch(Cell::Object(object)));
         let wants = self.of_write(write);
         // In forward mode the integers of marked memory go to its shadow too.
         if !wants.is_empty() || (self.mode == Mode::Forward && self.may_be_result(address)) {
@@ -391,6 +417,21 @@ impl<'a> Activity<'a> {
         }
     }
 
+    /// A rule follows the links in the user's shadow itself, and the seeds of a split request come later.
+    fn find_relinking(&self) -> Option<Relinking> {
+        let (facts, program) = (self.facts, self.facts.program);
+        if facts.marks_only_reals || facts.site.is_split || program.module.is_for_device() || facts.has_handles() {
+            return None;
+        }
+        let is_write = |at: &Value| matches!(Shape::of(program, *at), Shape::Store | Shape::Effect(Effect::Copy));
+        let example = program.live_instructions().filter(is_write).find(|&write| self.may_relink(write))?;
+        let is_plain =
+            |write| facts.may_point_to(self.extent(write).0, |origin| matches!(origin, Origin::Marked(Some(_))));
+        let has_plain_result =
+            program.root().result_type().is_real() || program.live_instructions().filter(is_write).any(is_plain);
+        Some(Relinking { example, has_plain_result })
+    }
+
     /// An access that moves links finds them in one way, so its objects must all keep them in that way.
     fn set_links_apart(&mut self) {
         let facts = self.facts;
@@ -398,7 +439,12 @@ impl<'a> Activity<'a> {
             [ObjectId::UNMARKED, ObjectId::EXPOSED].iter().any(|object| self.objects[object.0].has(Want::Link));
         self.apart.extend(unmarked_has_links.then_some(ObjectId::UNMARKED));
         self.apart.extend(facts.objects().filter(|&object| {
-            self.objects[object.0].is_mixed() || (unmarked_has_links && facts.object(object).is_exposed)
+            let is_given = facts.origin(object) == Origin::Given && self.objects[object.0].has(Want::Link);
+            let is_relinked = self.relinking.is_some() && facts.origin(object) == Origin::Marked(None);
+            is_given
+                || is_relinked
+                || self.objects[object.0].is_mixed()
+                || (unmarked_has_links && facts.object(object).is_exposed)
         }));
         let mut groups: Vec<Vec<ObjectId>> = Vec::new();
         for access in facts.program.live_instructions() {
@@ -411,9 +457,7 @@ impl<'a> Activity<'a> {
             };
             if wants.has(Want::Link) {
                 let objects = addresses.iter().flat_map(|&address| facts.referents(address)).map(|(object, _)| object);
-                let is_written = |&object: &ObjectId| {
-                    facts.origin(object).is_own() || (object == ObjectId::UNMARKED && unmarked_has_links)
-                };
+                let is_written = |&object: &ObjectId| facts.origin(object).is_own() || self.apart.contains(&object);
                 groups.push(objects.filter(is_written).collect());
                 if wants.is_mixed() {
                     self.apart.extend(&groups[groups.len() - 1]);

@@ -1,8 +1,8 @@
 //! What each value and object may hold: varying reals, and pointers into which objects.
 //!
 //! An inclusion-based analysis, field-sensitive but not flow- or context-sensitive. It assumes that address arithmetic
-//! stays within its object. Memory that exists on entry may all overlap, so what is stored to any unmarked memory or
-//! exposed variable can be loaded from all unmarked memory.
+//! stays within its object. Memory that exists on entry may all overlap, but for what `entry.rs` sets apart. So what is
+//! stored to any unmarked memory or exposed variable can be loaded from all unmarked memory.
 
 use super::shape::{aligns, moves_addresses};
 use super::solver::{Cell, Worklist};
@@ -11,6 +11,7 @@ use crate::ir::{Evolution, Function, GepStep, Map, Op, OrderedMap, Tag, Type, Va
 use crate::prepare::{Callee, Program};
 use crate::request::{Marked, Request, Site};
 use crate::rules::Effect;
+use crate::rules::allocatables::allocatables_in;
 
 /// Starts the names of the models' variables that hold no pointer when a request begins.
 const STARTS_EMPTY: &str = "__adcc_own_";
@@ -22,6 +23,10 @@ const FRESH_STARTS: usize = 2;
 pub struct Object {
     pub size: Option<u64>,
     pub is_exposed: bool,
+    /// An argument that overlaps nothing else.
+    pub is_apart: bool,
+    /// Where it holds the addresses of allocatables, and none from outside. For unmarked memory: anywhere, or nowhere.
+    pub(super) descriptors: Vec<Offsets>,
     /// Into unmarked memory. Nothing points into it then.
     pub is_merged: bool,
     pub contents: Pieces<Fact>,
@@ -43,6 +48,8 @@ pub struct Facts<'a> {
     pub(super) is_coarse: bool,
     /// No marked argument is a pointer to anything but reals.
     pub(super) marks_only_reals: bool,
+    /// Whether the memory that exists on entry is several objects.
+    cuts_entry: bool,
 }
 
 /// The values that an index can have, times `size`.
@@ -72,10 +79,17 @@ pub(super) fn reals(ty: Type) -> impl Iterator<Item = (Offsets, crate::ir::Real)
 }
 
 impl<'a> Facts<'a> {
-    pub fn new(program: &'a Program<'a>, request: &Request, site: &'a Site, precision: &'a Precision) -> Facts<'a> {
+    pub fn new(
+        program: &'a Program<'a>,
+        request: &Request,
+        site: &'a Site,
+        precision: &'a Precision,
+        cuts_entry: bool,
+    ) -> Facts<'a> {
         let (mut merged, mut fresh_starts) = (Vec::new(), 0..FRESH_STARTS);
         loop {
-            let (mut facts, mut work) = Facts::start(program, request, site, precision);
+            let (mut facts, mut work) =
+                Facts::start(program, request, site, precision, cuts_entry && precision.is_full());
             facts.merge_all(&merged, &mut work);
             let allowance = facts.budget(request, work.len());
             let is_solved = facts.solve(&mut work, allowance);
@@ -100,7 +114,8 @@ impl<'a> Facts<'a> {
         precision: &'a Precision,
         spent: usize,
     ) -> Option<Facts<'a>> {
-        let (mut facts, mut work) = precision.is_full().then(|| Facts::start(program, request, site, precision))?;
+        let (mut facts, mut work) =
+            precision.is_full().then(|| Facts::start(program, request, site, precision, false))?;
         let budget = facts.budget(request, work.len());
         let allowance = budget.min((2 * budget).saturating_sub(spent));
         let is_solved = facts.solve(&mut work, allowance);
@@ -125,23 +140,55 @@ impl<'a> Facts<'a> {
         request: &Request,
         site: &'a Site,
         precision: &'a Precision,
+        cuts_entry: bool,
     ) -> (Self, Worklist) {
         let (values, results, objects, advances, steps, is_coarse) = Default::default();
         let is_untyped = |it: &Marked| it.pointee.is_none() && program.root().parameters()[it.index].ty().is_pointer();
-        let marks_only_reals = !request.marked.iter().any(is_untyped);
-        let mut facts =
-            Facts { program, site, precision, values, results, objects, advances, steps, is_coarse, marks_only_reals };
+        let is_named = |variable: Value| {
+            variable
+                .users()
+                .into_iter()
+                .any(|user| !user.is_instruction() || program.instances.contains_key(&user.function()))
+        };
+        let is_used = |it: &&Marked| {
+            let mut variables = site.variables.iter().filter(|variable| variable.0 == it.index);
+            program.root().parameters()[it.index].is_used() || variables.any(|variable| is_named(variable.1))
+        };
+        let marks_only_reals = !request.marked.iter().filter(is_used).any(is_untyped);
+        let mut facts = Facts {
+            program,
+            site,
+            precision,
+            values,
+            results,
+            objects,
+            advances,
+            steps,
+            is_coarse,
+            marks_only_reals,
+            cuts_entry,
+        };
+        facts.cuts_entry &= !facts.has_handles();
         for (origin, number) in [(Origin::Unmarked, 0), (Origin::Marked(None), 0), (Origin::Unmarked, 1)] {
             facts.object_for(origin, number);
         }
+        facts.objects[ObjectId::UNMARKED.0].descriptors.push(Offsets::ANY);
         program.functions().for_each(|function| facts.measure_addresses(function));
         for (index, parameter) in program.root().parameters().into_iter().enumerate() {
+            let is_apart = facts.cuts_entry && site.apart.contains(&index);
             let held = match request.marked.iter().find(|marked| marked.index == index) {
                 Some(marked) if parameter.ty().is_pointer() => {
                     let object = facts.object_for(Origin::Marked(marked.pointee), index + 1);
+                    facts.objects[object.0].is_apart = is_apart;
                     Pieces::one(Offsets::ZERO, Fact::Link(object, Offsets::ZERO))
                 }
                 Some(_) => reals(parameter.ty()).map(|(at, format)| (at, Fact::Real(format))).collect(),
+                None if is_apart => {
+                    let object = facts.new_given();
+                    facts.objects[object.0].is_apart = true;
+                    // It may point into the middle of an array.
+                    Pieces::one(Offsets::ZERO, Fact::Link(object, Offsets::elements(1, None)))
+                }
                 None => facts.foreign(parameter.ty()),
             };
             facts.values.insert(parameter, held);
@@ -221,6 +268,12 @@ impl<'a> Facts<'a> {
             held.absorb(self.object(alias).contents.shifted(Offsets::ZERO, bytes));
             self.spend(2 * self.object(alias).contents.len());
         }
+        if object != ObjectId::UNMARKED && self.starts_descriptor((object, offsets)) {
+            let rest = |(at, fact): (Offsets, Fact)| {
+                Some((if fact == Fact::Foreign { at.within(8, None)? } else { at }, fact))
+            };
+            return held.iter().filter_map(rest).collect();
+        }
         held
     }
 
@@ -243,6 +296,9 @@ impl<'a> Facts<'a> {
             self.referents(address).filter_map(|referent| self.accessible(referent)).collect();
         self.spend(referents.len() * pieces.len());
         for (object, offsets) in referents {
+            if self.overwrite_descriptors((object, offsets), pieces) {
+                work.grew(Cell::Object(object));
+            }
             let (origin, size, is_exposed) =
                 (self.origin(object), self.object(object).size, self.object(object).is_exposed);
             let mut store = |object: ObjectId, pieces: &mut dyn Iterator<Item = (Offsets, Fact)>| {
@@ -288,7 +344,7 @@ impl<'a> Facts<'a> {
         let on_entry = match origin {
             Origin::Marked(pointee) => pointee.is_none().then_some(Fact::Marked),
             Origin::Variable(global) if global.name().starts_with(STARTS_EMPTY) => None,
-            Origin::Unmarked | Origin::Variable(_) => Some(Fact::Foreign),
+            Origin::Unmarked | Origin::Given | Origin::Variable(_) => Some(Fact::Foreign),
             Origin::Constant(global) => global.initializer().is_none().then_some(Fact::Foreign),
             _ => None,
         };
@@ -300,13 +356,19 @@ impl<'a> Facts<'a> {
                 Fact::Real(format),
             );
         }
-        let id = ObjectId(
-            self.objects.insert_full((origin, number), Object { size, is_exposed, is_merged: false, contents }).0,
-        );
-        if let Origin::Constant(global) = origin
-            && let Some(initializer) = global.initializer()
-        {
-            self.objects[id.0].contents = self.of_constant(initializer, true);
+        let object = Object { size, is_exposed, is_apart: false, descriptors: Vec::new(), is_merged: false, contents };
+        let id = ObjectId(self.objects.insert_full((origin, number), object).0);
+        match origin {
+            Origin::Constant(global) if let Some(first) = global.initializer() => {
+                self.objects[id.0].contents = self.of_constant(first, true)
+            }
+            Origin::Variable(global)
+                if self.cuts_entry
+                    && let Some(first) = module.first_value(global) =>
+            {
+                self.add_allocatables(id, Offsets::ZERO, allocatables_in(module, first), 0)
+            }
+            _ => {}
         }
         id
     }
@@ -479,11 +541,14 @@ impl<'a> Facts<'a> {
             Fact::Marked
         };
         let facts = held.iter().map(|(at, fact)| (at, if fact == Fact::Marked { marked_bytes } else { fact }));
-        facts.filter(|&(_, fact)| fact != Fact::Foreign || !ty.is_real()).collect()
+        // Nobody assembles a pointer from narrow integers.
+        let is_no_pointer = ty.is_real() || (self.size_of(load) < 8 && layout::is_declared_integer(load));
+        facts.filter(|&(_, fact)| fact != Fact::Foreign || !is_no_pointer).collect()
     }
 
     fn in_context(&self, instruction: Value, pieces: Pieces<Fact>) -> Pieces<Fact> {
-        if self.program.context_of(instruction).is_inactive { constant(pieces, instruction.ty()) } else { pieces }
+        let is_constant = self.program.context_of(instruction).is_inactive || instruction.tag(Tag::Pristine).is_some();
+        if is_constant { constant(pieces, instruction.ty()) } else { pieces }
     }
 
     fn visit(&mut self, instruction: Value, work: &mut Worklist) {

@@ -1,9 +1,9 @@
-//! Which of the bytes that a forward request writes to marked memory are integers.
+//! What the bytes that go to marked memory untyped are, by how the program uses them elsewhere.
 //!
-//! Those go to the shadow as they are, so that the shadow of an object stays a valid object, with the same sizes, keys
+//! In forward mode, integers go to the shadow as they are, so that the shadow of an object stays a valid object, with the same sizes, keys
 //! and flags. A byte that might belong to a constant real is left out, since its tangent is 0.
 
-use super::{Activity, Fact, Facts, ObjectId, Offsets, Origin, Pieces, Shape, Want, layout};
+use super::{Activity, Fact, Facts, Kind, ObjectId, Offsets, Origin, Pieces, Shape, Want, layout};
 use crate::ir::{Map, Op, Set, Value};
 use crate::request::Mode;
 use crate::rules::Effect;
@@ -83,6 +83,35 @@ impl Uses {
 }
 
 impl Activity<'_> {
+    /// What the raw bytes that move between these addresses may be: the reals that the program accesses there, and
+    /// pointers if it follows any in marked memory.
+    pub(super) fn kinds_in_raw(
+        &self,
+        wants: &Pieces<Want>,
+        addresses: impl Iterator<Item = Value>,
+    ) -> Vec<(Offsets, Want)> {
+        let (facts, uses) = (self.facts, self.uses.get_or_init(|| Uses::new(self.facts)));
+        let raw = Vec::from_iter(wants.iter().filter(|it| it.1 == Want::Raw).map(|it| it.0));
+        let used_at = |(object, offsets): (ObjectId, Offsets)| {
+            let is_placed = ![ObjectId::UNMARKED, ObjectId::MARKED].contains(&object);
+            let lies_in_raw =
+                |at: Offsets, real: Want| raw.iter().any(|&raw| (offsets + raw).overlaps(1, at, real.width()));
+            let reals = uses.as_real.get(&object).into_iter().flat_map(Pieces::iter);
+            Vec::from_iter(reals.filter(|&(at, real)| !is_placed || lies_in_raw(at, real)).map(|it| it.1))
+        };
+        let mut kinds = Vec::from_iter(addresses.flat_map(|address| facts.referents(address)).flat_map(used_at));
+        if kinds.is_empty() && !wants.any(|want| matches!(want, Want::Real(_))) {
+            kinds.extend(facts.objects().filter_map(|it| uses.as_real.get(&it)).flat_map(Pieces::iter).map(|it| it.1));
+        }
+        kinds.extend(self.holds_wanted_links(ObjectId::MARKED).then_some(Want::Link));
+        kinds.dedup();
+        let within = |raw: Offsets, kind: Want| {
+            let words = Offsets::elements(kind.width().next_power_of_two(), None);
+            Some((words.within(raw.low, Some(raw.high + 1 - kind.width() as i64))?, kind))
+        };
+        kinds.into_iter().flat_map(|kind| raw.iter().filter_map(move |&raw| within(raw, kind))).collect()
+    }
+
     /// The runs of integers among the bytes of a store, copy or fill.
     pub fn integers_written(&self, write: Value) -> Vec<Range<i64>> {
         let (facts, (to, bytes), is_store) = (self.facts, self.extent(write), write.op() == Op::Store);

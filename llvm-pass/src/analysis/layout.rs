@@ -4,28 +4,27 @@
 use super::{Facts, ObjectId, Offsets, Origin, Pieces, Want};
 use crate::ir::{Map, Module, Op, Tag, Type, Value};
 
-/// The reals and pointers of a type, unless it holds a union. An array of length 0 has no end.
-pub fn of_type(module: Module, ty: Type) -> Option<Pieces<Want>> {
+/// The reals and pointers of a type. The bytes of a union are raw, and may be the member that LLVM shows. An array of
+/// length 0 has no end.
+pub fn of_type(module: Module, ty: Type) -> Pieces<Want> {
     // A short array is spelled out, so that an array of structs that hold one keeps its stride.
     if ty.is_struct() || (ty.is_array() && (1..=16).contains(&ty.count()) && !ty.element().is_struct()) {
-        if ty.struct_name().is_some_and(|name| name.starts_with("union")) {
-            return None;
-        }
-        let mut all = Pieces::default();
+        let is_union = ty.struct_name().is_some_and(|name| name.starts_with("union"));
+        let mut all = Pieces::from_iter(is_union.then(|| (Offsets::elements(1, Some(module.size_of(ty))), Want::Raw)));
         for index in 0..ty.count() {
             all.absorb(
-                of_type(module, ty.member(index))?.shifted(Offsets::exactly(module.offset_of(ty, index) as i64), None),
+                of_type(module, ty.member(index)).shifted(Offsets::exactly(module.offset_of(ty, index) as i64), None),
             );
         }
-        return Some(all);
+        return all;
     }
     if ty.is_array() || ty.is_vector() {
         let starts =
             Offsets::elements(module.stride_of(ty.element()).max(1), Some(module.size_of(ty)).filter(|&size| size > 0));
-        return of_type(module, ty.element()).map(|element| element.shifted(starts, None).collect());
+        return of_type(module, ty.element()).shifted(starts, None).collect();
     }
     let kind = ty.real().map(Want::Real).or(ty.is_pointer().then_some(Want::Link));
-    Some(kind.into_iter().map(|kind| (Offsets::ZERO, kind)).collect())
+    kind.into_iter().map(|kind| (Offsets::ZERO, kind)).collect()
 }
 
 /// The layout of `bytes` at an address that the program also uses as a struct of that size, or an array of them.
@@ -39,7 +38,7 @@ pub fn at_address(module: Module, address: Value, bytes: u64) -> Option<Pieces<W
     let used_as = address.users().into_iter().filter(is_access).map(Value::gep_source_type);
     let fits = |ty: &Type| ty.struct_name().is_some() && bytes.checked_rem(module.stride_of(*ty)) == Some(0);
     let ty = own.into_iter().chain(used_as).filter(fits).max_by_key(|&ty| module.stride_of(ty))?;
-    of_type(module, ty.array(bytes / module.stride_of(ty)))
+    Some(of_type(module, ty.array(bytes / module.stride_of(ty))))
 }
 
 /// Whether a load or store is of something that the source declares as an integer.

@@ -10,7 +10,7 @@ use super::solver::{Cell, Worklist};
 use super::{Fact, Facts, ObjectId, Offsets, Origin, Pieces, Want, layout};
 use crate::ir::Value;
 use crate::prepare::Callee;
-use crate::request::{ArrayRule, Marked, Mode, Request, flags};
+use crate::request::{Marked, Mode, Request};
 use crate::rules::Effect;
 
 /// A step is the handling of one fact. Steps are counted, not seconds, so that a build can be reproduced.
@@ -55,15 +55,11 @@ impl Facts<'_> {
         let (module, parameters) = (self.program.module, self.program.root().parameters());
         let may_hold_pointers = |marked: &Marked| {
             let declared =
-                self.site.types.iter().find(|it| it.0 == marked.index).and_then(|it| layout::of_type(module, it.1));
+                self.site.types.iter().find(|it| it.0 == marked.index).map(|it| layout::of_type(module, it.1));
             let is_untyped = marked.pointee.is_none() && parameters[marked.index].ty().is_pointer();
-            is_untyped && declared.is_none_or(|layout| layout.has(Want::Link))
+            is_untyped && declared.is_none_or(|layout| layout.has(Want::Link) || layout.has(Want::Raw))
         };
-        let has_handle = |at: Value| {
-            at.callee().is_some_and(ArrayRule::is_stated_by) && ArrayRule::of(at).has(flags::HANDLE | flags::POINTERS)
-        };
-        (request.mode == Mode::Forward && request.marked.iter().any(may_hold_pointers))
-            || self.program.live_instructions().any(has_handle)
+        (request.mode == Mode::Forward && request.marked.iter().any(may_hold_pointers)) || self.has_handles()
     }
 
     /// The steps for one solution. Once the first budget has run out, little is lost by hurrying on, and the floor
@@ -132,7 +128,7 @@ impl Facts<'_> {
             Origin::Heap(call) => !program.context_of(call).is_threaded && !self.allocates_shadow(call),
             Origin::Variable(global) => !global.is_thread_local(),
             Origin::Constant(_) | Origin::Code(_) => true,
-            Origin::Unmarked | Origin::Marked(_) | Origin::Tape(_) => false,
+            Origin::Unmarked | Origin::Given | Origin::Marked(_) | Origin::Tape(_) => false,
         }
     }
 

@@ -7,6 +7,7 @@
 mod accesses;
 mod activity;
 mod applications;
+mod entry;
 mod facts;
 mod guesses;
 mod handles;

@@ -17,6 +17,8 @@ impl ObjectId {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Origin {
     Unmarked,
+    /// Unmarked memory that a rule of the language sets apart from other such memory.
+    Given,
     /// With the reals that the user's pointer is declared to point at.
     Marked(Option<Real>),
     /// An `alloca`.
@@ -33,6 +35,16 @@ pub enum Origin {
 impl Origin {
     pub fn is_marked(self) -> bool {
         matches!(self, Origin::Marked(_))
+    }
+
+    /// Whether it was there before the request, and has no shadow.
+    pub fn is_unmarked(self) -> bool {
+        matches!(self, Origin::Unmarked | Origin::Given)
+    }
+
+    /// Whether it was there before the request, and can change.
+    pub fn is_old(self) -> bool {
+        self.is_unmarked() || matches!(self, Origin::Marked(_) | Origin::Variable(_))
     }
 
     /// Whether the request makes the shadow itself, if one is needed.

@@ -1,8 +1,8 @@
 //! Whether what a load read is still there when the reverse sweep runs.
 //!
 //! A load can be repeated only if nothing that may run after it, up to the end of the request, can write its object.
-//! "Don't know" means overwritten: doubt costs tape, never a wrong derivative. Memory that exists on entry is one
-//! object here, since arguments and exposed variables may overlap.
+//! "Don't know" means overwritten: doubt costs tape, never a wrong derivative. A pointer from outside may lead
+//! to any marked or exposed memory, unless that is apart.
 
 use super::{Facts, ObjectId, Origin, Shape};
 use crate::ir::{Block, Function, LoopId, Map, Note, Op, OrderedMap, OrderedSet, Set, Tag, Value};
@@ -27,9 +27,11 @@ pub struct Lifetime {
     pub objects: Vec<ObjectId>,
 }
 
-/// A class of objects that the request makes, and that nothing can see after it.
+/// A class of objects that last until the reverse sweep.
 #[derive(Default)]
-pub struct PrivateArray {
+pub struct RootArray {
+    /// Whether anything can see them after the request.
+    pub is_seen: bool,
     pub objects: OrderedSet<ObjectId>,
     /// What the root does with them, in order.
     pub loads: Vec<Value>,
@@ -44,9 +46,11 @@ pub struct Overwrites {
     pub lifetimes: Map<Value, Lifetime>,
     /// For each load and store: the class of its shadow.
     pub classes: Map<Value, Class>,
+    /// For each load and store: a finer class, which holds for the program's own memory and within one function.
+    pub local_classes: Map<Value, Class>,
     /// The classes of nothing but variables of calls under the root.
     pub classes_of_frames: Set<Class>,
-    pub private_arrays: Vec<PrivateArray>,
+    pub root_arrays: Vec<RootArray>,
     /// The operands of calls with an array rule whose contents stay as the reverse rule must see them.
     pub lasting_arrays: Set<(Value, usize)>,
     /// The objects that a reverse rule reads in place, so that their frees must wait. Linearisation adds them.
@@ -63,6 +67,10 @@ struct Writes<'a> {
     temporary: Set<ObjectId>,
 }
 
+fn is_access(at: &Value) -> bool {
+    matches!(at.op(), Op::Load | Op::Store)
+}
+
 impl Overwrites {
     pub fn new(facts: &Facts) -> Overwrites {
         let (by_block, by_function, escaped, temporary) = Default::default();
@@ -71,12 +79,15 @@ impl Overwrites {
         writes.summarise();
         let (stale, lasting_arrays) = writes.stale_loads();
         let lifetimes = writes.lifetimes(&stale);
-        let classes = writes.classes();
+        let accesses = Vec::from_iter(facts.program.live_instructions().filter(is_access));
+        let classes = writes.classes(&accesses, |it| if writes.is_visible(it) { ObjectId::UNMARKED.0 } else { it.0 });
+        let local_classes = facts.program.functions().flat_map(|function| writes.local_classes(function)).collect();
         Overwrites {
             lifetimes,
             classes_of_frames: writes.classes_of_frames(&classes),
-            private_arrays: writes.private_arrays(&classes),
+            root_arrays: writes.root_arrays(&classes),
             classes,
+            local_classes,
             lasting_arrays,
             read_by_rules: Set::default(),
         }
@@ -84,17 +95,37 @@ impl Overwrites {
 }
 
 impl Writes<'_> {
+    /// Objects that may overlap any exposed one share the key of unmarked memory.
     fn key(&self, object: ObjectId) -> usize {
         let is_external = matches!(self.facts.origin(object), Origin::Unmarked | Origin::Marked(_));
-        let is_shared = is_external || self.facts.object(object).is_exposed || self.escaped.contains(&object);
+        let is_shared = (is_external && !self.facts.object(object).is_apart) || self.escaped.contains(&object);
         if is_shared { ObjectId::UNMARKED.0 } else { object.0 }
+    }
+
+    /// Whether code outside the request can see an object.
+    fn is_visible(&self, object: ObjectId) -> bool {
+        let known = self.facts.object(object);
+        known.is_exposed || known.is_apart || self.key(object) == ObjectId::UNMARKED.0
     }
 
     fn mark(&self, written: &mut Written, objects: impl Iterator<Item = ObjectId>, as_real: bool) {
         for object in
             objects.filter(|&object| !matches!(self.facts.origin(object), Origin::Constant(_) | Origin::Code(_)))
         {
-            written.grow_and_insert(2 * self.key(object) + usize::from(as_real));
+            let exposed = self.facts.object(object).is_exposed.then_some(ObjectId::EXPOSED.0);
+            exposed
+                .into_iter()
+                .chain([self.key(object)])
+                .for_each(|key| written.grow_and_insert(2 * key + usize::from(as_real)));
+        }
+    }
+
+    /// The keys under which a write can change an object.
+    fn keys_over(&self, object: ObjectId) -> [usize; 2] {
+        match self.key(object) {
+            key if key == ObjectId::UNMARKED.0 => [key, ObjectId::EXPOSED.0],
+            key if self.facts.object(object).is_exposed => [key, ObjectId::UNMARKED.0],
+            key => [key; 2],
         }
     }
 
@@ -129,7 +160,7 @@ impl Writes<'_> {
             .filter(|&at| at.is_call() && !is_ours(at) && (self.is_unseen_write(at) || returns_address(at)));
         let given: Vec<ObjectId> =
             calls.flat_map(Value::arguments).flat_map(|argument| self.objects(argument)).collect();
-        let is_writable = |&object: &ObjectId| facts.origin(object).is_own();
+        let is_writable = |&object: &ObjectId| !matches!(facts.origin(object), Origin::Constant(_) | Origin::Code(_));
         self.escaped = facts.reachable(given).into_iter().filter(is_writable).collect();
         self.temporary = facts.objects().filter(|&object| facts.is_short_lived(object)).collect();
     }
@@ -203,7 +234,7 @@ impl Writes<'_> {
         let name = load.accessed_type_name();
         let is_no_real = ["int", "long", "short", "any pointer"].contains(&name.as_str()) || name.starts_with("p1 ");
         let is_hit = |key: usize| written.contains(2 * key) || (written.contains(2 * key + 1) && !is_no_real);
-        self.objects(load.operand(0)).any(|object| is_hit(self.key(object)))
+        self.objects(load.operand(0)).flat_map(|object| self.keys_over(object)).any(is_hit)
     }
 
     /// Notes whether each array that a reverse rule sees on this side of its call is spared by the later writes.
@@ -212,7 +243,8 @@ impl Writes<'_> {
             return;
         }
         let is_spared = |object: ObjectId| {
-            !self.temporary.contains(&object) && (0..2).all(|bit| !later.contains(2 * self.key(object) + bit))
+            !self.temporary.contains(&object)
+                && self.keys_over(object).iter().all(|key| !later.contains(2 * key) && !later.contains(2 * key + 1))
         };
         for array in ArrayRule::of(call).arrays.iter().filter(|array| array.is_seen_after() == is_after) {
             *lasts.entry((call, array.index)).or_insert(true) &= self.objects(array.start).all(is_spared);
@@ -283,13 +315,15 @@ impl Writes<'_> {
             let loops: Map<LoopId, Option<Written>> =
                 cfg.loops().map(|id| (id, self.in_quiet_loop(function, id))).collect();
             for load in cfg.live_instructions().into_iter().filter(|at| at.op() == Op::Load && at.is_plain_access()) {
-                let objects: Vec<ObjectId> = self.objects(load.operand(0)).collect();
+                let mut objects: Vec<ObjectId> = self.objects(load.operand(0)).collect();
                 let lasts = !stale.contains(&load) && objects.iter().all(|object| !self.temporary.contains(object));
                 let tested = cfg.depth(load.block()) - load.tag(Tag::Undisturbed).unwrap_or(0) as usize;
                 let spares = |id: &LoopId| {
                     loops[id].as_ref().is_some_and(|written| cfg[*id].depth > tested || !self.is_hit(load, written))
                 };
                 let constant_in = cfg.loops_around(load.block()).take_while(spares).map(|id| cfg[id].header).collect();
+                // Any pointer from outside may be the one that frees them.
+                objects.extend(objects.iter().any(|&object| self.is_visible(object)).then_some(ObjectId::UNMARKED));
                 if !objects.is_empty() {
                     lifetimes.insert(load, Lifetime { lasts, constant_in, objects });
                 }
@@ -298,19 +332,23 @@ impl Writes<'_> {
         lifetimes
     }
 
-    fn private_arrays(&self, classes: &Map<Value, Class>) -> Vec<PrivateArray> {
+    fn root_arrays(&self, classes: &Map<Value, Class>) -> Vec<RootArray> {
         let (facts, cfg) = (self.facts, self.facts.program.cfg(self.facts.program.root()));
         let is_foreign = |&object: &ObjectId| {
-            !matches!(facts.origin(object), Origin::Heap(_) | Origin::Stack(_)) || self.key(object) != object.0
+            !matches!(facts.origin(object), Origin::Heap(_) | Origin::Stack(_)) || self.is_visible(object)
         };
         let (seen, instructions) = (facts.reachable(facts.objects().filter(is_foreign)), cfg.live_instructions());
-        let mut arrays: OrderedMap<Class, PrivateArray> = OrderedMap::default();
+        let mut arrays: OrderedMap<Class, RootArray> = OrderedMap::default();
         for (&access, &class) in instructions.iter().filter_map(|at| Some((at, classes.get(at)?))) {
             let array = arrays.entry(class).or_default();
             array.objects.extend(self.objects(access.address()));
             array.loads.extend((access.op() == Op::Load).then_some(access));
         }
-        arrays.retain(|_, array| array.objects.iter().all(|at| !seen.contains(at) && !self.temporary.contains(at)));
+        if let Some(visible) = arrays.get_mut(&ObjectId::UNMARKED.0) {
+            visible.objects.extend(facts.objects().filter(|&object| self.is_visible(object)));
+        }
+        arrays.values_mut().for_each(|array| array.is_seen = array.objects.iter().any(|at| seen.contains(at)));
+        arrays.retain(|_, array| array.objects.iter().all(|at| !self.temporary.contains(at)));
         let owners: Map<usize, usize> = arrays
             .values()
             .zip(0..)
@@ -333,7 +371,7 @@ impl Writes<'_> {
     fn classes_of_frames(&self, classes: &Map<Value, Class>) -> Set<Class> {
         let is_in_frame = |object: ObjectId| {
             let is_below_root = matches!(self.facts.origin(object), Origin::Stack(slot) if slot.function() != self.facts.program.root());
-            is_below_root && self.key(object) == object.0
+            is_below_root && !self.is_visible(object)
         };
         let mut found: Set<Class> = classes.values().copied().collect();
         classes
@@ -343,19 +381,26 @@ impl Writes<'_> {
         found
     }
 
-    /// Objects that one access can reach share a class.
-    fn classes(&self) -> Map<Value, Class> {
-        let mut forest: Vec<Class> = self.facts.objects().map(|object| object.0).collect();
-        let root = |forest: &[Class], class| {
-            std::iter::successors(Some(class), |&at| (forest[at] != at).then(|| forest[at])).last()
-        };
+    fn local_classes(&self, function: Function) -> Map<Value, Class> {
+        let accesses =
+            Vec::from_iter(self.facts.program.cfg(function).live_instructions().into_iter().filter(is_access));
+        let mut objects = accesses.iter().flat_map(|access| self.objects(access.address()));
+        let has_unknown = objects.any(|object| self.key(object) == ObjectId::UNMARKED.0);
+        let is_unknown = |object| has_unknown && self.facts.object(object).is_exposed;
+        self.classes(&accesses, |object| if is_unknown(object) { ObjectId::UNMARKED.0 } else { self.key(object) })
+    }
+
+    /// Objects that one of these accesses can reach share a class, as do those with one key.
+    fn classes(&self, accesses: &[Value], key: impl Fn(ObjectId) -> usize) -> Map<Value, Class> {
+        let mut forest: Map<Class, Class> = Map::default();
+        let root =
+            |forest: &Map<Class, Class>, class| std::iter::successors(Some(class), |at| forest.get(at).copied()).last();
         let mut first_keys = Vec::new();
-        for access in self.facts.program.live_instructions().filter(|at| matches!(at.op(), Op::Load | Op::Store)) {
+        for &access in accesses {
             let address = access.operand(access.operand_count() - 1);
-            let roots: Vec<Class> =
-                self.objects(address).filter_map(|object| root(&forest, self.key(object))).collect();
+            let roots: Vec<Class> = self.objects(address).filter_map(|object| root(&forest, key(object))).collect();
             if let Some(&least) = roots.iter().min() {
-                roots.into_iter().for_each(|root| forest[root] = least);
+                forest.extend(roots.into_iter().filter(|&root| root != least).map(|root| (root, least)));
                 first_keys.push((access, least));
             }
         }

@@ -17,7 +17,7 @@ pub struct Verdict {
 }
 
 pub const BIT_ARITHMETIC: &str = "integer arithmetic on the bits of an active real number has no derivative";
-pub const RELINKING: &str = "reverse mode cannot reallocate, free or relink memory that is marked with AD_WRT";
+pub const RELINKING: &str = "this reverse request cannot change a pointer in marked memory";
 
 pub(super) fn is_active_value(facts: &Facts, value: Value) -> bool {
     let is_number = value.ty().is_real() || facts.size_of(value) >= 4 && !value.ty().is_pointer();
@@ -211,7 +211,7 @@ fn certainly_relinks(activity: &Activity, instruction: Value, address: Value) ->
             .all(|block| block.terminator().op() != Op::Ret || cfg.dominates(instruction.block(), block));
     let is_marked =
         facts.may_point_to(address, Origin::is_marked) && !facts.may_point_to(address, |origin| !origin.is_marked());
-    activity.mode == Mode::Reverse && runs && is_marked
+    activity.mode == Mode::Reverse && activity.relinking.is_none() && runs && is_marked
 }
 
 fn judge_instruction(activity: &Activity, instruction: Value, stage: &Stage) -> Option<Diagnostic> {
@@ -259,9 +259,6 @@ fn judge_instruction(activity: &Activity, instruction: Value, stage: &Stage) -> 
                 is_active || moves_pointer || updates_real,
                 "an atomic update of active memory cannot be differentiated",
             )
-        }
-        Shape::Effect(Effect::Free) => {
-            refuse(certainly_relinks(activity, instruction, instruction.operand(0)), RELINKING)
         }
         Shape::Store => {
             let (stored, is_new) = (instruction.operand(0), |origin| matches!(origin, Origin::Heap(_)));

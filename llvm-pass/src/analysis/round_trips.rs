@@ -4,7 +4,7 @@
 //! lead between *holders*, each a whole object.
 
 use super::refusals::{is_active_value, reaches_active_memory, touches_active};
-use super::{Activity, Fact, Facts, ObjectId, Origin, Shape};
+use super::{Activity, Fact, Facts, ObjectId, Shape};
 use crate::diagnostic::Diagnostic;
 use crate::ir::{Op, Set, Value};
 use crate::prepare::Program;
@@ -56,7 +56,7 @@ impl Provenance {
             }
             let is_private = |&object: &ObjectId| facts.origin(object).is_own();
             found.holders.extend(facts.referents(at).map(|target| target.0).filter(is_private).map(Holder::Object));
-            if facts.may_point_to(at, |origin| origin == Origin::Unmarked || origin.is_marked()) {
+            if facts.may_point_to(at, |origin| origin.is_unmarked() || origin.is_marked()) {
                 pending.extend(found.sources(facts.program, at));
             }
         }

@@ -4,11 +4,11 @@ use super::entry::Derivative;
 use super::pullback;
 use crate::analysis::{Activity, Facts, Overwrites, Precision, Undoing, add_indirect_targets, judge, named_by};
 use crate::diagnostic::{Checked, Diagnostic, Remark};
-use crate::forward::{Storage, TapeSites, linearise};
+use crate::forward::{Reports, Settings, Storage, TapeSites, linearise, report_paths};
 use crate::ir::{Function, Map, Note, OrderedSet, Type, Value};
 use crate::options::{Options, Planning};
 use crate::prepare::{Callee, Preparation, Templates};
-use crate::request::{Marked, Mode, Request, Role, Site, Width, is_split};
+use crate::request::{Marked, Mode, Request, Role, Site, Width};
 use crate::restructure::{Input, REWRITES, clean_up};
 use crate::reverse;
 use crate::reverse::Checkpoints;
@@ -28,7 +28,6 @@ struct Key {
     functions: Vec<(usize, Value)>,
     site: Site,
     is_outermost: bool,
-    is_split: bool,
 }
 
 /// The functions that a request's stub names, those that it is given, and its marks.
@@ -76,9 +75,8 @@ impl<'a> Engine<'a> {
             functions,
             site: Site::of(call, &request),
             is_outermost: depth == 0,
-            is_split: is_split(call),
         };
-        if key.is_split && !key.is_outermost {
+        if key.site.is_split && !key.is_outermost {
             let error = Diagnostic::new("a request that is split in two cannot be differentiated again");
             return Err(error
                 .at(request.position)
@@ -112,7 +110,7 @@ impl<'a> Engine<'a> {
         let is_provisional = std::cell::Cell::new(false);
         let meet_inner = |call: Value| self.meet(call).map(|inner| is_provisional.set(is_provisional.get() | inner));
         let mut preparation = Preparation::new(self.templates, &meet_inner, key.target, &key.functions);
-        if request.mode == Mode::Reverse && !key.is_split && self.budget(key).is_some() {
+        if request.mode == Mode::Reverse && !key.site.is_split && self.budget(key).is_some() {
             preparation.expect_memory_budget();
         }
         // What was too tangled for one request is so for the next of the same function, in whichever mode.
@@ -129,11 +127,11 @@ impl<'a> Engine<'a> {
                 return Ok(Met { function: watched.survey(ty), is_provisional });
             }
         }
-        if key.is_split {
+        if key.site.is_split {
             preparation.enclose();
         }
         let mut program = preparation.finish(request.mode)?;
-        if key.is_split {
+        if key.site.is_split {
             pullback::write_first_contents(&program);
         }
         crate::prepare::restate_threads(&program, request.width == Width::Dependence);
@@ -145,7 +143,7 @@ impl<'a> Engine<'a> {
         let program_is_for_device = program.module.is_for_device();
         let (mut rewrites, mut remarks) = (REWRITES.iter().filter(|_| is_clever && !program_is_for_device), Vec::new());
         loop {
-            let facts = Facts::new(&program, request, &key.site, &precision);
+            let facts = Facts::new(&program, request, &key.site, &precision, is_clever && !program_is_for_device);
             let (activity, overwrites) = (Activity::new(&facts, request.mode), Overwrites::new(&facts));
             let may_batch = key.is_outermost && request.width == Width::Scalar;
             let input = Input {
@@ -176,8 +174,8 @@ impl<'a> Engine<'a> {
         };
         let mut remarks: Vec<_> = remarks.into_iter().collect::<OrderedSet<_>>().into_iter().collect();
         remarks.sort_by_key(place);
-        let heading =
-            self.options.report.then(|| (request.position.clone(), "the plan of this reverse request:".to_owned()));
+        let mode = if request.mode == Mode::Forward { "forward" } else { "reverse" };
+        let heading = [(request.position.clone(), format!("the plan of this {mode} request:"))];
         self.report
             .borrow_mut()
             .extend(heading.into_iter().chain(remarks).map(|(position, text)| format!("{position}: remark: {text}")));
@@ -189,7 +187,7 @@ impl<'a> Engine<'a> {
         ty: Type,
         activity: &Activity,
         mut overwrites: Overwrites,
-        remarks: Vec<Remark>,
+        mut remarks: Vec<Remark>,
         is_provisional: bool,
     ) -> Checked<Met> {
         let (facts, program) = (activity.facts, activity.facts.program);
@@ -205,45 +203,53 @@ impl<'a> Engine<'a> {
         if !verdict.errors.is_empty() {
             return Err(verdict.errors);
         }
-        verdict.undoing = Undoing::new(activity, key.is_split)?;
+        verdict.undoing = Undoing::new(activity, key.site.is_split)?;
         let calls = || program.functions().flat_map(Function::call_sites);
         let is_open = calls().any(|call| matches!(program.callee(call), Callee::Indirect) && facts.is_open(call));
         let may_unwind = calls().any(|call| {
             call.may_unwind() && call.callee().is_none_or(|callee| !program.instances.contains_key(&callee))
         });
 
+        if self.options.report {
+            remarks.extend(activity.blurring_writes());
+        }
         let named_bytes = facts.named_bytes();
-        if key.is_split {
+        if key.site.is_split {
             pullback::expect_changes(facts, &mut overwrites);
         }
         let preaccumulates = self.options.plan == Planning::Auto && !self.options.skips_preaccumulation;
-        let storage = Storage::choose(facts, self.options, key.is_outermost, key.is_split);
-        let linearised =
-            linearise(activity, overwrites, &verdict, &self.sites, request.width, storage, preaccumulates)?;
+        let storage = Storage::choose(facts, self.options, key.is_outermost, key.site.is_split);
+        // What a Rust closure has captured is constant.
+        let is_checked = key.is_outermost && program.target.is_native && !key.target.name().starts_with("_R");
+        let reports = if is_checked { report_paths(activity, request) } else { Reports::default() };
+        let settings =
+            Settings { width: request.width, storage, reports, preaccumulates, is_outermost: key.is_outermost };
+        let linearised = linearise(activity, overwrites, &verdict, &self.sites, settings)?;
         let (signature, variables) = (linearised.sweeps[0].signature.clone(), linearised.variables.clone());
+        remarks.extend(linearised.remarks.iter().cloned());
         let asks_mirror = linearised.has_lookups || variables.iter().any(|&(_, is_bound)| is_bound);
-        let halved = key.is_split.then(|| linearised.sweeps[1].signature.clone());
+        let halved = key.site.is_split.then(|| linearised.sweeps[1].signature.clone());
         let (body, budget) = match request.mode {
             Mode::Forward => (signature.callee, None),
             Mode::Reverse => {
                 let checkpoints = match memory {
-                    _ if key.is_split => Checkpoints::Never,
+                    _ if key.site.is_split => Checkpoints::Never,
                     Some(_) => Checkpoints::WithinBudget,
                     None if key.is_outermost && !program.module.is_for_device() => Checkpoints::Annotated,
                     None => Checkpoints::Never,
                 };
                 let transposed =
                     reverse::transpose(linearised, self.options, checkpoints, &self.sites, &self.templates.passes)?;
-                self.add_to_report(
-                    request,
-                    remarks.into_iter().filter(|_| self.options.report).chain(transposed.remarks).collect(),
-                );
+                remarks.extend(transposed.remarks);
                 self.report.borrow_mut().extend(transposed.warnings.iter().map(Diagnostic::to_warning));
                 let complaint =
                     transposed.tape_overflow.step(request.position.clone(), "the derivative is requested here");
                 (transposed.function, Some((memory.unwrap_or(0), complaint)))
             }
         };
+        if self.options.report && (request.mode == Mode::Reverse || !remarks.is_empty()) {
+            self.add_to_report(request, remarks);
+        }
         crate::forward::finish_regions(body, signature.arity, request.width.lanes());
         body.set_note(Note::Root, "");
         let function = body.sibling("request", ty);

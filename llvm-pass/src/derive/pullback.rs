@@ -41,8 +41,7 @@ pub fn write_first_contents(program: &Program) {
 
 /// Between the halves, the program may change or free all that it can reach.
 pub fn expect_changes(facts: &Facts, overwrites: &mut Overwrites) {
-    let is_outer =
-        |&object: &ObjectId| matches!(facts.origin(object), Origin::Unmarked | Origin::Marked(_) | Origin::Variable(_));
+    let is_outer = |&object: &ObjectId| facts.origin(object).is_old();
     let given_away = facts.program.live_instructions().filter(|&at| {
         let is_unseen = |callee| matches!(callee, Callee::Unknown | Callee::Indirect | Callee::Inactive(_));
         (at.op() == Op::Ret && at.function() == facts.program.root())

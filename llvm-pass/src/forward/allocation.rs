@@ -5,7 +5,7 @@
 use super::memory::Place;
 use super::twins::Channel;
 use super::{Linear, Lineariser, Storage, TAPE_CLASS};
-use crate::analysis::{Activity, Lifetime, ObjectId, Origin, RELINKING, Shape, Want};
+use crate::analysis::{Activity, Lifetime, ObjectId, Origin, Shape, Want};
 use crate::ir::{Builder, Op, Set, Tag, Value};
 use crate::rules::{Allocator, Effect, freed_bytes};
 use crate::runtime;
@@ -176,9 +176,7 @@ impl Lineariser<'_, '_> {
     /// Code that cannot be seen may get a freed block next, and must not find derivatives in it.
     fn clear_freed(&mut self, builder: &Builder, free: Value) {
         let (block, word) = (free.operand(0), self.module.int(64));
-        if !self.activity.uses_unmarked_memory()
-            || !self.activity.facts.may_point_to(block, |it| it == Origin::Unmarked)
-        {
+        if !self.activity.uses_unmarked_memory() || !self.activity.facts.may_point_to(block, Origin::is_unmarked) {
             return;
         }
         let given = freed_bytes(free).map(|bytes| builder.select(builder.is_zero(block), word.zero(), bytes));
@@ -194,11 +192,9 @@ impl Lineariser<'_, '_> {
         self.clear_freed(&builder, call);
         let place = self.place(block);
         if self.is_reverse() {
-            let frees_users = builder.binary(Op::And, self.is_users(&builder, place), builder.any(block));
-            if self.activity.facts.may_point_to(block, Origin::is_marked) {
-                self.stop_if(&builder, frees_users, RELINKING, call);
-            }
-            self.draft.frees.push((call, self.activity.facts.referents(block).map(|(object, _)| object).collect()));
+            let (facts, is_old) = (self.activity.facts, self.activity.facts.may_point_to(block, Origin::is_old));
+            let objects = facts.referents(block).map(|(object, _)| object).chain(is_old.then_some(ObjectId::UNMARKED));
+            self.draft.frees.push((call, objects.collect()));
         } else if !place.shadow.is_zero() {
             let mut arguments = call.arguments();
             arguments[0] = builder.select(place.is_none, block.ty().zero(), place.shadow);

@@ -188,11 +188,8 @@ impl Lineariser<'_, '_> {
         let (rule, null) = (ArrayRule::of(call), self.module.pointer().zero());
         let mut given: Vec<Given> = Vec::new();
         for &array in &rule.arrays {
-            let mut place = self
-                .activity
-                .facts
-                .array_varies(&array)
-                .then(|| self.located(Plane::Values, array.start, call.block()));
+            let mut place =
+                self.activity.facts.array_varies(&array).then(|| self.located(Plane::Values, array.start, call));
             // What the step does not use costs no tape.
             place.iter_mut().filter(|place| place.is_none.is_zero()).for_each(|place| place.primal = null);
             let bytes =
@@ -350,7 +347,7 @@ impl Lineariser<'_, '_> {
         }
         if !self.activity.runs_rule(call, &rule) {
             for array in rule.shadowed().filter(|array| array.is_overwritten() && self.activity.wants_output(array)) {
-                let place = self.located(Plane::Values, array.start, call.block());
+                let place = self.located(Plane::Values, array.start, call);
                 let arguments = [&[self.context], &place.arguments()[..], &[array.bytes]].concat();
                 self.mark(Operation::Clear.build(&Builder::before(call), &arguments), Linear::Backward);
                 self.drain(&Builder::before(call), place, array.bytes);

@@ -27,10 +27,14 @@ impl Lineariser<'_, '_> {
             _ if kind != Slope::Plain || self.shared.steep.contains(&instruction) => Some(Guard::Either),
             _ => self.is_reverse().then_some(Guard::Derivative),
         };
-        self.note_step(match guard {
+        let product = match guard {
             Some(guard) => Marker::Scale(guard).build(builder, &[tangent, slope]),
             None => builder.loose(Op::FMul, tangent, slope),
-        })
+        };
+        if guard == Some(Guard::Either) && kind == Slope::Plain {
+            product.set_tag(Tag::PlainSlope, (!self.is_reverse()).into());
+        }
+        self.note_step(product)
     }
 
     fn note_step(&mut self, tangent: Value) -> Value {

@@ -100,18 +100,17 @@ impl Lineariser<'_, '_> {
         mut bytes: Value,
     ) {
         let (module, is_users) = (self.module, self.is_users(builder, to));
-        if !is_users.is_zero() {
+        if !is_users.is_zero() && self.relinking_fault().is_some() {
             self.forbid_copied_links(builder, copy, is_users, wants, bytes);
             bytes = builder.select(is_users, module.i64(0), bytes);
         }
         if self.activity.keeps_links_apart(to.primal) || self.activity.keeps_links_apart(from.primal) {
-            let [to_links, from_links] =
-                [to, from].map(|it| self.located(Plane::Links, it.primal, copy.block()).arguments());
-            let rest = [self.marked_shadow(builder, from), bytes];
+            let [to_links, from_links] = [to, from].map(|it| self.located(Plane::Links, it.primal, copy).arguments());
+            let rest = [self.marked_shadow(builder, from), bytes, is_users];
             Operation::MoveLinksApart.build(builder, &[&[self.context; 2][..], &to_links, &from_links, &rest].concat());
             return;
         }
-        let to = self.located(Plane::Values, to.primal, copy.block());
+        let to = self.located(Plane::Values, to.primal, copy);
         for [into, out_of] in detour.map_or(vec![[to, from]], |detour| vec![[detour, from], [to, detour]]) {
             for at in lanes(wants, Want::Link) {
                 let lane = self.lane_arguments(builder, at, 8, to.primal, bytes);
@@ -150,12 +149,14 @@ impl Lineariser<'_, '_> {
         bytes: Value,
     ) {
         let length = self.activity.extent(write).1;
-        let is_raw = wants.has(Want::Raw) && from.is_some() && self.may_copy_unknown_kinds(write);
+        // Raw bytes of the user's shadow may be links, which must stay.
+        let is_raw =
+            wants.has(Want::Raw) && (wants.has(Want::Link) || from.is_some() && self.may_copy_unknown_kinds(write));
         let lanes = real_lanes(wants, length).filter(|_| !is_raw);
         let expects_aligned = lanes.iter().flatten().any(|&(_, format, at)| is_vague(at, format.size()));
         let (lanes, mut steps) = (lanes.filter(|_| from.is_some() || !expects_aligned), Vec::new());
         // The reverse sweep makes these calls last to first.
-        if wants.has(Want::Raw) && (lanes.is_some() || from.is_none()) || lanes.is_none() && from.is_none() {
+        if !is_raw && (wants.has(Want::Raw) && lanes.is_some() || lanes.is_none() && from.is_none()) {
             steps.push(self.runtime(builder, "clear", &[to], &[bytes]));
         }
         match (lanes, from) {
@@ -176,12 +177,22 @@ impl Lineariser<'_, '_> {
                     steps.push(Operation::ExpectAligned.build(builder, &arguments.concat()));
                 }
             }
-            (None, Some(from)) => {
+            (None, None) if !is_raw => {}
+            (None, from) => {
                 let error = Diagnostic::new(UNKNOWN_LAYOUT)
                     .help("copy the reals by assignment, or mark them through a pointer to their type");
-                steps.push(self.runtime(builder, "pull_bytes", &[to, from], &[bytes, self.message(error, write)]));
+                let format = wants.format().filter(|format| matches!(format, Real::Single | Real::Double));
+                let [width, adds] =
+                    [self.module.i64(format.map_or(0, Real::size) as i64), self.module.bool(from.is_some())];
+                let hull = wants
+                    .iter()
+                    .filter(|it| it.1 != Want::Link)
+                    .map(|(at, want)| at + Offsets::elements(1, Some(want.width())));
+                let hull = hull.reduce(Offsets::join).and_then(|hull| hull.within(0, None)).unwrap_or(Offsets::ZERO);
+                let [first, _, end] = self.lane_arguments(builder, hull, 1, to.primal, bytes);
+                let rest = [first, end, width, adds, self.message(error, write)];
+                steps.push(self.runtime(builder, "pull_bytes", &[to, from.unwrap_or(to)], &rest));
             }
-            (None, None) => {}
         }
         steps.into_iter().for_each(|step| _ = self.mark(step, Linear::Backward));
         self.drain(builder, to, bytes);
@@ -201,15 +212,15 @@ impl Lineariser<'_, '_> {
             if effect == Effect::Copy && self.relinking_fault().is_some() {
                 self.forbid_copied_links(&builder, write, self.is_users(&builder, to), &wants, bytes);
             }
-            let (to, from) =
-                (self.located(Plane::Values, to.primal, write.block()), self.source(write, effect, &wants));
-            let from = from.map(|(from, _)| self.located(Plane::Values, from.primal, write.block()));
+            let (to, from) = (self.located(Plane::Values, to.primal, write), self.source(write, effect, &wants));
+            let from = from.map(|(from, _)| self.located(Plane::Values, from.primal, write));
             match from {
                 Some(from) => self.runtime(&builder, "move", &[to, from], &[bytes]),
                 None => self.runtime(&builder, "clear", &[to], &[bytes]),
             };
             return;
         }
+        self.note_seeds(&builder, write, &wants, bytes);
         // Marked memory of no declared type may have another layout than the write's other targets.
         let users = self.activity.of_write_to(write, Origin::is_marked);
         if users == wants || !self.activity.facts.may_point_to(to.primal, |origin| origin == Origin::Marked(None)) {
@@ -251,7 +262,7 @@ impl Lineariser<'_, '_> {
         }
         if wants.wants_derivative() {
             let from = from.filter(|_| taken.is_some_and(|taken| taken.wants_derivative()));
-            let mut located = |place: Place| self.located(Plane::Values, place.primal, write.block());
+            let mut located = |place: Place| self.located(Plane::Values, place.primal, write);
             let (to, from) = (located(to), from.map(located));
             if let Some(detour) = detour {
                 self.pull_adjoints(builder, write, detour, from, &wants, bytes);

@@ -6,6 +6,7 @@
 use super::Lineariser;
 use super::memory::Place;
 use crate::analysis::{Facts, Shape};
+use crate::diagnostic::line_of;
 use crate::ir::{Block, Builder, Op, Value};
 use crate::options::Options;
 use crate::rules::Effect;
@@ -52,13 +53,32 @@ impl Lineariser<'_, '_> {
         }
     }
 
-    /// The place of an address that is used in a block. With a mirror, it certainly has a shadow.
-    pub(super) fn located(&mut self, plane: Plane, address: Value, block: Block) -> Place {
+    /// The place of an address that an instruction uses. With a mirror, it certainly has a shadow.
+    pub(super) fn located(&mut self, plane: Plane, address: Value, access: Value) -> Place {
         let place = self.place_in(plane, address);
-        if place.is_none.is_zero() || self.shared.storage != Storage::Mirror {
+        if place.is_none.is_zero() {
             return place;
         }
-        Place { shadow: self.mirrored(plane, address, block), is_none: self.module.bool(false), ..place }
+        (plane == Plane::Values).then(|| self.note_if_slow(address, access));
+        if self.shared.storage != Storage::Mirror {
+            return place;
+        }
+        Place { shadow: self.mirrored(plane, address, access.block()), is_none: self.module.bool(false), ..place }
+    }
+
+    fn note_if_slow(&mut self, address: Value, access: Value) {
+        let (cfg, base) = (self.shared.program.cfg(self.function), address.gep_base());
+        let is_unmarked = self.activity.facts.may_point_to(address, |origin| !origin.is_marked());
+        let reason = match self.shared.storage {
+            Storage::Pages(reason) => format!("at each access, since {reason}"),
+            _ if cfg.loop_of(access.block()).is_none_or(|id| cfg.is_invariant(base, id) || !cfg.is_innermost(id)) => {
+                return;
+            }
+            _ if base.op() == Op::Load => "in each iteration, since the loop loads its pointer".to_owned(),
+            _ => "in each iteration, since the loop computes its pointer".to_owned(),
+        };
+        let remark = |line| (line, format!("the shadow of unmarked memory is looked up {reason}"));
+        self.shared.remarks.extend(is_unmarked.then(|| line_of(access)).flatten().map(remark));
     }
 
     fn mirrored(&mut self, plane: Plane, address: Value, block: Block) -> Value {

@@ -1,13 +1,10 @@
 //! The twins of loads and stores: the same access, to the shadow.
 
-use super::twins::{Channel, as_reals, reinterpret};
+use super::twins::{Channel, as_reals};
 use super::{EXTERNAL_SHADOWS, Linear, Lineariser};
-use crate::analysis::{Origin, Pieces, RELINKING, Want};
+use crate::analysis::{Origin, Pieces, Want};
 use crate::ir::{Builder, IntTest, Module, Op, Tag, Type, Value};
 use crate::runtime::{self, Operation, Plane};
-
-/// A merged object has no shadow for the user's to point at.
-const RELINKING_MERGED: &str = "this request is too tangled to follow a pointer that is stored to marked memory";
 
 /// An address, its shadow, and whether it has none, in which case the map holds it.
 #[derive(Clone, Copy)]
@@ -92,7 +89,7 @@ impl Lineariser<'_, '_> {
             let ty = self.twin_type(load, channel);
             if channel == Channel::Link && self.activity.keeps_links_apart(place.primal) {
                 let marked = Place { shadow: self.marked_shadow(&builder, place), ..place };
-                let apart = self.located(Plane::Links, place.primal, load.block());
+                let apart = self.located(Plane::Links, place.primal, load);
                 let lanes = self.lanes_of(&builder, apart, ty).into_iter().zip(self.lanes_of(&builder, marked, ty));
                 let lanes = lanes.map(|(apart, lane)| {
                     let mut address = self.look_up(&builder, Plane::Links, apart);
@@ -114,7 +111,7 @@ impl Lineariser<'_, '_> {
                 .map(|format| format.size())
                 .filter(|&width| width <= 8 && self.module.size_of(ty) < width);
             let role = (channel == Channel::Tangent).then_some(Linear::Load { part_of });
-            let place = self.located(Plane::Values, place.primal, load.block());
+            let place = self.located(Plane::Values, place.primal, load);
             let (ty, addresses) = self.parts(&builder, place, ty, wants);
             let twin = if let [address] = addresses[..] {
                 self.describe(builder.load(ty, address), load, role)
@@ -134,30 +131,12 @@ impl Lineariser<'_, '_> {
         }
     }
 
-    /// Why the pointers in marked memory must stay as they are, if they must.
-    pub(super) fn relinking_fault(&self) -> Option<&'static str> {
-        if self.is_reverse() { Some(RELINKING) } else { self.activity.facts.is_coarse().then_some(RELINKING_MERGED) }
-    }
-
-    fn forbid_relinking(&self, builder: &Builder, store: Value, place: Place, is_users: Value) {
-        let Some(fault) = self.relinking_fault().filter(|_| !is_users.is_zero() && self.activity.may_relink(store))
-        else {
-            return;
-        };
-        let bits = self.module.int(8 * self.module.size_of(store.operand(0).ty()) as u32);
-        let old = builder.load(bits, place.primal);
-        old.set_alignment(1);
-        let (old, new) = (builder.freeze(old), reinterpret(builder, store.operand(0), bits));
-        let changes = builder.compare(IntTest::Unequal, old, new);
-        self.stop_if(builder, builder.binary(Op::And, is_users, changes), fault, store);
-    }
-
-    /// Reverse mode leaves the links of marked memory as they are, and stops if the program changes their pointers.
+    /// Reverse mode leaves the links in the user's shadow as they are.
     fn store_link(&mut self, builder: &Builder, store: Value, place: Place, twin: Value) {
         let (is_apart, is_users) = (self.activity.keeps_links_apart(place.primal), self.is_users(builder, place));
-        self.forbid_relinking(builder, store, place, is_users);
+        self.relink(builder, store, place, is_users, twin);
         let plane = if is_apart { Plane::Links } else { Plane::Values };
-        let place = self.located(plane, place.primal, store.block());
+        let place = self.located(plane, place.primal, store);
         for (place, lane) in self.lanes_of(builder, place, twin.ty()).into_iter().zip(0..) {
             let link = if twin.ty().is_vector() { builder.extract(twin, lane) } else { twin };
             let mut address = self.look_up(builder, plane, place);
@@ -166,6 +145,18 @@ impl Lineariser<'_, '_> {
             }
             builder.store(link, address).set_alignment(1);
         }
+    }
+
+    /// Whether a word of a shadow looks like an address. As an adjoint it would be subnormal.
+    fn holds_link(&self, builder: &Builder, place: Place) -> Value {
+        let word = self.module.int(64);
+        let held = builder.load(word, builder.select(place.is_none, builder.slot(word), place.shadow));
+        held.set_alignment(1);
+        builder.compare(
+            IntTest::Below,
+            builder.binary(Op::Sub, builder.freeze(held), word.int(1 << 32)),
+            word.int(1 << 47),
+        )
     }
 
     /// Comes after the write, and so after its twin.
@@ -195,14 +186,24 @@ impl Lineariser<'_, '_> {
                 self.store_link(&builder, store, place, twin);
                 continue;
             }
-            if channel == Channel::Link && self.relinking_fault().is_some() && self.activity.may_relink(store) {
-                self.forbid_relinking(&builder, store, place, self.is_users(&builder, place));
+            if let Some(fault) =
+                self.relinking_fault().filter(|_| channel == Channel::Link && self.activity.may_relink(store))
+            {
+                self.forbid_relinking(&builder, store, place, self.is_users(&builder, place), fault);
             }
+            self.note_seeds(&builder, store, &wants, self.module.i64(self.module.size_of(value.ty()) as i64));
             // The reverse would clear a link or an integer in the user's shadow, so the map takes the blow.
             let may_harm = self.is_reverse() && !self.activity.of_write_to(store, Origin::is_marked).wants_derivative();
             match may_harm.then(|| self.is_users(&builder, place)).filter(|is_users| !is_users.is_zero()) {
                 Some(is_users) => place.is_none = builder.binary(Op::Or, place.is_none, is_users),
-                None => place = self.located(Plane::Values, place.primal, store.block()),
+                None if self.is_reverse()
+                    && wants.has(Want::Raw)
+                    && wants.has(Want::Link)
+                    && value.ty() == self.module.int(64) =>
+                {
+                    place.is_none = builder.binary(Op::Or, place.is_none, self.holds_link(&builder, place))
+                }
+                None => place = self.located(Plane::Values, place.primal, store),
             }
             let (ty, addresses) = self.parts(&builder, place, ty, &wants);
             let twin = self.twin_as(&builder, value, channel, ty);

@@ -15,21 +15,24 @@ mod interleaving;
 mod lanes;
 mod lookups;
 mod memory;
+mod other_paths;
 mod preaccumulation;
+mod relinking;
 mod signatures;
 mod threads;
 mod twins;
 mod undoing;
 
 pub use lookups::Storage;
+pub use other_paths::{Reports, report_paths};
 pub use signatures::Signature;
 pub use threads::finish_regions;
 
 use crate::analysis::{Activity, ObjectId, Overwrites, Shape, Verdict};
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, Remark};
 use crate::ir::{Builder, Function, Map, Module, Note, Op, OrderedMap, OrderedSet, Set, Tag, Value};
 use crate::prepare::{Callee, Program};
-use crate::request::{Mode, Width};
+use crate::request::{EXTENT, Mode, SEEDS_TAKEN, Width};
 use crate::rules::Effect;
 use crate::runtime::{Operation, Plane};
 use std::cell::Cell;
@@ -94,6 +97,8 @@ pub struct Linearised {
     pub overwrites: Overwrites,
     /// Whether the sweeps ask a mirror for any shadow.
     pub has_lookups: bool,
+    /// On the accesses that are slow.
+    pub remarks: Vec<Remark>,
 }
 
 /// What all functions of a request share.
@@ -104,6 +109,8 @@ struct Shared<'a> {
     sites: &'a TapeSites,
     width: Width,
     storage: Storage,
+    reports: Reports,
+    is_outermost: bool,
     policy: allocation::Policy,
     sharing: crate::analysis::Sharing<'a>,
     signatures: Map<Function, Signature>,
@@ -111,6 +118,7 @@ struct Shared<'a> {
     twin_sites: Map<Value, Value>,
     overwrites: Overwrites,
     steep: Set<Value>,
+    remarks: Vec<Remark>,
 }
 
 /// Linearises one function.
@@ -173,6 +181,13 @@ impl Lineariser<'_, '_> {
         if matches!(instruction.op(), Op::Load | Op::Store) {
             instruction.set_tag(Tag::MemoryClass, PRIMAL_CLASS);
         }
+        // An outer request may have marked the same memory.
+        if (instruction.calls(EXTENT) && self.shared.is_outermost) || instruction.calls(SEEDS_TAKEN) {
+            self.take_seeds(instruction);
+            self.draft.originals.remove(&instruction);
+            return instruction.erase();
+        }
+        self.complete_report(instruction);
         self.prepare_undoing(instruction);
         self.synchronise(instruction);
         let is_wanted = !self.activity.of(instruction).is_empty();
@@ -224,14 +239,21 @@ impl Shared<'_> {
     }
 }
 
+/// How a request is to be linearised.
+pub struct Settings {
+    pub width: Width,
+    pub storage: Storage,
+    pub reports: Reports,
+    pub preaccumulates: bool,
+    pub is_outermost: bool,
+}
+
 pub fn linearise(
     activity: &Activity,
     overwrites: Overwrites,
     verdict: &Verdict,
     sites: &TapeSites,
-    width: Width,
-    storage: Storage,
-    preaccumulates: bool,
+    Settings { width, storage, reports, preaccumulates, is_outermost }: Settings,
 ) -> Result<Linearised, Diagnostic> {
     let program = activity.facts.program;
     let mut shared = Shared {
@@ -241,12 +263,15 @@ pub fn linearise(
         sites,
         width,
         storage,
+        reports,
+        is_outermost,
         policy: allocation::Policy::new(activity),
         sharing: crate::analysis::Sharing::new(activity.facts),
         signatures: program.functions().map(|function| (function, Signature::new(activity, function, width))).collect(),
         variables: OrderedSet::default(),
         twin_sites: Map::default(),
         overwrites,
+        remarks: Vec::new(),
         steep: crate::analysis::near_steep_slopes(activity),
     };
     let mut drafts = Vec::new();
@@ -254,8 +279,9 @@ pub fn linearise(
         let instructions = program.cfg(function).live_instructions();
         let mut lineariser = Lineariser::new(&mut shared, function);
         instructions.first().inspect(|&&first| lineariser.begin_region(first));
-        instructions.iter().for_each(|&instruction| lineariser.visit(instruction));
-        instructions.iter().filter(|at| at.op() == Op::Phi).for_each(|&phi| lineariser.complete_phi(phi));
+        let phis = Vec::from_iter(instructions.iter().copied().filter(|at| at.op() == Op::Phi));
+        instructions.into_iter().for_each(|instruction| lineariser.visit(instruction));
+        phis.into_iter().for_each(|phi| lineariser.complete_phi(phi));
         let mut draft = lineariser.draft;
         if preaccumulates {
             let is_root = function == program.root();
@@ -276,5 +302,6 @@ pub fn linearise(
         variables: shared.variables.iter().map(|variable| (*variable, is_bound(variable))).collect(),
         sweeps: drafts.into_iter().map(|draft| draft.finish(&shared.signatures)).collect(),
         overwrites: shared.overwrites,
+        remarks: shared.remarks,
     })
 }

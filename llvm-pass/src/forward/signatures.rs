@@ -172,6 +172,7 @@ impl<'a, 's> Lineariser<'a, 's> {
     }
 
     pub(super) fn ret(&mut self, ret: Value) {
+        self.expect_seeds_in_place(ret);
         let (builder, signature) = (Builder::before(ret), self.shared.signatures[&self.function].clone());
         if signature.returns_twin {
             self.draft.returned =

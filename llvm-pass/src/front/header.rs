@@ -4,7 +4,7 @@ use super::origins::origin;
 use super::{Entries, derivative_function, enzyme, layer, position_of, wide};
 use crate::diagnostic::{Checked, Diagnostic};
 use crate::ir::{Builder, Function, Linkage, Map, Module, Op, Real, Type, Value, base_name};
-use crate::request::{Marked, Mode, Request, Width};
+use crate::request::{Marked, Mode, Request, Width, variable_type_at};
 
 /// The codes of `ad.h` for what a marked argument or a shadow is.
 pub(super) const POINTER: i64 = 4;
@@ -39,6 +39,7 @@ impl Pair {
         match mode {
             _ if value == 0 => Err("is neither a real number nor a pointer, so it has no derivative"),
             _ if value >= POINTER && shadow < POINTER => Err("is a pointer, so its shadow must be a pointer too"),
+            _ if value >= POINTER && self.has_short_shadow() => Err("is an array, and its shadow is a shorter one"),
             _ if value >= POINTER && (value == shadow || value.max(shadow) == VOID_POINTER) => Ok(()),
             _ if value >= POINTER => Err("and its shadow point to different types"),
             Mode::Forward if self.shadow.ty().is_real() || self.shadow.ty().is_int() => Ok(()),
@@ -48,6 +49,13 @@ impl Pair {
                 Err("is a real number, so in reverse mode its shadow is the address of a variable of the same type")
             }
         }
+    }
+
+    /// Whether both are whole arrays of one type, and the shadow is the shorter.
+    fn has_short_shadow(&self) -> bool {
+        let arrays =
+            [self.value, self.shadow].map(|it| variable_type_at(it).filter(|ty| ty.is_array() && ty.count() > 0));
+        matches!(arrays, [Some(value), Some(shadow)] if value.element() == shadow.element() && shadow.count() < value.count())
     }
 
     pub fn pointee(&self) -> Option<Real> {

@@ -32,7 +32,7 @@ pub use device::{Limits, OwnedModule};
 pub use evolution::{Evolution, Scev};
 pub use function::{Block, Function};
 pub use instruction::{Flags, GepStep, Op};
-pub use module::{Linkage, Module};
+pub use module::{EVIDENCE_PREFIX, Linkage, Module};
 pub use names::{fortran_name, source_name};
 pub use notes::{Note, Tag};
 pub use passes::{Caution, Passes};

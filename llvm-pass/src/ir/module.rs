@@ -6,6 +6,9 @@ use llvm_sys::core::*;
 use llvm_sys::prelude::*;
 use llvm_sys::target::*;
 
+/// Starts the names of the constants that only show the engine the first values of the program's variables.
+pub const EVIDENCE_PREFIX: &str = "adcc.evidence.";
+
 #[derive(Clone, Copy)]
 pub struct Module(pub(super) LLVMModuleRef);
 
@@ -41,6 +44,11 @@ impl Module {
 
     pub fn globals(self) -> Vec<Value> {
         linked(unsafe { LLVMGetFirstGlobal(self.0) }, LLVMGetNextGlobal).map(Value).collect()
+    }
+
+    /// What a variable holds when the program starts, also if another object defines it.
+    pub fn first_value(self, variable: Value) -> Option<Value> {
+        self.global(&format!("{EVIDENCE_PREFIX}{}", variable.name())).unwrap_or(variable).initializer()
     }
 
     pub fn function(self, name: &str) -> Option<Function> {
@@ -113,8 +121,12 @@ impl Module {
     }
 
     /// Tells LLVM that accesses of different classes touch different memory.
-    pub fn separate(self, accesses: &[(Value, u32)]) {
-        let (instructions, classes): (Vec<_>, Vec<_>) = accesses.iter().map(|&(at, class)| (at.0, class)).unzip();
+    pub fn separate<Class: Copy + Eq + std::hash::Hash>(self, accesses: &[(Value, Class)]) {
+        /// Each scope lengthens the list on every access, so classes share them beyond this count.
+        const MOST_SCOPES: usize = 32;
+        let mut seen = super::OrderedSet::default();
+        let scope = |&(at, class): &(Value, Class)| (at.0, (seen.insert_full(class).0 % MOST_SCOPES) as u32);
+        let (instructions, classes): (Vec<_>, Vec<_>) = accesses.iter().map(scope).unzip();
         let class_count = classes.iter().max().map_or(0, |last| last + 1);
         unsafe { adcc_separate_accesses(instructions.as_ptr(), classes.as_ptr(), accesses.len(), class_count) }
     }

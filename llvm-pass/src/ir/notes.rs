@@ -20,10 +20,14 @@ pub enum Tag {
     Member,
     /// An access in generated code. Accesses with different numbers touch different memory.
     MemoryClass,
+    /// A guarded product whose slope is only infinite where its value is: 1 in forward mode, 0 in reverse.
+    PlainSlope,
     /// A load of a pointer, or a copy: a constant of the type of the elements there.
     Pointee,
     /// A store that is made after the reverse sweep.
     Postponed,
+    /// A load or a copy from memory that existed on entry, before anything that varies is stored to any.
+    Pristine,
     /// A step of a slope that must raise no floating-point exception, whatever its operands are.
     Quiet,
     /// The branch of a loop that hardly ever runs.
@@ -40,17 +44,31 @@ pub enum Tag {
     Undisturbed,
     /// A request: a constant of the type that this argument points at.
     TypeOfArgument(usize),
+    /// A request: how many bytes this argument points at.
+    ExtentOfArgument(usize),
     /// A request: this argument is a whole variable.
     VariableAsArgument(usize),
 }
 
 impl Tag {
     /// What the analysis of an inner request found, and does not hold for an outer one.
-    pub const OF_ONE_REQUEST: [Tag; 3] = [Tag::MemoryClass, Tag::Shared, Tag::Undisturbed];
+    pub const OF_ONE_REQUEST: [Tag; 4] = [Tag::MemoryClass, Tag::Pristine, Tag::Shared, Tag::Undisturbed];
     /// What no stage reads after lowering.
-    pub const UNTIL_LOWERED: [Tag; 9] = {
+    pub const UNTIL_LOWERED: [Tag; 11] = {
         use Tag::*;
-        [Allocation, Extent, Integer, Member, MemoryClass, Pointee, Scratch, SetAsideFlags, Undisturbed]
+        [
+            Allocation,
+            Extent,
+            Integer,
+            Member,
+            MemoryClass,
+            PlainSlope,
+            Pointee,
+            Pristine,
+            Scratch,
+            SetAsideFlags,
+            Undisturbed,
+        ]
     };
 
     pub(super) fn spelling(self) -> Cow<'static, str> {
@@ -62,8 +80,10 @@ impl Tag {
             Tag::Integer => "adcc.integer",
             Tag::Member => "adcc.member",
             Tag::MemoryClass => "adcc.class",
+            Tag::PlainSlope => "adcc.plain",
             Tag::Pointee => "adcc.pointee",
             Tag::Postponed => "adcc.postponed",
+            Tag::Pristine => "adcc.pristine",
             Tag::Quiet => "adcc.quiet",
             Tag::Rare => "adcc.rare",
             Tag::Scratch => "adcc.scratch",
@@ -72,6 +92,7 @@ impl Tag {
             Tag::Sum => "adcc.sum",
             Tag::Undisturbed => "adcc.undisturbed",
             Tag::TypeOfArgument(index) => return format!("adcc.type.{index}").into(),
+            Tag::ExtentOfArgument(index) => return format!("adcc.extent.{index}").into(),
             Tag::VariableAsArgument(index) => return format!("adcc.variable.{index}").into(),
         })
     }
@@ -108,6 +129,8 @@ pub enum Note {
     OriginalCall,
     /// A target whose derivative a driver runs, so that any request around that one is the user's.
     Outermost,
+    /// The parameters of a target to which the procedure is seen to have another way, whatever the language allows.
+    Overlapping,
     /// A function that may have been simplified since its pointees were read.
     PointeesRead,
     /// A function that each lane can call for itself.
@@ -155,6 +178,7 @@ impl Note {
             Note::Offload => "adcc-offload",
             Note::OriginalCall => "adcc-original",
             Note::Outermost => "adcc-outermost-watched",
+            Note::Overlapping => "adcc-overlapping",
             Note::PointeesRead => "adcc-pointees-read",
             Note::Repeatable => "adcc-repeatable",
             Note::Request => "adcc-request",

@@ -3,7 +3,7 @@
 //! A tree of sums and plain products of one derivative is a multiple of that derivative, its *source*. Inside the tree
 //! nothing is guarded; where a value leaves the tree, it is set to zero if the source is.
 
-use crate::ir::{Builder, Cfg, Function, Map, Op, Value};
+use crate::ir::{Builder, Cfg, Function, Map, Op, Tag, Value};
 use crate::rules::{Guard, Marker};
 
 fn masked(builder: &Builder, value: Value, source: Value) -> Value {
@@ -50,17 +50,12 @@ impl Trees {
     }
 
     fn visit(&mut self, instruction: Value) {
-        let builder = Builder::before(instruction);
         match (Marker::called_by(instruction), self.shared_source(instruction)) {
-            (Some(Marker::Scale(Guard::Derivative)), _) => {
-                let (derivative, source) = (instruction.operand(0), self.source(instruction.operand(0)));
-                let product = builder.loose(Op::FMul, derivative, instruction.operand(1));
-                if !is_nonzero_constant(source) && product.is_instruction() {
-                    self.unmasked.insert(product, source);
-                }
-                instruction.replace(if derivative.is_zero() { derivative } else { product });
-            }
-            (Some(Marker::Scale(Guard::Either)), _) => self.guard_both(instruction),
+            (Some(Marker::Scale(Guard::Derivative)), _) => self.guard_derivative(instruction, instruction.operand(0)),
+            (Some(Marker::Scale(Guard::Either)), _) => match instruction.tag(Tag::PlainSlope) {
+                Some(is_forward) => self.guard_plain_slope(instruction, is_forward == 1),
+                None => self.guard_both(instruction),
+            },
             (_, Some(source)) if instruction.operands().any(|operand| self.unmasked.contains_key(&operand)) => {
                 self.unmasked.insert(instruction, source);
             }
@@ -72,6 +67,27 @@ impl Trees {
             }
             _ if instruction.op() != Op::Phi => self.settle_operands(instruction),
             _ => {}
+        }
+    }
+
+    /// `factor` stands for the derivative, and is 0 where that is.
+    fn guard_derivative(&mut self, guard: Value, factor: Value) {
+        let (derivative, source) = (guard.operand(0), self.source(guard.operand(0)));
+        let product = Builder::before(guard).loose(Op::FMul, factor, guard.operand(1));
+        if !is_nonzero_constant(source) && product.is_instruction() {
+            self.unmasked.insert(product, source);
+        }
+        guard.replace(if derivative.is_zero() { derivative } else { product });
+    }
+
+    /// A slope of 0 must stop an infinite derivative. Otherwise this is a plain product.
+    fn guard_plain_slope(&mut self, guard: Value, is_forward: bool) {
+        let (builder, slope) = (Builder::before(guard), self.settled(guard.operand(1)));
+        guard.set_operand(1, slope);
+        if is_forward {
+            guard.replace(builder.binary(Op::FMul, masked(&builder, self.settled(guard.operand(0)), slope), slope));
+        } else {
+            self.guard_derivative(guard, masked(&builder, guard.operand(0), slope));
         }
     }
 

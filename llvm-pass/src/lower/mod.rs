@@ -17,12 +17,11 @@ use crate::options::{Options, Planning, Stage};
 use crate::rules::{Marker, rust};
 use crate::runtime::Operation;
 
-/// Each scope lengthens the list on every access, so classes share them beyond this count.
-const MOST_SCOPES: usize = 32;
-
 /// Replaces the markers that mean nothing without a request, anywhere in the module.
 pub fn lower_markers(module: Module) {
-    module.function(crate::runtime::CHECKPOINT).into_iter().flat_map(Function::callers).for_each(Value::erase);
+    let hints = [crate::runtime::CHECKPOINT, crate::request::EXTENT, crate::request::SEEDS_TAKEN]
+        .map(|name| module.function(name));
+    hints.into_iter().flatten().flat_map(Function::callers).for_each(Value::erase);
     let asides = rust::ASIDE.into_iter().filter_map(|name| module.function(name));
     asides.flat_map(Function::callers).for_each(rust::make_plain_call);
     for function in module.functions() {
@@ -41,11 +40,8 @@ pub fn lower_markers(module: Module) {
 
 /// Tells LLVM that primal memory, the tape and the shadows of unrelated objects are all apart.
 fn separate_memory(function: Function) {
-    let mut classes = OrderedSet::default();
-    let mut scope = |class: i64| (classes.insert_full(class).0 % MOST_SCOPES) as u32;
-    let accesses: Vec<(Value, u32)> =
-        function.instructions().into_iter().filter_map(|at| Some((at, scope(at.tag(Tag::MemoryClass)?)))).collect();
-    function.module().separate(&accesses);
+    let accesses = function.instructions().into_iter().filter_map(|at| Some((at, at.tag(Tag::MemoryClass)?)));
+    function.module().separate(&Vec::from_iter(accesses));
 }
 
 fn has_loops(function: Function) -> bool {

@@ -75,7 +75,10 @@ impl Fortran {
     }
 
     fn fold(&self, function: Function, passes: &Passes) {
-        (0..FOLD_ROUNDS).for_each(|_| passes.run(function, FOLD));
+        for _ in 0..FOLD_ROUNDS {
+            super::descriptors::fold_headers(function);
+            passes.run(function, FOLD);
+        }
         function.call_sites().into_iter().for_each(|call| self.specialise_on_type(call));
     }
 }
@@ -91,6 +94,7 @@ impl Templates<'_> {
             if let Some((model, call)) = is_runtime.then(|| self.body_for(call)).flatten()
                 && model.name().starts_with(MODEL_PREFIX)
             {
+                super::descriptors::state_shapes(call);
                 has_models |= self.inline(call, self.of(model));
             }
         }

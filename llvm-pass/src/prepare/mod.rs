@@ -7,6 +7,7 @@ mod bits;
 mod callees;
 mod checks;
 mod closures;
+mod descriptors;
 mod dispatch;
 mod evidence;
 mod fortran;

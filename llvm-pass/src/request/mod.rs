@@ -15,7 +15,7 @@ mod width;
 
 pub use array_rule::{Array, ArrayRule, Part, flags};
 pub use role::Role;
-pub use site::{Site, note_sites, room_at};
+pub use site::{Site, note_sites, room_at, variable_type_at};
 pub use split::{Method, is_split};
 pub use width::Width;
 
@@ -23,6 +23,10 @@ use crate::ir::{Function, Note, Real, Value};
 
 /// Returns its argument, to which each request that differentiates the call adds 1.
 pub const ORDER: &str = "__adcc_order";
+/// `(start, bytes)`: a target says that this memory is marked, for the tests of other paths to it.
+pub const EXTENT: &str = "__ad_extent";
+/// `(are_all)`: a target says whether it has taken over the seeds behind every pointer in marked memory.
+pub const SEEDS_TAKEN: &str = "__ad_seeds_taken";
 pub const CALLEE: &str = "adcc.request";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -1,7 +1,7 @@
 //! What the place of a request shows about the memory that it marks.
 
 use super::Request;
-use crate::ir::{GepStep, Module, Op, Tag, Type, Value};
+use crate::ir::{Function, GepStep, Module, Note, Op, OrderedSet, Tag, Type, Value};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Site {
@@ -9,8 +9,13 @@ pub struct Site {
     pub variables: Vec<(usize, Value)>,
     /// The arguments that point at the start of an object of a known type.
     pub types: Vec<(usize, Type)>,
+    /// The bytes from an argument to the end of its variable, or of its shadow's if that comes first.
+    pub extents: Vec<(usize, i64)>,
+    /// The arguments that the function takes as `restrict` pointers, or as Fortran's dummy arguments.
+    pub apart: Vec<usize>,
     /// Whether a driver passes one more operand after the shadows, as `Width` describes.
     pub is_driven: bool,
+    pub is_split: bool,
 }
 
 fn start_of(address: Value) -> Value {
@@ -24,6 +29,11 @@ fn type_of(object: Value) -> Option<Type> {
         Op::Alloca => Some(object.allocated_type().array(0)),
         _ => object.is_global_variable().then(|| object.global_type()),
     }
+}
+
+/// The type of the variable that starts at an address.
+pub fn variable_type_at(address: Value) -> Option<Type> {
+    type_of(start_of(address))
 }
 
 /// The last lane of a shadow, which has the least room where all lie in one array.
@@ -64,6 +74,8 @@ pub fn note_sites(module: Module) {
             type_of(object)
                 .or(type_of(shadow))
                 .inspect(|ty| call.attach(Tag::TypeOfArgument(marked.index), ty.poison()));
+            let bytes = room_at(module, object).min(room_at(module, last_lane(shadow)));
+            (bytes > 0).then(|| call.set_tag(Tag::ExtentOfArgument(marked.index), bytes as i64));
             let fits = (1..=room_at(module, last_lane(shadow))).contains(&room_at(module, object));
             if object.is_global_variable() && !object.is_read_only() && fits {
                 call.set_operand(1 + marked.index, object);
@@ -73,6 +85,34 @@ pub fn note_sites(module: Module) {
     }
 }
 
+/// The parameters that a target only hands on, as they are or in a descriptor, to parameters that alias nothing.
+fn apart_parameters(target: Function) -> Option<Vec<usize>> {
+    let is_local = |at: &Value| at.op() == Op::Store && at.address().op() == Op::Alloca;
+    let is_hint = |at: &Value| at.calls(super::EXTENT);
+    let effects = target
+        .instructions()
+        .into_iter()
+        .filter(|at| (at.may_read() || at.may_write()) && !is_local(at) && !is_hint(at));
+    let [call] = Vec::from_iter(effects)[..] else { return None };
+    let callee = call.callee().filter(|it| !it.is_declaration() && it.global_type() == call.call_type())?;
+    let is_apart = |&(_, parameter): &(usize, Value)| {
+        let (mut holders, mut next) = (OrderedSet::from_iter([parameter]), 0);
+        while let Some(&holder) = holders.get_index(next) {
+            let users =
+                holder.users().into_iter().filter(|user| *user != call && user.op() != Op::ICmp && !is_hint(user));
+            holders.extend(users.map(|user| if is_local(&user) { user.address() } else { user }));
+            next += 1;
+        }
+        let mut passed = call.arguments().into_iter().enumerate().filter(|(_, it)| holders.contains(it)).peekable();
+        parameter.ty().is_pointer()
+            && passed.peek().is_some()
+            && passed.all(|(at, _)| callee.parameter_has(at, "noalias"))
+    };
+    let apart = target.parameters().into_iter().enumerate().filter(is_apart).map(|(index, _)| index);
+    let overlapping = target.note(Note::Overlapping).unwrap_or_default();
+    Some(apart.filter(|index| overlapping.split(',').all(|it| it != index.to_string())).collect())
+}
+
 impl Site {
     pub fn of(call: Value, request: &Request) -> Site {
         let noted = |tag: fn(usize) -> Tag| {
@@ -80,6 +120,9 @@ impl Site {
         };
         let arity = call.operand(0).as_function().map_or(0, |target| target.parameters().len());
         Site {
+            apart: call.operand(0).as_function().and_then(apart_parameters).unwrap_or_default(),
+            extents: noted(Tag::ExtentOfArgument).filter_map(|(index, bytes)| Some((index, bytes.as_int()?))).collect(),
+            is_split: super::is_split(call),
             is_driven: call.arguments().len() > 1 + arity + request.marked.len(),
             variables: noted(Tag::VariableAsArgument).map(|(index, _)| (index, call.operand(1 + index))).collect(),
             types: noted(Tag::TypeOfArgument).map(|(index, sample)| (index, sample.ty())).collect(),

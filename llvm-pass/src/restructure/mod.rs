@@ -4,6 +4,7 @@
 mod batch;
 mod copies;
 mod fusion;
+mod loads;
 mod versioning;
 
 use crate::analysis::{Activity, Overwrites};
@@ -22,12 +23,18 @@ pub struct Input<'a> {
 /// Returns the functions that it changed, which need `clean_up`.
 pub type Rewrite = fn(&Input, &mut Vec<Remark>) -> Vec<Function>;
 
-pub const REWRITES: [Rewrite; 4] =
-    [copies::spell_out_copies, fusion::fuse_loops, batch::batch_loops, versioning::version_loops];
+pub const REWRITES: [Rewrite; 6] = [
+    loads::spare_loads,
+    copies::spell_out_copies,
+    fusion::fuse_loops,
+    batch::batch_loops,
+    versioning::version_loops,
+    versioning::hoist_loads,
+];
 
 /// Puts a rewritten function back in normal form.
 pub fn clean_up(function: Function, passes: &Passes) {
-    passes.run(function, "mem2reg,early-cse,adce,loop-simplify,loop(loop-deletion),unreachableblockelim");
+    passes.run(function, "mem2reg,early-cse<memssa>,adce,loop-simplify,loop(loop-deletion),unreachableblockelim");
     passes.run(function, "loop-mssa(licm),lcssa");
     crate::prepare::expand_addresses(function);
 }

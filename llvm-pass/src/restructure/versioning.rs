@@ -4,6 +4,8 @@
 //! load. The nest is copied, and the copy runs if the range that a stencil reads is apart from every range that the
 //! nest writes. Its loads are tagged, which lets the planner take one snapshot for them all.
 //!
+//! An innermost loop is copied likewise if it loads again what it could have kept, as `b(i) = b(i) - b(k) * a(i)` does.
+//!
 //! A range is exact because every address is affine in loops whose trip counts are known before the nest.
 
 use super::Input;
@@ -42,7 +44,53 @@ fn walk(cfg: &Cfg, evolution: &Evolution, nest: LoopId, access: Value) -> Option
     is_regular.then_some((evolution.pointer_base(start)?, Walk { access, start, loops }))
 }
 
+/// `None` unless each write among these instructions is a regular store.
+fn walks_of_writes(
+    cfg: &Cfg,
+    evolution: &Evolution,
+    nest: LoopId,
+    instructions: &[Value],
+) -> Option<Vec<(Value, Walk)>> {
+    let is_math = |at: Value| at.is_call() && crate::rules::ScalarRule::of(at).is_some();
+    let writes = instructions.iter().filter(|&&at| at.may_write() && !is_math(at));
+    writes.map(|&at| walk(cfg, evolution, nest, Some(at).filter(|at| at.op() == Op::Store)?)).collect()
+}
+
+/// The access earlier in its block that has given or read what a load reads, unless stores have changed it since.
+fn earlier_access(load: Value) -> Option<Value> {
+    let before = load.block().instructions().into_iter().take_while(|&at| at != load);
+    let is_alike = |at: &Value| matches!(at.op(), Op::Load | Op::Store) && at.address() == load.address();
+    before.filter(is_alike).last().filter(|at| at.op() == Op::Load && at.ty() == load.ty())
+}
+
 impl Nest {
+    /// A loop of one block, with the active loads that it could spare.
+    fn with_spare_loads(activity: &Activity, cfg: &Cfg, evolution: &Evolution, id: LoopId) -> Option<Nest> {
+        let &[body] = &cfg[id].blocks[..] else { return None };
+        let instructions = body.instructions();
+        let is_active = |at: &Value| at.op() == Op::Load && at.is_plain_access() && activity.of(*at).wants_derivative();
+        let is_fixed = |load: Value| cfg.is_invariant(load.address(), id);
+        let is_stored =
+            |load: Value| load.address().users().iter().any(|at| at.op() == Op::Store && at.block() == body);
+        let is_spare = |&load: &Value| if is_fixed(load) { !is_stored(load) } else { earlier_access(load).is_some() };
+        let spare = Vec::from_iter(instructions.iter().copied().filter(is_active).filter(is_spare));
+        let writes = if let Some(&last) = spare.last().filter(|_| !spare.iter().copied().any(is_fixed)) {
+            instructions.split(|&at| at == last).next()?
+        } else {
+            &instructions
+        };
+        let stores = walks_of_writes(cfg, evolution, id, writes).filter(|_| !spare.is_empty())?;
+        let stencils =
+            spare.iter().map(|&load| Some((load, vec![walk(cfg, evolution, id, load)?.1]))).collect::<Option<_>>()?;
+        let is_hopeless = stores.iter().any(|(_, store)| spare.iter().any(|it| it.address() == store.access.address()));
+        let is_small = stores.len() * spare.len() <= MOST_ACCESSES;
+        (is_small && !is_hopeless).then(|| Nest {
+            id,
+            stencils,
+            stores: stores.into_iter().map(|(_, walk)| walk).collect(),
+        })
+    }
+
     fn find(
         activity: &Activity,
         overwrites: &Overwrites,
@@ -51,11 +99,7 @@ impl Nest {
         id: LoopId,
     ) -> Option<Nest> {
         let instructions: Vec<Value> = cfg[id].blocks.iter().flat_map(|block| block.instructions()).collect();
-        let is_math = |at: Value| at.is_call() && crate::rules::ScalarRule::of(at).is_some();
-        let writes = instructions.iter().filter(|&&at| at.may_write() && !is_math(at));
-        let stores = writes
-            .map(|&at| walk(cfg, evolution, id, Some(at).filter(|at| at.op() == Op::Store)?))
-            .collect::<Option<Vec<_>>>()?;
+        let stores = walks_of_writes(cfg, evolution, id, &instructions)?;
         let is_disturbed = |load: &&Value| {
             overwrites.lifetimes.get(load).is_some_and(|lifetime| !lifetime.constant_in.contains(&cfg[id].header))
         };
@@ -112,7 +156,8 @@ impl Nest {
         builder.freeze(all)
     }
 
-    fn copy(&self, cfg: &Cfg, is_undisturbed: Value) {
+    /// Returns the copy of each value.
+    fn copy(&self, cfg: &Cfg, is_undisturbed: Value) -> Map<Value, Value> {
         let (nest, preheader) = (&cfg[self.id], cfg.preheader(self.id));
         let mut copies = Map::default();
         copy_blocks(&nest.blocks, preheader.function(), &mut copies, |_| true);
@@ -126,12 +171,10 @@ impl Nest {
                 phi.add_incoming(copy_of(phi.incoming_from(block)), block_of(block));
             }
         }
-        for load in self.stencils.values().flatten().map(|walk| walk.access) {
-            copy_of(load).set_tag(Tag::Undisturbed, (cfg.depth(load.block()) + 1 - nest.depth) as i64);
-        }
         let entering = preheader.terminator();
         Builder::before(entering).branch(is_undisturbed, block_of(nest.header), nest.header);
         entering.erase();
+        copies
     }
 }
 
@@ -145,7 +188,35 @@ pub fn version_loops(&Input { activity, overwrites, .. }: &Input, _: &mut Vec<Re
             }
         }
         let tests: Vec<Value> = nests.iter().map(|nest| nest.is_undisturbed(cfg, &evolution)).collect();
-        nests.iter().zip(tests).for_each(|(nest, test)| nest.copy(cfg, test));
+        for (nest, test) in nests.iter().zip(tests) {
+            let copies = nest.copy(cfg, test);
+            for load in nest.stencils.values().flatten().map(|walk| walk.access) {
+                copies[&load].set_tag(Tag::Undisturbed, (cfg.depth(load.block()) + 1 - cfg[nest.id].depth) as i64);
+            }
+        }
+        !nests.is_empty()
+    };
+    activity.facts.program.functions().filter(|_| activity.mode == Mode::Reverse).filter(version).collect()
+}
+
+pub fn hoist_loads(&Input { activity, .. }: &Input, _: &mut Vec<Remark>) -> Vec<Function> {
+    let version = |&function: &Function| {
+        let (cfg, evolution) = (activity.facts.program.cfg(function), Evolution::new(function));
+        let nests = Vec::from_iter(cfg.loops().filter_map(|id| Nest::with_spare_loads(activity, cfg, &evolution, id)));
+        let tests: Vec<Value> = nests.iter().map(|nest| nest.is_undisturbed(cfg, &evolution)).collect();
+        for (nest, test) in nests.iter().zip(tests) {
+            let (preheader, copies) = (cfg.preheader(nest.id), nest.copy(cfg, test));
+            for (load, copy) in nest.stencils.keys().map(|load| (load, copies[load])) {
+                match cfg.is_invariant(load.address(), nest.id) {
+                    true => {
+                        copy.remove_tag(Tag::Undisturbed);
+                        copy.move_before(preheader.terminator())
+                    }
+                    false => copy.replace(earlier_access(copy).expect("the original has one")),
+                }
+            }
+            cfg[nest.id].header.terminator().set_tag(Tag::Rare, 1);
+        }
         !nests.is_empty()
     };
     activity.facts.program.functions().filter(|_| activity.mode == Mode::Reverse).filter(version).collect()

@@ -105,13 +105,16 @@ pub fn transpose(
         let mut plan = plan::Plan::start(route::find(&code, &evolution), obstacles, replay);
         plan.replay.carry_phis(&mut code, sites);
         let may_undo = code.is_root && checkpoints != Checkpoints::Never && replayed.is_empty();
-        let wanted = (choice == Planning::Auto).then(|| plan.wanted_copies(&code, &overwrites, &evolution, may_undo));
+        let may_redo = checkpoints == Checkpoints::Annotated;
+        let wanted =
+            (choice == Planning::Auto).then(|| plan.wanted_copies(&code, &overwrites, &evolution, may_undo, may_redo));
         let copied = equip::with_copies(&mut code, &mut plan, wanted.unwrap_or_default(), &evolution, sites);
         plan.finish(&code, &overwrites, &copied, choice, sites);
         planned.push((code, plan));
     }
 
     let mut reloaded = overwrites.read_by_rules.clone();
+    reloaded.extend(outputs::postpones_any(root).then_some(ObjectId::UNMARKED));
     reloaded.extend(planned.iter().flat_map(|(_, plan)| reloaded_objects(plan, &overwrites)));
     for sweep in &sweeps {
         let is_read_later = |objects: &[ObjectId]| objects.iter().any(|object| reloaded.contains(object));

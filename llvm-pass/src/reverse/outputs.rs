@@ -1,12 +1,12 @@
-//! Treats results that are stored through a marked argument, as a subroutine's are, like a returned one.
+//! Treats results that are stored through an argument or to a variable, as a subroutine's are, like a returned one.
 //!
 //! A store after which the root touches no memory is the first thing to be reversed, and nothing reads what it wrote.
 //! So its seed can be taken on entry, which lets `sums` follow it, and the store itself can wait until the reverse
-//! sweep is over, so that it overwrites no input which that sweep reloads.
+//! sweep is over, so that it overwrites no input which that sweep reloads. Frees of older memory then wait too.
 
 use super::linear::LinearCode;
 use crate::analysis::Shape;
-use crate::ir::{Builder, Cfg, Function, Op, Tag, Value};
+use crate::ir::{Block, Builder, Cfg, Function, Map, Op, Tag, Value};
 use crate::prepare::Program;
 use crate::request::Request;
 use crate::rules::Effect;
@@ -31,27 +31,29 @@ pub fn find_last_stores(program: &Program, request: &Request) {
         let ends_memory = matches!(Shape::of(program, *at), Shape::Effect(Effect::Free));
         (at.may_read() || at.may_write()) && !ends_memory && !at.calls("llvm.stackrestore.p0")
     };
-    let is_marked = |address: Value| request.marked.iter().any(|marked| parameters[marked.index] == address.gep_base());
-    if program.module.is_for_device() {
-        return find_conditional_stores(cfg, is_access, is_marked);
+    let is_marked = |base: Value| request.marked.iter().any(|marked| parameters[marked.index] == base);
+    // An exception may leave marked memory unspecified, but no other.
+    let is_result = |base: Value, may_abort: bool| {
+        let is_older = base.is_parameter() || base.is_global_variable();
+        is_marked(base) || (is_older && !may_abort && !program.module.is_for_device())
+    };
+    // For each block from which no memory is touched: whether a dead end can follow.
+    let mut quiet_from: Map<Block, bool> = Map::default();
+    for block in cfg.live_blocks().rev().filter(|&block| cfg.loop_of(block).is_none()) {
+        let after = |next: Block| if cfg.is_live(next) { quiet_from.get(&next).copied() } else { Some(true) };
+        let mut may_abort = block.successors().into_iter().try_fold(false, |any, next| Some(any | after(next)?));
+        for at in block.instructions().into_iter().rev().filter(&is_access) {
+            let is_plain = at.op() == Op::Store && (at.is_plain_access() || at.tag(Tag::Adds).is_some());
+            let is_number = is_plain && !at.operand(0).ty().is_pointer();
+            may_abort = may_abort.filter(|&may_abort| is_number && is_result(at.address().gep_base(), may_abort));
+            may_abort.inspect(|_| at.set_tag(Tag::Postponed, 1));
+        }
+        quiet_from.extend(may_abort.map(|may_abort| (block, may_abort)));
     }
-    let last = cfg.live_instructions().into_iter().rev().filter(is_access);
-    last.take_while(|&at| stores_result(cfg, at) && is_marked(at.operand(1)))
-        .for_each(|at| at.set_tag(Tag::Postponed, 1));
 }
 
-/// A thread of a device mostly ends in `if (i < n) y[i] = ...`, and has no tape for the inputs that this may overwrite.
-fn find_conditional_stores(cfg: &Cfg, is_access: impl Fn(&Value) -> bool, is_marked: impl Fn(Value) -> bool) {
-    let mut quiet_from = crate::ir::Set::default();
-    for block in cfg.live_blocks().rev().filter(|&block| cfg.loop_of(block).is_none()) {
-        let mut is_quiet = block.successors().iter().all(|next| !cfg.is_live(*next) || quiet_from.contains(next));
-        for at in block.instructions().into_iter().rev().filter(&is_access) {
-            let is_plain = || at.is_plain_access() || at.tag(Tag::Adds).is_some();
-            is_quiet &= at.op() == Op::Store && is_plain() && at.operand(0).ty().is_real() && is_marked(at.operand(1));
-            is_quiet.then(|| at.set_tag(Tag::Postponed, 1));
-        }
-        quiet_from.extend(is_quiet.then_some(block));
-    }
+pub(super) fn postpones_any(root: Function) -> bool {
+    root.instructions().iter().any(|at| at.tag(Tag::Postponed).is_some())
 }
 
 /// Leaves a store's operands in variables, and makes it before `ret` if it was reached.
@@ -76,16 +78,12 @@ fn postpone_conditionally(store: Value, ret: Value) {
 
 /// Moves those stores to the end of the function that records and reverses.
 pub(super) fn postpone(function: Function) {
-    let instructions = function.instructions();
-    let Some(&ret) = instructions.iter().find(|at| at.op() == Op::Ret) else { return };
-    let mut stores: Vec<Value> = instructions.iter().copied().filter(|at| at.tag(Tag::Postponed).is_some()).collect();
-    let is_conditional = function.module().is_for_device();
-    if is_conditional {
-        stores = Cfg::new(function).live_instructions().into_iter().filter(|at| stores.contains(at)).collect();
-    }
-    for store in stores {
+    let cfg = Cfg::new(function);
+    let Some(ret) = cfg.live_blocks().map(|block| block.terminator()).find(|end| end.op() == Op::Ret) else { return };
+    let stores = cfg.live_instructions().into_iter().filter(|at| at.tag(Tag::Postponed).is_some());
+    for (store, is_certain) in Vec::from_iter(stores.map(|store| (store, cfg.dominates(store.block(), ret.block())))) {
         store.remove_tag(Tag::Postponed);
-        if is_conditional { postpone_conditionally(store, ret) } else { store.move_before(ret) }
+        if is_certain { store.move_before(ret) } else { postpone_conditionally(store, ret) }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::linear::LinearCode;
 use super::plan::{Plan, Recipe};
-use crate::diagnostic::{Diagnostic, Remark};
+use crate::diagnostic::{Diagnostic, Remark, line_of};
 use crate::ir::{LoopId, Op, OrderedMap, Value};
 
 fn position_of(mut instructions: impl Iterator<Item = Value>) -> Option<String> {
@@ -38,8 +38,7 @@ pub fn describe(code: &LinearCode, plan: &Plan) -> Vec<Remark> {
     let module = code.sweep.function.module();
     let mut lines: OrderedMap<String, OrderedMap<&str, u64>> = OrderedMap::default();
     let mut count = |value: Value, what, amount| {
-        let line = position_of([value].into_iter()).and_then(|position| Some(position.rsplit_once(':')?.0.to_owned()));
-        line.into_iter().for_each(|line| *lines.entry(line).or_default().entry(what).or_default() += amount);
+        line_of(value).into_iter().for_each(|line| *lines.entry(line).or_default().entry(what).or_default() += amount);
     };
     code.cfg.live_blocks().flat_map(|block| code.linear_in(block)).for_each(|linear| count(linear, "active", 0));
     for (&value, recipe) in &plan.recipes {

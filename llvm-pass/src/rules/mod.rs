@@ -1,5 +1,6 @@
 //! What is known of each operation and external function, stated once for every analysis and mode.
 
+pub mod allocatables;
 mod effects;
 pub mod fortran;
 pub mod gpu;

@@ -14,7 +14,7 @@ macro_rules! bitcode {
 pub(crate) use bitcode;
 
 /// The size of `struct context`, in words.
-pub const CONTEXT_WORDS: u64 = 23;
+pub const CONTEXT_WORDS: u64 = 25;
 /// The size of `struct held`.
 pub const HELD_WORDS: u64 = 5;
 /// Starts the name of every function of the runtime.
@@ -63,6 +63,7 @@ const EXTRAS: &[Extra] = &[
     (&["dense_float"], &[bitcode!("dense_float")], false),
     (&["implicit"], &[bitcode!("implicit")], false),
     (&["lock_"], &[bitcode!("lock")], false),
+    (&["marks_"], &[bitcode!("marks")], true),
     (&["mirror_"], &[bitcode!("mirrors")], true),
     (&["place_in_table"], &[bitcode!("dispatch")], false),
     (&["polygammaf128"], &[bitcode!("polygamma_quad")], false),

@@ -54,11 +54,6 @@ pub(super) struct Acts<'a> {
     seeds: bool,
 }
 
-/// Whether an object was there before the run, and may be written.
-pub(super) fn is_old(origin: Origin) -> bool {
-    matches!(origin, Origin::Unmarked | Origin::Marked(_) | Origin::Variable(_))
-}
-
 fn is_named(call: Value, names: &str) -> bool {
     call.callee().is_some_and(|callee| is_listed(&callee.name(), names))
 }
@@ -115,7 +110,7 @@ impl<'a> Acts<'a> {
     }
 
     pub fn may_outlast(&self, address: Value) -> bool {
-        self.facts.may_point_to(address, is_old)
+        self.facts.may_point_to(address, Origin::is_old)
     }
 
     fn judge(&mut self, at: Value) -> Option<Act> {

@@ -1,9 +1,9 @@
 //! The reports of what a run does with memory. A regular loop of accesses is reported once, before it.
 
-use super::Reports;
-use super::calls::{Act, Acts, Answer, extent_of, is_old};
+use super::calls::{Act, Acts, Answer, extent_of};
+use super::{Reports, Stretch, Stretches};
 use crate::analysis::{Access, Facts, ObjectId, Origin, Shape, accesses_of, moves_addresses};
-use crate::ir::{Builder, Evolution, Function, IntTest, Map, Op, OrderedSet, Value};
+use crate::ir::{Builder, Op, OrderedSet, Value};
 use crate::request::Request;
 use crate::rules::Effect;
 use crate::runtime::Operation;
@@ -18,28 +18,20 @@ fn freed_by(facts: &Facts, at: Value) -> Option<usize> {
     frees.then_some(0).or(at.performs(Operation::Defer).then_some(2))
 }
 
-/// All that an access touches while its loop runs.
-struct Stretch {
-    before: Value,
-    start: Value,
-    bytes: Value,
-    base: Value,
-}
-
 pub(super) struct Memory<'a, 'r> {
     facts: &'a Facts<'a>,
     acts: &'a Acts<'a>,
     reports: &'r mut Reports,
     instructions: Vec<Value>,
     accesses: Vec<Access>,
-    evolutions: Map<Function, Evolution>,
+    stretches: Stretches,
 }
 
 impl<'a, 'r> Memory<'a, 'r> {
     pub fn new(facts: &'a Facts<'a>, acts: &'a Acts<'a>, reports: &'r mut Reports) -> Self {
         let instructions: Vec<Value> = facts.program.live_instructions().collect();
         let accesses = instructions.iter().flat_map(|&at| accesses_of(facts, at)).collect();
-        Memory { facts, acts, reports, instructions, accesses, evolutions: Map::default() }
+        Memory { facts, acts, reports, instructions, accesses, stretches: Stretches::default() }
     }
 
     fn objects(&self, address: Value) -> impl Iterator<Item = ObjectId> + use<'a> {
@@ -62,34 +54,9 @@ impl<'a, 'r> Memory<'a, 'r> {
         chain.filter(|at| at.ty().is_pointer()).last().unwrap_or(address)
     }
 
-    /// For an access that each iteration makes, at a regular step. With `is_dense`, it must leave no gaps.
-    fn in_whole_loop(&mut self, access: Access, is_dense: bool) -> Option<Stretch> {
-        let (function, module) = (access.at.function(), self.facts.program.module);
-        let cfg = self.facts.program.cfg(function);
-        let (id, size) = (cfg.loop_of(access.at.block())?, access.bytes.as_int()?);
-        let (header, latch, before) = (cfg[id].header, cfg.latch(id), cfg.preheader(id).terminator());
-        let stays = |block: &crate::ir::Block| block.successors().into_iter().all(|next| cfg.contains(id, next));
-        let is_regular = cfg[id].blocks.iter().filter(|&&block| block != latch).all(stays);
-        let evolution = self.evolutions.entry(function).or_insert_with(|| Evolution::new(function));
-        let address = evolution.of(access.start);
-        let ((first, step), back_edges) = (evolution.affine(address, header)?, evolution.back_edges(header)?);
-        let base = evolution.pointer_base(address)?;
-        let is_known = [first, step, back_edges].into_iter().all(|part| evolution.can_expand(part, before));
-        let has_gaps = step.as_int().is_none_or(|step| step.abs() > size);
-        if !is_regular || !is_known || !cfg.dominates(access.at.block(), latch) || (is_dense && has_gaps) {
-            return None;
-        }
-        let [first, step, back_edges] = [first, step, back_edges].map(|part| evolution.expand(part, before));
-        let (builder, zero) = (Builder::before(before), module.i64(0));
-        let span = builder.binary(Op::Mul, step?, back_edges?);
-        let lead = builder.select(builder.compare(IntTest::Less, span, zero), span, zero);
-        let length = builder.binary(Op::Sub, builder.binary(Op::Sub, span, lead), lead);
-        let (start, bytes) = (builder.offset(first?, lead), builder.binary(Op::Add, length, access.bytes));
-        Some(Stretch { before, start, bytes, base: self.base_of(base) })
-    }
-
     fn stretch(&mut self, access: Access, is_dense: bool) -> Stretch {
-        self.in_whole_loop(access, is_dense).unwrap_or_else(|| {
+        let whole = self.stretches.of(self.facts.program, access, is_dense);
+        whole.map(|it| Stretch { base: self.base_of(it.base), ..it }).unwrap_or_else(|| {
             let bytes = Builder::before(access.at).resize_int(access.bytes, self.facts.program.module.int(64), false);
             Stretch { before: access.at, start: access.start, bytes, base: self.base_of(access.start) }
         })
@@ -141,7 +108,7 @@ impl<'a, 'r> Memory<'a, 'r> {
         let may_be_unmarked = reported.contains(&ObjectId::UNMARKED);
         let given = self.instructions.iter().filter(hands_back).flat_map(|call| call.arguments());
         let given = given.filter(|_| may_be_unmarked).flat_map(|argument| self.objects(argument));
-        let mut objects = facts.reachable(facts.objects().filter(|&object| is_old(facts.origin(object))).chain(given));
+        let mut objects = facts.reachable(facts.objects().filter(|&object| facts.origin(object).is_old()).chain(given));
         objects.extend(reported);
         objects
     }
@@ -191,7 +158,7 @@ impl<'a, 'r> Memory<'a, 'r> {
         for (&at, &act) in acts.all.iter().filter(|(_, act)| !matches!(act, Act::Guard(_))) {
             writes.extend(extent_of(at).map(|[start, bytes]| Access { at, start, bytes, writes: true }));
             let arrays = (act == Act::Once(Answer::Elements)).then(|| facts.reachable(self.objects(at.operand(0))));
-            if let Some(arrays) = arrays.filter(|arrays| arrays.iter().any(|&object| is_old(facts.origin(object)))) {
+            if let Some(arrays) = arrays.filter(|arrays| arrays.iter().any(|&object| facts.origin(object).is_old())) {
                 self.reports.add(&Builder::before(at), "watch_write_elements", &[at.operand(0)]);
                 reported.extend(arrays);
             }
@@ -209,7 +176,7 @@ impl<'a, 'r> Memory<'a, 'r> {
             let Stretch { before, start, bytes, .. } = self.stretch(write, true);
             self.reports.add(&Builder::before(before), "watch_write", &[start, bytes]);
         }
-        self.evolutions.clear();
+        self.stretches = Stretches::default();
 
         let frees: Vec<(Value, usize)> =
             self.instructions.iter().filter_map(|&at| Some((at, freed_by(facts, at)?))).collect();

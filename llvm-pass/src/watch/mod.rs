@@ -13,6 +13,9 @@ mod calls;
 mod memory;
 mod once;
 mod slice;
+mod stretches;
+
+pub use stretches::{Stretch, Stretches};
 
 use crate::analysis::{Facts, Precision};
 use crate::ir::{Builder, Function, Map, Note, OrderedSet, Passes, Type, Value};
@@ -103,7 +106,7 @@ pub fn instrument(
 ) -> Watched {
     preparation.program().functions().for_each(|function| passes.run(function, "loop-simplify"));
     let (program, mut reports) = (preparation.program(), Reports::default());
-    let (facts, root) = (Facts::new(&program, request, site, precision), program.root());
+    let (facts, root) = (Facts::new(&program, request, site, precision, false), program.root());
     let acts = Acts::new(&facts);
     let frame = acts.doubted.and_then(|at| program.trail(at).flat_map(Value::frames).next());
     let position = frame.map_or_else(|| request.position.clone(), |frame| frame.position);

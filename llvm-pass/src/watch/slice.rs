@@ -2,7 +2,7 @@
 //!
 //! A write of reals that vary is left out if nothing that is needed can read it, and so is what only served that write.
 
-use super::calls::{Acts, is_old};
+use super::calls::Acts;
 use crate::analysis::{Fact, Facts, ObjectId, Shape, accesses_of};
 use crate::ir::{Op, OrderedSet, Set, Value};
 use crate::prepare::Callee;
@@ -24,7 +24,7 @@ impl<'a> Slice<'a> {
     /// Memory that was there before may all overlap.
     fn read(&mut self, objects: impl IntoIterator<Item = ObjectId>) {
         let facts = self.facts;
-        let is_shared = |object: ObjectId| is_old(facts.origin(object)) || facts.object(object).is_exposed;
+        let is_shared = |object: ObjectId| facts.origin(object).is_old() || facts.object(object).is_exposed;
         for object in objects {
             if self.read.insert(object) && is_shared(object) {
                 self.read.extend(facts.objects().filter(|&it| is_shared(it)));

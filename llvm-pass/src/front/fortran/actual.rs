@@ -1,6 +1,7 @@
 //! The actual arguments of a request. Each arrives as a descriptor, like that of `runtime/descriptor.h`.
 
 use crate::ir::{Builder, Function, Module, Op, Real, Type, Value};
+use crate::rules::allocatables::is_descriptor;
 
 /// The members of a descriptor.
 pub const BASE: u32 = 0;
@@ -12,6 +13,8 @@ const DIMENSIONS: u32 = 7;
 pub const CHARACTER: i64 = 40;
 const DERIVED: i64 = 42;
 const VERSION: i64 = 20240719;
+/// Descriptors may be copied to each other.
+const LONGEST_CHAIN: usize = 200;
 
 /// The variables behind `ad_wrt`, `ad_in` and the other marks.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -77,14 +80,6 @@ pub fn descriptor_type(module: Module, rank: u64) -> Type {
     module.structure(&[pointer, word, module.int(32), byte, byte, byte, byte, word.array(3).array(rank), pointer, word])
 }
 
-pub fn is_descriptor(ty: Type) -> bool {
-    ty.is_struct()
-        && ty.struct_name().is_none()
-        && ty.count() >= 7
-        && ty.member(0).is_pointer()
-        && ty.member(2).is_int()
-}
-
 fn known_scalar(value: Value) -> Option<Value> {
     match value.op() {
         _ if value.is_constant() => Some(value).filter(|value| !value.is_undefined()),
@@ -109,9 +104,12 @@ fn known_part(whole: Value, member: u32) -> Option<Value> {
     }
 }
 
+fn is_copy(user: Value) -> bool {
+    user.callee().is_some_and(|callee| callee.name().starts_with("llvm.memcpy"))
+}
+
 /// A member of a temporary descriptor, if it is a constant or the address of a local variable.
 fn known_member(descriptor: Value, member: u32) -> Option<Value> {
-    let is_copy = |user: Value| user.callee().is_some_and(|callee| callee.name().starts_with("llvm.memcpy"));
     let only_reads = |user: &Value| match user.op() {
         Op::Gep => user.users().iter().all(|user| user.op() == Op::Load),
         Op::Call if is_copy(*user) => user.operand(0) != descriptor,
@@ -166,6 +164,39 @@ impl Actual {
         known_member(self.present, member)
     }
 
+    /// What its address is made from, step by step, by way of any descriptors.
+    fn sources(self) -> impl Iterator<Item = Value> {
+        let source = |&at: &Value| match at.op() {
+            Op::Gep | Op::Load => Some(at.operand(0)),
+            Op::InsertValue => Some(at.operand(usize::from(at.indices() == [BASE]))),
+            Op::Alloca if is_descriptor(at.allocated_type()) => {
+                let written = |user: Value| match user.op() {
+                    Op::Store if user.address() == at => Some(user.operand(0)),
+                    _ => (is_copy(user) && user.operand(0) == at).then(|| user.operand(1)),
+                };
+                Vec::from_iter(at.users().into_iter().filter_map(written))
+                    .try_into()
+                    .ok()
+                    .map(|[only]: [Value; 1]| only)
+            }
+            _ => None,
+        };
+        std::iter::successors(Some(self.present), source).take(LONGEST_CHAIN)
+    }
+
+    /// The variable or the dummy argument that it lies in.
+    pub fn variable(self) -> Value {
+        self.sources().last().unwrap_or(self.present)
+    }
+
+    /// The descriptor that belongs to an allocatable or a pointer. flang copies it, and makes the argument of the copy.
+    pub fn own_descriptor(self) -> Option<Value> {
+        let mut sources = self.sources().skip(1).skip_while(|at| at.op() == Op::InsertValue);
+        let [load, member, copy, own] = [(); 4].map(|()| sources.next());
+        let is_whole = load?.op() == Op::Load && member?.op() == Op::Gep && copy?.op() == Op::Alloca;
+        own.filter(|own| is_whole && self.may_be_absent() && own.ty().is_pointer())
+    }
+
     pub fn mark(self) -> Option<Mark> {
         let name = self.known(BASE)?.name();
         MARKS.iter().find(|(symbol, _)| *symbol == name).map(|&(_, mark)| mark)
@@ -181,7 +212,15 @@ impl Actual {
     }
 
     pub fn type_code(self) -> Option<i64> {
-        self.known(TYPE)?.as_int()
+        let of_variable = || {
+            let variable = self.own_descriptor().filter(|own| own.is_global_variable())?;
+            // A polymorphic variable starts with its declared type, which is no number.
+            variable
+                .initializer()?
+                .constant_member(TYPE.into())
+                .filter(|code| code.as_int().is_some_and(|it| (0..DERIVED).contains(&it)))
+        };
+        self.known(TYPE).or_else(of_variable)?.as_int()
     }
 
     pub fn type_name(self) -> Option<&'static str> {

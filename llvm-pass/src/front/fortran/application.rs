@@ -4,8 +4,9 @@
 //! builds the descriptors that the user's procedure wants.
 
 use super::actual::{self, Actual, BASE, CHARACTER, Mark};
+use super::arguments::check_actuals;
 use super::interface::{Passing, dummies_of};
-use super::sweep::{check_actuals, located};
+use super::sweep::located;
 use super::{Procedure, types_of};
 use crate::diagnostic::Diagnostic;
 use crate::front::implicit::{Equation, solution_among};

@@ -13,6 +13,7 @@ pub enum Passing {
     /// The descriptor of an allocatable or a pointer, which the procedure may change.
     OwnDescriptor,
     Procedure,
+    ProcedurePointer,
 }
 
 pub struct Dummy {
@@ -30,7 +31,7 @@ impl Dummy {
         let wrappers = [
             ("!fir.ref<!fir.box<", Passing::OwnDescriptor),
             ("!fir.ref<!fir.class<", Passing::OwnDescriptor),
-            ("!fir.ref<!fir.boxproc<", Passing::OwnDescriptor),
+            ("!fir.ref<!fir.boxproc<", Passing::ProcedurePointer),
             ("!fir.ref<", Passing::Address),
             ("!fir.box<", Passing::Descriptor),
             ("!fir.class<", Passing::Descriptor),
@@ -39,6 +40,7 @@ impl Dummy {
         ];
         let unwrapped = wrappers.iter().find_map(|&(start, passing)| Some((text.strip_prefix(start)?, passing)));
         let (mut element, passing) = unwrapped.unwrap_or((text, Passing::Value));
+        element = ["!fir.heap<", "!fir.ptr<"].iter().find_map(|it| element.strip_prefix(it)).unwrap_or(element);
         let mut rank = Some(0);
         if let Some(array) = element.strip_prefix("!fir.array<") {
             element = array.trim_start_matches(|c: char| c.is_ascii_digit() || "?x*:".contains(c));

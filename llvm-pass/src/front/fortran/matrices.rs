@@ -11,7 +11,8 @@ use crate::runtime;
 
 pub fn declare(call: Value, matrix: Matrix, procedure_at: usize, entries: &mut Entries) -> Result<(), Diagnostic> {
     let (builder, leading) = (Builder::before(call), if matrix == Matrix::HessianVector { 2 } else { 1 });
-    let mut invocation = Invocation::read(&builder, call, leading, procedure_at, Width::Scalar, !matrix.is_jacobian())?;
+    let mut invocation =
+        Invocation::read(&builder, call, leading, procedure_at, (None, Width::Scalar), !matrix.is_jacobian())?;
     if !invocation.marked.is_empty() {
         return Err(Diagnostic::new("this request takes no shadows").help("write `ad_in, x` and `ad_out, y`"));
     }

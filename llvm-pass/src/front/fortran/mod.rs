@@ -2,6 +2,7 @@
 
 mod actual;
 mod application;
+mod arguments;
 mod by_reference;
 mod derivative_function;
 mod interface;

@@ -4,146 +4,19 @@
 //! descriptors that the procedure wants, so the engine sees marked memory as it does in C.
 
 use super::actual::{self, Actual, BASE, CHARACTER, ELEMENT_BYTES, Mark};
+use super::arguments::{Argument, Arguments};
 use super::interface::{Dummy, Passing, dummies_of};
 use super::{Procedure, types_of};
 use crate::diagnostic::Diagnostic;
 use crate::front::{Entries, position_of};
 use crate::ir::{Builder, Function, Note, Real, Value};
-use crate::request::{Marked, Mode, Request, Width};
+use crate::request::{EXTENT, Marked, Mode, Request, Width};
 use crate::runtime;
 
 /// Whether such a call has turned out to reach a procedure that wants descriptors.
 pub fn is_miscalled(call: Value, body: Function) -> bool {
     call.call_note(Note::ImplicitCall).is_some()
         && body.parameters().into_iter().any(|parameter| actual::is_used_as_descriptor(parameter, &mut Vec::new()))
-}
-
-enum Argument {
-    Procedure(Value),
-    /// With its shadow.
-    Data(Actual, Option<Actual>),
-    /// The inputs or outputs of a request for a matrix.
-    Array(Actual, Mark),
-}
-
-#[derive(Default)]
-struct Arguments {
-    passed: Vec<Argument>,
-    globals: Vec<(Actual, Actual)>,
-}
-
-fn check_pair(value: Actual, shadow: Actual, width: Width) -> Result<(), String> {
-    let names = value.type_name().zip(shadow.type_name()).filter(|(value, shadow)| value != shadow);
-    let has_lanes = width != Width::Scalar;
-    let ranks = value.rank().zip(shadow.rank()).filter(|&(value, shadow)| value + u64::from(has_lanes) != shadow);
-    let derived = value.known_derived_type().zip(shadow.known_derived_type());
-    match (names, ranks) {
-        _ if !value.may_hold_reals() => Err("holds no real numbers, so it has no derivative".to_owned()),
-        (Some((value, shadow)), _) => Err(format!("is {value}, but its shadow is {shadow}")),
-        (_, Some((value, _))) if has_lanes => {
-            Err(format!("needs a shadow of rank {}, whose last dimension counts the lanes", value + 1))
-        }
-        (_, Some((value, shadow))) => Err(format!("has rank {value}, but its shadow has rank {shadow}")),
-        _ if derived.is_some_and(|(value, shadow)| value != shadow) => {
-            Err("and its shadow have different derived types".to_owned())
-        }
-        _ if value.descriptor == shadow.descriptor => Err("is its own shadow".to_owned()),
-        _ => Ok(()),
-    }
-}
-
-impl Arguments {
-    /// `given` starts with the procedure. `procedure_at` is the position there of another one, or 0.
-    fn read(
-        builder: &Builder,
-        call: Value,
-        mut given: Vec<Value>,
-        procedure_at: usize,
-        width: Width,
-        name: &str,
-    ) -> Result<Arguments, Diagnostic> {
-        let mut arguments = Arguments::default();
-        given.truncate(given.iter().rposition(|argument| !argument.is_zero()).map_or(0, |last| last + 1));
-        let mut rest =
-            given.into_iter().enumerate().skip(1).map(|(position, argument)| match position == procedure_at {
-                true => Argument::Procedure(argument),
-                false => Argument::Data(Actual::new(builder, argument), None),
-            });
-        while let Some(argument) = rest.next() {
-            let Some(mark) = (if let Argument::Data(actual, _) = argument { actual.mark() } else { None }) else {
-                arguments.passed.push(argument);
-                continue;
-            };
-            if matches!(mark, Mark::OptionalInputs | Mark::Constants | Mark::State) {
-                return Err(Diagnostic::new("only a rule takes ad_in_optional, ad_const and ad_saved"));
-            }
-            let has_shadow = matches!(mark, Mark::Argument | Mark::Global);
-            let mut variable = || match rest.next() {
-                Some(Argument::Data(actual, _)) if actual.mark().is_none() => Ok(actual),
-                _ if !has_shadow => {
-                    Err(Diagnostic::new("a mark must be followed by a variable").help("write `ad_in, x`"))
-                }
-                _ => Err(Diagnostic::new("a mark must be followed by a variable and its shadow")
-                    .help("write `ad_wrt, x, dx`")),
-            };
-            if !has_shadow {
-                arguments.passed.push(Argument::Array(variable()?, mark));
-                continue;
-            }
-            let (value, shadow) = (variable()?, variable()?);
-            let what = match mark {
-                Mark::Global => "the variable after ad_wrt_global".to_owned(),
-                _ => format!("argument {} of {name}", arguments.passed.len()),
-            };
-            check_pair(value, shadow, width).map_err(|fault| Diagnostic::new(format!("{what} {fault}")))?;
-            let message = located(call, &format!("{what} and its shadow differ in type, shape or allocation"));
-            let pair = [value.descriptor, shadow.descriptor, message, builder.module.i64(width.lanes() as i64)];
-            match width {
-                Width::Scalar => runtime::call(builder, "argument_match", &pair[..3]),
-                _ => runtime::call(builder, "argument_match_lanes", &pair),
-            };
-            match mark {
-                Mark::Global => arguments.globals.push((value, shadow)),
-                _ => arguments.passed.push(Argument::Data(value, Some(shadow))),
-            }
-        }
-        Ok(arguments)
-    }
-
-    fn check(&self, dummies: &[Dummy], name: &str, is_external: bool) -> Result<(), Diagnostic> {
-        let (wanted, given) = (dummies.len(), self.passed.len());
-        if given > wanted || dummies[given..].iter().any(|dummy| !dummy.is_optional) {
-            let error = Diagnostic::new(format!("{name} takes {wanted} arguments, and this request passes {given}"));
-            return Err(error.help("`ad_wrt, x, dx` counts as one"));
-        }
-        for (index, (argument, dummy)) in self.passed.iter().zip(dummies).enumerate() {
-            let fault = |fault: &str| Err(Diagnostic::new(format!("argument {index} of {name} {fault}")));
-            let actual = match argument {
-                _ if dummy.passing == Passing::OwnDescriptor => {
-                    return fault("is allocatable or a pointer, which a request cannot pass")
-                        .map_err(|error| error.help("put it in a derived type, or declare it with assumed shape"));
-                }
-                Argument::Data(actual, _) | Argument::Array(actual, _) if dummy.passing != Passing::Procedure => actual,
-                Argument::Procedure(_) if dummy.passing == Passing::Procedure || is_external => continue,
-                _ => return fault("is a procedure on one side of this call only"),
-            };
-            // FORTRAN 77 programs pass work arrays under any type, and elements for arrays.
-            let is_lax = is_external && dummy.passing == Passing::Address;
-            let is_marked = matches!(argument, Argument::Data(_, Some(_)) | Argument::Array(..));
-            if let Some((wanted, given)) = dummy.type_name.zip(actual.type_name()).filter(|_| is_marked || !is_lax)
-                && wanted != given
-            {
-                return fault(&format!("must be {wanted}, not {given}"));
-            }
-            if let Some((wanted, given)) = dummy.rank.zip(actual.rank())
-                && wanted != given
-                && (dummy.passing == Passing::Descriptor || (wanted == 0 && !is_lax && dummy.passing != Passing::Text))
-            {
-                return fault(&format!("must have rank {wanted}, not {given}"));
-            }
-        }
-        Ok(())
-    }
 }
 
 pub(super) fn located(call: Value, message: &str) -> Value {
@@ -169,6 +42,31 @@ struct Operands<'a> {
     shadows: Vec<Value>,
     arrays: Vec<MarkedArray>,
     packed: Vec<[Value; 2]>,
+    /// `None` for a matrix.
+    mode: Option<Mode>,
+    /// The blocks to free afterwards.
+    copies: Vec<Value>,
+    before: Vec<Step>,
+    after: Vec<Step>,
+}
+
+/// What the target does around its call.
+enum Step {
+    Call(&'static str, Vec<Input>),
+    /// To, from, and how many bytes.
+    Copy([Input; 3]),
+    /// Says how many bytes are marked at an address.
+    Extent([Input; 2]),
+}
+
+impl Step {
+    fn take(&self, builder: &Builder, read: &impl Fn(Input) -> Value) {
+        match self {
+            Step::Call(name, inputs) => runtime::call(builder, name, &Vec::from_iter(inputs.iter().copied().map(read))),
+            &Step::Copy([to, from, bytes]) => builder.copy_bytes(read(to), read(from), read(bytes), false),
+            Step::Extent(inputs) => builder.call_named(EXTENT, builder.module.void(), &inputs.map(read)),
+        };
+    }
 }
 
 /// The address of contiguous memory that stands for an argument. `packed` notes what has to be copied back.
@@ -183,9 +81,9 @@ fn pack(builder: &Builder, actual: Actual, packed: &mut Vec<[Value; 2]>) -> Valu
 
 impl Operands<'_> {
     /// Adds an operand, and returns its index.
-    fn add(&mut self, value: Value, shadow: Option<Actual>) -> usize {
+    fn add(&mut self, value: Value, shadow: Option<Actual>, declared: Option<Real>) -> usize {
         if let Some(shadow) = shadow {
-            self.marked.push(Marked { index: self.values.len(), pointee: shadow.reals() });
+            self.marked.push(Marked { index: self.values.len(), pointee: shadow.reals().or(declared) });
             let (builder, first) = (self.builder, pack(self.builder, shadow, &mut self.packed));
             let bytes = || runtime::call(builder, "argument_lane_bytes", &[shadow.descriptor]);
             let lanes =
@@ -197,7 +95,62 @@ impl Operands<'_> {
     }
 
     fn share(&mut self, value: Value) -> Input {
-        if value.is_constant() { Input::Constant(value) } else { Input::Parameter(self.add(value, None)) }
+        if value.is_constant() { Input::Constant(value) } else { Input::Parameter(self.add(value, None, None)) }
+    }
+
+    fn mark_descriptor(&mut self, descriptor: Value, shadow: Value) -> Input {
+        self.marked.push(Marked { index: self.values.len(), pointee: None });
+        self.shadows.push(shadow);
+        Input::Parameter(self.add(descriptor, None, None))
+    }
+
+    /// Marks a module's allocatable under its name too, by a descriptor of the shadow that was added last.
+    fn mark_name(&mut self, actual: Actual) {
+        let Some(variable) = actual.own_descriptor().filter(|own| own.is_global_variable()) else { return };
+        let (builder, ty) = (self.builder, variable.global_type());
+        if let (Width::Scalar, Some(&base)) = (self.width, self.shadows.last()) {
+            let (shadow, bytes) = (builder.slot(ty), builder.module.i64(builder.module.size_of(ty) as i64));
+            runtime::call(builder, "argument_describe", &[shadow, variable, bytes, base]);
+            self.mark_descriptor(variable, shadow);
+        }
+    }
+
+    /// An allocatable or pointer argument. If the procedure gives it new elements, the shadow of forward mode gets them
+    /// too. Otherwise a marked copy stands for the elements, on entry and on exit.
+    fn pass_own(&mut self, call: Value, actual: Actual, shadow: Option<Actual>, declared: Option<Real>) -> Input {
+        let (builder, own) = (self.builder, actual.own_descriptor().expect("that was checked"));
+        let Some(shadow) = shadow else { return self.share(own) };
+        if let Some(twin) =
+            shadow.own_descriptor().filter(|_| self.mode == Some(Mode::Forward) && self.width == Width::Scalar)
+        {
+            return self.mark_descriptor(own, twin);
+        }
+        let lanes = builder.module.i64(self.width.lanes() as i64);
+        let room = runtime::call(builder, "argument_room", &[shadow.descriptor, lanes]);
+        let copy = runtime::call(builder, "argument_copy_with_room", &[actual.descriptor, room]);
+        let message =
+            located(call, "an allocatable or pointer argument comes back with a shape that its shadow has no room for");
+        let (own, is_forward) = (self.share(own), builder.module.bool(self.mode == Some(Mode::Forward)));
+        let (marked, room) = (Input::Parameter(self.add(copy, Some(shadow), declared)), self.share(room));
+        self.copies.push(copy);
+        self.before.push(Step::Call("argument_put", vec![own, marked]));
+        self.after.push(Step::Call(
+            "argument_get",
+            vec![own, marked, room, Input::Constant(is_forward), Input::Constant(message)],
+        ));
+        own
+    }
+
+    /// A marked copy stands for a global variable, which takes its value on entry and gives it back on exit.
+    fn pass_global(&mut self, call: Value, variable: Actual, shadow: Actual) {
+        let message = located(call, "ad_wrt_global takes a contiguous real or complex variable of known size");
+        let bytes = runtime::call(self.builder, "argument_bytes", &[variable.descriptor, message]);
+        let copy = runtime::call(self.builder, "argument_copy", &[variable.descriptor]);
+        self.copies.push(copy);
+        let copy = Input::Parameter(self.add(copy, Some(shadow), variable.reals()));
+        let [variable, bytes] = [variable.member(self.builder, BASE), bytes].map(|value| self.share(value));
+        self.before.push(Step::Copy([variable, copy, bytes]));
+        self.after.push(Step::Copy([copy, variable, bytes]));
     }
 }
 
@@ -217,7 +170,12 @@ struct Passed {
     may_be_absent: bool,
 }
 
-fn pass(operands: &mut Operands, argument: &Argument, dummy: Option<&Dummy>) -> Result<Passed, Diagnostic> {
+fn pass(
+    operands: &mut Operands,
+    call: Value,
+    argument: &Argument,
+    dummy: Option<&Dummy>,
+) -> Result<Passed, Diagnostic> {
     let (actual, shadow) = match *argument {
         Argument::Data(actual, shadow) => (actual, shadow),
         Argument::Array(actual, _) => (actual, None),
@@ -228,6 +186,11 @@ fn pass(operands: &mut Operands, argument: &Argument, dummy: Option<&Dummy>) -> 
     };
     let implicit = if actual.type_code() == Some(CHARACTER) { Passing::Text } else { Passing::Address };
     let passing = dummy.map_or(implicit, |dummy| dummy.passing);
+    let declared = dummy.and_then(|dummy| actual::reals_named(dummy.type_name?));
+    if passing == Passing::OwnDescriptor {
+        let base = operands.pass_own(call, actual, shadow, declared);
+        return Ok(Passed { passing, base, layout: Vec::new(), may_be_absent: false });
+    }
     let layout = match passing {
         Passing::Text => vec![actual.member(operands.builder, ELEMENT_BYTES)],
         Passing::Descriptor => {
@@ -239,11 +202,16 @@ fn pass(operands: &mut Operands, argument: &Argument, dummy: Option<&Dummy>) -> 
     let packed = pack(operands.builder, actual, &mut operands.packed);
     let base = match *argument {
         Argument::Data(_, None) => operands.share(packed),
-        _ => Input::Parameter(operands.add(packed, shadow)),
+        _ => Input::Parameter(operands.add(packed, shadow, declared)),
     };
     if let Argument::Array(_, mark) = *argument {
-        let declared = dummy.and_then(|dummy| actual::reals_named(dummy.type_name?));
         operands.arrays.push(MarkedArray { index: operands.values.len() - 1, actual, mark, declared });
+    }
+    if shadow.is_some() {
+        let bytes = runtime::call(operands.builder, "argument_extent", &[actual.descriptor]);
+        let extent = Step::Extent([base, operands.share(bytes)]);
+        operands.before.push(extent);
+        operands.mark_name(actual);
     }
     let layout = layout.into_iter().map(|value| operands.share(value)).collect();
     let may_be_absent = actual.may_be_absent() && dummy.is_some_and(|dummy| dummy.is_optional);
@@ -291,13 +259,14 @@ pub(super) struct Invocation {
 }
 
 impl Invocation {
-    /// The procedure follows `leading` other arguments. It may be a real function if `takes_function`.
+    /// The procedure follows `leading` other arguments. It may be a real function if `takes_function`. A request for a
+    /// matrix has no mode.
     pub fn read(
         builder: &Builder,
         call: Value,
         leading: usize,
         procedure_at: usize,
-        width: Width,
+        (mode, width): (Option<Mode>, Width),
         takes_function: bool,
     ) -> Result<Invocation, Diagnostic> {
         let (module, given) = (builder.module, call.operand(leading));
@@ -311,42 +280,46 @@ impl Invocation {
             let error = Diagnostic::new(format!("{name} is a function, and this request takes a subroutine"));
             return Err(error.help("use ad_differentiate, or a subroutine that stores the result in an argument"));
         }
-        let arguments =
-            Arguments::read(builder, call, call.arguments().split_off(leading), procedure_at, width, &name)?;
         let dummies = function.and_then(dummies_of);
+        let (words, known) = (call.arguments().split_off(leading), dummies.as_deref().unwrap_or_default());
+        let arguments = Arguments::read(builder, call, words, procedure_at, width, &name, known)?;
         let declared = function.filter(|_| dummies.is_some());
         if let Some(dummies) = &dummies {
             arguments.check(dummies, &name, declared.is_some_and(|function| !function.name().starts_with("_Q")))?;
         }
 
-        let (values, marked, shadows, arrays, packed) = Default::default();
-        let mut operands = Operands { builder, width, values, marked, shadows, arrays, packed };
+        let (values, marked, shadows, arrays, packed, copies, before, after) = Default::default();
+        let mut operands =
+            Operands { builder, width, values, marked, shadows, arrays, packed, mode, copies, before, after };
         let callee = operands.share(function.map_or(given, |function| *function));
         let host = procedure.and_then(|procedure| procedure.host).map(|host| operands.share(host));
         let dummy = |index: usize| dummies.as_ref().map(|dummies| &dummies[index]);
-        let passed =
-            arguments.passed.iter().enumerate().map(|(index, argument)| pass(&mut operands, argument, dummy(index)));
+        let passed = arguments
+            .passed
+            .iter()
+            .enumerate()
+            .map(|(index, argument)| pass(&mut operands, call, argument, dummy(index)));
         let passed = passed.collect::<Result<Vec<_>, _>>()?;
-        // A marked copy stands for a global variable, which takes its value on entry and gives it back on exit.
-        let (mut globals, mut copies) = (Vec::new(), Vec::new());
-        for &(variable, shadow) in &arguments.globals {
-            let message = located(call, "ad_wrt_global takes a contiguous real or complex variable of known size");
-            let bytes = runtime::call(builder, "argument_bytes", &[variable.descriptor, message]);
-            let copy = runtime::call(builder, "argument_copy", &[variable.descriptor]);
-            copies.push(copy);
-            let copy = Input::Parameter(operands.add(copy, Some(shadow)));
-            globals.push([operands.share(variable.member(builder, BASE)), copy, operands.share(bytes)]);
-        }
+        arguments.globals.iter().for_each(|&(variable, shadow)| operands.pass_global(call, variable, shadow));
 
         let target =
             call.function().sibling("target", real.unwrap_or(module.void()).function(&types_of(&operands.values)));
+        let overlaps = |(argument, passed): (&Argument, &Passed)| match passed.base {
+            Input::Parameter(index) if arguments.may_overlap(argument.actual()?, call.function()) => {
+                Some(index.to_string())
+            }
+            _ => None,
+        };
+        target.set_note(
+            Note::Overlapping,
+            &Vec::from_iter(arguments.passed.iter().zip(&passed).filter_map(overlaps)).join(","),
+        );
         let inner = Builder::at_end(target.add_block());
         let read = |input: Input| match input {
             Input::Constant(value) => value,
             Input::Parameter(index) => target.parameters()[index],
         };
-        let globals: Vec<[Value; 3]> = globals.into_iter().map(|inputs| inputs.map(read)).collect();
-        globals.iter().for_each(|&[variable, copy, bytes]| _ = inner.copy_bytes(variable, copy, bytes, false));
+        operands.before.iter().for_each(|step| step.take(&inner, &read));
         let mut values = build_arguments(&inner, &passed, declared, &read);
         values.extend(host.map(read));
         let ty = declared.map_or(target.result_type(), Function::result_type).function(&types_of(&values));
@@ -361,9 +334,9 @@ impl Invocation {
             Some(function) => made.copy_abi_attributes(*function, 0),
             None => made.set_call_note(Note::ImplicitCall, ""),
         }
-        globals.iter().for_each(|&[variable, copy, bytes]| _ = inner.copy_bytes(copy, variable, bytes, false));
+        operands.after.iter().for_each(|step| step.take(&inner, &read));
         inner.ret(real.map(|_| made));
-        let Operands { values, marked, shadows, arrays, packed, .. } = operands;
+        let Operands { values, marked, shadows, arrays, packed, copies, .. } = operands;
         Ok(Invocation { name, target, operands: values, marked, shadows, arrays, packed, copies })
     }
 
@@ -378,17 +351,10 @@ impl Invocation {
     }
 }
 
-/// Whether a procedure can be called with these arguments, if its interface is explicit.
-pub(super) fn check_actuals(procedure: Function, actuals: &[Actual]) -> Result<(), Diagnostic> {
-    let passed = actuals.iter().map(|&actual| Argument::Data(actual, None)).collect();
-    let (arguments, name) = (Arguments { passed, globals: Vec::new() }, format!("`{}`", procedure.source_name()));
-    dummies_of(procedure).map_or(Ok(()), |dummies| arguments.check(&dummies, &name, false))
-}
-
 /// `call ad_record(p, f, arguments...)`. The reverse sweep will use the shadows in place.
 pub fn declare_record(call: Value, procedure_at: usize, entries: &mut Entries) -> Result<(), Diagnostic> {
     let (builder, width) = (Builder::before(call), Width::Scalar);
-    let invocation = Invocation::read(&builder, call, 1, procedure_at, width, false)?;
+    let invocation = Invocation::read(&builder, call, 1, procedure_at, (Some(Mode::Reverse), width), false)?;
     if !invocation.arrays.is_empty() {
         return Err(Diagnostic::new("ad_record pairs each marked variable with a shadow").help("write `ad_wrt, x, dx`"));
     }
@@ -414,7 +380,14 @@ pub fn declare(
     entries: &mut Entries,
 ) -> Result<(), Diagnostic> {
     let builder = Builder::before(call);
-    let invocation = Invocation::read(&builder, call, usize::from(width != Width::Scalar), procedure_at, width, false)?;
+    let invocation = Invocation::read(
+        &builder,
+        call,
+        usize::from(width != Width::Scalar),
+        procedure_at,
+        (Some(mode), width),
+        false,
+    )?;
     if !invocation.arrays.is_empty() {
         return Err(
             Diagnostic::new("this request pairs each marked variable with a shadow").help("write `ad_wrt, x, dx`")

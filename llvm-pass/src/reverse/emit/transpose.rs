@@ -243,7 +243,10 @@ impl Reversal<'_> {
             Op::FNeg => vec![(0, builder.negate(adjoint))],
             Op::FMul => vec![(0, builder.loose(op, adjoint, control))],
             Op::Call => {
-                vec![(0, Marker::called_by(instruction).expect("a scaled tangent").build(builder, &[adjoint, control]))]
+                let product =
+                    Marker::called_by(instruction).expect("a scaled tangent").build(builder, &[adjoint, control]);
+                instruction.tag(Tag::PlainSlope).inspect(|&tag| product.set_tag(Tag::PlainSlope, tag));
+                vec![(0, product)]
             }
             Op::FpExt | Op::FpTrunc => vec![(0, builder.resize_real(adjoint, source))],
             Op::Trunc | Op::ZExt => vec![(0, builder.resize_int(adjoint, source, false))],

@@ -5,7 +5,7 @@ use crate::forward::{Linear, PRIMAL_CLASS, TapeSites};
 use crate::ir::{Builder, Evolution, IntTest, Op, Tag, Value};
 use crate::reverse::linear::LinearCode;
 use crate::reverse::plan::{Member, Recipe, Snapshot, UndoLog};
-use crate::runtime::Operation;
+use crate::runtime::{self, Operation};
 
 impl Snapshot {
     /// Adds the code that makes the copy, and returns the recipe of the loads with the two calls that copy.
@@ -67,6 +67,11 @@ impl Snapshot {
 
 impl UndoLog {
     pub fn keep(&self, code: &mut LinearCode) {
+        let context = code.hidden_parameters()[0];
+        if self.is_redone {
+            let start = Builder::before(code.sweep.function.entry().first());
+            code.add(runtime::call(&start, "undone_redo", &[context]), Some(Linear::Backward));
+        }
         for &store in &self.stores {
             let builder = Builder::before(store);
             let old = builder.load(store.accessed_type(), store.address());
@@ -76,6 +81,13 @@ impl UndoLog {
                 access.set_tag(Tag::MemoryClass, PRIMAL_CLASS);
             }
             code.add(undo, Some(Linear::Backward));
+            if self.is_redone {
+                let bytes = builder.module.i64(builder.module.size_of(old.ty()) as i64);
+                code.add(
+                    runtime::call(&builder, "undone_keep", &[context, store.address(), bytes]),
+                    Some(Linear::Backward),
+                );
+            }
         }
     }
 }

@@ -150,9 +150,11 @@ impl Plan {
         overwrites: &Overwrites,
         evolution: &Evolution,
         may_undo: bool,
+        may_redo: bool,
     ) -> (Vec<Snapshot>, Vec<UndoLog>) {
         let mut snapshots = snapshots::candidates(code, overwrites, evolution, &self.loops);
-        let mut logs = if may_undo { undo::candidates(code, overwrites, &self.route, &snapshots) } else { Vec::new() };
+        let mut logs =
+            if may_undo { undo::candidates(code, overwrites, &self.route, &snapshots, may_redo) } else { Vec::new() };
         if !snapshots.is_empty() || !logs.is_empty() {
             let nothing = code.sweep.function.module().i64(0);
             let copied = |load| (load, Recipe::Snapshot { copy: nothing, origin: nothing });

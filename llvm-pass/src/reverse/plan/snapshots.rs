@@ -67,6 +67,10 @@ fn nest_of(
         } else if [1, -1].into_iter().any(|sign| is_near(&stride.clone().plus(&extent, sign))) {
             extent = stride.times(&Polynomial::of(cfg, each.back_edges).plus(&Polynomial::constant(1), 1));
             member.strides.push(stride);
+        } else if member.strides.len() == 1 && stride.as_int().is_some_and(|bytes| bytes.abs() == step.abs()) {
+            // A window slides along the array.
+            (member.is_reread, header) = (true, cfg[each.id].header);
+            break;
         } else {
             break;
         }

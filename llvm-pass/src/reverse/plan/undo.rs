@@ -3,7 +3,8 @@
 //! repeated.
 //!
 //! Legal if:
-//! 1. The array is the request's own and nothing sees it afterwards, since it ends up with its old contents.
+//! 1. The array ends up with its old contents, so if anything sees it afterwards, the stores are made again at the end.
+//!    What that takes is not counted against a budget, so there must be none.
 //! 2. Every write that may follow such a load is a plain store in the root, which is reversed in its turn: not in an
 //!    eager loop, and with no replay in the request.
 //! 3. The load's own loop does not write the array. The value leaves that loop only through a phi, which is never
@@ -17,6 +18,7 @@ use crate::reverse::linear::LinearCode;
 
 #[derive(Debug)]
 pub struct UndoLog {
+    pub is_redone: bool,
     pub objects: Vec<ObjectId>,
     pub loads: Vec<Value>,
     pub stores: Vec<Value>,
@@ -34,6 +36,7 @@ pub fn candidates(
     overwrites: &Overwrites,
     route: &OrderedMap<Block, Back>,
     snapshots: &[Snapshot],
+    may_redo: bool,
 ) -> Vec<UndoLog> {
     let (cfg, copied) = (&code.cfg, Set::from_iter(snapshots.iter().flat_map(Snapshot::loads)));
     let is_helped =
@@ -43,7 +46,7 @@ pub fn candidates(
         store.is_plain_access() && is_reversed
     };
     let depth = |access: &Value| cfg.depth(access.block());
-    let logs = overwrites.private_arrays.iter().filter_map(|array| {
+    let logs = overwrites.root_arrays.iter().filter(|array| may_redo || !array.is_seen).filter_map(|array| {
         let loads: Vec<Value> = array.loads.iter().copied().filter(is_helped).collect();
         let outermost = cfg.loops_around(loads.first()?.block()).last()?;
         let may_follow = |block: Block| cfg.position(block) >= cfg.position(cfg[outermost].header);
@@ -51,7 +54,7 @@ pub fn candidates(
         let is_legal = stores.iter().all(is_undoable) && !array.other_writes.iter().copied().any(may_follow);
         let pays = loads.iter().filter(|load| !copied.contains(load)).map(depth).max() > stores.iter().map(depth).max();
         let objects = array.objects.iter().copied().collect();
-        (pays && is_legal).then_some(UndoLog { objects, loads, stores })
+        (pays && is_legal).then_some(UndoLog { is_redone: array.is_seen, objects, loads, stores })
     });
     logs.collect()
 }

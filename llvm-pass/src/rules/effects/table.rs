@@ -29,9 +29,9 @@ pub(super) const ROWS: &[Row] = &[
     row(Pop, Runtime, "__adcc_pop"),
     row(Bind, Runtime, "__adcc_bind"),
     row(Release, Runtime, "__adcc_release"),
-    row(Inspect, Runtime, "__ad_checkpoint __adcc_replay_touch __adcc_stop* __adcc_rehears* __adcc_map_* \
+    row(Inspect, Runtime, "__ad_checkpoint __ad_extent __ad_seeds_taken __adcc_replay_touch __adcc_stop* __adcc_rehears* __adcc_map_* \
         __adcc_set_budget __adcc_owns __adcc_defer __adcc_hand_over __adcc_compare_* __adcc_place_in_table \
-        __adcc_mark_misaligned __adcc_expect_aligned __adcc_aside_met __adcc_storage_* __adcc_watch_* __adcc_team_* __adcc_window_*"),
+        __adcc_mark_misaligned __adcc_marks_* __adcc_expect_* __adcc_aside_met __adcc_storage_* __adcc_watch_* __adcc_team_* __adcc_window_*"),
 
     // LLVM, and C without effects.
     row(Inspect, Private, "llvm.assume llvm.expect* llvm.dbg.* llvm.lifetime.* llvm.invariant.* \

@@ -14,9 +14,6 @@ use inkwell::module::{Linkage, Module};
 use std::collections::HashSet;
 use std::time::Instant;
 
-/// Starts the names of the constants that only show the engine which addresses the program takes.
-const EVIDENCE_PREFIX: &str = "adcc.evidence.";
-
 pub fn objects_for(job: &Job<'_>, reach: Reach<'_, '_>, foreign: &Foreign, backend: &Backend) -> Result<Vec<Vec<u8>>> {
     let (settings, start) = (&job.record.settings, Instant::now());
     let units = Vec::from_iter(reach.units.iter().map(|unit| unit.key));
@@ -106,10 +103,13 @@ fn refer_to_originals(module: &Module<'_>, entries: &HashSet<String>) -> HashSet
 
 fn keep_initialiser_as_evidence<'ctx>(module: &Module<'ctx>, variable: Global<'ctx>) {
     if let Some(initialiser) = variable.value().get_initializer()
-        && !variable.mentions().globals.is_empty()
+        && (initialiser.is_struct_value() || !variable.mentions().globals.is_empty())
     {
-        let evidence =
-            module.add_global(initialiser.get_type(), None, &format!("{EVIDENCE_PREFIX}{}", variable.name()));
+        let evidence = module.add_global(
+            initialiser.get_type(),
+            None,
+            &format!("{}{}", adcc_pass::EVIDENCE_PREFIX, variable.name()),
+        );
         evidence.set_initializer(&initialiser);
         evidence.set_constant(true);
     }
@@ -118,7 +118,7 @@ fn keep_initialiser_as_evidence<'ctx>(module: &Module<'ctx>, variable: Global<'c
 fn keep_only_derivatives(module: &Module<'_>, borrowed_bodies: &HashSet<String>) {
     for global in Global::all(module) {
         let name = global.name();
-        if name.starts_with(EVIDENCE_PREFIX) || name == "llvm.global.annotations" {
+        if name.starts_with(adcc_pass::EVIDENCE_PREFIX) || name == "llvm.global.annotations" {
             global.erase();
         } else if borrowed_bodies.contains(&name) {
             global.drop_definition();
