@@ -46,6 +46,7 @@ impl Language {
                 "-O3 -march=native --ad-report",
                 "-O2 --ad-plan=store-all",
                 "-O1 --ad-coarse --ad-no-inlining",
+                "-O1 --ad-paged",
                 "-O1 --ad-memory=6K --ad-no-inlining -DMAY_STOP",
                 "-O1 --ad-memory=6K --ad-report -DMAY_STOP",
                 "-O1 -DIN_LANES",
