@@ -142,46 +142,72 @@ template <class A, class = void> struct owner {
   static constexpr bool exists = false, has_seeds = false;
   __AD_LAYER static int fit(fitting &, A &) noexcept { return 0; }
   __AD_LAYER static int announce(typename carrier<A>::type) noexcept { return 0; }
-  __AD_LAYER static const void *shadow_of(A &) noexcept { return nullptr; }
   template <class Visitor> __AD_GLUE static int visit(Visitor &, typename carrier<A>::type, const void *) noexcept { return 0; }
   template <class Visitor> __AD_LAYER static int visit_shadow(Visitor &, A &) noexcept { return 0; }
 };
 #if !defined(__CUDA__) && !defined(__HIP__)
+// Behind a pointer, only the first object is known to exist.
+template <class T> using known_part = either<std::extent<bare<T>>::value != 0, bare<T>, bare<typename memory_of<T>::element>>;
 template <class T, class S>
-struct owner<with_shadow<T, S>, only_if<owns<bare<T>>::value>> {
+struct owner<with_shadow<T, S>, only_if<is_complete<known_part<T>>::value && owns<typename std::remove_all_extents<known_part<T>>::type>::value>> {
   using element = typename with_shadow<T, S>::element;
   using shadow_element = typename with_shadow<T, S>::shadow_element;
-  static constexpr bool exists = true, has_seeds = !std::is_const<element>::value;
+  using whole = known_part<T>;
+  static constexpr bool is_whole = std::is_same<whole, bare<T>>::value;
+  static constexpr bool exists = true, has_seeds = is_whole && !std::is_const<element>::value;
   static int fit(fitting &all, with_shadow<T, S> &pair) {
-    all.fit<bare<T>>(*pair.value, *pair.shadow, pair.at, !std::is_const<shadow_element>::value, has_seeds);
+    if (pair.value && pair.shadow)
+      all.fit(*(const whole *)pair.value, *(const whole *)pair.shadow, pair.at, !std::is_const<shadow_element>::value, !std::is_const<element>::value);
     return 0;
   }
-  template <class C> __AD_LAYER static auto extent(const C &array, int) noexcept
-      -> only_if<std::is_floating_point<element_of<const C>>::value && sizeof(array.size())> {
-    __ad_extent(array.data(), array.size() * sizeof *array.data());
+  __AD_GLUE static int announce(element *value) {
+    announcer visitor;
+    if (is_whole) walk<announcer>{visitor}((const whole *)nullptr, *(const whole *)value);
+    return 0;
   }
-  template <class C> __AD_LAYER static void extent(const C &, long) noexcept {}
-  __AD_LAYER static int announce(element *value) noexcept { return extent(*value, 0), 0; }
-  __AD_LAYER static const void *shadow_of(with_shadow<T, S> &pair) noexcept { return pair.shadow; }
-  template <class Visitor> __AD_GLUE static int visit(Visitor &visitor, const bare<T> *value, const void *shadow) {
-    if (has_seeds) walk<Visitor>{visitor}(value, *static_cast<const bare<T> *>(shadow));
+  template <class Visitor> __AD_GLUE static int visit(Visitor &visitor, element *value, const void *shadow) {
+    if (has_seeds) walk<Visitor>{visitor}((const whole *)value, *static_cast<const whole *>(shadow));
     return 0;
   }
   template <class Visitor> static int visit_shadow(Visitor &visitor, with_shadow<T, S> &pair) {
+    if (!is_whole && !std::is_const<element>::value) visitor.unknown();
     return visit(visitor, nullptr, pair.shadow);
+  }
+  static bool has_pointers(with_shadow<T, S> &pair) {
+    pointer_finder finder;
+    if (pair.shadow) walk<pointer_finder>{finder}((const whole *)nullptr, *(const whole *)pair.shadow);
+    return finder.has_found;
   }
 };
 #endif
+
+template <class A> __AD_LAYER const void *shadow_of(A &) noexcept { return nullptr; }
+template <class T, class S> __AD_LAYER const void *shadow_of(with_shadow<T, S> &pair) noexcept { return pair.shadow; }
+template <class A> auto has_pointers(A &pair, rank<2>) -> decltype(owner<A>::has_pointers(pair)) { return owner<A>::has_pointers(pair); }
+template <class T, class S> bool has_pointers(with_shadow<T, S> &, rank<1>) {
+  return !std::is_floating_point<typename std::remove_all_extents<typename with_shadow<T, S>::element>::type>::value;
+}
+template <class A> bool has_pointers(A &, rank<0>) { return false; }
+inline bool any_of(std::initializer_list<bool> all) {
+  bool any = false;
+  for (bool one : all) any |= one;
+  return any;
+}
 
 using in_order = int[];
 template <class A> using shadow_address = either<(sizeof(bare<A> *) > 0), const void *, void>;
 template <class... A> struct any_owner : std::false_type {};
 template <class A, class... Rest> struct any_owner<A, Rest...> : either<owner<A>::exists, std::true_type, any_owner<Rest...>> {};
 struct nothing_to_fit {
-  template <class... A> __AD_LAYER explicit nothing_to_fit(A &...) noexcept {}
+  template <class... A> __AD_LAYER explicit nothing_to_fit(int, A &...) noexcept {}
 };
-template <class... A> struct all_fitted : fitting {
-  __AD_LAYER explicit all_fitted(A &...a) { (void)in_order{0, owner<A>::fit(*this, a)...}; }
+template <class... A> struct all_fitted {
+  const void *shadows[sizeof...(A)];
+  fitting all;
+  __AD_LAYER explicit all_fitted(int mode, A &...a)
+      : shadows{__ad::shadow_of(a)...}, all(shadows, sizeof...(A), __ad::any_of({__ad::has_pointers(a, rank<2>())...}), mode == __AD_FORWARD) {
+    (void)in_order{0, owner<A>::fit(all, a)...};
+  }
 };
 template <class... A> using fitted = either<any_owner<A...>::value, all_fitted<A...>, nothing_to_fit>;
 template <class... A> struct any_seeds : std::false_type {};
@@ -218,15 +244,15 @@ template <class R, bool IsObject, class... A> struct request {
     seed_taker taker(counter.has_any ? counter.count : 0);
     if (counter.has_any) (void)in_order{0, owner<A>::visit_shadow(taker, a)...};
     weighed sum, one = {1};
-    return __ad_request(__AD_REVERSE, &call_and_weigh<R>)(carrier<A>::template send<__AD_REVERSE>(a)..., owner<A>::shadow_of(a)...,
+    return __ad_request(__AD_REVERSE, &call_and_weigh<R>)(carrier<A>::template send<__AD_REVERSE>(a)..., __ad::shadow_of(a)...,
         taker.all, counter.sees_all, __ad_wrt<weighed *, weighed *>(__AD_POINTER, __AD_POINTER, &sum, &one));
   }
   __AD_LAYER static R reverse(A &...a) {
-    fitted<A...> shadows(a...);
+    fitted<A...> shadows(__AD_REVERSE, a...);
     return reverse(typename any_seeds<A...>::type(), a...);
   }
   __AD_LAYER static tangent_of<R> forward(A &...a) {
-    fitted<A...> shadows(a...);
+    fitted<A...> shadows(__AD_FORWARD, a...);
     return static_cast<tangent_of<R>>(__ad_request(__AD_FORWARD, &call)(carrier<A>::template send<__AD_FORWARD>(a)...));
   }
 };
@@ -245,7 +271,7 @@ template <class R, class... A> struct request<R, true, A...> {
     static_assert(can_be_tangent<R>::value, "ad::forward returns an object that owns memory only if that is an array "
                                             "of reals: write others to an argument that is marked with ad::wrt");
     R value = R(), tangent = R();
-    fitted<A...> shadows(a...);
+    fitted<A...> shadows(__AD_FORWARD, a...);
     __ad_request(__AD_FORWARD, &call)(
         __ad_wrt<R *, R *>(__AD_POINTER, __AD_POINTER, __builtin_addressof(value), __builtin_addressof(tangent)),
         carrier<A>::template send<__AD_FORWARD>(a)...);

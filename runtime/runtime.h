@@ -30,12 +30,13 @@ struct context {
   struct undone *undone;
   const char *frame; /* the stack below this belongs to calls that return */
   int has_misaligned; /* whether the plane MISALIGNED has a mark */
-  bool has_seeds;     /* behind the pointers in marked memory, as far as the request has written there */
+  bool has_seeds;     /* behind the pointers in marked memory, as far as the request has gone there */
   bool has_taken_seeds; /* the target has seen to all of those */
   struct relinked *relinked;
   struct marks *marks;
+  uintptr_t gap, gap_bytes; /* a range that holds none of them */
 };
-_Static_assert(sizeof(struct context) == 25 * 8, "the engine reserves 25 words");
+_Static_assert(sizeof(struct context) == 27 * 8, "the engine reserves 27 words");
 
 /* The map keeps several things about an address apart. Forward mode uses VALUES for pointers too. */
 enum plane { VALUES, LINKS, PARTS, PART_MASKS, POOLED, MISALIGNED };

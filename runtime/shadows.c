@@ -112,7 +112,7 @@ OUTLINE void __adcc_move_links_apart(struct context *request, struct context *c,
   }
 }
 
-/* The seeds of memory that the request is about to write, which lies behind a pointer in marked memory. */
+/* The seeds of memory that the request uses, which lies behind a pointer in marked memory. */
 INLINE void __adcc_note_seeds(struct context *c, const char *shadow, size_t bytes) {
   bool has_seeds = false;
   for (size_t at = 0; at + sizeof(float) <= bytes; at += sizeof(float)) has_seeds |= memcmp(shadow + at, &(float){0}, sizeof(float)) != 0;

@@ -6,6 +6,7 @@
 
 #include <cstdio>
 #include <cstdlib>
+#include <initializer_list>
 
 namespace __ad {
 
@@ -68,6 +69,8 @@ private:
   // A view, which is trivial to destroy, need not be contiguous.
   template <class C> __AD_GLUE auto part(const C *value, C &shadow, rank<5>)
       -> only_if<owns<C>::value && std::is_pointer<decltype(value->data())>::value && sizeof(shadow.size() + sizeof *shadow.data())> {
+    // No room is left in a vector or a matrix for other members.
+    if (sizeof(C) > 3 * sizeof(void *) && may_hold_reals<element_of<C>>::value) visitor.unknown();
     if (may_hold_reals<element_of<C>>::value && visitor.array(value, shadow))
       elements<bare<element_of<C>>>(value ? value->data() : nullptr, value ? value->size() : 0, shadow.data(), shadow.size());
   }
@@ -87,6 +90,10 @@ private:
     if (!may_hold_reals<typename L::value_type>::value || !visitor.list(value, shadow)) return;
     auto next = value ? value->begin() : typename L::const_iterator();
     for (auto &entry : shadow) (*this)(value && next != value->end() ? __builtin_addressof(*next++) : nullptr, entry);
+  }
+  template <class O> __AD_GLUE auto part(const O *value, O &shadow, rank<2>)
+      -> decltype(void(shadow.has_value()), only_if<std::is_same<decltype(*shadow), typename O::value_type &>::value>()) {
+    if (shadow.has_value()) (*this)(value && value->has_value() ? __builtin_addressof(**value) : nullptr, *shadow);
   }
 #if defined(__clang__) && !defined(__CUDA__) && !defined(__HIP__)
   // The members of a union overlap, and not all of them exist.
@@ -123,7 +130,7 @@ private:
     }
     template <class T> __AD_GLUE auto take(const T &member, std::true_type, rank<1>) -> only_if<!std::is_volatile<T>::value> {
       std::size_t offset = (const char *)__builtin_addressof(member) - shadow;
-      if (offset >= size) return owner.visitor.unknown();
+      if (offset >= size || (std::size_t)(shadow + offset) % alignof(T)) return owner.visitor.unknown();
       if (IsVisiting) owner(value ? (const T *)(value + offset) : nullptr, member);
       else if (!std::is_empty<T>::value) overlap |= offset < end, end = offset + 1;
     }
@@ -132,21 +139,55 @@ private:
 };
 
 // A container claims that it can be copied, whatever it holds.
-template <class T> constexpr bool can_copy(long) { return std::is_trivially_copyable<T>::value; }
+template <class T> constexpr bool can_copy(long) { return std::is_trivially_copyable<T>::value && std::is_move_assignable<T>::value; }
 template <class T, class Element = typename T::value_type> constexpr bool can_copy(int) {
-  return std::is_copy_constructible<T>::value && (!std::is_class<Element>::value || std::is_trivially_copyable<Element>::value);
+  return std::is_copy_constructible<T>::value && std::is_move_assignable<T>::value &&
+         (!std::is_class<Element>::value || std::is_trivially_copyable<Element>::value);
 }
+
+// Visits the containers that are members of an object, and not those in their elements.
+struct outer_containers {
+  __AD_GLUE void unknown() {}
+  template <class T> __AD_GLUE void real(const T *, T &) {}
+  template <class L> __AD_GLUE bool list(const L *, L &) { return false; }
+  template <class M> __AD_GLUE bool map(const M *, M &) { return false; }
+};
+
+// Tells the request where its marked memory lies.
+struct announcer : outer_containers {
+  template <class C> __AD_GLUE bool array(const C *, C &array) {
+    if (!owns<element_of<C>>::value) __ad_extent(array.data(), array.size() * sizeof *array.data());
+    return false;
+  }
+};
+
+struct every_container {
+  __AD_GLUE void unknown() {}
+  template <class C> __AD_GLUE bool array(const C *, C &) { return true; }
+  template <class L> __AD_GLUE bool list(const L *, L &) { return true; }
+  template <class M> __AD_GLUE bool map(const M *, M &) { return true; }
+};
+
+struct pointer_finder : every_container {
+  bool has_found = false;
+  void unknown() { has_found = true; }
+  template <class T> void real(const T *, T &) {}
+  template <class C> bool array(const C *, C &) { return !has_found && !std::is_floating_point<element_of<C>>::value; }
+};
 
 // Makes a shadow fit its value, and undoes that at the end of the request.
 class fitting {
 public:
-  fitting() = default;
+  // Storage must stay where it is if a shadow may point into it: one of the request's, or a member of one.
+  fitting(const void *const *shadows, std::size_t count, bool has_pointers, bool is_forward)
+      : shadows(shadows), count(count), has_pointers(has_pointers), is_forward(is_forward) {}
   fitting(const fitting &) = delete;
   ~fitting() {
     for (change *next; latest; latest = next) next = latest->earlier, delete latest;
   }
   template <class T> void fit(const T &value, const T &shadow, position at, bool may_change, bool may_grow) {
     this->at = at, this->may_change = may_change, this->may_grow = may_grow;
+    first = __builtin_addressof(shadow), last = __builtin_addressof(shadow) + 1;
     walk<fitting>{*this}(__builtin_addressof(value), shadow);
   }
 
@@ -160,18 +201,18 @@ public:
     return owns<element_of<C>>::value;
   }
   template <class L> bool list(const L *value, L &shadow) {
-    if (!value || shadow.empty()) return false;
+    if (!value) return false;
     if (shadow.size() != value->size()) at.stop("the shadow of a container differs from it in size");
-    require_same_blocks(*value, shadow, 0);
+    if (!shadow.empty()) align_blocks(*value, shadow, 0);
     return true;
   }
   template <class M> bool map(const M *value, M &shadow) {
-    if (!value || shadow.empty()) return false;
+    if (!value || (value->empty() && shadow.empty())) return false;
     bool has_same_keys = shadow.size() == value->size(), is_alike = has_same_keys && has_same_buckets(*value, shadow, 0);
     for (auto own = value->begin(), twin = typename M::const_iterator(shadow.begin()); has_same_keys && own != value->end(); ++own, ++twin)
       has_same_keys = shadow.count(own->first), is_alike &= has_same_keys && value->find(twin->first) == own && has_same_parent(*value, shadow, own, twin, 0);
     if (!has_same_keys) at.stop("the shadow of a map has other keys than the map");
-    if (!is_alike && !(may_change && rebuild(*value, shadow, 0))) at.stop("the shadow of a map must be a copy of the map, or one that can be changed");
+    if (!is_alike && !(may_move_nodes(shadow) && rebuild(*value, shadow, 0))) at.stop("the shadow of this map must be a copy of it");
     return true;
   }
 
@@ -180,43 +221,77 @@ private:
     change *earlier;
     virtual ~change() {}
   };
+  const void *const *shadows, *first = nullptr, *last = nullptr;
+  std::size_t count;
+  bool has_pointers, is_forward, may_change = false, may_grow = false;
   change *latest = nullptr;
   position at = {};
-  bool may_change = false, may_grow = false;
 
-  template <class Change> void remember(Change *made) { made->earlier = latest, latest = made; }
+  static bool lies_in(const void *address, const void *start, const void *end) {
+    return (std::size_t)address - (std::size_t)start < (std::size_t)end - (std::size_t)start;
+  }
+  bool may_move(const void *start, const void *end) const {
+    bool may = may_change && !has_pointers;
+    for (std::size_t i = 0; i < count; i++) may &= !lies_in(shadows[i], start, end);
+    return may;
+  }
+  template <class C> bool may_move_nodes(C &shadow) const {
+    bool may = true;
+    for (auto &entry : shadow) may &= may_move(__builtin_addressof(entry), __builtin_addressof(entry) + 1);
+    return may;
+  }
+  template <class Change> void remember(Change *made, const void *shadow) {
+    // Forward mode may move or destroy the elements of a shadow, so they keep their new storage.
+    if (is_forward && !lies_in(shadow, first, last)) made->shadow = nullptr;
+    made->earlier = latest, latest = made;
+  }
 
-  // Pointers into the shadow stay good unless it has outgrown its storage.
   template <class C> struct larger : change {
-    C &shadow, own;
-    larger(C &shadow, std::size_t capacity) : shadow(shadow) {
-      own.reserve(capacity);
-      for (auto &element : shadow) own.push_back(std::move(element));
-      own.swap(shadow);
-    }
+    C *shadow, own;
+    larger(C &shadow, std::size_t capacity) : shadow(&shadow) { own.reserve(capacity), exchange(); }
     ~larger() {
-      if (shadow.size() > own.capacity()) return;
-      own.clear();
-      for (auto &element : shadow) own.push_back(std::move(element));
-      own.swap(shadow);
+      if (shadow && shadow->size() <= own.capacity()) own.clear(), exchange();
+    }
+    void exchange() {
+      for (auto &element : *shadow) own.push_back(std::move(element));
+      own.swap(*shadow);
+    }
+  };
+  template <class C> struct cramped : change {
+    const C *value, *shadow;
+    std::size_t room;
+    position at;
+    cramped(const C &value, const C &shadow, position at) : value(&value), shadow(&shadow), room(shadow.capacity()), at(at) {}
+    ~cramped() {
+      if (value->size() > room) at.stop("a container has outgrown its shadow, which needs the same capacity");
     }
   };
   template <class C> auto reserve(const C &value, C &shadow, int) -> decltype(only_if<std::is_default_constructible<C>::value &&
       std::is_nothrow_move_constructible<element_of<C>>::value && std::is_same<typename C::value_type, element_of<C>>::value>(),
       shadow.reserve(value.capacity()), shadow.push_back(std::move(*shadow.data()))) {
     if (!shadow.data() && value.size()) return;
-    if (shadow.capacity() < value.capacity()) remember(new larger<C>(shadow, value.capacity()));
-    if (shadow.size() < value.capacity())
-      __builtin_memset(static_cast<void *>(shadow.data() + shadow.size()), 0, (value.capacity() - shadow.size()) * sizeof *shadow.data());
+    if (shadow.capacity() < value.capacity()) {
+      if (!shadow.data() || may_move(shadow.data(), shadow.data() + shadow.size())) remember(new larger<C>(shadow, value.capacity()), &shadow);
+      else if (lies_in(&shadow, first, last)) remember(new cramped<C>(value, shadow, at), &shadow);
+    }
+    if (shadow.data()) __builtin_memset(static_cast<void *>(shadow.data() + shadow.size()), 0, (shadow.capacity() - shadow.size()) * sizeof *shadow.data());
   }
   template <class C> void reserve(const C &, C &, long) {}
 
   // libstdc++'s deque keeps its first element anywhere in a block.
-  template <class L> auto require_same_blocks(const L &value, L &shadow, int) -> decltype(void(value.begin()._M_first)) {
-    if (value.begin()._M_cur - value.begin()._M_first != shadow.begin()._M_cur - shadow.begin()._M_first)
-      at.stop("the shadow of a deque must be filled from the same end, and emptied as far, as the deque");
+  template <class L> auto align_blocks(const L &value, L &shadow, int) -> decltype(void(value.begin()._M_first)) {
+    std::size_t gap = value.begin()._M_cur - value.begin()._M_first;
+    if (gap != std::size_t(shadow.begin()._M_cur - shadow.begin()._M_first) && !(may_move_nodes(shadow) && shift(shadow, gap, 0)))
+      at.stop("the shadow of this deque must be filled from the same end, and emptied as far, as the deque");
   }
-  template <class L> void require_same_blocks(const L &, L &, long) {}
+  template <class L> void align_blocks(const L &, L &, long) {}
+  template <class L> static auto shift(L &shadow, std::size_t gap, int) -> decltype(only_if<can_copy<typename L::value_type>(0)>(), true) {
+    L shifted(gap, shadow.front(), shadow.get_allocator());
+    for (auto &element : shadow) shifted.push_back(element);
+    while (gap--) shifted.pop_front();
+    return shifted.swap(shadow), true;
+  }
+  template <class L> static bool shift(L &, std::size_t, long) { return false; }
 
   template <class M> static auto has_same_buckets(const M &value, const M &shadow, int) -> decltype(value.bucket_count() == 0) {
     return value.bucket_count() == shadow.bucket_count();
@@ -230,33 +305,26 @@ private:
 
   // A copy of a map has its nodes in the same order.
   template <class M> struct reordered : change {
-    M &shadow, own;
-    reordered(const M &value, M &shadow) : shadow(shadow), own(value) { exchange(); }
+    M *shadow, own;
+    reordered(const M &value, M &shadow) : shadow(&shadow), own(value) { exchange(); }
     ~reordered() {
-      bool has_same_keys = own.size() == shadow.size();
-      for (auto &entry : own) has_same_keys &= shadow.count(entry.first);
+      bool has_same_keys = shadow && own.size() == shadow->size();
+      for (auto &entry : own) has_same_keys = has_same_keys && shadow->count(entry.first);
       if (has_same_keys) exchange();
     }
     void exchange() {
-      for (auto &entry : own) std::swap(entry.second, shadow.at(entry.first));
-      own.swap(shadow);
+      for (auto &entry : own) std::swap(entry.second, shadow->at(entry.first));
+      own.swap(*shadow);
     }
   };
   template <class M> auto rebuild(const M &value, M &shadow, int) -> decltype(only_if<can_copy<typename M::mapped_type>(0)>(), true) {
-    return remember(new reordered<M>(value, shadow)), true;
+    return remember(new reordered<M>(value, shadow), &shadow), true;
   }
   template <class M> bool rebuild(const M &, M &, long) { return false; }
 };
 
 // The seeds in a shadow's containers belong to the elements that the value has on exit, wherever those lie by then. So
 // they are taken out, and the request differentiates the sum of each times its element.
-struct every_container {
-  __AD_GLUE void unknown() {}
-  template <class C> __AD_GLUE bool array(const C *, C &) { return true; }
-  template <class L> __AD_GLUE bool list(const L *, L &) { return true; }
-  template <class M> __AD_GLUE bool map(const M *, M &) { return true; }
-};
-
 struct seed_counter : every_container {
   std::size_t count = 0;
   bool has_any = false, sees_all = true;

@@ -5,6 +5,7 @@
 #include "llvm/Analysis/ScalarEvolution.h"
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
 #include "llvm/Analysis/TargetLibraryInfo.h"
+#include "llvm/Analysis/TypeBasedAliasAnalysis.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/BinaryFormat/Dwarf.h"
 #include "llvm/Demangle/Demangle.h"
@@ -124,6 +125,20 @@ char *adcc_accessed_type_name(Instruction *Access) {
   auto *Type = Tag && Tag->getNumOperands() > 1 ? dyn_cast<MDNode>(Tag->getOperand(1)) : nullptr;
   auto *Name = Type ? dyn_cast<MDString>(Type->getOperand(0)) : nullptr;
   return message(Name ? Name->getString() : "");
+}
+
+bool adcc_accesses_member(Instruction *Access) {
+  MDNode *Tag = Access->getMetadata(LLVMContext::MD_tbaa);
+  return Tag && Tag->getNumOperands() > 1 && Tag->getOperand(0) != Tag->getOperand(1);
+}
+
+bool adcc_may_alias_by_type(Instruction *One, Instruction *Other) {
+  static const TargetLibraryInfoImpl NoLibrary{Triple()};
+  TargetLibraryInfo Library(NoLibrary);
+  TypeBasedAAResult ByType(false);
+  AAResults Results(Library);
+  Results.addAAResult(ByType);
+  return !Results.isNoAlias(MemoryLocation::get(One), MemoryLocation::get(Other));
 }
 
 char *adcc_demangle(const char *Name, size_t Length) { return message(demangle(StringRef(Name, Length))); }

@@ -41,27 +41,43 @@ HELPER void match(const descriptor *value, const descriptor *shadow, int added_r
   insist(is_alike, message);
 }
 
-/* Only a component that both have can be compared. A shadow without it makes it a constant. */
+HELPER void match_elements(const descriptor *value, const descriptor *shadow, const char *message) {
+  const derived_type *type = value->base && value->type == DERIVED ? derived_type_of(value) : NULL;
+  if (!type || (type->needs_no_destruction && type->needs_no_initialisation) || element_count(value) <= 0) return;
+  int64_t count = element_count(value), all = element_count(shadow);
+  /* With lanes, the shadow has several times as many. */
+  for (int64_t i = 0; i < (shadow->rank > value->rank ? all : count < all ? count : all); i++)
+    match_components(type, element(value, i % count), element(shadow, i), 1, message);
+}
+
+/* Only a component that both have can be compared. A shadow without it makes it a constant. Pointers may go round in
+ * circles, so they are not followed. */
 static void match_components(const derived_type *type, const char *value, const char *shadow, int64_t count, const char *message) {
-  for (; type && !type->needs_no_destruction && count > 0; count--, value += type->bytes, shadow += type->bytes)
+  for (; type && count > 0; count--, value += type->bytes, shadow += type->bytes)
     for (const component *c = type->components.base; c < type->components.base + COUNT(type->components); c++) {
       const descriptor *own = (const descriptor *)(value + c->offset), *twin = (const descriptor *)(shadow + c->offset);
       if (c->genre == DATA && c->category == STRUCTURE) match_components(c->derived.base, (char *)own, (char *)twin, count_of(c), message);
       bool has_reals = c->category == REAL || c->category == COMPLEX || c->category == STRUCTURE;
-      if (c->genre != ALLOCATABLE_COMPONENT || !has_reals || !own->base || !twin->base) continue;
-      match(own, twin, 0, message);
-      match_components(type_held(c, own), own->base, twin->base, element_count(own), message);
+      if (c->genre == DATA || !has_reals || !own->base || !twin->base) continue;
+      if (c->genre == POINTER_COMPONENT) insist(count_held(c, own) <= count_held(c, twin), message);
+      else match(own, twin, 0, message), match_elements(own, twin, message);
     }
 }
 
 void __adcc_argument_match(const descriptor *value, const descriptor *shadow, const char *message) {
-  match(value, shadow, 0, message);
-  if (value->base && value->type == DERIVED && is_contiguous(value) && is_contiguous(shadow))
-    match_components(derived_type_of(value), value->base, shadow->base, element_count(value), message);
+  match(value, shadow, 0, message), match_elements(value, shadow, message);
 }
 
 /* An assumed-size array has at least one element. */
 int64_t __adcc_argument_extent(const descriptor *d) { return (element_count(d) < 0 ? 1 : element_count(d)) * d->bytes; }
+
+void __ad_extent(const void *, size_t);
+
+/* Says that an allocatable component is marked memory. */
+void __adcc_argument_announce(const char *object, int64_t offset) {
+  const descriptor *d = (const descriptor *)(object + offset);
+  __ad_extent(d->base, element_count(d) * d->bytes);
+}
 
 /* A copy of a descriptor, for a shadow that is contiguous. */
 void __adcc_argument_describe(descriptor *to, const descriptor *from, int64_t bytes, char *base) {
@@ -78,6 +94,40 @@ void __adcc_argument_fit(const descriptor *value, const descriptor *shadow, cons
   if (!value->base) return;
   if (value->rank > 1) match(value, shadow, shadow->rank - value->rank, message);
   insist(value->type == shadow->type && element_count(value) * value->bytes <= __adcc_argument_room(shadow, lanes), message);
+  match_elements(value, shadow, message);
+}
+
+void __adcc_argument_own(const descriptor *own, const descriptor *twin, bool is_allocatable, const char *message) {
+  bool is_alike = (own->attribute == ALLOCATABLE) == is_allocatable && own->attribute == twin->attribute;
+  if (own->base && element_count(own) > 1) EACH_DIMENSION(k, own->rank, is_alike &= own->dim[k].stride == twin->dim[k].stride);
+  insist(is_alike, message);
+}
+
+static void follow_components(const derived_type *, const char *value, char *shadow, int64_t count);
+
+/* Forward mode gives a shadow its new elements, but not all the integers that describe them. */
+void __adcc_argument_follow(const descriptor *own, descriptor *twin) {
+  if (!own->base || !twin->base || own->base == twin->base) return;
+  bool is_alike = own->bytes == twin->bytes && own->type == twin->type && own->rank == twin->rank;
+  if (is_alike) EACH_DIMENSION(k, own->rank, is_alike &= own->dim[k].extent == twin->dim[k].extent);
+  int64_t bytes = sizeof *own + own->rank * sizeof(dimension) + (own->extra & HAS_ADDENDUM ? 8 : 0);
+  if (!is_alike) __builtin_memcpy(&twin->bytes, &own->bytes, bytes - sizeof own->base);
+  if (own->type == DERIVED) follow_components(derived_type_of(own), own->base, twin->base, element_count(own));
+}
+
+static void follow_components(const derived_type *type, const char *value, char *shadow, int64_t count) {
+  for (; type && !type->needs_no_destruction && count > 0; count--, value += type->bytes, shadow += type->bytes)
+    for (const component *c = type->components.base; c < type->components.base + COUNT(type->components); c++) {
+      if (c->genre == DATA && c->category == STRUCTURE) follow_components(c->derived.base, value + c->offset, shadow + c->offset, count_of(c));
+      if (c->genre == ALLOCATABLE_COMPONENT) __adcc_argument_follow((const descriptor *)(value + c->offset), (descriptor *)(shadow + c->offset));
+    }
+}
+
+/* A number for the extents of an array, all but the last. */
+int64_t __adcc_argument_form(const descriptor *d, int8_t rank) {
+  uint64_t form = 0;
+  if (d->base) EACH_DIMENSION(k, rank - 1, form = form * 0x9e3779b97f4a7c15u + d->dim[k].extent);
+  return form;
 }
 
 char *__adcc_argument_copy_with_room(const descriptor *d, int64_t room) {
@@ -91,9 +141,10 @@ void __adcc_argument_put(const descriptor *d, const char *copy) {
 }
 
 /* The end of a list that has grown has no seeds, but it does have tangents. */
-void __adcc_argument_get(const descriptor *d, char *copy, int64_t room, bool is_forward, const char *message) {
+void __adcc_argument_get(const descriptor *d, char *copy, int64_t room, int64_t form, bool is_forward, const char *message) {
   int64_t bytes = d->base ? element_count(d) * d->bytes : 0;
-  insist(!bytes || (d->rank > 1 ? bytes == room || (!room && !is_forward) : bytes <= room || !is_forward), message);
+  bool has_form = bytes == room && __adcc_argument_form(d, d->rank) == form;
+  insist(!bytes || (d->rank > 1 ? has_form || (!room && !is_forward) : bytes <= room || !is_forward), message);
   if (bytes) EACH_ELEMENT(d, at, i, if (i * d->bytes < room) move_element(d, copy + i * d->bytes, at));
 }
 
@@ -102,6 +153,7 @@ void __adcc_argument_match_lanes(const descriptor *value, const descriptor *shad
   if (!value->base && !shadow->base) return;
   match(value, shadow, 1, message);
   insist(shadow->dim[value->rank].extent < 0 || shadow->dim[value->rank].extent == lanes, message);
+  match_elements(value, shadow, message);
 }
 
 int64_t __adcc_argument_lane_bytes(const descriptor *shadow) {

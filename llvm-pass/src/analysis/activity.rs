@@ -339,6 +339,7 @@ impl<'a> Activity<'a> {
                     self.want_memory(call.operand(1), &wants, work);
                 }
             }
+            _ if call.calls(crate::request::EXTENT) => self.want_shadow(call.operand(0), work),
             Effect::Free | Effect::Bind => {
                 let address = call.operand(if effect == Effect::Free { 0 } else { 2 });
                 let objects: Vec<ObjectId> = self.facts.referents(address).map(|(object, _)| object).collect();
@@ -427,8 +428,9 @@ impl<'a> Activity<'a> {
         let example = program.live_instructions().filter(is_write).find(|&write| self.may_relink(write))?;
         let is_plain =
             |write| facts.may_point_to(self.extent(write).0, |origin| matches!(origin, Origin::Marked(Some(_))));
-        let has_plain_result =
-            program.root().result_type().is_real() || program.live_instructions().filter(is_write).any(is_plain);
+        let returns_real = facts.results.get(&program.root()).is_some_and(|held| !held.is_empty())
+            && program.root().result_type().is_real();
+        let has_plain_result = returns_real || program.live_instructions().filter(is_write).any(is_plain);
         Some(Relinking { example, has_plain_result })
     }
 

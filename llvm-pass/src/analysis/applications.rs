@@ -41,7 +41,7 @@ impl Facts<'_> {
                 }
                 _ => continue,
             };
-            self.write(array.start, &written, work);
+            self.write(call, array.start, &written, work);
         }
     }
 }

@@ -50,6 +50,7 @@ pub struct Facts<'a> {
     pub(super) marks_only_reals: bool,
     /// Whether the memory that exists on entry is several objects.
     cuts_entry: bool,
+    pub(super) keepers: super::members::Keepers,
 }
 
 /// The values that an index can have, times `size`.
@@ -142,7 +143,7 @@ impl<'a> Facts<'a> {
         precision: &'a Precision,
         cuts_entry: bool,
     ) -> (Self, Worklist) {
-        let (values, results, objects, advances, steps, is_coarse) = Default::default();
+        let (values, results, objects, advances, steps, is_coarse, keepers) = Default::default();
         let is_untyped = |it: &Marked| it.pointee.is_none() && program.root().parameters()[it.index].ty().is_pointer();
         let is_named = |variable: Value| {
             variable
@@ -167,6 +168,7 @@ impl<'a> Facts<'a> {
             is_coarse,
             marks_only_reals,
             cuts_entry,
+            keepers,
         };
         facts.cuts_entry &= !facts.has_handles();
         for (origin, number) in [(Origin::Unmarked, 0), (Origin::Marked(None), 0), (Origin::Unmarked, 1)] {
@@ -291,10 +293,13 @@ impl<'a> Facts<'a> {
         }
     }
 
-    pub(super) fn write(&mut self, address: Value, pieces: &Pieces<Fact>, work: &mut Worklist) {
+    pub(super) fn write(&mut self, write: Value, address: Value, pieces: &Pieces<Fact>, work: &mut Worklist) {
         let referents: Vec<Referent> =
             self.referents(address).filter_map(|referent| self.accessible(referent)).collect();
         self.spend(referents.len() * pieces.len());
+        if referents.iter().any(|&(object, _)| self.is_reached_unmarked(object)) {
+            self.note_keeper(Some(write), pieces, work);
+        }
         for (object, offsets) in referents {
             if self.overwrite_descriptors((object, offsets), pieces) {
                 work.grew(Cell::Object(object));
@@ -489,7 +494,7 @@ impl<'a> Facts<'a> {
         for (index, argument) in call.arguments().into_iter().enumerate() {
             if argument.ty().is_pointer() && !call.only_reads_argument(index) {
                 let bytes = call.dereferenceable_bytes(index).filter(|_| is_bounded);
-                self.write(argument, &Pieces::one(Offsets::elements(1, bytes), Fact::Foreign), work);
+                self.write(call, argument, &Pieces::one(Offsets::elements(1, bytes), Fact::Foreign), work);
             }
         }
     }
@@ -502,7 +507,7 @@ impl<'a> Facts<'a> {
                 self.watch(call.operand(1), work);
                 let copied = self.read(call.operand(1), constant_length(call.operand(2)));
                 let copied = self.without_crowd(self.in_context(call, copied), work);
-                self.write(call.operand(0), &copied, work);
+                self.write(call, call.operand(0), &copied, work);
             }
             Effect::Bind => {
                 let referents: Vec<Referent> = self.referents(call.operand(2)).collect();
@@ -513,7 +518,7 @@ impl<'a> Facts<'a> {
                     }
                 }
                 let held = self.read(call.operand(2), None);
-                self.write(call.operand(2), &held, work);
+                self.write(call, call.operand(2), &held, work);
             }
             Effect::WriteObject => self.write_foreign(call, true, work),
             _ => {}
@@ -523,7 +528,10 @@ impl<'a> Facts<'a> {
 
     fn loaded(&self, load: Value) -> Pieces<Fact> {
         let (address, ty) = (load.operand(0), load.ty());
-        let held = self.read(address, Some(self.size_of(load)));
+        let mut held = Pieces::default();
+        for referent in self.referents(address).filter_map(|referent| self.accessible(referent)) {
+            held.absorb(self.read_member(load, referent).iter());
+        }
         let is_blurred = |(object, _)| self.aliases(object).contains(&ObjectId::UNMARKED);
         // Such a real is known for what it is, and so are the bytes wherever it is stored.
         let is_plain_real =
@@ -580,7 +588,9 @@ impl<'a> Facts<'a> {
                 self.watch(instruction.operand(0), work);
                 self.loaded(instruction)
             }
-            Shape::Store => return self.write(instruction.operand(1), &self.of(instruction.operand(0)).clone(), work),
+            Shape::Store => {
+                return self.write(instruction, instruction.operand(1), &self.of(instruction.operand(0)).clone(), work);
+            }
             Shape::Alloca => self.new_object(Origin::Stack(instruction)),
             Shape::Call(callee) => {
                 let is_inactive = self.program.instances[&callee].context.is_inactive;

@@ -155,6 +155,7 @@ impl Facts<'_> {
         (self.objects[object.0].is_merged, self.is_coarse) = (true, true);
         let anywhere = Vec::from_iter(held.iter().map(|(_, fact)| self.as_merged((Offsets::ANY, fact))));
         work.grew(Cell::Object(object));
+        self.note_keeper(None, &held, work);
         if self.objects[ObjectId::UNMARKED.0].contents.absorb(anywhere) {
             work.grew(Cell::Object(ObjectId::UNMARKED));
         }

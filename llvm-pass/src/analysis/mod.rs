@@ -14,6 +14,7 @@ mod handles;
 mod integers;
 mod layout;
 mod libraries;
+mod members;
 mod merging;
 mod objects;
 mod offsets;

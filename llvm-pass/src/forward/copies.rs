@@ -220,7 +220,7 @@ impl Lineariser<'_, '_> {
             };
             return;
         }
-        self.note_seeds(&builder, write, &wants, bytes);
+        self.note_seeds(&builder, to.primal, &wants, bytes);
         // Marked memory of no declared type may have another layout than the write's other targets.
         let users = self.activity.of_write_to(write, Origin::is_marked);
         if users == wants || !self.activity.facts.may_point_to(to.primal, |origin| origin == Origin::Marked(None)) {

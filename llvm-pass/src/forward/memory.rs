@@ -106,6 +106,9 @@ impl Lineariser<'_, '_> {
                 self.define(&builder, load, channel, twin);
                 continue;
             }
+            if channel == Channel::Tangent && load.ty().is_real() {
+                self.note_seeds(&builder, load.address(), wants, self.module.i64(self.module.size_of(ty) as i64));
+            }
             let part_of = wants
                 .format()
                 .map(|format| format.size())
@@ -191,7 +194,7 @@ impl Lineariser<'_, '_> {
             {
                 self.forbid_relinking(&builder, store, place, self.is_users(&builder, place), fault);
             }
-            self.note_seeds(&builder, store, &wants, self.module.i64(self.module.size_of(value.ty()) as i64));
+            self.note_seeds(&builder, store.address(), &wants, self.module.i64(self.module.size_of(value.ty()) as i64));
             // The reverse would clear a link or an integer in the user's shadow, so the map takes the blow.
             let may_harm = self.is_reverse() && !self.activity.of_write_to(store, Origin::is_marked).wants_derivative();
             match may_harm.then(|| self.is_users(&builder, place)).filter(|is_users| !is_users.is_zero()) {

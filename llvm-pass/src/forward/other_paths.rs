@@ -5,7 +5,7 @@
 
 use super::Lineariser;
 use super::twins::Channel;
-use crate::analysis::{Access, Activity, ObjectId, Shape, accesses_of};
+use crate::analysis::{Access, Activity, ObjectId, Origin, Shape, accesses_of};
 use crate::diagnostic::Diagnostic;
 use crate::ir::{Block, Builder, Function, IntTest, Map, Op, Set, Value};
 use crate::prepare::Callee;
@@ -16,7 +16,7 @@ use crate::watch::{Stretch, Stretches};
 
 /// The words of `struct marks`, and of each `struct mark` in it.
 const WORDS: [u64; 2] = [1, 4];
-/// The operand of `marks_avoid` that says whether the pointer has no shadow.
+/// The operand of `marks_add` and `marks_avoid` that says whether the pointer has no shadow.
 const HAS_NO_SHADOW: usize = 5;
 
 /// The calls that still lack their context. Those that test a pointer which may have a shadow come with that pointer.
@@ -104,7 +104,7 @@ impl Reporter<'_> {
             return None;
         }
         let whole = is_exact.then(|| self.stretches.of(program, access, true)).flatten();
-        whole.or_else(|| {
+        whole.or_else(|| is_exact.then(|| self.stretches.first_of(program, access)).flatten()).or_else(|| {
             let is_fixed = |at: &Value| at.op() == Op::Gep && at.operands().skip(1).all(Value::is_constant);
             let chain = std::iter::successors(Some(access.start), |at| (at.op() == Op::Gep).then(|| at.operand(0)));
             let start = Vec::from_iter(chain).into_iter().rev().take_while(|at| *at == base || is_fixed(at)).last()?;
@@ -134,8 +134,8 @@ impl Reporter<'_> {
             .help("mark that pointer too, with a shadow that overlaps in the same way, or let it point at a copy");
         let [count, writes, message] =
             [module.i64(count as i64), module.bool(access.writes), module.text(&format!("{error}\n"))];
-        let arguments = [self.is_threaded(before), count, start, bytes, module.bool(true), writes, message];
         let is_doubtful = facts.may_point_to(base, |origin| origin.is_marked() || origin.is_own());
+        let arguments = [count, start, bytes, writes, module.bool(!is_doubtful), message];
         self.report(before, "marks_avoid", &arguments, is_doubtful.then_some(base));
     }
 
@@ -160,21 +160,28 @@ impl Reporter<'_> {
         builder.clear(marks, module.i64(8 * (WORDS[0] + WORDS[1] * count as u64) as i64));
         self.report(first, "marks_begin", &[marks, is_shared], None);
         for (&index, number) in marked.iter().zip(0..) {
-            let known = facts.site.extents.iter().find(|it| it.0 == index).map(|it| it.1);
             let arguments =
-                [module.i64(number), parameters[index], module.i64(known.unwrap_or(1)), module.bool(known.is_none())];
+                [module.i64(number), parameters[index], module.i64(1), module.bool(true), module.bool(false)];
             self.report(first, "marks_add", &arguments, None);
-            open.extend(
-                facts.referents(parameters[index]).filter(|_| known.is_none()).map(|(object, _)| (object, number)),
-            );
+            open.extend(facts.referents(parameters[index]).map(|(object, _)| (object, number)));
         }
         for (&extent, number) in extents.iter().zip(marked.len() as i64..) {
-            self.report(
-                extent,
-                "marks_add",
-                &[module.i64(number), extent.operand(0), extent.operand(1), module.bool(false)],
-                None,
-            );
+            let (start, no) = (extent.operand(0), module.bool(false));
+            // A container whose shadow has no storage is a constant.
+            let is_doubtful = self.activity.may_lack_shadow(start);
+            let arguments = [module.i64(number), start, extent.operand(1), no, module.bool(is_doubtful)];
+            self.report(extent, "marks_add", &arguments, is_doubtful.then_some(start));
+        }
+        let is_free = |&at: &Value| matches!(Shape::of(facts.program, at), Shape::Effect(Effect::Free));
+        for free in facts.program.live_instructions().filter(is_free).collect::<Vec<_>>() {
+            if facts.may_point_to(free.operand(0), Origin::is_marked) {
+                self.report(
+                    free,
+                    "marks_forget",
+                    &[self.is_threaded(free), module.i64(count as i64), free.operand(0)],
+                    None,
+                );
+            }
         }
         // A loop may be run again after this function has returned.
         for end in self.root.blocks().into_iter().map(Block::terminator).filter(|end| end.op() == Op::Ret) {
@@ -226,8 +233,7 @@ impl Lineariser<'_, '_> {
         if let Some(pointer) = doubtful {
             // Without a twin, nothing tells whether this is the marked path itself. Each lane has a twin of its own.
             let twin = self.twin(pointer, Channel::Link).filter(|_| self.shared.width == Width::Scalar);
-            let is_none = twin.map(|_| self.place(pointer).is_none);
-            call.set_operand(HAS_NO_SHADOW, is_none.unwrap_or(self.module.bool(false)));
+            twin.map(|_| self.place(pointer).is_none).inspect(|&is_none| call.set_operand(HAS_NO_SHADOW, is_none));
         }
     }
 }

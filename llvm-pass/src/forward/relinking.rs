@@ -64,10 +64,12 @@ impl Lineariser<'_, '_> {
             .build(builder, &[&[self.context; 2][..], &to.arguments(), &from.arguments(), &rest].concat());
     }
 
-    pub(super) fn note_seeds(&mut self, builder: &Builder, write: Value, wants: &Pieces<Want>, bytes: Value) {
-        let address = self.activity.extent(write).0;
+    pub(super) fn note_seeds(&mut self, builder: &Builder, address: Value, wants: &Pieces<Want>, bytes: Value) {
         let is_behind_pointer = self.activity.facts.referents(address).any(|(object, _)| object == ObjectId::MARKED);
-        if self.activity.relinking.is_some() && is_behind_pointer && wants.wants_derivative() && !wants.has(Want::Link)
+        if self.activity.relinking.is_some_and(|it| it.has_plain_result)
+            && is_behind_pointer
+            && wants.wants_derivative()
+            && !wants.has(Want::Link)
         {
             let place = self.place(address);
             let bytes = builder.select(place.is_none, self.module.i64(0), bytes);
@@ -86,8 +88,8 @@ impl Lineariser<'_, '_> {
         let Some(relinking) = self.activity.relinking.filter(|_| self.function == self.shared.program.root()) else {
             return;
         };
-        let error =
-            Diagnostic::new(MOVED_SEEDS).help("return the result, or store it through a marked pointer to reals");
+        let error = Diagnostic::new(MOVED_SEEDS)
+            .help("return the result, or store it through a marked pointer to reals, and start the shadow at 0");
         let arguments =
             [self.context, self.module.bool(relinking.has_plain_result), self.message(error, relinking.example)];
         runtime::call(&Builder::before(ret), "expect_seeds_in_place", &arguments);

@@ -134,6 +134,16 @@ impl Value {
         super::owned_text(unsafe { adcc_accessed_type_name(self.0) })
     }
 
+    /// Whether that analysis knows a load or store as one of a struct's member.
+    pub fn accesses_member(self) -> bool {
+        unsafe { adcc_accesses_member(self.0) }
+    }
+
+    /// Whether two loads or stores may touch the same bytes, going by the types and members that they name.
+    pub fn may_alias_by_type(self, other: Value) -> bool {
+        unsafe { adcc_may_alias_by_type(self.0, other.0) }
+    }
+
     pub fn is_speculatable(self) -> bool {
         unsafe { adcc_is_speculatable(self.0) }
     }

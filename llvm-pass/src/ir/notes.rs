@@ -44,8 +44,6 @@ pub enum Tag {
     Undisturbed,
     /// A request: a constant of the type that this argument points at.
     TypeOfArgument(usize),
-    /// A request: how many bytes this argument points at.
-    ExtentOfArgument(usize),
     /// A request: this argument is a whole variable.
     VariableAsArgument(usize),
 }
@@ -92,7 +90,6 @@ impl Tag {
             Tag::Sum => "adcc.sum",
             Tag::Undisturbed => "adcc.undisturbed",
             Tag::TypeOfArgument(index) => return format!("adcc.type.{index}").into(),
-            Tag::ExtentOfArgument(index) => return format!("adcc.extent.{index}").into(),
             Tag::VariableAsArgument(index) => return format!("adcc.variable.{index}").into(),
         })
     }

@@ -59,6 +59,8 @@ unsafe extern "C" {
     pub fn adcc_global_has_attribute(global: V, name: *const c_char, length: usize) -> bool;
     pub fn adcc_may_have_byte(constant: V, byte: u32) -> bool;
     pub fn adcc_accessed_type_name(access: V) -> *mut c_char;
+    pub fn adcc_accesses_member(access: V) -> bool;
+    pub fn adcc_may_alias_by_type(one: V, other: V) -> bool;
     pub fn adcc_demangle(name: *const c_char, length: usize) -> *mut c_char;
     pub fn adcc_base_name(name: *const c_char) -> *mut c_char;
     pub fn adcc_qualified_name(name: *const c_char) -> *mut c_char;

@@ -1,7 +1,7 @@
 //! Makes fewer calls of the runtime, and inlines fewer. That inlining takes most of LLVM's time in a large program, and
 //! gains little where the map is asked anyway, or for each of many records outside loops.
 
-use crate::ir::{Builder, Cfg, Function, Module, Passes, Value};
+use crate::ir::{Builder, Cfg, Function, Module, Note, Passes, Value};
 use crate::runtime::Operation;
 
 const MOST_INLINED_RECORDS: usize = 12;
@@ -50,7 +50,10 @@ pub fn economise(function: Function, passes: &Passes) {
             _ => {}
         }
     }
-    records.retain(|record| in_map.len() > MOST_INLINED_RECORDS || cfg.depth(record.block()) == 0);
+    // A function that calls no other of the program does the work itself, and is the likeliest to run often.
+    let is_outside = |callee: Function| callee.is_declaration() || callee.note(Note::Runtime).is_some();
+    let is_leaf = function.call_sites().iter().all(|call| call.callee().is_some_and(is_outside));
+    records.retain(|record| in_map.len() > MOST_INLINED_RECORDS || (!is_leaf && cfg.depth(record.block()) == 0));
     records.iter().filter(|_| records.len() > MOST_INLINED_RECORDS).for_each(|record| record.keep_as_call());
     ask_map(function, in_map, passes);
 }

@@ -9,8 +9,6 @@ pub struct Site {
     pub variables: Vec<(usize, Value)>,
     /// The arguments that point at the start of an object of a known type.
     pub types: Vec<(usize, Type)>,
-    /// The bytes from an argument to the end of its variable, or of its shadow's if that comes first.
-    pub extents: Vec<(usize, i64)>,
     /// The arguments that the function takes as `restrict` pointers, or as Fortran's dummy arguments.
     pub apart: Vec<usize>,
     /// Whether a driver passes one more operand after the shadows, as `Width` describes.
@@ -74,8 +72,6 @@ pub fn note_sites(module: Module) {
             type_of(object)
                 .or(type_of(shadow))
                 .inspect(|ty| call.attach(Tag::TypeOfArgument(marked.index), ty.poison()));
-            let bytes = room_at(module, object).min(room_at(module, last_lane(shadow)));
-            (bytes > 0).then(|| call.set_tag(Tag::ExtentOfArgument(marked.index), bytes as i64));
             let fits = (1..=room_at(module, last_lane(shadow))).contains(&room_at(module, object));
             if object.is_global_variable() && !object.is_read_only() && fits {
                 call.set_operand(1 + marked.index, object);
@@ -88,7 +84,7 @@ pub fn note_sites(module: Module) {
 /// The parameters that a target only hands on, as they are or in a descriptor, to parameters that alias nothing.
 fn apart_parameters(target: Function) -> Option<Vec<usize>> {
     let is_local = |at: &Value| at.op() == Op::Store && at.address().op() == Op::Alloca;
-    let is_hint = |at: &Value| at.calls(super::EXTENT);
+    let is_hint = |at: &Value| at.calls(super::EXTENT) || at.calls("__adcc_argument_announce");
     let effects = target
         .instructions()
         .into_iter()
@@ -121,7 +117,6 @@ impl Site {
         let arity = call.operand(0).as_function().map_or(0, |target| target.parameters().len());
         Site {
             apart: call.operand(0).as_function().and_then(apart_parameters).unwrap_or_default(),
-            extents: noted(Tag::ExtentOfArgument).filter_map(|(index, bytes)| Some((index, bytes.as_int()?))).collect(),
             is_split: super::is_split(call),
             is_driven: call.arguments().len() > 1 + arity + request.marked.len(),
             variables: noted(Tag::VariableAsArgument).map(|(index, _)| (index, call.operand(1 + index))).collect(),

@@ -14,7 +14,7 @@ macro_rules! bitcode {
 pub(crate) use bitcode;
 
 /// The size of `struct context`, in words.
-pub const CONTEXT_WORDS: u64 = 25;
+pub const CONTEXT_WORDS: u64 = 27;
 /// The size of `struct held`.
 pub const HELD_WORDS: u64 = 5;
 /// Starts the name of every function of the runtime.

@@ -15,6 +15,17 @@ pub struct Stretch {
 pub struct Stretches(Map<Function, Evolution>);
 
 impl Stretches {
+    /// The first byte of an access that moves at a regular step, whether or not the first iteration makes it.
+    pub fn first_of(&mut self, program: &Program, access: Access) -> Option<Stretch> {
+        let (function, cfg) = (access.at.function(), program.cfg(access.at.function()));
+        let id = cfg.loop_of(access.at.block())?;
+        let evolution = self.0.entry(function).or_insert_with(|| Evolution::new(function));
+        let (address, before) = (evolution.of(access.start), cfg.preheader(id).terminator());
+        let first = evolution.affine(address, cfg[id].header)?.0;
+        let base = evolution.pointer_base(address).filter(|_| evolution.can_expand(first, before))?;
+        Some(Stretch { before, start: evolution.expand(first, before)?, bytes: program.module.i64(1), base })
+    }
+
     /// For an access that each iteration makes, at a regular step. With `is_dense`, it must leave no gaps.
     pub fn of(&mut self, program: &Program, access: Access, is_dense: bool) -> Option<Stretch> {
         let (function, module) = (access.at.function(), program.module);

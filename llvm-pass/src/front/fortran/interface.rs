@@ -19,6 +19,7 @@ pub enum Passing {
 pub struct Dummy {
     pub passing: Passing,
     pub is_optional: bool,
+    pub is_allocatable: bool,
     /// `None` for assumed rank.
     pub rank: Option<u64>,
     /// `None` if it takes more than one type.
@@ -40,6 +41,7 @@ impl Dummy {
         ];
         let unwrapped = wrappers.iter().find_map(|&(start, passing)| Some((text.strip_prefix(start)?, passing)));
         let (mut element, passing) = unwrapped.unwrap_or((text, Passing::Value));
+        let is_allocatable = element.starts_with("!fir.heap<");
         element = ["!fir.heap<", "!fir.ptr<"].iter().find_map(|it| element.strip_prefix(it)).unwrap_or(element);
         let mut rank = Some(0);
         if let Some(array) = element.strip_prefix("!fir.array<") {
@@ -48,7 +50,7 @@ impl Dummy {
             rank = (!extents.contains('*')).then(|| extents.matches('x').count() as u64);
         }
         let type_name = if passing == Passing::Text { Some("character") } else { type_name_of(element) };
-        Dummy { passing, is_optional: text.contains("fir.optional"), rank, type_name }
+        Dummy { passing, is_optional: text.contains("fir.optional"), is_allocatable, rank, type_name }
     }
 
     /// What two procedures must share to be called alike.

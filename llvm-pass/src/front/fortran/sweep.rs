@@ -11,7 +11,11 @@ use crate::diagnostic::Diagnostic;
 use crate::front::{Entries, position_of};
 use crate::ir::{Builder, Function, Note, Real, Value};
 use crate::request::{EXTENT, Marked, Mode, Request, Width};
+use crate::rules::allocatables::{allocatables_of, is_descriptor};
 use crate::runtime;
+
+/// Each one adds to the test of every access that might be a second path to marked memory.
+const MOST_WATCHED_COMPONENTS: usize = 32;
 
 /// Whether such a call has turned out to reach a procedure that wants descriptors.
 pub fn is_miscalled(call: Value, body: Function) -> bool {
@@ -46,6 +50,8 @@ struct Operands<'a> {
     mode: Option<Mode>,
     /// The blocks to free afterwards.
     copies: Vec<Value>,
+    /// The allocatables whose shadows follow them, with those.
+    followers: Vec<[Value; 2]>,
     before: Vec<Step>,
     after: Vec<Step>,
 }
@@ -106,7 +112,8 @@ impl Operands<'_> {
 
     /// Marks a module's allocatable under its name too, by a descriptor of the shadow that was added last.
     fn mark_name(&mut self, actual: Actual) {
-        let Some(variable) = actual.own_descriptor().filter(|own| own.is_global_variable()) else { return };
+        let is_whole = |own: &Value| own.is_global_variable() && is_descriptor(own.global_type());
+        let Some(variable) = actual.own_descriptor().filter(is_whole) else { return };
         let (builder, ty) = (self.builder, variable.global_type());
         if let (Width::Scalar, Some(&base)) = (self.width, self.shadows.last()) {
             let (shadow, bytes) = (builder.slot(ty), builder.module.i64(builder.module.size_of(ty) as i64));
@@ -115,16 +122,40 @@ impl Operands<'_> {
         }
     }
 
-    /// An allocatable or pointer argument. If the procedure gives it new elements, the shadow of forward mode gets them
-    /// too. Otherwise a marked copy stands for the elements, on entry and on exit.
-    fn pass_own(&mut self, call: Value, actual: Actual, shadow: Option<Actual>, declared: Option<Real>) -> Input {
+    /// An allocatable or pointer argument. Its descriptor is marked if the shadow is to follow it, or its elements may
+    /// hold addresses.
+    fn pass_own(
+        &mut self,
+        call: Value,
+        actual: Actual,
+        shadow: Option<Actual>,
+        dummy: &Dummy,
+    ) -> Result<Input, Diagnostic> {
         let (builder, own) = (self.builder, actual.own_descriptor().expect("that was checked"));
-        let Some(shadow) = shadow else { return self.share(own) };
-        if let Some(twin) =
-            shadow.own_descriptor().filter(|_| self.mode == Some(Mode::Forward) && self.width == Width::Scalar)
-        {
-            return self.mark_descriptor(own, twin);
+        let declared = dummy.type_name.and_then(actual::reals_named);
+        let is_followed = dummy.is_allocatable && self.mode == Some(Mode::Forward);
+        let twin = shadow.and_then(Actual::own_descriptor).filter(|_| self.width == Width::Scalar);
+        let twin = twin.filter(|_| is_followed || declared.is_none());
+        let message =
+            located(call, "an allocatable or pointer argument takes a variable that is so too, with a shadow like it");
+        let is_allocatable = builder.module.bool(dummy.is_allocatable);
+        runtime::call(builder, "argument_own", &[own, twin.unwrap_or(own), is_allocatable, message]);
+        match (shadow, twin) {
+            (None, _) => Ok(self.share(own)),
+            (_, Some(twin)) => {
+                self.followers.extend(is_followed.then_some([own, twin]));
+                Ok(self.mark_descriptor(own, twin))
+            }
+            (Some(shadow), None) if declared.is_some() => Ok(self.pass_elements(call, actual, shadow, declared)),
+            _ => Err(Diagnostic::new(
+                "an allocatable or pointer of a derived type needs a shadow that is so too, with no lanes",
+            )),
         }
+    }
+
+    /// A marked copy stands for the elements of an allocatable or a pointer, on entry and on exit.
+    fn pass_elements(&mut self, call: Value, actual: Actual, shadow: Actual, declared: Option<Real>) -> Input {
+        let (builder, own) = (self.builder, actual.own_descriptor().expect("that was checked"));
         let lanes = builder.module.i64(self.width.lanes() as i64);
         let room = runtime::call(builder, "argument_room", &[shadow.descriptor, lanes]);
         let copy = runtime::call(builder, "argument_copy_with_room", &[actual.descriptor, room]);
@@ -132,11 +163,13 @@ impl Operands<'_> {
             located(call, "an allocatable or pointer argument comes back with a shape that its shadow has no room for");
         let (own, is_forward) = (self.share(own), builder.module.bool(self.mode == Some(Mode::Forward)));
         let (marked, room) = (Input::Parameter(self.add(copy, Some(shadow), declared)), self.share(room));
+        let rank = actual.member(builder, actual::RANK);
+        let form = self.share(runtime::call(builder, "argument_form", &[shadow.descriptor, rank]));
         self.copies.push(copy);
         self.before.push(Step::Call("argument_put", vec![own, marked]));
         self.after.push(Step::Call(
             "argument_get",
-            vec![own, marked, room, Input::Constant(is_forward), Input::Constant(message)],
+            vec![own, marked, room, form, Input::Constant(is_forward), Input::Constant(message)],
         ));
         own
     }
@@ -145,6 +178,10 @@ impl Operands<'_> {
     fn pass_global(&mut self, call: Value, variable: Actual, shadow: Actual) {
         let message = located(call, "ad_wrt_global takes a contiguous real or complex variable of known size");
         let bytes = runtime::call(self.builder, "argument_bytes", &[variable.descriptor, message]);
+        if variable.own_descriptor().is_some() {
+            self.pass_elements(call, variable, shadow, variable.reals());
+            return;
+        }
         let copy = runtime::call(self.builder, "argument_copy", &[variable.descriptor]);
         self.copies.push(copy);
         let copy = Input::Parameter(self.add(copy, Some(shadow), variable.reals()));
@@ -187,8 +224,8 @@ fn pass(
     let implicit = if actual.type_code() == Some(CHARACTER) { Passing::Text } else { Passing::Address };
     let passing = dummy.map_or(implicit, |dummy| dummy.passing);
     let declared = dummy.and_then(|dummy| actual::reals_named(dummy.type_name?));
-    if passing == Passing::OwnDescriptor {
-        let base = operands.pass_own(call, actual, shadow, declared);
+    if let Some(dummy) = dummy.filter(|_| passing == Passing::OwnDescriptor) {
+        let base = operands.pass_own(call, actual, shadow, dummy)?;
         return Ok(Passed { passing, base, layout: Vec::new(), may_be_absent: false });
     }
     let layout = match passing {
@@ -211,6 +248,12 @@ fn pass(
         let bytes = runtime::call(operands.builder, "argument_extent", &[actual.descriptor]);
         let extent = Step::Extent([base, operands.share(bytes)]);
         operands.before.push(extent);
+        let description = actual.known_derived_type().filter(|it| it.is_global_variable() && actual.rank() == Some(0));
+        let components = description.and_then(Value::initializer).and_then(allocatables_of).map(|it| it.1);
+        for component in components.into_iter().flatten().take(MOST_WATCHED_COMPONENTS) {
+            let offset = Input::Constant(operands.builder.module.i64(component.offset));
+            operands.before.push(Step::Call("argument_announce", vec![base, offset]));
+        }
         operands.mark_name(actual);
     }
     let layout = layout.into_iter().map(|value| operands.share(value)).collect();
@@ -256,6 +299,7 @@ pub(super) struct Invocation {
     pub arrays: Vec<MarkedArray>,
     packed: Vec<[Value; 2]>,
     copies: Vec<Value>,
+    followers: Vec<[Value; 2]>,
 }
 
 impl Invocation {
@@ -288,9 +332,21 @@ impl Invocation {
             arguments.check(dummies, &name, declared.is_some_and(|function| !function.name().starts_with("_Q")))?;
         }
 
-        let (values, marked, shadows, arrays, packed, copies, before, after) = Default::default();
-        let mut operands =
-            Operands { builder, width, values, marked, shadows, arrays, packed, mode, copies, before, after };
+        let (values, marked, shadows, arrays, packed, copies, followers, before, after) = Default::default();
+        let mut operands = Operands {
+            builder,
+            width,
+            values,
+            marked,
+            shadows,
+            arrays,
+            packed,
+            mode,
+            copies,
+            followers,
+            before,
+            after,
+        };
         let callee = operands.share(function.map_or(given, |function| *function));
         let host = procedure.and_then(|procedure| procedure.host).map(|host| operands.share(host));
         let dummy = |index: usize| dummies.as_ref().map(|dummies| &dummies[index]);
@@ -336,8 +392,8 @@ impl Invocation {
         }
         operands.after.iter().for_each(|step| step.take(&inner, &read));
         inner.ret(real.map(|_| made));
-        let Operands { values, marked, shadows, arrays, packed, copies, .. } = operands;
-        Ok(Invocation { name, target, operands: values, marked, shadows, arrays, packed, copies })
+        let Operands { values, marked, shadows, arrays, packed, copies, followers, .. } = operands;
+        Ok(Invocation { name, target, operands: values, marked, shadows, arrays, packed, copies, followers })
     }
 
     pub fn pack(&mut self, builder: &Builder, actual: Actual) -> Value {
@@ -347,6 +403,7 @@ impl Invocation {
     /// Copies back what was made contiguous.
     pub fn finish(&self, builder: &Builder) {
         self.packed.iter().for_each(|pair| _ = runtime::call(builder, "argument_unpack", pair));
+        self.followers.iter().for_each(|pair| _ = runtime::call(builder, "argument_follow", pair));
         self.copies.iter().for_each(|&copy| _ = builder.call_named("free", builder.module.void(), &[copy]));
     }
 }

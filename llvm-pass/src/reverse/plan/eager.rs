@@ -219,10 +219,16 @@ pub fn schedule(
 ) -> OrderedMap<LoopId, Obstacle> {
     let (accesses, mut obstacles) = (accesses(code, readers), OrderedMap::default());
     let has_work = |&id: &LoopId| code.cfg[id].blocks.iter().any(|&block| code.linear_in(block).next().is_some());
+    let looks_for_seeds = code.cfg.live_instructions().into_iter().any(|at| at.calls("__adcc_expect_seeds_in_place"));
     for id in code.cfg.loops().filter(has_work).collect::<Vec<_>>() {
         let is_annotated =
             to_checkpoints.iter().any(|&it| it.function() == code.sweep.function && code.cfg.contains(id, it));
-        match if is_annotated { Err("it holds `ad_checkpoint`") } else { check(code, overwrites, &accesses, id) } {
+        let verdict = match () {
+            () if is_annotated => Err("it holds `ad_checkpoint`"),
+            () if looks_for_seeds => Err("an early adjoint would pass for a seed behind a pointer that changes"),
+            () => check(code, overwrites, &accesses, id),
+        };
+        match verdict {
             Ok(()) => drop(code.eager.insert(id)),
             Err(obstacle) => drop(obstacles.insert(id, obstacle)),
         }
