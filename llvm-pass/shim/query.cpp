@@ -135,10 +135,11 @@ bool adcc_accesses_member(Instruction *Access) {
 bool adcc_may_alias_by_type(Instruction *One, Instruction *Other) {
   static const TargetLibraryInfoImpl NoLibrary{Triple()};
   TargetLibraryInfo Library(NoLibrary);
-  TypeBasedAAResult ByType(false);
+  // Adding the analysis to the results would instantiate a class of LLVM's, and so make every command need its library.
   AAResults Results(Library);
-  Results.addAAResult(ByType);
-  return !Results.isNoAlias(MemoryLocation::get(One), MemoryLocation::get(Other));
+  SimpleAAQueryInfo Query(Results);
+  TypeBasedAAResult ByType(false);
+  return ByType.alias(MemoryLocation::get(One), MemoryLocation::get(Other), Query, nullptr) != AliasResult::NoAlias;
 }
 
 char *adcc_demangle(const char *Name, size_t Length) { return message(demangle(StringRef(Name, Length))); }
