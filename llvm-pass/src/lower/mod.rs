@@ -63,6 +63,12 @@ fn keep_requests_apart(generated: &[Function]) {
     }
 }
 
+/// Inlining a call splits its block, and a variable that is then outside the entry is no longer part of the frame.
+fn put_variables_first(function: Function) {
+    let rest = Vec::from_iter(function.entry().instructions().into_iter().skip_while(|at| at.is_static_alloca()));
+    rest.iter().filter(|at| at.is_static_alloca()).for_each(|variable| variable.move_before(rest[0]));
+}
+
 fn lower_function(function: Function, choice: Planning, target: Target, passes: &Passes) {
     // LLVM's passes would crash on invalid code.
     function.adopt_locations();
@@ -85,6 +91,7 @@ fn lower_function(function: Function, choice: Planning, target: Target, passes: 
         quiet::keep_divisions_apart(function);
         runtime_calls::economise(function, passes);
     }
+    put_variables_first(function);
     for instruction in function.instructions() {
         // The number of a site is for outer requests, and an edit anywhere would change it.
         if matches!(instruction.operation(), Some(Operation::Push | Operation::Pop)) {
