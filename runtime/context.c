@@ -94,6 +94,21 @@ enum { LINE = 64 };
 static inline size_t slack_for(size_t bytes) { return bytes < 4 * LINE ? 0 : LINE - 8; }
 static inline char *aligned(char *start, size_t bytes) { return start + (-(uintptr_t)start & slack_for(bytes)); }
 
+static inline void prefetch(uintptr_t start, size_t bytes) {
+#pragma clang loop unroll(disable)
+  for (size_t at = 0; at < bytes; at += LINE) __builtin_prefetch((const char *)(start + at), 0, 2);
+}
+
+OUTLINE __attribute__((preserve_most)) static void prefetch_by_call(uintptr_t start, size_t bytes) { prefetch(start, bytes); }
+
+/* A loop walks several short arrays of the tape side by side, which the processor cannot foresee. So once the tape has
+ * outgrown the cache, each array asks for as many bytes some way further on, in the direction in which the top moves. */
+static inline void look_ahead(const struct context *c, const char *start, size_t bytes, int direction) {
+  enum { DISTANCE = 12 << 10, LONGEST = 16 << 10, LARGEST_CACHED_CHUNK = 1 << 20 };
+  if (slack_for(bytes) && bytes <= LONGEST && c->end - c->begin > LARGEST_CACHED_CHUNK)
+    prefetch_by_call((uintptr_t)start + direction * DISTANCE, bytes);
+}
+
 /* `site` pairs a push with its pop for the analysis of an outer request. */
 INLINE char *__adcc_push(struct context *c, int site, size_t bytes) {
   (void)site;
@@ -101,21 +116,22 @@ INLINE char *__adcc_push(struct context *c, int site, size_t bytes) {
   if (__builtin_expect((size_t)(c->end - c->top) < room, 0)) advance(c, room);
   char *start = c->top;
   c->top = start + room;
+  look_ahead(c, start, bytes, 1);
   return aligned(start, bytes);
 }
 
 INLINE char *__adcc_pop(struct context *c, int site, size_t bytes) {
   (void)site;
   if (__builtin_expect(c->top == c->begin && bytes, 0)) retreat(c);
-  return aligned(c->top -= ((bytes + 7) & -8) + slack_for(bytes), bytes);
+  char *start = c->top -= ((bytes + 7) & -8) + slack_for(bytes);
+  look_ahead(c, start, bytes, -1);
+  return aligned(start, bytes);
 }
 
 /* A loop is about to read the `bytes` below `top`. Asks for as many again below those. */
 INLINE void __adcc_prefetch_below(const char *top, size_t bytes) {
   enum { SHORTEST = 4 * LINE, LONGEST = 8 << 10 };
-  if (bytes - SHORTEST > LONGEST) return;
-#pragma clang loop unroll(disable)
-  for (size_t at = 0; at < bytes; at += LINE) __builtin_prefetch((const char *)((uintptr_t)top - 2 * bytes + at), 0, 2);
+  if (bytes - SHORTEST <= LONGEST) prefetch((uintptr_t)top - 2 * bytes, bytes);
 }
 
 /* Zeroed blocks, in a list so that those which the program never frees end with the request. */

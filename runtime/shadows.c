@@ -212,13 +212,15 @@ OUTLINE void __adcc_pull_bytes(struct context *c, PLACE(to), PLACE(from), size_t
   }
 }
 
+static inline bool holds_part(const char *word, size_t width) { return width == 4 ? is_set(word, 4) : is_set(word, 8); }
+
 /* The reverse of loading some bytes of a real: the adjoint is added once all its bytes have arrived. */
 OUTLINE void __adcc_add_part(struct context *c, char *shadow, uint32_t part, size_t bytes, size_t width,
                              const char *message, const char *if_partial) {
   size_t offset = (uintptr_t)shadow % width;
   char *word = shadow - offset, *gathered = __adcc_map_at(c, PARTS, word);
   unsigned char *arrived = (unsigned char *)__adcc_map_at(c, PART_MASKS, word), mask = ((1 << bytes) - 1) << offset;
-  bool was_pending = memcmp(gathered, &(uint64_t){0}, width);
+  bool was_pending = holds_part(gathered, width);
   if (offset + bytes > width || (*arrived & mask && was_pending)) {
     if (part) __adcc_stop(message);
     return;
@@ -231,7 +233,7 @@ OUTLINE void __adcc_add_part(struct context *c, char *shadow, uint32_t part, siz
     *arrived = 0;
   }
   if (!c->partial_words) c->if_partial = if_partial;
-  c->partial_words += (memcmp(gathered, &(uint64_t){0}, width) != 0) - was_pending;
+  c->partial_words += holds_part(gathered, width) - was_pending;
 }
 
 /* An array rule needs contiguous shadows, so those in the map are gathered into blocks for it, and scattered back.
