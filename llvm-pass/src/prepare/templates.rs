@@ -133,17 +133,31 @@ impl<'a> Templates<'a> {
         self.expand_fortran(function);
         self.expand_regions(function);
         self.loop_tail_calls(function, original);
-        let mut changed = false;
-        for (body, call) in function.call_sites().into_iter().filter_map(|call| self.body_for(call)) {
-            let template = self.unless_recursive(body).filter(|template| template.size <= SMALL);
-            changed |= template.is_some_and(|template| self.inline(call, template));
-        }
+        let changed = self.inline_callees(function);
         self.passes.run(function, if changed { "sroa,early-cse,simplifycfg,sroa,early-cse" } else { CLEAN });
         super::iterators::simplify(function, &self.passes);
         let template =
             Template { function, size: function.size(), is_recursive: self.recursive.borrow().contains(&original) };
         self.made.borrow_mut().insert(original, Some(template));
         Some(template)
+    }
+
+    /// Code for several processors is written as one body that must be inlined into a wrapper for each. Only there may
+    /// its own callees be inlined, which are single instructions of that processor.
+    fn inline_callees(&self, function: Function) -> bool {
+        let (mut changed, mut has_new_callees) = (false, false);
+        for (body, call) in function.call_sites().into_iter().filter_map(|call| self.body_for(call)) {
+            let gains_features = !self.target.can_inline(body, function);
+            let must_be_inlined = gains_features && body.has_attribute("alwaysinline");
+            let template = self.unless_recursive(body).filter(|template| template.size <= SMALL || must_be_inlined);
+            if template.is_some_and(|template| self.inline(call, template)) {
+                (changed, has_new_callees) = (true, has_new_callees || gains_features);
+            }
+        }
+        if has_new_callees {
+            self.inline_callees(function);
+        }
+        changed
     }
 
     /// A recursion that runs in constant stack must have a derivative that does.
