@@ -11,7 +11,7 @@
 #include "peers.h"
 
 struct replay {
-  struct range recent;  /* known to be in the journal already */
+  struct range recent;  /* known to be in the journal already, or to need no place there */
   bool is_rerunning;
   struct replay *earlier, *later;
   const char *complaint;
@@ -99,8 +99,9 @@ OUTLINE bool __adcc_replay_yield(struct context *c) {
 static void ignore_writes(struct replay *r) { r->recent = (struct range){NULL, (char *)UINTPTR_MAX}; }
 
 OUTLINE static void note_write(struct context *c, struct replay *r, struct range range) {
+  struct range callees = {__builtin_frame_address(0), (char *)c->frame};
+  if (callees.start <= range.start && range.start < callees.end) return (void)(r->recent = callees);
   if ((r->recent = __adcc_journal_find(&r->journal, range)).end) return;
-  if ((char *)__builtin_frame_address(0) <= range.start && range.start < c->frame) return;
   if (r->keeps_tape && r->journal.written.bytes + (range.end - range.start) > LARGEST_QUICK_STATE) return ignore_writes(r);
   __adcc_journal_add(c, &r->journal, range);
   thin_out(c, r);
