@@ -145,16 +145,12 @@ template <class T, class Element = typename T::value_type> constexpr bool can_co
          (!std::is_class<Element>::value || std::is_trivially_copyable<Element>::value);
 }
 
-// Visits the containers that are members of an object, and not those in their elements.
-struct outer_containers {
+// Tells the request where its marked memory lies: in an object's own containers, and not those in their elements.
+struct announcer {
   __AD_GLUE void unknown() {}
   template <class T> __AD_GLUE void real(const T *, T &) {}
   template <class L> __AD_GLUE bool list(const L *, L &) { return false; }
   template <class M> __AD_GLUE bool map(const M *, M &) { return false; }
-};
-
-// Tells the request where its marked memory lies.
-struct announcer : outer_containers {
   template <class C> __AD_GLUE bool array(const C *, C &array) {
     if (!owns<element_of<C>>::value) __ad_extent(array.data(), array.size() * sizeof *array.data());
     return false;

@@ -280,9 +280,13 @@ impl<'a> Facts<'a> {
     }
 
     pub fn read(&self, address: Value, bytes: Option<u64>) -> Pieces<Fact> {
+        self.read_each(address, |referent| self.read_referent(referent, bytes))
+    }
+
+    fn read_each(&self, address: Value, read: impl Fn(Referent) -> Pieces<Fact>) -> Pieces<Fact> {
         let mut held = Pieces::default();
         for referent in self.referents(address).filter_map(|referent| self.accessible(referent)) {
-            held.absorb(self.read_referent(referent, bytes).iter());
+            held.absorb(read(referent).iter());
         }
         held
     }
@@ -528,10 +532,7 @@ impl<'a> Facts<'a> {
 
     fn loaded(&self, load: Value) -> Pieces<Fact> {
         let (address, ty) = (load.operand(0), load.ty());
-        let mut held = Pieces::default();
-        for referent in self.referents(address).filter_map(|referent| self.accessible(referent)) {
-            held.absorb(self.read_member(load, referent).iter());
-        }
+        let held = self.read_each(address, |referent| self.read_member(load, referent));
         let is_blurred = |(object, _)| self.aliases(object).contains(&ObjectId::UNMARKED);
         // Such a real is known for what it is, and so are the bytes wherever it is stored.
         let is_plain_real =

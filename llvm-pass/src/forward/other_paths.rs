@@ -103,8 +103,8 @@ impl Reporter<'_> {
         if !is_new(base, block) {
             return None;
         }
-        let whole = is_exact.then(|| self.stretches.of(program, access, true)).flatten();
-        whole.or_else(|| is_exact.then(|| self.stretches.first_of(program, access)).flatten()).or_else(|| {
+        let foreseen = || self.stretches.of(program, access, true).or_else(|| self.stretches.first_of(program, access));
+        is_exact.then(foreseen).flatten().or_else(|| {
             let is_fixed = |at: &Value| at.op() == Op::Gep && at.operands().skip(1).all(Value::is_constant);
             let chain = std::iter::successors(Some(access.start), |at| (at.op() == Op::Gep).then(|| at.operand(0)));
             let start = Vec::from_iter(chain).into_iter().rev().take_while(|at| *at == base || is_fixed(at)).last()?;
@@ -230,10 +230,12 @@ impl Lineariser<'_, '_> {
         let Some(&doubtful) = self.shared.reports.get(&call) else { return };
         call.set_operand(0, self.context);
         self.draft.common.insert(call);
-        if let Some(pointer) = doubtful {
-            // Without a twin, nothing tells whether this is the marked path itself. Each lane has a twin of its own.
-            let twin = self.twin(pointer, Channel::Link).filter(|_| self.shared.width == Width::Scalar);
-            twin.map(|_| self.place(pointer).is_none).inspect(|&is_none| call.set_operand(HAS_NO_SHADOW, is_none));
+        // Without a twin, nothing tells whether this is the marked path itself. Each lane has a twin of its own.
+        if let Some(pointer) = doubtful
+            && self.twin(pointer, Channel::Link).is_some()
+            && self.shared.width == Width::Scalar
+        {
+            call.set_operand(HAS_NO_SHADOW, self.place(pointer).is_none);
         }
     }
 }
