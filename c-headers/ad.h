@@ -7,6 +7,7 @@
  *   AD_PARTIAL(f, k, g);        d f / d argument k is g
  *   AD_RULE(f, g);              differentiate g in place of f; adcc/rules.h has rules for arrays
  *   AD_INACTIVE(f);             no derivative flows through f
+ *   AD_ACCEPT_TIES(f);          no tie in f, or in what it calls, stops the program
  *   ad_stop(x)                  x, with derivative 0
  *   ad_checkpoint(count);       in a loop: reverse mode keeps this many copies of its state in place of its tape
  *
@@ -71,6 +72,7 @@ enum { __AD_FORWARD, __AD_REVERSE };
 
 #define AD_PARTIAL(f, argument, partial) __AD_SIGNATURE_OF(f) __AD_RULE(f, partial, __AD_SIGNATURE(f), argument)
 #define AD_INACTIVE(f) __AD_SIGNATURE_OF(f) __AD_RULE(f, 0, __AD_SIGNATURE(f), 0)
+#define AD_ACCEPT_TIES(f) __AD_RULE(f, f, 0, -0x7ffffffe)
 #define ad_checkpoint(count) __ad_checkpoint(count)
 #define __ad_forward(f, ...) __AD_AS_DOUBLE(__AD_REQUEST(__AD_FORWARD, f)(__VA_ARGS__))
 #define __ad_reverse(f, ...) __AD_AS_DOUBLE(__AD_REQUEST(__AD_REVERSE, f)(__VA_ARGS__))

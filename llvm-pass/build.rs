@@ -41,6 +41,7 @@ fn main() {
              undone windows",
         ),
         ("jacobians/", OPTIMISED, "index_sets watch"),
+        ("ties/", OPTIMISED, "arrivals trial"),
         ("models/", AS_WRITTEN, "arguments complex fortran_intrinsics fortran_memory implicit libc libstdcxx openmp"),
         ("offload/", "-O1 -fno-inline", "device_library offload"),
     ];

@@ -35,8 +35,9 @@ struct context {
   struct relinked *relinked;
   struct marks *marks;
   uintptr_t gap, gap_bytes; /* a range that holds none of them */
+  struct arrival *arrivals; /* the shadows in which the doubt of a tie may end up */
 };
-_Static_assert(sizeof(struct context) == 27 * 8, "the engine reserves 27 words");
+_Static_assert(sizeof(struct context) == 28 * 8, "the engine reserves 28 words");
 
 /* The map keeps several things about an address apart. Forward mode uses VALUES for pointers too. */
 enum plane { VALUES, LINKS, PARTS, PART_MASKS, POOLED, MISALIGNED };

@@ -49,6 +49,10 @@ pub struct OwnOptions {
     #[arg(long = "ad-paged")]
     is_paged: bool,
 
+    /// At a tie whose true slope cannot be found, use that of the side taken in place of stopping
+    #[arg(long = "ad-accept-ties")]
+    accepts_ties: bool,
+
     /// Say, by source line, what each reverse request stores and recomputes, and how it reverses each loop
     #[arg(long = "ad-report")]
     pub report: bool,
@@ -157,6 +161,7 @@ impl OwnOptions {
             skips_inlining: self.skips_inlining,
             merges_objects: self.merges_objects,
             is_paged: self.is_paged,
+            accepts_ties: self.accepts_ties,
             is_debug_build: false,
             report: self.report,
             memory: self.memory,

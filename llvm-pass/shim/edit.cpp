@@ -62,6 +62,14 @@ Function *adcc_clone_function(Function *F) {
   return Copy;
 }
 
+void adcc_expect_rarely(Instruction *Branch) {
+  Branch->setMetadata(LLVMContext::MD_prof, MDBuilder(Branch->getContext()).createUnlikelyBranchWeights());
+}
+
+void adcc_limit_effects(Function *F, bool Reads) {
+  F->setMemoryEffects(MemoryEffects::inaccessibleMemOnly() | (Reads ? MemoryEffects::readOnly() : MemoryEffects::none()));
+}
+
 void adcc_delete_body(Function *F) {
   auto Linkage = F->getLinkage();
   F->deleteBody();
@@ -107,6 +115,7 @@ CallBase *adcc_call_to_invoke(CallInst *Call, BasicBlock *Pad) {
 CallBase *adcc_invoke_to_call(InvokeInst *Invoke) { return changeToCall(Invoke); }
 BasicBlock *adcc_split_before(Instruction *I) { return I->getParent()->splitBasicBlock(I); }
 void adcc_set_incoming_block(PHINode *Phi, unsigned Index, BasicBlock *Block) { Phi->setIncomingBlock(Index, Block); }
+void adcc_remove_incoming(PHINode *Phi, unsigned Index) { Phi->removeIncomingValue(Index, false); }
 void adcc_move_before(Instruction *I, Instruction *Next) { I->moveBefore(Next->getIterator()); }
 void adcc_demote_phi(PHINode *Phi) { DemotePHIToStack(Phi); }
 void adcc_demote_value(Instruction *I) { DemoteRegToStack(*I); }

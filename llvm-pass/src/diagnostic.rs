@@ -23,10 +23,16 @@ pub(crate) fn remark(at: Value, text: String) -> Option<Remark> {
 
 pub(crate) type Checked<T> = Result<T, Vec<Diagnostic>>;
 
-const RUST_SPELLINGS: [(&str, &str); 3] =
-    [("AD_PARTIAL", "ad::partial!"), ("AD_INACTIVE", "ad::inactive!"), ("ad_stop", "ad::stop")];
+const RUST_SPELLINGS: [(&str, &str); 5] = [
+    ("AD_PARTIAL or AD_RULE", "AD_PARTIAL"),
+    ("AD_PARTIAL", "ad::partial!"),
+    ("AD_INACTIVE", "ad::inactive!"),
+    ("AD_ACCEPT_TIES", "ad::accept_ties!"),
+    ("ad_stop", "ad::stop"),
+];
 
-const FORTRAN_SPELLINGS: [(&str, &str); 6] = [
+const FORTRAN_SPELLINGS: [(&str, &str); 7] = [
+    ("AD_ACCEPT_TIES", "call ad_accept_ties"),
     ("AD_PARTIAL", "call ad_partial"),
     ("AD_INACTIVE(", "call ad_inactive("),
     ("AD_INACTIVE", "ad_inactive"),

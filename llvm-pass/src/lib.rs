@@ -20,6 +20,7 @@ mod restructure;
 mod reverse;
 mod rules;
 mod runtime;
+mod ties;
 mod watch;
 
 pub use crash::BUG;

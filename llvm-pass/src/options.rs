@@ -46,6 +46,8 @@ pub struct Options {
     pub merges_objects: bool,
     /// Whether to keep the derivatives of unmarked memory in pages, also where a mirror could hold them.
     pub is_paged: bool,
+    /// Whether a tie whose slope cannot be found has that of the side taken, and stops nothing.
+    pub accepts_ties: bool,
     /// Whether the function is compiled without optimisation, and so runs no arithmetic that its branches skip.
     pub is_debug_build: bool,
     /// Whether to describe each reverse plan.

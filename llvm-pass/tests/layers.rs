@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 /// Each may use those before it.
-const LAYERS: &str = "ir diagnostic options crash runtime rules request front prepare analysis watch restructure \
-    forward reverse lower derive export device";
+const LAYERS: &str = "ir diagnostic options crash runtime rules request front prepare analysis ties watch \
+    restructure forward reverse lower derive export device";
 
 fn sources_in(path: &Path) -> Vec<PathBuf> {
     match path.read_dir() {

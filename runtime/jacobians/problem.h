@@ -3,6 +3,7 @@
  * The first run is a survey, with no derivatives. It finds how far the function goes through its marked pointers, so
  * that their shadows can be as large. Each later run starts from the state that the first one found. */
 #pragma once
+#include "../ties/doubts.h"
 #include "watch.h"
 
 #include <float.h>
@@ -159,6 +160,7 @@ SHARED void run(struct map *f, sweep *sweep, void *sets, bool is_last) {
   sweep(f->problem->arguments, &f->watch, f->dx, f->lanes + f->at_y * f->step, f->stride, sets, f->value,
         f->lanes + f->extent * f->step, 1 + f->at_x, 1 + f->at_y);
   f->watch.is_first = false;
+  if (!sets) stop_if_any_doubt((char *)f->lanes, LANES * f->stride * sizeof(real), sizeof(real));
   if (sweep == f->tested) __adcc_watch_agree(&f->watch, f->tested_outputs, outputs_of(f), f->rows);
 }
 

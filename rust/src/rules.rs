@@ -33,6 +33,22 @@ macro_rules! inactive {
     };
 }
 
+/// States that no tie in a function, or in what it calls, stops the program. One whose true slope cannot be found has
+/// that of the side taken.
+///
+/// ```
+/// fn inverse(x: f64) -> f64 { if x == 0.0 { 0.0 } else { 1.0 / x } }
+/// ad::accept_ties!(inverse);
+///
+/// assert_eq!(ad::derivative(inverse)(0.0), 0.0);
+/// ```
+#[macro_export]
+macro_rules! accept_ties {
+    ($function:path $(,)?) => {
+        $crate::__rule!($function, $function, -2);
+    };
+}
+
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __rule {
@@ -56,7 +72,7 @@ pub struct Rule {
     pub partial: *const (),
     /// `file:line`, as a C string.
     pub position: *const u8,
-    /// Among the parameters in LLVM IR, or -1 for an inactive function.
+    /// Among the parameters in LLVM IR, or -1 for an inactive function, or -2 for one that accepts ties.
     pub index: i64,
 }
 

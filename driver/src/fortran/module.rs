@@ -94,6 +94,7 @@ fn source() -> String {
         ("differentiate", numbered("differentiate", "procedure(), pointer, intent(out)")),
         ("partial", numbered("partial", "procedure()")),
         ("inactive", "subroutine adcc_ad_inactive(f)\nprocedure() :: f\nend subroutine\n".to_owned()),
+        ("accept_ties", "subroutine adcc_ad_accept_ties(f)\nprocedure() :: f\nend subroutine\n".to_owned()),
         ("checkpoint", "subroutine adcc_ad_checkpoint(count)\ninteger(4), value :: count\nend subroutine\n".to_owned()),
         ("stop", [4, 8].map(stop).concat()),
     ];

@@ -12,7 +12,7 @@ use super::{Fact, Facts, ObjectId, Offsets, Origin, Pieces, Shape, Want, layout}
 use crate::ir::{Function, Map, Op, OrderedSet, Real, Set, Type, Value};
 use crate::prepare::{Callee, typed_copies};
 use crate::request::Mode;
-use crate::rules::Effect;
+use crate::rules::{DOUBT, Effect};
 
 /// A reverse request that may change pointers in marked memory, and can.
 #[derive(Clone, Copy)]
@@ -340,6 +340,7 @@ impl<'a> Activity<'a> {
                 }
             }
             _ if call.calls(crate::request::EXTENT) => self.want_shadow(call.operand(0), work),
+            _ if call.calls(DOUBT) => self.want(call.operand(0), derivative_of(call.operand(0)).iter(), work),
             Effect::Free | Effect::Bind => {
                 let address = call.operand(if effect == Effect::Free { 0 } else { 2 });
                 let objects: Vec<ObjectId> = self.facts.referents(address).map(|(object, _)| object).collect();

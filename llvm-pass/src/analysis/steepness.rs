@@ -1,11 +1,11 @@
 //! Finds the values whose derivative can be infinite although they are finite: forwards those after a root, backwards
-//! those before one. A factor of 0 must turn such a derivative into 0, which takes a stronger guard.
+//! those before one, or before the doubt of a tie. A factor of 0 must turn such a derivative into 0, which takes a stronger guard.
 
 use super::{Activity, Facts, ObjectId, Shape};
 use crate::ir::{Function, Map, Op, Set, Value};
 use crate::prepare::Callee;
 use crate::request::Mode;
-use crate::rules::{Effect, ScalarRule};
+use crate::rules::{DOUBT, Effect, ScalarRule};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Carrier {
@@ -61,7 +61,9 @@ pub fn near_steep_slopes(activity: &Activity) -> Set<Value> {
     let (program, is_forward) = (activity.facts.program, activity.mode == Mode::Forward);
     let is_active = |value: &Value| activity.of(*value).wants_derivative();
     let is_steep = |value: &Value| ScalarRule::of(*value).is_some_and(|rule| rule.is_steep_at(*value));
-    let roots: Vec<Value> = program.live_instructions().filter(is_active).filter(is_steep).collect();
+    let is_doubt = |value: &Value| !is_forward && value.calls(DOUBT);
+    let roots: Vec<Value> =
+        program.live_instructions().filter(|at| (is_active(at) && is_steep(at)) || is_doubt(at)).collect();
     let can_carry = |carrier: Carrier| !matches!(carrier, Carrier::Value(it) if !it.ty().is_void() && !is_active(&it));
     let mut onward: Map<Carrier, Vec<Carrier>> = Map::default();
     for (from, to) in program.live_instructions().filter(|_| !roots.is_empty()).flat_map(|at| flows(activity, at)) {

@@ -4,7 +4,9 @@ use super::entry::Derivative;
 use super::pullback;
 use crate::analysis::{Activity, Facts, Overwrites, Precision, Undoing, add_indirect_targets, judge, named_by};
 use crate::diagnostic::{Checked, Diagnostic, Remark};
-use crate::forward::{Reports, Settings, Storage, TapeSites, linearise, report_paths};
+use crate::forward::{
+    Arrivals, Reports, Settings, Storage, TapeSites, linearise, raises_doubts, report_paths, watch_arrivals,
+};
 use crate::ir::{Function, Map, Note, OrderedSet, Type, Value};
 use crate::options::{Options, Planning};
 use crate::prepare::{Callee, Preparation, Templates};
@@ -12,7 +14,7 @@ use crate::request::{Marked, Mode, Request, Role, Site, Width};
 use crate::restructure::{Input, REWRITES, clean_up};
 use crate::reverse;
 use crate::reverse::Checkpoints;
-use crate::watch;
+use crate::{ties, watch};
 use std::cell::RefCell;
 use std::rc::Rc;
 
@@ -27,7 +29,14 @@ struct Key {
     /// The arguments that are known functions.
     functions: Vec<(usize, Value)>,
     site: Site,
-    is_outermost: bool,
+    /// How many requests are around this one.
+    depth: usize,
+}
+
+impl Key {
+    fn is_outermost(&self) -> bool {
+        self.depth == 0
+    }
 }
 
 /// The functions that a request's stub names, those that it is given, and its marks.
@@ -69,14 +78,8 @@ impl<'a> Engine<'a> {
         let depth = self.met.borrow().values().filter(|met| met.is_none()).count();
         let is_known = |(_, operand): &(usize, Value)| operand.as_function().is_some();
         let functions = operands.iter().copied().enumerate().filter(is_known).collect();
-        let key = Key {
-            request: request.clone(),
-            target,
-            functions,
-            site: Site::of(call, &request),
-            is_outermost: depth == 0,
-        };
-        if key.site.is_split && !key.is_outermost {
+        let key = Key { request: request.clone(), target, functions, site: Site::of(call, &request), depth };
+        if key.site.is_split && !key.is_outermost() {
             let error = Diagnostic::new("a request that is split in two cannot be differentiated again");
             return Err(error
                 .at(request.position)
@@ -118,6 +121,11 @@ impl<'a> Engine<'a> {
         let first = if self.options.merges_objects { Precision::lowest() } else { Precision::default() };
         let precision = Rc::clone(self.precisions.borrow_mut().entry(subject).or_insert(first.into()));
         add_indirect_targets(&mut preparation, request, &key.site, key.target, &precision)?;
+        let (order, passes, accepts_ties) = (key.depth + 1, &self.templates.passes, self.options.accepts_ties);
+        ties::settle(
+            &preparation,
+            &ties::Settings { request, site: &key.site, precision: &precision, passes, order, accepts_ties },
+        );
         if let Some(role) = Role::of(key.target) {
             let watched =
                 watch::instrument(&mut preparation, &self.templates.passes, role, request, &key.site, &precision);
@@ -145,7 +153,7 @@ impl<'a> Engine<'a> {
         loop {
             let facts = Facts::new(&program, request, &key.site, &precision, is_clever && !program_is_for_device);
             let (activity, overwrites) = (Activity::new(&facts, request.mode), Overwrites::new(&facts));
-            let may_batch = key.is_outermost && request.width == Width::Scalar;
+            let may_batch = key.is_outermost() && request.width == Width::Scalar;
             let input = Input {
                 activity: &activity,
                 overwrites: &overwrites,
@@ -165,7 +173,7 @@ impl<'a> Engine<'a> {
 
     /// The budget of an inner request is not its own, since the outer one keeps what it computes.
     fn budget(&self, key: &Key) -> Option<u64> {
-        self.options.memory.filter(|_| key.is_outermost)
+        self.options.memory.filter(|_| key.is_outermost())
     }
 
     fn add_to_report(&self, request: &Request, remarks: Vec<Remark>) {
@@ -218,12 +226,21 @@ impl<'a> Engine<'a> {
             pullback::expect_changes(facts, &mut overwrites);
         }
         let preaccumulates = self.options.plan == Planning::Auto && !self.options.skips_preaccumulation;
-        let storage = Storage::choose(facts, self.options, key.is_outermost, key.site.is_split);
+        let storage = Storage::choose(facts, self.options, key.is_outermost(), key.site.is_split);
         // What a Rust closure has captured is constant.
-        let is_checked = key.is_outermost && program.target.is_native && !key.target.name().starts_with("_R");
+        let is_checked = key.is_outermost() && program.target.is_native && !key.target.name().starts_with("_R");
         let reports = if is_checked { report_paths(activity, request) } else { Reports::default() };
-        let settings =
-            Settings { width: request.width, storage, reports, preaccumulates, is_outermost: key.is_outermost };
+        // A driver looks for doubts in its own arrays.
+        let has_doubts = raises_doubts(activity);
+        let arrivals = if has_doubts && !key.site.is_driven { watch_arrivals(activity) } else { Arrivals::default() };
+        let settings = Settings {
+            width: request.width,
+            storage,
+            reports,
+            arrivals,
+            preaccumulates,
+            is_outermost: key.is_outermost(),
+        };
         let linearised = linearise(activity, overwrites, &verdict, &self.sites, settings)?;
         let (signature, variables) = (linearised.sweeps[0].signature.clone(), linearised.variables.clone());
         remarks.extend(linearised.remarks.iter().cloned());
@@ -235,7 +252,7 @@ impl<'a> Engine<'a> {
                 let checkpoints = match memory {
                     _ if key.site.is_split => Checkpoints::Never,
                     Some(_) => Checkpoints::WithinBudget,
-                    None if key.is_outermost && !program.module.is_for_device() => Checkpoints::Annotated,
+                    None if key.is_outermost() && !program.module.is_for_device() => Checkpoints::Annotated,
                     None => Checkpoints::Never,
                 };
                 let transposed =
@@ -262,6 +279,7 @@ impl<'a> Engine<'a> {
             variables: &variables,
             is_mirrored: storage == Storage::Mirror && asks_mirror,
             may_unwind,
+            has_doubts,
             budget,
         };
         match halved {

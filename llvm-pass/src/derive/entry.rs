@@ -2,7 +2,7 @@
 
 use crate::diagnostic::Diagnostic;
 use crate::forward::Signature;
-use crate::ir::{Builder, Function, IntTest, Op, Value, demangle};
+use crate::ir::{Builder, Function, IntTest, Op, Real, Value, demangle};
 use crate::prepare::cleanup_block;
 use crate::request::{Mode, Request, Width};
 use crate::rules::gpu;
@@ -23,6 +23,8 @@ pub struct Derivative<'a> {
     pub budget: Option<(u64, Diagnostic)>,
     pub is_mirrored: bool,
     pub may_unwind: bool,
+    /// Whether the doubt of a tie may arrive in the gradient.
+    pub has_doubts: bool,
 }
 
 /// Whether anything but passing it on is done with a parameter.
@@ -118,6 +120,20 @@ impl Derivative<'_> {
         }
     }
 
+    /// Stops if the doubt of a tie has arrived at a marked real, or in a marked array.
+    pub fn expect_no_doubts(&self, builder: &Builder, contexts: &[Value], adjoints: &[Value]) {
+        for &adjoint in adjoints.iter().filter(|it| self.has_doubts && !it.ty().is_vector()) {
+            runtime::call(
+                builder,
+                "tie_expect_none",
+                &[builder.resize_real(adjoint, builder.module.real(Real::Double))],
+            );
+        }
+        for &context in contexts.iter().filter(|_| self.has_doubts) {
+            runtime::call(builder, "tie_expect_none_watched", &[context]);
+        }
+    }
+
     /// `entry` takes the arguments, then the shadows.
     pub fn define(&self, entry: Function) {
         let (builder, module, signature) = (Builder::at_end(entry.add_block()), entry.module(), self.signature);
@@ -158,11 +174,13 @@ impl Derivative<'_> {
             Mode::Forward if signature.returns_twin => builder.extract(results, 1),
             Mode::Forward => ty.zero(),
         });
+        let mut adjoints = Vec::new();
         for (&(index, _), position) in signature.inputs.iter().zip(u64::from(result.is_some())..) {
             let Some(gradients) = shadow_of(index) else { continue };
             for lane in 0..width.lanes() {
                 let [gradient, adjoint] =
                     [gradients, builder.extract(results, position)].map(|all| width.lane(&builder, all, lane));
+                adjoints.push(adjoint);
                 if module.is_for_device() {
                     AtomicAdd::build(&builder, gradient, adjoint, module.alignment_of(adjoint.ty()));
                 } else {
@@ -170,6 +188,7 @@ impl Derivative<'_> {
                 }
             }
         }
+        self.expect_no_doubts(&builder, &contexts, &adjoints);
         let ret = builder.ret(result);
         gpu::enclose(results, self.body);
         if has_context {

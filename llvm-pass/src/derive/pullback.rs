@@ -107,6 +107,8 @@ impl Halves<'_> {
                     gradient,
                 );
             }
+            let adjoints = Vec::from_iter((0..signature.inputs.len() as u64).map(|it| builder.extract(adjoints, it)));
+            self.derivative.expect_no_doubts(&builder, &[context], &adjoints);
         }
         builder.ret(None);
         function

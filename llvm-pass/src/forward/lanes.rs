@@ -153,6 +153,7 @@ impl Widener<'_> {
                 }
                 return Ok(vec![call]);
             }
+            Some(Linear::Seed) => return Ok(self.repeat(twin)),
             _ if self.interleaved.contains(&twin) => {
                 let builder = Builder::before(twin);
                 let stored = (twin.op() == Op::Store).then(|| self.vector(&builder, twin.operand(0)));

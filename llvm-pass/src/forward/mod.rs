@@ -11,6 +11,7 @@ mod applications;
 mod arithmetic;
 mod copies;
 mod dependence;
+mod doubts;
 mod interleaving;
 mod lanes;
 mod lookups;
@@ -23,6 +24,7 @@ mod threads;
 mod twins;
 mod undoing;
 
+pub use doubts::{Arrivals, raises_doubts, watch_arrivals};
 pub use lookups::Storage;
 pub use other_paths::{Reports, report_paths};
 pub use signatures::Signature;
@@ -33,7 +35,7 @@ use crate::diagnostic::{Diagnostic, Remark};
 use crate::ir::{Builder, Function, Map, Module, Note, Op, OrderedMap, OrderedSet, Set, Tag, Value};
 use crate::prepare::{Callee, Program};
 use crate::request::{EXTENT, Mode, SEEDS_TAKEN, Width};
-use crate::rules::Effect;
+use crate::rules::{DOUBT, Effect};
 use crate::runtime::{Operation, Plane};
 use std::cell::Cell;
 use twins::Channel;
@@ -110,6 +112,7 @@ struct Shared<'a> {
     width: Width,
     storage: Storage,
     reports: Reports,
+    arrivals: Arrivals,
     is_outermost: bool,
     policy: allocation::Policy,
     sharing: crate::analysis::Sharing<'a>,
@@ -168,6 +171,7 @@ impl Lineariser<'_, '_> {
             Effect::Copy | Effect::Fill(_) => self.copy_or_fill(call, effect),
             Effect::Push | Effect::Pop => self.shadow_tape(call, effect),
             Effect::Bind | Effect::Release => self.follow_inner_request(call, effect),
+            _ if call.calls(DOUBT) => self.follow_doubt(call),
             _ => {}
         }
     }
@@ -188,6 +192,7 @@ impl Lineariser<'_, '_> {
             return instruction.erase();
         }
         self.complete_report(instruction);
+        self.complete_arrival(instruction);
         self.prepare_undoing(instruction);
         self.synchronise(instruction);
         let is_wanted = !self.activity.of(instruction).is_empty();
@@ -244,6 +249,7 @@ pub struct Settings {
     pub width: Width,
     pub storage: Storage,
     pub reports: Reports,
+    pub arrivals: Arrivals,
     pub preaccumulates: bool,
     pub is_outermost: bool,
 }
@@ -253,7 +259,7 @@ pub fn linearise(
     overwrites: Overwrites,
     verdict: &Verdict,
     sites: &TapeSites,
-    Settings { width, storage, reports, preaccumulates, is_outermost }: Settings,
+    Settings { width, storage, reports, arrivals, preaccumulates, is_outermost }: Settings,
 ) -> Result<Linearised, Diagnostic> {
     let program = activity.facts.program;
     let mut shared = Shared {
@@ -264,6 +270,7 @@ pub fn linearise(
         width,
         storage,
         reports,
+        arrivals,
         is_outermost,
         policy: allocation::Policy::new(activity),
         sharing: crate::analysis::Sharing::new(activity.facts),

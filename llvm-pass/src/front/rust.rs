@@ -63,8 +63,9 @@ fn restate_rule(rule: Value) -> Option<()> {
     let (file, line) = position.rsplit_once(':')?;
     // rustc writes an integer as its bytes, the lowest first.
     let index = field(3)?.constant_member(0)?.as_int()?;
+    let index = if index == -2 { Some(UserRules::ACCEPTS_TIES) } else { usize::try_from(index).ok() };
     for copy in copies_of(function) {
-        UserRules::record(copy, usize::try_from(index).ok().map(|index| (index, partial)), file, line.parse().ok()?);
+        UserRules::record(copy, index.map(|index| (index, partial)), file, line.parse().ok()?);
     }
     Some(())
 }

@@ -166,7 +166,7 @@ impl Builder {
         self.compare(IntTest::Unequal, self.bitcast(value, whole), whole.zero())
     }
 
-    /// An `fcmp` with a predicate as LLVM numbers it.
+    /// An `fcmp` with a predicate as LLVM numbers it, in the low four bits.
     pub fn compare_reals(&self, predicate: u32, left: Value, right: Value) -> Value {
         #[rustfmt::skip]
         let predicates = [
@@ -174,7 +174,9 @@ impl Builder {
             LLVMRealORD, LLVMRealUNO, LLVMRealUEQ, LLVMRealUGT, LLVMRealUGE, LLVMRealULT, LLVMRealULE, LLVMRealUNE,
             LLVMRealPredicateTrue,
         ];
-        Value(unsafe { LLVMBuildFCmp(self.raw, predicates[predicate as usize], left.0, right.0, NO_NAME) })
+        Value(unsafe {
+            LLVMBuildFCmp(self.raw, predicates[predicate as usize % predicates.len()], left.0, right.0, NO_NAME)
+        })
     }
 
     /// Whether two ranges of addresses, each a start and an end, have no byte in common.

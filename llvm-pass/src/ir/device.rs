@@ -126,6 +126,12 @@ impl Module {
         Value(variable)
     }
 
+    pub fn add_thread_variable(self, name: &str, contents: Value) -> Value {
+        let variable = self.add_variable(name, contents, 0);
+        unsafe { LLVMSetThreadLocal(variable.0, 1) };
+        variable
+    }
+
     pub fn constant_fields(self, fields: &[Value]) -> Value {
         Value(unsafe { LLVMConstStructInContext(self.context(), fields.as_ptr() as *mut _, fields.len() as u32, 0) })
     }

@@ -208,6 +208,12 @@ impl Function {
         unsafe { LLVMAddAttributeAtIndex(self.raw(), LLVMAttributeFunctionIndex, self.enum_attribute(name)) }
     }
 
+    /// Promises that it returns, and writes none of the program's memory. Its calls still stay where they are.
+    pub fn limit_effects(self, reads: bool) {
+        unsafe { adcc_limit_effects(self.raw(), reads) };
+        ["nounwind", "willreturn"].into_iter().for_each(|promise| self.add_attribute(promise));
+    }
+
     pub fn parameter_has(self, index: usize, name: &str) -> bool {
         !unsafe { LLVMGetEnumAttributeAtIndex(self.raw(), index as u32 + 1, attribute_kind(name)) }.is_null()
     }

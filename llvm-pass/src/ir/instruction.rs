@@ -144,6 +144,11 @@ impl Value {
         unsafe { adcc_may_alias_by_type(self.0, other.0) }
     }
 
+    /// Whether two instructions differ only in their operands.
+    pub fn is_same_operation(self, other: Value) -> bool {
+        unsafe { adcc_is_same_operation(self.0, other.0) }
+    }
+
     pub fn is_speculatable(self) -> bool {
         unsafe { adcc_is_speculatable(self.0) }
     }
@@ -292,6 +297,16 @@ impl Value {
 
     pub fn set_incoming_block(self, index: usize, from: Block) {
         unsafe { adcc_set_incoming_block(self.0, index as u32, from.0) }
+    }
+
+    pub fn retain_incoming(self, keeps: impl Fn(Block) -> bool) {
+        let dropped = self.incoming().into_iter().enumerate().rev().filter(|(_, (_, from))| !keeps(*from));
+        dropped.for_each(|(index, _)| unsafe { adcc_remove_incoming(self.0, index as u32) });
+    }
+
+    /// Says that a two-way branch hardly ever goes its first way.
+    pub fn expect_rarely(self) {
+        unsafe { adcc_expect_rarely(self.0) }
     }
 
     pub fn successors(self) -> Vec<Block> {

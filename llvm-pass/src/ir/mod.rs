@@ -41,7 +41,7 @@ pub use symbols::declared_parameters;
 pub use target::Target;
 pub use trampolines::{ADJUST_TRAMPOLINE, INIT_TRAMPOLINE, build_closure, closure_behind};
 pub use types::{Real, Type};
-pub use value::{Value, base_name, demangle, qualified_name};
+pub use value::{Frame, Value, base_name, demangle, qualified_name};
 
 use std::ffi::{CStr, CString, c_char};
 

@@ -13,6 +13,10 @@ unsafe extern "C" {
     pub fn adcc_passes_run(passes: Opaque, function: V, text: *const c_char, length: usize) -> bool;
     pub fn adcc_clone_function(function: V) -> V;
     pub fn adcc_delete_body(function: V);
+    pub fn adcc_limit_effects(function: V, reads: bool);
+    pub fn adcc_expect_rarely(branch: V);
+    pub fn adcc_remove_incoming(phi: V, index: u32);
+    pub fn adcc_is_same_operation(instruction: V, other: V) -> bool;
     pub fn adcc_copy_function_attributes(from: V, to: V);
     pub fn adcc_copy_abi_attributes(from: V, to: V, shift: u32);
     pub fn adcc_infer_library_attributes(function: V);

@@ -14,7 +14,7 @@ pub use partition::partition;
 
 use crate::ir::{Builder, Cfg, Flags, Function, Module, Note, OrderedSet, Passes, Set, Tag, Target, Value};
 use crate::options::{Options, Planning, Stage};
-use crate::rules::{Marker, rust};
+use crate::rules::{DOUBT, Marker, rust};
 use crate::runtime::Operation;
 
 /// Replaces the markers that mean nothing without a request, anywhere in the module.
@@ -73,6 +73,7 @@ fn lower_function(function: Function, choice: Planning, target: Target, passes: 
     // LLVM's passes would crash on invalid code.
     function.adopt_locations();
     function.verify().unwrap_or_else(|fault| panic!("it made invalid code: {fault}"));
+    function.call_sites().into_iter().filter(|call| call.calls(DOUBT)).for_each(Value::erase);
     passes.run(function, "instsimplify,adce");
     if choice == Planning::Auto && has_loops(function) {
         unguard::unguard_loops(function, passes);

@@ -1,6 +1,6 @@
 //! Says what a call calls, by the user's rules first, then the built-in ones, then the bodies in the module.
 
-use crate::ir::{Function, Map, Module, Note, Op, OrderedMap, Set, Type, Value};
+use crate::ir::{Frame, Function, Map, Module, Note, Op, OrderedMap, Set, Type, Value};
 use crate::options::Stage;
 use crate::request::ArrayRule;
 use crate::rules::{Effect, Marker, ScalarRule, UserRules, effect_of, may_be_programs_own};
@@ -111,6 +111,10 @@ impl Library {
 
     pub fn has_partials(&self, function: Function) -> bool {
         self.rules.partials(function).is_some()
+    }
+
+    pub fn accepts_ties(&self, frame: &Frame) -> bool {
+        self.rules.accepts_ties(frame)
     }
 
     pub fn replacement(&self, function: Function) -> Option<Function> {

@@ -22,7 +22,6 @@ mod rounding;
 mod rust;
 mod scalars;
 mod seal;
-mod shortcuts;
 mod stretches;
 mod teams;
 mod templates;

@@ -2,7 +2,7 @@
 
 use super::callees::{Callee, Library};
 use crate::ir::{Builder, FloatTest, Function, IntTest, Note, Op, Type, Value, demangle};
-use crate::rules::{Effect, Marker};
+use crate::rules::{Effect, Marker, Term};
 use crate::runtime::Operation;
 
 pub(super) fn lanes(builder: &Builder, vector: Value) -> Vec<Value> {
@@ -17,10 +17,11 @@ pub(super) fn restate(call: Value, formula: impl FnOnce(&Builder, Value, &[Value
     call.replace(Marker::Like.build(&builder, &[value, formula(&builder, value, &arguments)]));
 }
 
-/// The formula of a minimum or maximum: whichever operand it equals, the second on a tie.
+/// The formula of a minimum or maximum: whichever operand it equals, and half of each on a tie.
 pub(super) fn chosen(builder: &Builder, value: Value, operands: &[Value]) -> Value {
-    let is_second = Marker::Compare(FloatTest::Equal as u32).build(builder, &[value, operands[1]]);
-    builder.select(is_second, operands[1], operands[0])
+    let [value, first, second] = [value, operands[0], operands[1]].map(|it| Term::new(builder, it));
+    let chosen = value.test(FloatTest::Equal, second).choose(second, first);
+    first.test(FloatTest::Equal, second).choose(0.5 * first + 0.5 * second, chosen).value
 }
 
 fn restate_reduction(call: Value, name: &str) {

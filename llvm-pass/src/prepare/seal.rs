@@ -57,9 +57,10 @@ pub fn seal(copy: Function, original: Function) {
         copy.add_attribute("nounwind");
     }
     copy_arguments_by_value(copy);
-    super::shortcuts::remove_shortcuts(copy, original);
     super::rust::restate(copy);
     let modelled = original.name().strip_prefix(MODEL_PREFIX).map(str::to_owned);
+    // The runtime's models are written to be right at their ties.
+    let compare = if original.note(Note::Runtime).is_some() { Marker::settled } else { Marker::Compare };
     for instruction in copy.instructions() {
         Tag::OF_ONE_REQUEST.into_iter().for_each(|tag| instruction.remove_tag(tag));
         // Iterations that are independent in the function share adjoints in its derivative.
@@ -70,9 +71,7 @@ pub fn seal(copy: Function, original: Function) {
         }
         if instruction.op() == Op::FCmp {
             let operands: Vec<Value> = instruction.operands().collect();
-            instruction.replace(
-                Marker::Compare(instruction.float_predicate()).build(&Builder::before(instruction), &operands),
-            );
+            instruction.replace(compare(instruction.float_predicate()).build(&Builder::before(instruction), &operands));
         } else if instruction.op() == Op::IndirectBr {
             // Simplifying would hide the `goto` and keep the copy's labels.
             let builder = Builder::before(instruction);

@@ -4,6 +4,9 @@ use crate::ir::{Builder, Function, Type, Value};
 
 const LIKE_ONCE: &str = "__adcc_like_once";
 
+/// `(tested value, doubt)`: the program must stop if the second is a doubt, and the first moves with the inputs.
+pub const DOUBT: &str = "__adcc_tie_doubt";
+
 /// A call after which its function computes nothing but derivatives.
 pub const TURN: &str = "__adcc_turn";
 
@@ -35,6 +38,13 @@ pub enum Marker {
 }
 
 impl Marker {
+    /// Set in the predicate of a comparison whose ties have been seen to.
+    pub const SETTLED: u32 = 16;
+
+    pub fn settled(predicate: u32) -> Marker {
+        Marker::Compare(predicate | Marker::SETTLED)
+    }
+
     pub fn of(function: Function) -> Option<Marker> {
         let name = function.name();
         if name.starts_with("__ad_stop_") {

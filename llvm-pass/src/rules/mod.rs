@@ -17,7 +17,7 @@ pub use effects::{
     Allocator, Effect, Row, Synchronisation, World, Written, effect_of, freed_bytes, has_known_writes, is_listed,
     is_output, scanned, world_of, written_by,
 };
-pub use markers::{Guard, Marker, TURN, turn_back};
+pub use markers::{DOUBT, Guard, Marker, TURN, turn_back};
 pub use names::may_be_programs_own;
 pub use scalar::{Price, SCALAR_RULES, ScalarRule, Slope};
 pub use term::{Factors, Term, reserved_suffix};

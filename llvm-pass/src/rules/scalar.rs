@@ -105,6 +105,16 @@ fn step<'a>(left: Term<'a>, test: FloatTest, right: Term<'a>) -> Term<'a> {
     left.test(test, right).choose(one(left), left.constant(0.0))
 }
 
+/// At a kink each side has half of the slope, as in `fabs`. Kinks that cancel then have slopes that do.
+fn halved<'a>(slope: Term<'a>, a: Term<'a>, b: Term<'a>) -> Term<'a> {
+    a.test(Equal, b).choose(a.constant(0.5), slope)
+}
+
+/// The slope of a minimum or maximum `y` along `a`.
+fn share<'a>(a: Term<'a>, b: Term<'a>, y: Term<'a>) -> Term<'a> {
+    halved(step(y, Equal, a), a, b)
+}
+
 fn sign(x: Term) -> Term {
     x.test(FloatTest::Equal, x.constant(0.0)).choose(x.constant(0.0), copysign(one(x), x))
 }
@@ -244,9 +254,9 @@ pub const SCALAR_RULES: &[ScalarRule] = rules! {
 
     Singular fabs(x) -> y [sign(x)] at [-2.0], [3.0];
     Singular copysign(a, b) -> y [sign(a) * copysign(one(b), b), _] at [1.5, -0.5], [-1.5, -0.5];
-    Singular fmax(a, b) -> y [step(y, Equal, a), 1.0 - step(y, Equal, a)] at [1.5, -0.5], [-1.5, 0.5];
-    Singular fmin(a, b) -> y [step(y, Equal, a), 1.0 - step(y, Equal, a)] at [1.5, -0.5], [-1.5, 0.5];
-    Singular fdim(a, b) -> y [step(a, Greater, b), -step(a, Greater, b)] at [1.5, -0.5], [-1.5, 0.5];
+    Singular fmax(a, b) -> y [share(a, b, y), 1.0 - share(a, b, y)] at [1.5, -0.5], [-1.5, 0.5];
+    Singular fmin(a, b) -> y [share(a, b, y), 1.0 - share(a, b, y)] at [1.5, -0.5], [-1.5, 0.5];
+    Singular fdim(a, b) -> y [halved(step(a, Greater, b), a, b), -halved(step(a, Greater, b), a, b)] at [1.5, -0.5], [-1.5, 0.5];
     Plain nextafter(a, b) -> y [one(a), _] at [1.5, 9.0];
     Plain floor(x) -> y [_] at [1.3];
 

@@ -69,7 +69,7 @@ impl<'a> Term<'a> {
     }
 
     pub fn test(self, test: FloatTest, other: Term) -> Term<'a> {
-        self.with(Marker::Compare(test as u32).build(self.builder, &[self.value, other.value]))
+        self.with(Marker::settled(test as u32).build(self.builder, &[self.value, other.value]))
     }
 
     /// For a condition: `then` where it holds.

@@ -1,8 +1,8 @@
-//! The rules that a program states with `AD_PARTIAL`, `AD_RULE` and `AD_INACTIVE`.
+//! The rules that a program states with `AD_PARTIAL`, `AD_RULE`, `AD_INACTIVE` and `AD_ACCEPT_TIES`.
 
 use super::ScalarRule;
 use crate::diagnostic::{Checked, Diagnostic};
-use crate::ir::{Function, Map, Module, Real, Value, declared_parameters, demangle};
+use crate::ir::{Frame, Function, Map, Module, Real, Set, Value, declared_parameters, demangle};
 
 /// A parameter as the source declares it.
 #[derive(Clone, Debug)]
@@ -102,6 +102,8 @@ pub struct UserRules {
     inactive: Map<String, Vec<usize>>,
     /// By operation: the function that is differentiated in its place.
     replacements: Map<String, Function>,
+    /// By their names in messages, since their code may have been inlined.
+    accepting_ties: Set<String>,
 }
 
 /// A rule for `exp` also holds where the front end wrote `llvm.exp.f64`.
@@ -116,6 +118,8 @@ fn operation(function: Function) -> String {
 impl UserRules {
     /// Stands in the record of an `AD_RULE` for the number of an argument.
     pub const WHOLE_BODY: usize = -0x7fff_ffff_isize as usize;
+    /// The same for `AD_ACCEPT_TIES`.
+    pub const ACCEPTS_TIES: usize = -0x7fff_fffe_isize as usize;
 
     /// The globals that hold a `struct __ad_rule`.
     pub fn records(module: Module) -> Vec<Value> {
@@ -154,6 +158,10 @@ impl UserRules {
         let number = field(3).as_int().unwrap_or(-1);
         if number as usize == UserRules::WHOLE_BODY {
             return self.replace(function, partial).map_err(fail);
+        } else if number as usize == UserRules::ACCEPTS_TIES {
+            let code = if function.is_declaration() { Vec::new() } else { function.instructions() };
+            self.accepting_ties.extend(code.into_iter().find_map(|at| at.frames().pop()).map(|frame| frame.function));
+            return Ok(());
         }
         let index = match signature {
             Some(_) => real_parameter(function, &parameters, number).map_err(fail)?,
@@ -191,6 +199,10 @@ impl UserRules {
 
     pub fn replacement(&self, function: Function) -> Option<Function> {
         if self.replacements.is_empty() { None } else { self.replacements.get(&operation(function)).copied() }
+    }
+
+    pub fn accepts_ties(&self, frame: &Frame) -> bool {
+        self.accepting_ties.contains(&frame.function)
     }
 
     pub fn partials(&self, function: Function) -> Option<&Map<usize, Function>> {

@@ -14,7 +14,7 @@ macro_rules! bitcode {
 pub(crate) use bitcode;
 
 /// The size of `struct context`, in words.
-pub const CONTEXT_WORDS: u64 = 27;
+pub const CONTEXT_WORDS: u64 = 28;
 /// The size of `struct held`.
 pub const HELD_WORDS: u64 = 5;
 /// Starts the name of every function of the runtime.
@@ -74,6 +74,8 @@ const EXTRAS: &[Extra] = &[
     (&["sets_"], &[bitcode!("index_sets")], false),
     (&["sparse_double"], &[bitcode!("sparse_double")], false),
     (&["sparse_float"], &[bitcode!("sparse_float")], false),
+    (&["tie_stop_", "tie_expect_", "tie_watch", "tie_reach"], &[bitcode!("arrivals")], true),
+    (&["tie_"], &[bitcode!("trial")], false),
     (&["undone_"], &[bitcode!("undone")], true),
     (&["watch_", "save_"], &[bitcode!("watch")], false),
     (&["team_", "window"], &[bitcode!("team"), bitcode!("windows")], true),

@@ -94,3 +94,9 @@ pub fn declare_inactive(call: Value) -> Result<(), Diagnostic> {
     record(call, Procedure::named_in(call.operand(0), "ad_inactive")?.function, None);
     Ok(())
 }
+
+pub fn declare_acceptance(call: Value) -> Result<(), Diagnostic> {
+    let function = Procedure::named_in(call.operand(0), "ad_accept_ties")?.function;
+    record(call, function, Some((UserRules::ACCEPTS_TIES, function)));
+    Ok(())
+}

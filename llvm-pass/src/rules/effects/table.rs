@@ -34,6 +34,7 @@ pub(super) const ROWS: &[Row] = &[
         __adcc_mark_misaligned __adcc_marks_* __adcc_expect_* __adcc_aside_met __adcc_storage_* __adcc_watch_* __adcc_team_* __adcc_window_*"),
 
     // LLVM, and C without effects.
+    row(Inspect, Private, "__adcc_tie_*"),
     row(Inspect, Private, "llvm.assume llvm.expect* llvm.dbg.* llvm.lifetime.* llvm.invariant.* \
         llvm.experimental.noalias.scope.decl llvm.stacksave* llvm.stackrestore* llvm.prefetch* llvm.trap \
         llvm.ubsantrap llvm.debugtrap llvm.va_end* llvm.objectsize* llvm.is.constant* llvm.is.fpclass* \

@@ -12,7 +12,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::process::{Command, Stdio};
 
 /// The procedures of `ad` that need no interface of the user's.
-const PLAIN: [&str; 5] = ["stop", "inactive", "sparse_free", "pull_back", "release"];
+const PLAIN: [&str; 6] = ["stop", "inactive", "accept_ties", "sparse_free", "pull_back", "release"];
 
 fn front_end_output() -> Result<String> {
     let line = std::fs::read("/proc/self/cmdline").context("cannot read flang's command line")?;

@@ -1,0 +1,154 @@
+//! Which comparisons can tie: those that single out one value of what they test.
+
+use super::magnitudes::magnitude_of;
+use super::operation;
+use crate::analysis::Facts;
+use crate::ir::{Builder, FloatTest, Op, Value};
+use crate::prepare::Program;
+use crate::rules::{Marker, Term};
+
+/// A threshold below this only stands for 0. Above it, the program means what it says.
+const TINY: f64 = 1e-5;
+
+/// The bits of a predicate, apart from that for NaN.
+const EQUAL: u32 = 1;
+const GREATER: u32 = 2;
+const LESS: u32 = 4;
+
+/// One of the program's own, whose ties have not been seen to.
+#[derive(Clone, Copy)]
+pub struct Comparison {
+    pub call: Value,
+    pub left: Value,
+    pub right: Value,
+    outcomes: u32,
+}
+
+impl Comparison {
+    pub fn of(call: Value) -> Option<Comparison> {
+        let Some(Marker::Compare(predicate @ ..Marker::SETTLED)) = Marker::called_by(call) else { return None };
+        let (left, right, outcomes) = (call.operand(0), call.operand(1), predicate % 8);
+        let is_finite = |operand: Value| operand.as_number().is_none_or(f64::is_finite);
+        let is_open = (1..7).contains(&outcomes) && left != right && is_finite(left) && is_finite(right);
+        is_open.then_some(Comparison { call, left, right, outcomes })
+    }
+
+    pub fn is_equality(self) -> bool {
+        self.holds_if_greater() == (self.outcomes & LESS != 0)
+    }
+
+    pub fn holds_if_equal(self) -> bool {
+        self.outcomes & EQUAL != 0
+    }
+
+    pub fn holds_if_greater(self) -> bool {
+        self.outcomes & GREATER != 0
+    }
+
+    /// Whether it treats equal operands as it does a greater left one.
+    pub fn leans_up(self) -> bool {
+        self.holds_if_equal() == self.holds_if_greater()
+    }
+
+    fn mirrored(self) -> Comparison {
+        let outcomes = self.outcomes & EQUAL | (self.outcomes & GREATER) << 1 | (self.outcomes & LESS) >> 1;
+        Comparison { left: self.right, right: self.left, outcomes, ..self }
+    }
+
+    pub fn spelling(self) -> &'static str {
+        ["", "==", ">", ">=", "<", "<=", "!="][self.outcomes as usize]
+    }
+}
+
+/// Keeps an outer request from seeing to a comparison again.
+pub fn settle(call: Value) {
+    if let Some(Marker::Compare(predicate)) = Marker::called_by(call) {
+        let settled = Marker::settled(predicate).build(&Builder::before(call), &call.arguments());
+        call.set_callee(settled.callee().expect("it is a marker"));
+        settled.erase();
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Form {
+    /// Also `x * x > 0`.
+    Equality,
+    /// `fabs(x) < limit` at `x = 0`, if that limit is tiny.
+    Threshold(Value),
+    /// `x < 0` after `x > 0`: together they single out 0.
+    Opposed,
+}
+
+#[derive(Clone, Copy)]
+pub struct Tie {
+    pub comparison: Comparison,
+    pub form: Form,
+    /// It ties where these two are equal. A constant comes second.
+    pub tested: Value,
+    pub against: Value,
+    /// What the comparison then says.
+    pub holds: bool,
+}
+
+fn is_tiny(value: Value) -> bool {
+    value.as_number().is_some_and(|number| number > 0.0 && number < TINY)
+}
+
+/// Whether this is one half of `x > -limit && x < limit`.
+fn has_window(tested: Value) -> bool {
+    let limits = || tested.users().into_iter().filter_map(Comparison::of).filter_map(|it| it.right.as_number());
+    [-1.0, 1.0].into_iter().all(|sign| limits().any(|limit| 0.0 < sign * limit && sign * limit < TINY))
+}
+
+/// Whether a size is that of something divided by a tolerance, so that any limit is as good as 0.
+fn is_magnified(size: Value, depth: usize) -> bool {
+    let is_huge = |it: Value| it.as_number().is_some_and(|number| number > 1.0 / TINY);
+    let is_product = matches!(operation(size), Some("fmul" | "fabs"));
+    is_product && size.operands().any(|it| is_huge(it) || (depth > 0 && is_magnified(it, depth - 1)))
+}
+
+impl Tie {
+    pub fn opposed(comparison: Comparison) -> Tie {
+        let it = if comparison.left.is_constant() { comparison.mirrored() } else { comparison };
+        Tie { comparison, form: Form::Opposed, tested: it.left, against: it.right, holds: it.holds_if_equal() }
+    }
+
+    pub fn of(program: &Program, comparison: Comparison) -> Option<Tie> {
+        if comparison.is_equality() {
+            return Some(Tie { form: Form::Equality, ..Tie::opposed(comparison) });
+        }
+        [comparison, comparison.mirrored()].into_iter().filter(|it| !it.left.is_constant()).find_map(|it| {
+            let (tested, against, limit) = (it.left, it.left.ty().zero(), it.right);
+            let is_magnitude = || magnitude_of(program, tested).is_some();
+            let (form, holds) = match limit.as_number() {
+                Some(0.0) if !it.leans_up() && is_magnitude() => (Form::Equality, it.holds_if_equal()),
+                Some(_) if is_tiny(limit) && (is_magnitude() || has_window(tested)) => {
+                    (Form::Threshold(limit), !it.holds_if_greater())
+                }
+                None if !limit.is_constant() && is_magnitude() => (Form::Threshold(limit), !it.holds_if_greater()),
+                _ => return None,
+            };
+            Some(Tie { comparison, form, tested, against, holds })
+        })
+    }
+
+    /// A limit that varies is a rival, as in a search for the largest, unless it is a tolerance times a scale.
+    pub fn may_move(&self, facts: &Facts) -> bool {
+        fn is_tolerance(facts: &Facts, limit: Value) -> bool {
+            let has_part = || limit.operands().any(|it| it.ty().is_real() && is_tolerance(facts, it));
+            let is_scaled = matches!(operation(limit), Some("fmul" | "fma" | "fadd")) || limit.op() == Op::FpExt;
+            if limit.is_constant() { is_tiny(limit) } else { !facts.varies(limit) || (is_scaled && has_part()) }
+        }
+        (facts.varies(self.tested) || facts.varies(self.against))
+            && !matches!(self.form, Form::Threshold(limit) if !is_tolerance(facts, limit) && !is_magnified(self.tested, 2))
+    }
+
+    pub fn is_met(&self, builder: &Builder) -> Value {
+        let [tested, against] = [self.tested, self.against].map(|it| Term::new(builder, it));
+        let is_equal = tested.test(FloatTest::Equal, against).value;
+        let Form::Threshold(limit) = self.form else { return is_equal };
+        let limit = Term::new(builder, limit);
+        let bounds = [limit.test(FloatTest::Greater, against), limit.test(FloatTest::Less, limit.constant(TINY))];
+        bounds.into_iter().take(if is_magnified(self.tested, 2) { 1 } else { 2 }).fold(is_equal, |all, bound| builder.binary(Op::And, all, bound.value))
+    }
+}

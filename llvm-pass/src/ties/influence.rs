@@ -1,0 +1,125 @@
+//! What it would mean to the derivative if the two sides of a tie left a value different.
+//!
+//! `Activity` knows that of the reals that vary. Any other value counts if it leads to one of those, or to a branch.
+
+use super::magnitudes::{arguments_for, returns_of};
+use crate::analysis::{Activity, Fact, ObjectId, Offsets, Shape, Want};
+use crate::ir::{Function, Map, Op, Real, Set, Type, Value};
+use crate::rules::Effect;
+
+/// `enum kind`
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    Idle = 1,
+    /// It counts, and has no slope that a trial could measure.
+    Exact,
+    Single,
+    Double,
+    Extended,
+}
+
+impl Kind {
+    pub fn of(ty: Type) -> Kind {
+        ty.real().map_or(Kind::Exact, Kind::of_format)
+    }
+
+    fn of_format(format: Real) -> Kind {
+        match format {
+            Real::Single => Kind::Single,
+            Real::Double => Kind::Double,
+            Real::Extended => Kind::Extended,
+            _ => Kind::Exact,
+        }
+    }
+}
+
+pub struct Influence<'a> {
+    pub activity: &'a Activity<'a>,
+    counted: Set<Value>,
+    /// The functions with a write that counts, in themselves or in a callee.
+    writers: Set<Function>,
+}
+
+fn is_write(shape: &Shape) -> bool {
+    matches!(shape, Shape::Store | Shape::Effect(Effect::Copy | Effect::Fill(_)))
+}
+
+impl<'a> Influence<'a> {
+    pub fn new(activity: &'a Activity<'a>) -> Influence<'a> {
+        let (facts, program) = (activity.facts, activity.facts.program);
+        let (mut writes, mut pending) = (Map::<ObjectId, Vec<Value>>::default(), Vec::new());
+        for at in program.live_instructions() {
+            let counts = match Shape::of(program, at) {
+                shape if is_write(&shape) => {
+                    facts.referents(activity.extent(at).0).for_each(|it| writes.entry(it.0).or_default().push(at));
+                    activity.of_write(at).wants_derivative()
+                }
+                Shape::Return => at.function() == program.root() && !at.function().result_type().is_int(),
+                Shape::Opaque(_) | Shape::Update => true,
+                _ => matches!(at.op(), Op::Br | Op::Switch) || activity.of(at).wants_derivative(),
+            };
+            pending.extend(counts.then_some(at));
+        }
+        let mut counted = Set::default();
+        while let Some(at) = pending.pop() {
+            if !(at.is_parameter() || at.is_instruction()) || !counted.insert(at) {
+                continue;
+            } else if at.is_parameter() {
+                pending.extend(arguments_for(program, at).into_iter().map(|it| it.1));
+                continue;
+            }
+            let read = match Shape::of(program, at) {
+                Shape::Call(callee) => {
+                    pending.extend(returns_of(callee));
+                    continue;
+                }
+                Shape::Load | Shape::Effect(Effect::Copy) | Shape::Opaque(_) => at.operands().collect(),
+                _ => Vec::new(),
+            };
+            let objects = read.into_iter().flat_map(|address| facts.referents(address));
+            pending.extend(objects.filter_map(|it| writes.remove(&it.0)).flatten().chain(at.operands()));
+        }
+        let mut influence = Influence { activity, counted, writers: Set::default() };
+        let mut writing = Vec::from_iter(program.live_instructions().filter(|&at| influence.has_effect(at)));
+        while let Some(function) = writing.pop().map(Value::function) {
+            if influence.writers.insert(function) {
+                writing.extend(function.callers());
+            }
+        }
+        influence
+    }
+
+    pub fn counts(&self, value: Value) -> bool {
+        self.counted.contains(&value)
+    }
+
+    /// Whether an instruction may change memory that counts.
+    pub fn has_effect(&self, at: Value) -> bool {
+        match Shape::of(self.activity.facts.program, at) {
+            Shape::Call(callee) => self.writers.contains(&callee),
+            shape if is_write(&shape) => self.of_write(at) != Kind::Idle,
+            shape => matches!(shape, Shape::Opaque(_) | Shape::Update) && at.may_write(),
+        }
+    }
+
+    /// For the part of a value that has this type, at this offset.
+    pub fn of_part(&self, value: Value, offset: u64, ty: Type) -> Kind {
+        let (facts, at) = (self.activity.facts, Offsets::exactly(offset as i64));
+        let width = facts.program.module.size_of(ty);
+        let is_wanted = self.activity.of(value).meets(at, width, |want| want != Want::Link);
+        let is_spurned = ty.is_real() && facts.of(value).meets(at, width, |fact| matches!(fact, Fact::Real(_)));
+        if is_wanted || (self.counts(value) && !is_spurned) { Kind::of(ty) } else { Kind::Idle }
+    }
+
+    pub fn of_write(&self, write: Value) -> Kind {
+        let (wants, (address, bytes)) = (self.activity.of_write(write), self.activity.extent(write));
+        let stored = (write.op() == Op::Store).then(|| write.operand(0).ty());
+        let is_spurned = || self.activity.facts.read(address, bytes).any(|fact| matches!(fact, Fact::Real(_)));
+        match stored.filter(|ty| ty.is_real()) {
+            Some(ty) if wants.wants_derivative() || (self.counts(write) && !is_spurned()) => Kind::of(ty),
+            None if wants.wants_derivative() => wants.format().map_or(Kind::Exact, Kind::of_format),
+            None if self.counts(write) => Kind::Exact,
+            _ => Kind::Idle,
+        }
+    }
+}

@@ -1,0 +1,148 @@
+//! Gives the true slope where a comparison of active reals is a *tie*: the two are exactly equal.
+//!
+//! The *special* side of `x == 0` holds one point, so its code says nothing about the slope there. The *general* side,
+//! which the points nearby take, does. This stage rewrites the program so that later ones need not know of ties.
+//!
+//! | Where | What is done | In |
+//! | --- | --- | --- |
+//! | a kink | kinks of one quantity take the same side, and a lone one half of each | `kinks.rs` |
+//! | the general side provably leaves the same values | it runs too, for its slopes | `shortcuts.rs` |
+//! | any other tie that decides a result | the run tries both sides when it happens | `decision.rs` |
+//!
+//! A trial that finds no slope raises a doubt, which stops the program if the tested value moves with the inputs.
+//! Values and side effects always stay those of the special side.
+
+mod comparisons;
+mod decision;
+mod influence;
+mod kinks;
+mod magnitudes;
+mod outline;
+mod proof;
+mod regions;
+mod sandbox;
+mod shortcuts;
+mod sites;
+mod witness;
+
+use crate::analysis::{Activity, Facts, Precision};
+use crate::ir::{Block, Builder, Function, Map, Op, OrderedMap, Passes, Value};
+use crate::prepare::{Preparation, Program};
+use crate::request::Request;
+use crate::rules::{Marker, ScalarRule};
+use comparisons::{Comparison, Tie};
+use kinks::Kinks;
+use std::cell::LazyCell;
+
+pub struct Settings<'a> {
+    pub request: &'a Request,
+    pub site: &'a crate::request::Site,
+    pub precision: &'a Precision,
+    pub passes: &'a Passes,
+    /// Of the derivatives that must be right: 1, and 1 more for each request around this one.
+    pub order: usize,
+    pub accepts_ties: bool,
+}
+
+fn operation(value: Value) -> Option<&'static str> {
+    value.is_instruction().then(|| ScalarRule::of(value)).flatten().map(|rule| rule.name)
+}
+
+/// Whether an instruction can be repeated anywhere that it is known, with the same result.
+fn is_pure(value: Value) -> bool {
+    let is_arithmetic = || operation(value).is_some() || (value.is_speculatable() && !value.may_read());
+    value.is_instruction() && !matches!(value.op(), Op::Phi | Op::Invoke | Op::Alloca) && is_arithmetic()
+}
+
+/// Gives a value the slopes of a formula, which may use that value.
+fn restate(value: Value, formula: impl FnOnce(&Builder) -> Value) {
+    let (builder, users) = (Builder::after(value), value.users());
+    let like = Marker::Like.build(&builder, &[value, formula(&builder)]);
+    users.into_iter().for_each(|user| replace_operand(user, value, like));
+}
+
+fn replace_operand(user: Value, old: Value, new: Value) {
+    user.operands().enumerate().filter(|&(_, it)| it == old).for_each(|(index, _)| user.set_operand(index, new));
+}
+
+/// Makes a block that runs just before an instruction if a condition holds. The builder stands before its jump back.
+fn detour(before: Value, condition: Value) -> Builder {
+    let (head, aside) = (before.block(), before.function().add_block());
+    let rest = before.split_before();
+    head.terminator().erase();
+    let builder = Builder::at_end(head);
+    builder.locate(before);
+    builder.branch(condition, aside, rest).expect_rarely();
+    builder.move_to(aside);
+    builder.move_before(builder.jump(rest));
+    builder
+}
+
+/// Drops what the phis of copied blocks say of blocks that were not copied.
+fn drop_foreign_edges(block: Block) {
+    let sources = block.predecessors();
+    block.phis().into_iter().for_each(|phi| phi.retain_incoming(|source| sources.contains(&source)));
+}
+
+fn ties_of(program: &Program, function: Function, kinks: &Kinks) -> OrderedMap<Value, Tie> {
+    let comparisons = program.cfg(function).live_instructions().into_iter().filter_map(Comparison::of);
+    let tie = |it: Comparison| Tie::of(program, it).or_else(|| kinks.opposed(it)).map(|tie| (it.call, tie));
+    comparisons.filter_map(tie).collect()
+}
+
+/// Says whether the function may have a tie, and then puts it in the form that `sites` expects.
+fn prepare(program: &Program, function: Function, settings: &Settings) -> bool {
+    kinks::choose_values_for_addresses(function);
+    let ties = ties_of(program, function, &Kinks::new(program.cfg(function)));
+    let has_roots =
+        settings.order > 1 && function.instructions().into_iter().any(|at| magnitudes::is_length(program, at));
+    // A condition with `&&` may still be a branch into a phi.
+    if ties.keys().flat_map(|call| call.users()).any(|user| user.op() == Op::Phi) {
+        settings.passes.run(function, "jump-threading");
+    }
+    if !ties.is_empty() {
+        settings.passes.run(function, "mergereturn,loop-simplify,lcssa");
+    }
+    !ties.is_empty() || has_roots
+}
+
+fn settle_ties(program: &Program, functions: &[Function], kinks: &Map<Function, Kinks>, settings: &Settings) {
+    let facts = Facts::new(program, settings.request, settings.site, settings.precision, false);
+    let activity = LazyCell::new(|| Activity::new(&facts, settings.request.mode));
+    let influence = LazyCell::new(|| influence::Influence::new(&activity));
+    let (mut proved, mut tried, mut active) = (Vec::new(), Vec::new(), Vec::new());
+    for &function in functions {
+        let mut ties = ties_of(program, function, &kinks[&function]);
+        ties.retain(|_, tie| tie.may_move(&facts));
+        for site in if ties.is_empty() { Vec::new() } else { sites::find(&influence, function, &ties) } {
+            match shortcuts::Shortcut::of(&facts, &site, &ties) {
+                Some(shortcut) => proved.push(shortcut),
+                None => tried.extend((program.target.is_native && !site.root.ty().is_vector()).then_some(site)),
+            }
+        }
+        active.extend(ties.into_keys());
+    }
+    let is_cone = |at: &Value| magnitudes::is_length(program, *at) && activity.of(*at).wants_derivative();
+    let cones = program.live_instructions().filter(|_| settings.order > 1 && program.target.is_native).filter(is_cone);
+    let cones = Vec::from_iter(cones);
+    if !tried.is_empty() || !cones.is_empty() {
+        decision::decide_when_running(&influence, &tried, &cones, settings);
+    }
+    proved.iter().rev().for_each(shortcuts::Shortcut::take_general_side);
+    active.into_iter().for_each(comparisons::settle);
+}
+
+pub fn settle(preparation: &Preparation, settings: &Settings) {
+    let program = preparation.program();
+    let is_live = |function: &Function| !program.instances[function].context.is_inactive;
+    let functions = Vec::from_iter(program.functions().filter(is_live));
+    let tied = Vec::from_iter(functions.iter().copied().filter(|&function| prepare(&program, function, settings)));
+    let program = if tied.is_empty() { program } else { preparation.program() };
+    let kinks = Map::from_iter(functions.iter().map(|&function| (function, Kinks::new(program.cfg(function)))));
+    if !tied.is_empty() {
+        settle_ties(&program, &tied, &kinks, settings);
+    }
+    functions.iter().for_each(|function| kinks[function].restate(settings.order > 1));
+    tied.into_iter()
+        .for_each(|function| settings.passes.run(function, "unreachableblockelim,mem2reg,instsimplify,adce"));
+}

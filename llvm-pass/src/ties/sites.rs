@@ -1,0 +1,247 @@
+//! The places where the outcome of a tie is put to use, and what it decides there.
+
+use super::comparisons::{Form, Tie};
+use super::influence::{Influence, Kind};
+use super::regions::{Region, Regions};
+use super::{is_pure, operation};
+use crate::analysis::Shape;
+use crate::ir::{Builder, Function, IntTest, Map, Op, OrderedMap, OrderedSet, Set, Type, Value};
+
+/// How much arithmetic after the join is tried with the sides. A jump may vanish in it, as one of a sign does in a 0.
+const LONGEST_TAIL: usize = 24;
+const LARGEST_SLICE: usize = 64;
+
+/// A value that the sides may leave different, or a member of one.
+#[derive(Clone, Copy)]
+pub struct Output {
+    pub value: Value,
+    pub member: Option<u64>,
+    pub ty: Type,
+    pub kind: Kind,
+}
+
+pub struct Site {
+    /// An integer that is computed from comparisons, and those of them that can tie.
+    pub root: Value,
+    pub ties: Vec<Tie>,
+    /// The first use of the root, and the pure instructions from there to the branch or the end.
+    pub first: Value,
+    pub lead: Vec<Value>,
+    pub region: Option<Region>,
+    /// The phis of the join, and pure instructions after them.
+    pub tail: Vec<Value>,
+    /// The first instruction after all of those.
+    pub end: Value,
+    pub outputs: Vec<Output>,
+}
+
+fn is_logic(at: Value) -> bool {
+    use Op::*;
+    let combines = matches!(at.op(), And | Or | Xor | Add | Sub | ZExt | SExt | Trunc | ICmp | Freeze | Select);
+    at.is_instruction() && combines && at.ty().lane().is_int()
+}
+
+/// What the integers that are computed from some ties would be on their general sides.
+fn flipped(builder: &Builder, value: Value, ties: &[Tie], made: &mut Map<Value, Value>) -> Value {
+    if let Some(&known) = made.get(&value) {
+        return known;
+    }
+    let new = match ties.iter().find(|tie| tie.comparison.call == value) {
+        Some(tie) => builder.binary(Op::Xor, value, tie.is_met(builder)),
+        None if is_logic(value) && made.len() < 4 * LARGEST_SLICE => {
+            made.insert(value, value);
+            let operands = Map::from_iter(value.operands().map(|it| (it, flipped(builder, it, ties, made))));
+            let is_same = operands.iter().all(|(old, new)| old == new);
+            if is_same { value } else { builder.copy_with(value, |it| operands[&it]) }
+        }
+        None => value,
+    };
+    made.insert(value, new);
+    new
+}
+
+/// Builds the root as the general sides would give it, and whether that differs.
+pub fn build_general(root: Value, ties: &[Tie], before: Value) -> [Value; 2] {
+    let builder = Builder::before(before);
+    if let [tie] = ties
+        && tie.comparison.call == root
+    {
+        return [builder.not(root), tie.is_met(&builder)];
+    }
+    let general = flipped(&builder, root, ties, &mut Map::default());
+    [general, builder.compare(IntTest::Unequal, general, root)]
+}
+
+/// The pure arithmetic that values are computed by, and the *leaves* that it starts from.
+pub fn slice_of(values: impl IntoIterator<Item = Value>) -> (OrderedSet<Value>, Vec<Value>) {
+    let (mut slice, mut leaves, mut next) = (OrderedSet::from_iter(values), Vec::new(), 0);
+    while let Some(&value) = slice.get_index(next) {
+        match is_pure(value) && next < LARGEST_SLICE {
+            true => slice.extend(value.operands().filter(|it| !it.is_constant())),
+            false => leaves.extend((!value.is_constant()).then_some(value)),
+        }
+        next += 1;
+    }
+    (slice, leaves)
+}
+
+/// The pure instructions from one on, and the one after them. A sum could only hide a small jump in a large total.
+fn pure_run(first: Value, decided: &mut Set<Value>, stops_at_sums: bool) -> (Vec<Value>, Value) {
+    let mut run = Vec::new();
+    for at in std::iter::successors(Some(first), |at| at.next()) {
+        let is_decided = |index: usize| decided.contains(&at.operand(index));
+        let adds_to_total = match operation(at) {
+            Some("fadd" | "fsub") => is_decided(0) != is_decided(1),
+            Some("fma") => (is_decided(0) || is_decided(1)) != is_decided(2),
+            _ => false,
+        };
+        let is_load = at.op() == Op::Load && at.is_plain_access();
+        if !(is_pure(at) || is_load) || run.len() == LONGEST_TAIL || (adds_to_total && stops_at_sums) {
+            return (run, at);
+        }
+        decided.extend(at.operands().any(|it| decided.contains(&it)).then_some(at));
+        run.push(at);
+    }
+    unreachable!("a terminator is not pure")
+}
+
+impl Site {
+    fn new(influence: &Influence, regions: &mut Regions, root: Value, ties: Vec<Tie>, first: Value) -> Option<Site> {
+        let mut decided = Set::from_iter([root]);
+        let (mut lead, mut end) = pure_run(first, &mut decided, false);
+        let (mut region, mut tail) = (None, Vec::new());
+        if matches!(end.op(), Op::Br | Op::Switch) && end.operands().any(|it| it == root) {
+            let found = regions.of(end)?;
+            decided.extend(found.join.phis());
+            let (run, next) = pure_run(found.join.first_ordinary(), &mut decided, true);
+            (tail, end, region) = ([found.join.phis(), run].concat(), next, Some(found));
+        } else {
+            decided = Set::from_iter([root]);
+            (lead, end) = pure_run(first, &mut decided, true);
+        }
+        let mut site = Site { root, ties, first, lead, region, tail, end, outputs: Vec::new() };
+        let is_used_later = |value: &Value| value.users().into_iter().any(|user| !site.holds(user));
+        let computed = site.lead.iter().chain(&site.tail).copied().filter(|it| decided.contains(it));
+        let values = computed.filter(is_used_later).chain((first == end).then_some(root));
+        site.outputs = values.flat_map(|value| outputs_in(influence, value)).collect();
+        Some(site)
+    }
+
+    /// Whether an instruction runs between the first use and the end.
+    pub fn holds(&self, at: Value) -> bool {
+        let is_between = |region: &Region| region.branch == at || region.blocks.contains(&at.block());
+        self.region.as_ref().is_some_and(is_between) || self.lead.contains(&at) || self.tail.contains(&at)
+    }
+
+    pub fn region_instructions(&self) -> impl Iterator<Item = Value> + '_ {
+        self.region.iter().flat_map(|region| &region.blocks).flat_map(|block| block.instructions())
+    }
+
+    /// The instructions that must see the root of the side that is taken.
+    pub fn uses(&self) -> impl Iterator<Item = Value> + '_ {
+        self.lead.iter().copied().chain(self.region.as_ref().map(|region| region.branch))
+    }
+
+    pub fn repeats(&self) -> bool {
+        self.region.as_ref().is_some_and(Region::repeats)
+    }
+
+    /// What the root is on the special side of its one tie, if that is plain to see.
+    pub fn holds_at_tie(&self) -> Option<bool> {
+        fn search(value: Value, tie: &Tie, depth: usize) -> Option<bool> {
+            let inner = || value.operands().find_map(|it| search(it, tie, depth.checked_sub(1)?));
+            let is_constant =
+                |index: usize, truth: bool| value.operand(index).as_int().map(|it| it != 0) == Some(truth);
+            match value.op() {
+                _ if value == tie.comparison.call => Some(tie.holds),
+                Op::And | Op::Or | Op::ZExt | Op::Trunc | Op::Freeze => inner(),
+                Op::Select if is_constant(1, true) || is_constant(2, false) => inner(),
+                Op::Xor if is_constant(1, true) => inner().map(|holds| !holds),
+                Op::ICmp if is_constant(1, false) => inner().map(|holds| holds != value.is_equality()),
+                _ => None,
+            }
+        }
+        let [tie] = &self.ties[..] else { return None };
+        search(self.root, tie, 6).filter(|_| self.root.ty().int_bits() == 1)
+    }
+
+    /// Below a threshold, a side that computes with all that is tested has slopes of its own, as a Taylor series does.
+    fn has_own_slopes(&self, influence: &Influence) -> bool {
+        let (facts, is_threshold) = (influence.activity.facts, matches!(self.ties[0].form, Form::Threshold(_)));
+        let Some(holds) = self.holds_at_tie().filter(|_| is_threshold && !self.repeats()) else { return false };
+        let mut computed = Vec::new();
+        if let Some(region) = self.region.as_ref().filter(|it| it.branch.op() == Op::Br) {
+            let mut blocks = OrderedSet::from_iter([region.branch.successors()[usize::from(!holds)]]);
+            let mut next = 0;
+            while let Some(&block) = blocks.get_index(next) {
+                if region.blocks.contains(&block) {
+                    computed.extend(block.instructions().into_iter().flat_map(Value::operands));
+                    blocks.extend(block.successors());
+                }
+                next += 1;
+            }
+            let is_special = |from| {
+                (region.blocks.contains(&from) && blocks.contains(&from))
+                    || (from == region.branch.block() && blocks[0] == region.join)
+            };
+            computed.extend(
+                region.join.phis().into_iter().flat_map(Value::incoming).filter(|it| is_special(it.1)).map(|it| it.0),
+            );
+        }
+        let selects = self.lead.iter().filter(|at| at.op() == Op::Select && at.operand(0) == self.root);
+        computed.extend(selects.map(|select| select.operand(if holds { 1 } else { 2 })));
+        let is_wanted = |value: &Value| influence.activity.of(*value).wants_derivative();
+        let used = Set::from_iter(computed.into_iter().filter(is_wanted).flat_map(|it| slice_of([it]).0));
+        let is_used = |leaf: Value| {
+            let is_twin = |other: &Value| other.op() == Op::Load && other.address() == leaf.address();
+            used.contains(&leaf) || (leaf.op() == Op::Load && used.iter().any(is_twin))
+        };
+        let uses_tested = used.contains(&self.ties[0].tested);
+        uses_tested || slice_of([self.ties[0].tested]).1.into_iter().filter(|&it| facts.varies(it)).all(is_used)
+    }
+
+    fn decides_anything(&self, influence: &Influence) -> bool {
+        let first = self.first;
+        let is_heeded = match Shape::of(influence.activity.facts.program, first) {
+            _ if first != self.end => true,
+            Shape::Call(_) => true,
+            _ => influence.counts(first),
+        };
+        (is_heeded && self.outputs.iter().any(|output| output.kind != Kind::Idle))
+            || self.region_instructions().any(|at| influence.has_effect(at))
+    }
+}
+
+fn outputs_in(influence: &Influence, value: Value) -> Vec<Output> {
+    let (module, whole) = (influence.activity.facts.program.module, value.ty());
+    let output = |member: Option<u64>| {
+        let (ty, offset) = member.map_or((whole, 0), |it| (whole.member(it), module.offset_of(whole, it)));
+        Output { value, member, ty, kind: influence.of_part(value, offset, ty) }
+    };
+    if whole.is_aggregate() { (0..whole.count()).map(Some).map(output).collect() } else { vec![output(None)] }
+}
+
+/// The sites of some ties of a function that decide anything, in order.
+pub fn find(influence: &Influence, function: Function, ties: &OrderedMap<Value, Tie>) -> Vec<Site> {
+    let cfg = influence.activity.facts.program.cfg(function);
+    let mut behind: Map<Value, OrderedSet<Value>> = ties.keys().map(|&it| (it, OrderedSet::from_iter([it]))).collect();
+    let (mut regions, mut sites, mut covered) = (Regions::new(cfg), Vec::new(), Set::default());
+    for at in cfg.live_instructions() {
+        let mut roots = OrderedSet::from_iter(at.operands().filter(|it| at.op() != Op::Phi && behind.contains_key(it)));
+        if is_logic(at) {
+            let calls = OrderedSet::from_iter(roots.iter().flat_map(|root| &behind[root]).copied().take(LARGEST_SLICE));
+            behind.extend((!calls.is_empty()).then_some((at, calls)));
+            continue;
+        } else if at.next().is_none() {
+            let phis = at.successors().into_iter().flat_map(|next| next.phis()).filter(|&phi| influence.counts(phi));
+            roots.extend(phis.map(|phi| phi.incoming_from(at.block())).filter(|it| behind.contains_key(it)));
+        }
+        for root in roots.into_iter().filter(|&root| !covered.contains(&(root, at))).collect::<Vec<_>>() {
+            let ties = behind[&root].iter().map(|call| ties[call]).collect();
+            let Some(site) = Site::new(influence, &mut regions, root, ties, at) else { continue };
+            covered.extend(site.uses().map(|user| (root, user)));
+            sites.extend((site.decides_anything(influence) && !site.has_own_slopes(influence)).then_some(site));
+        }
+    }
+    sites
+}

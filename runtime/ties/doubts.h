@@ -1,0 +1,60 @@
+/* A tie whose slope is not known has a *doubt*: a NaN that carries the tie's number. Reverse mode sends it back from the
+ * tested value like any adjoint. If it arrives at an input, the tested value moves with that input, and the tie matters. */
+#pragma once
+#include "../runtime.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct sandbox;
+typedef void side(struct sandbox *, const void *inputs);
+
+/* One for each comparison that can tie. The engine lays it out, in `ties/decision.rs`. */
+struct tie {
+  const char *before_values, *after_values; /* of the message */
+  side *run;                                /* null if the sides cannot be tried */
+  int order;                                /* of the derivatives that must be right */
+  int is_single, ends_loop;
+  /* The rest starts as zeros. */
+  int number, failures;
+  struct tie *next;
+  double values[2]; /* at the latest doubt */
+};
+
+/* The ties that have had a doubt, newest first. A doubt outlives the request that raised it if that is nested. */
+__attribute__((weak, visibility("hidden"))) struct tie *__adcc_doubted_ties_1;
+
+static inline struct tie *doubted_ties(void) { return __atomic_load_n(&__adcc_doubted_ties_1, __ATOMIC_ACQUIRE); }
+
+/* The number lies in those bits of a NaN that `float` keeps. */
+enum { DOUBT_SHIFT = 29, DOUBT_NUMBERS = 1 << 14 };
+static const uint64_t FIRST_DOUBT = 0x7ffd680000000000;
+
+static inline double doubt_of(const struct tie *tie) {
+  uint64_t bits = FIRST_DOUBT | (uint64_t)(tie->number % DOUBT_NUMBERS) << DOUBT_SHIFT;
+  double doubt;
+  return memcpy(&doubt, &bits, sizeof doubt), doubt;
+}
+
+static inline void stop_if_doubt(double value) {
+  uint64_t bits;
+  memcpy(&bits, &value, sizeof bits);
+  if (!__builtin_isnan(value)) return;
+  for (const struct tie *tie = doubted_ties(); tie; tie = tie->next)
+    if (bits << 1 == (FIRST_DOUBT | (uint64_t)(tie->number % DOUBT_NUMBERS) << DOUBT_SHIFT) << 1) {
+      fflush(NULL);
+      fprintf(stderr, "%s%.17g and %.17g%s", tie->before_values, tie->values[0], tie->values[1], tie->after_values);
+      abort();
+    }
+}
+
+/* For reals of `width` bytes. */
+static inline void stop_if_any_doubt(const char *reals, size_t bytes, size_t width) {
+  for (size_t at = 0; doubted_ties() && at + width <= bytes; at += width) {
+    union { float f; double d; long double l; } real;
+    memcpy(&real, reals + at, width);
+    if (width == sizeof real.f ? __builtin_isnan(real.f) : width == sizeof real.d ? __builtin_isnan(real.d) : __builtin_isnan(real.l))
+      stop_if_doubt(width == sizeof real.f ? real.f : width == sizeof real.d ? real.d : (double)real.l);
+  }
+}

@@ -1,0 +1,237 @@
+/* Runs one side of a tie without a trace. Its stores go to a table, which its loads consult, and whatever else could be
+ * seen or could do harm ends the run. The reals that it reads may be disturbed, to see how the side behaves nearby. */
+#pragma once
+#include "doubts.h"
+
+#include <fenv.h>
+#include <setjmp.h>
+#include <sys/mman.h>
+
+/* What some bytes mean to the derivative. `ties/influence.rs` has the same numbers. Where two runs differ, the later wins. */
+enum kind { UNWRITTEN, IDLE, EXACT, SINGLE, DOUBLE, EXTENDED, CONTINUED };
+
+/* How a real that a side reads is related to the comparison. `ties/outline.rs` has the same numbers. */
+enum role { TESTED, TESTED_SIZE, TESTED_SQUARE, OTHER, LOADED };
+
+enum { UNIT = 4, FEW_UNITS = 32, MOST_UNITS = 1 << 25, RECENT_PAGES = 4, KNOWN_PAGES = 256, DEEPEST_STACK = 256 << 10 };
+/* A run that goes on for long without coming upon new memory is taken to have no end. */
+enum { FIRST_STEPS = 1 << 16, STEPS_FOR_UNIT = 512, STEPS_FOR_PAGE = 1024, MOST_STEPS = 1 << 29 };
+enum { TRAPS = FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW };
+
+struct unit {
+  uintptr_t address; /* 0 in a free place of the table */
+  char bytes[UNIT];
+  unsigned char kind;
+};
+
+struct disturbance {
+  double nudge;  /* of the tested reals and of zeros, which leaves the tie */
+  double jitter; /* of all but the tested reals, which stays on it */
+};
+
+enum which { SPECIAL, GENERAL, NEITHER };
+
+struct sandbox {
+  enum which side;
+  bool stays_tied;
+  struct disturbance by;
+  int forced, visits, flips; /* of a comparison that ends a loop */
+  int raised;
+  size_t steps, allowed_steps, count, capacity;
+  uintptr_t stack, pages[RECENT_PAGES];
+  struct unit *units, few[FEW_UNITS];
+  jmp_buf exit;
+};
+
+OUTLINE _Noreturn void __adcc_tie_give_up(struct sandbox *s) { _longjmp(s->exit, 1); }
+
+OUTLINE void __adcc_tie_give_up_if(struct sandbox *s, bool condition) {
+  if (condition) __adcc_tie_give_up(s);
+}
+
+OUTLINE void __adcc_tie_step(struct sandbox *s) {
+  bool is_deep = s->stack - (uintptr_t)__builtin_frame_address(0) > DEEPEST_STACK;
+  bool is_lost = ++s->steps % 64 == 0 && s->side == GENERAL && fetestexcept(FE_INVALID);
+  __adcc_tie_give_up_if(s, is_deep || is_lost || s->steps > least(s->allowed_steps, MOST_STEPS));
+}
+
+/* The general side may follow a pointer that the test was there to avoid. */
+static void expect_mapped(struct sandbox *s, uintptr_t address) {
+  static uintptr_t known[KNOWN_PAGES];
+  uintptr_t page = address / PAGE;
+  for (int i = 0; i < RECENT_PAGES; i++)
+    if (page && s->pages[i] == page) return;
+  unsigned char is_resident;
+  bool is_known = page && __atomic_load_n(&known[page % KNOWN_PAGES], __ATOMIC_RELAXED) == page;
+  __adcc_tie_give_up_if(s, !is_known && mincore((void *)(page * PAGE), 1, &is_resident));
+  __atomic_store_n(&known[page % KNOWN_PAGES], page, __ATOMIC_RELAXED);
+  s->pages[page % RECENT_PAGES] = page, s->allowed_steps += STEPS_FOR_PAGE;
+}
+
+static uint64_t scatter(uintptr_t address) { return address * 0x9e3779b97f4a7c15u >> 32; }
+
+static struct unit *place_of(const struct sandbox *s, uintptr_t address) {
+  for (size_t i = scatter(address);; i++) {
+    struct unit *unit = &s->units[i & (s->capacity - 1)];
+    if (!unit->address || unit->address == address) return unit;
+  }
+}
+
+static void free_units(struct sandbox *s, struct unit *units) {
+  if (units != s->few) free(units);
+}
+
+static void grow(struct sandbox *s) {
+  struct unit *old = s->units, *more = s->capacity < MOST_UNITS ? calloc(4 * s->capacity, sizeof *more) : NULL;
+  __adcc_tie_give_up_if(s, !more);
+  s->units = more, s->capacity *= 4;
+  for (size_t i = 0; i < s->capacity / 4; i++)
+    if (old[i].address) *place_of(s, old[i].address) = old[i];
+  free_units(s, old);
+}
+
+static size_t width_of(enum kind kind) { return kind == SINGLE ? 4 : kind == DOUBLE ? 8 : kind == EXTENDED ? 16 : 0; }
+
+union real {
+  float single;
+  double plain;
+  long double extended;
+};
+
+static double get_real(const void *bytes, enum kind kind) {
+  union real real;
+  memcpy(&real, bytes, width_of(kind));
+  return kind == SINGLE ? real.single : kind == DOUBLE ? real.plain : (double)real.extended;
+}
+
+/* `weight` is between a half and 1, and keeps equal reals from moving together. */
+static double shift_of(struct disturbance by, double value, enum role role, double weight) {
+  double size = __builtin_fabs(value), nudge = weight * by.nudge;
+  if (role == TESTED_SQUARE && !value) return nudge * nudge;
+  if (role == TESTED_SIZE && !value) return __builtin_fabs(nudge);
+  if (role < OTHER) return nudge * (size && size < 1 ? size : size < 1024 ? 1 : size / 1024);
+  if (!value) return nudge + weight * by.jitter;
+  /* Sides agree by chance at round numbers. Others in memory may be a table of coefficients, which must stay. */
+  uint64_t bits;
+  memcpy(&bits, &value, sizeof bits);
+  return role == OTHER || !(bits << 24) ? weight * by.jitter * value : 0;
+}
+
+static void disturb(const struct sandbox *s, void *bytes, enum kind kind, enum role role, double weight) {
+  double value = get_real(bytes, kind), shift = __builtin_isfinite(value) ? shift_of(s->by, value, role, weight) : 0;
+  union real real = {0};
+  if (!shift) return;
+  if (kind == SINGLE) real.single = value + shift;
+  else if (kind == DOUBLE) real.plain = value + shift;
+  else real.extended = (long double)value + shift;
+  memcpy(bytes, &real, width_of(kind));
+}
+
+static double weight_at(uintptr_t address) { return 0.5 + scatter(address) % 1024 / 2048.0; }
+
+/* Of memory that is known to be mapped. */
+static void read_bytes(const struct sandbox *s, char *into, uintptr_t from, size_t bytes, enum kind kind) {
+  memcpy(into, (const char *)from, bytes);
+  size_t width = s->by.nudge || s->by.jitter ? width_of(kind) : 0;
+  for (size_t at = 0; width && at + width <= bytes; at += width) disturb(s, into + at, kind, LOADED, weight_at(from + at));
+  for (uintptr_t address = from & -UNIT; s->count && address < from + bytes; address += UNIT) {
+    const struct unit *unit = place_of(s, address);
+    for (size_t i = 0; unit->address && i < UNIT; i++)
+      if (address + i - from < bytes) into[address + i - from] = unit->bytes[i];
+  }
+}
+
+static void write_bytes(struct sandbox *s, uintptr_t to, const char *from, size_t bytes, enum kind kind) {
+  size_t width = width_of(kind);
+  for (uintptr_t address = to & -UNIT; address < to + bytes; address += UNIT) {
+    if (2 * s->count >= s->capacity) grow(s);
+    struct unit *unit = place_of(s, address);
+    if (!unit->address) {
+      expect_mapped(s, address);
+      unit->address = address, s->count++, s->allowed_steps += STEPS_FOR_UNIT;
+      memcpy(unit->bytes, (const char *)address, UNIT);
+    }
+    unit->kind = !width ? kind : to % UNIT ? EXACT : (address - to) % width ? CONTINUED : kind;
+    for (size_t i = 0; i < UNIT; i++)
+      if (address + i - to < bytes) unit->bytes[i] = from[address + i - to];
+  }
+}
+
+/* The variables of the calls within a run end with it. */
+static INLINE inline bool is_own(const struct sandbox *s, const void *address) {
+  return (uintptr_t)address < s->stack && (uintptr_t)address > (uintptr_t)__builtin_frame_address(0);
+}
+
+OUTLINE void __adcc_tie_load(struct sandbox *s, char *into, const char *from, size_t bytes, enum kind kind) {
+  if (is_own(s, from)) return (void)memcpy(into, from, bytes);
+  expect_mapped(s, (uintptr_t)from), expect_mapped(s, (uintptr_t)from + bytes - 1);
+  read_bytes(s, into, (uintptr_t)from, bytes, kind);
+}
+
+OUTLINE void __adcc_tie_store(struct sandbox *s, char *to, const char *from, size_t bytes, enum kind kind) {
+  if (is_own(s, to)) memcpy(to, from, bytes);
+  else write_bytes(s, (uintptr_t)to, from, bytes, kind);
+}
+
+enum { PIECE = 64 };
+
+OUTLINE void __adcc_tie_copy(struct sandbox *s, char *to, const char *from, size_t bytes, enum kind kind) {
+  for (size_t done = 0; done < bytes; done += PIECE) {
+    char piece[PIECE];
+    size_t last = (bytes - 1) / PIECE * PIECE, at = to > from ? last - done : done, length = least(PIECE, bytes - at);
+    __adcc_tie_load(s, piece, from + at, length, kind), __adcc_tie_store(s, to + at, piece, length, kind);
+  }
+}
+
+OUTLINE void __adcc_tie_fill(struct sandbox *s, char *to, int byte, size_t bytes, enum kind kind) {
+  char piece[PIECE];
+  memset(piece, byte, PIECE);
+  for (size_t at = 0; at < bytes; at += PIECE) __adcc_tie_store(s, to + at, piece, least(PIECE, bytes - at), kind);
+}
+
+/* For a variable that is not read again. */
+OUTLINE void __adcc_tie_forget(struct sandbox *s, const char *start, size_t bytes) {
+  for (size_t i = 0; i < s->capacity; i++)
+    if (s->units[i].address - ((uintptr_t)start & -UNIT) < bytes) s->units[i].kind = UNWRITTEN;
+}
+
+/* Disturbs a real that was computed before the tie. If it was loaded from `source`, that place is disturbed alike. */
+OUTLINE void __adcc_tie_input(struct sandbox *s, char *real, const char *source, enum kind kind, enum role role, int index) {
+  size_t width = width_of(kind);
+  if (!s->by.nudge && !s->by.jitter) return;
+  if (source) expect_mapped(s, (uintptr_t)source);
+  bool is_there = source && (uintptr_t)source % UNIT == 0 && !memcmp(source, real, least(width, 10));
+  if (is_there && place_of(s, (uintptr_t)source)->address) return read_bytes(s, real, (uintptr_t)source, width, EXACT);
+  disturb(s, real, kind, role, 1 - 0.5 * (index * 40503 % 65536) / 65536);
+  if (is_there) write_bytes(s, (uintptr_t)source, real, width, UNWRITTEN);
+}
+
+/* Says which side to run, once the inputs are disturbed. */
+OUTLINE bool __adcc_tie_begin(struct sandbox *s, bool stays_tied) {
+  s->stays_tied = stays_tied;
+  __adcc_tie_give_up_if(s, s->side == NEITHER);
+  return s->side == GENERAL;
+}
+
+/* Whether to go on with a loop that has come to its comparison again. */
+OUTLINE bool __adcc_tie_again(struct sandbox *s, bool is_tied) {
+  bool flips = ++s->visits <= s->forced && is_tied;
+  return s->flips += flips, flips;
+}
+
+static void open_sandbox(struct sandbox *s) { s->units = s->few; }
+static void close_sandbox(struct sandbox *s) { free_units(s, s->units); }
+
+/* Says whether the side came to its end. */
+OUTLINE static bool run_side(struct sandbox *s, const struct tie *tie, const void *inputs, enum which side,
+                             struct disturbance by, int forced) {
+  close_sandbox(s);
+  memset(s, 0, offsetof(struct sandbox, exit));
+  s->side = side, s->by = by, s->forced = forced, s->units = s->few, s->capacity = FEW_UNITS;
+  s->allowed_steps = FIRST_STEPS, s->stack = (uintptr_t)__builtin_frame_address(0);
+  if (fetestexcept(TRAPS)) feclearexcept(TRAPS);
+  if (_setjmp(s->exit)) return false;
+  tie->run(s, inputs);
+  s->raised = fetestexcept(TRAPS);
+  return true;
+}
