@@ -27,13 +27,20 @@ class Figures:
     widest_gap: float
 
 
-def link(job: Path, library: Library, folder: Path) -> tuple[Cost, Cost]:
+def empty_folder(job: Path, library: Library) -> Path:
+    folder = library.source.parent / "jobs" / job.stem
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(parents=True)
+    return folder
+
+
+def link(job: Path, judge: str, library: Library, folder: Path) -> tuple[Cost, Cost]:
     """Leaves the program `job` in the folder. Links it with an empty cache, which makes the derivatives, and again."""
     flags = shlex.split(library.flags)
     compiler = [COMPILERS[job.suffix], *flags]
     includes = [f"-I{JUDGE}", *library.include_flags()]
     # The compiler on trial does not build its own judge.
-    run(["gcc", "-O1", "-c", JUDGE / "judge.c"], folder, folder / "compile.log")
+    run(["gcc", "-O1", "-c", JUDGE / judge, "-o", "judge.o"], folder, folder / "compile.log")
     requests = JUDGE / ("requests.f90" if job.suffix == ".f90" else "requests.c")
     for source, output in [(job, "job.o"), (requests, "requests.o")]:
         run([COMPILERS[source.suffix], *flags, *includes, "-c", source, "-o", output], folder, folder / "compile.log")
@@ -47,10 +54,8 @@ def link(job: Path, library: Library, folder: Path) -> tuple[Cost, Cost]:
 
 
 def try_job(job: Path, library: Library, with_valgrind: bool) -> Figures:
-    folder = library.source.parent / "jobs" / job.stem
-    shutil.rmtree(folder, ignore_errors=True)
-    folder.mkdir(parents=True)
-    costs = link(job, library, folder)
+    folder = empty_folder(job, library)
+    costs = link(job, "judge.c", library, folder)
     run(["./job"], folder, folder / "run.log")
     # Fortran's STOP, which is how LAPACK reports an error, exits with 0.
     printed = (folder / "run.log").read_text()

@@ -10,8 +10,9 @@ from .commands import Failure
 from .downloads import Unreachable
 from .entries import FIELD, Entry, job_name, read_entries
 from .jobs import try_job
-from .libraries import library_of
-from .table import Row, table
+from .libraries import Library, library_of
+from .sweeps import is_sweep, try_sweep
+from .table import Row, tables
 
 FLAG_SETS = ["-O2", "-O3", "-O2 -march=native", "-O3 -march=native"]
 VALGRIND_FLAGS = "-O2"
@@ -39,6 +40,16 @@ def say(message: str) -> None:
     print(message, file=sys.stderr, flush=True)
 
 
+def row_of(job: Path, library: Library, with_valgrind: bool) -> Row:
+    name, flags, seconds = job_name(job), library.flags, library.compile_seconds
+    if is_sweep(job):
+        sweep = try_sweep(job, library)
+        for line in sweep.not_right:
+            say(line)
+        return Row(name, flags, "passed" if sweep.has_passed else FAILED, seconds, sweep=sweep)
+    return Row(name, flags, "right, clean" if with_valgrind else "right", seconds, try_job(job, library, with_valgrind))
+
+
 def try_jobs(entry: Entry, jobs: list[Path], flags: str, arguments: argparse.Namespace) -> Iterator[Row]:
     say(f"{entry.name} {flags}")
     try:
@@ -54,14 +65,10 @@ def try_jobs(entry: Entry, jobs: list[Path], flags: str, arguments: argparse.Nam
     for job in jobs:
         say(f"{job_name(job)} {flags}")
         try:
-            figures = try_job(job, library, with_valgrind)
+            yield row_of(job, library, with_valgrind)
         except Failure as error:
             say(f"{FAILED}: {error}")
             yield Row(job_name(job), flags, FAILED, library.compile_seconds)
-        else:
-            yield Row(
-                job_name(job), flags, "right, clean" if with_valgrind else "right", library.compile_seconds, figures
-            )
 
 
 def main() -> int:
@@ -73,6 +80,6 @@ def main() -> int:
         if jobs := [job for job in entry.jobs if entry.name in wanted or job_name(job) in wanted]:
             for flags in arguments.flags or FLAG_SETS:
                 rows += try_jobs(entry, jobs, flags, arguments)
-    print(table(sorted(rows, key=lambda row: row.job)))
+    print(tables(sorted(rows, key=lambda row: row.job)))
     results = {row.result for row in rows}
     return 1 if FAILED in results else SKIPPED_STATUS if SKIPPED in results else 0

@@ -1,8 +1,9 @@
-"""The results, as a Markdown table."""
+"""The results, as Markdown tables."""
 
 from dataclasses import dataclass
 
 from .jobs import Figures
+from .sweeps import OUTCOMES, Sweep
 
 HEADINGS = [
     "Job",
@@ -19,6 +20,7 @@ HEADINGS = [
     "Peak memory",
     "Gap",
 ]
+SWEEP_HEADINGS = ["Sweep", "Flags", "Result", "Compile library", "Link", *map(str.capitalize, OUTCOMES)]
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,7 @@ class Row:
     result: str
     compile_seconds: float | None = None
     figures: Figures | None = None
+    sweep: Sweep | None = None
 
     def cells(self) -> list[str]:
         cells = [self.job, self.flags, self.result]
@@ -45,10 +48,18 @@ class Row:
                 f"{figures.peak_kibibytes / 1024:.0f} MiB",
                 f"{figures.widest_gap:.0e}",
             ]
-        return cells + [""] * (len(HEADINGS) - len(cells))
+        if sweep := self.sweep:
+            cells += [f"{sweep.link.seconds:.1f} s", *(str(sweep.counts[outcome]) for outcome in OUTCOMES)]
+        return cells
 
 
-def table(rows: list[Row]) -> str:
-    lines = [HEADINGS, ["---"] * len(HEADINGS), *(row.cells() for row in rows)]
+def table(headings: list[str], rows: list[Row]) -> str:
+    lines = [headings, ["---"] * len(headings), *(row.cells() for row in rows)]
+    lines = [line + [""] * (len(headings) - len(line)) for line in lines]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     return "\n".join(f"| {' | '.join(map(str.ljust, line, widths))} |" for line in lines)
+
+
+def tables(rows: list[Row]) -> str:
+    jobs, sweeps = [row for row in rows if not row.sweep], [row for row in rows if row.sweep]
+    return "\n\n".join(table(headings, part) for headings, part in [(HEADINGS, jobs), (SWEEP_HEADINGS, sweeps)] if part)
