@@ -8,6 +8,7 @@ mod program;
 mod shrink;
 mod sizes;
 mod text;
+mod ties;
 mod units;
 mod unrolled;
 

@@ -32,6 +32,12 @@ struct Options {
     /// Skip the programs of more lines than this, which take most of the time
     #[arg(long, value_parser = clap::value_parser!(u64).range(30..))]
     most_lines: Option<u64>,
+    /// Try only the programs with planted ties, or only those without
+    #[arg(long)]
+    ties: Option<bool>,
+    /// Evaluate this far from each planted tie, to check the generator itself
+    #[arg(long, allow_hyphen_values = true)]
+    beside_ties: Option<f64>,
     /// Leave every failing case as it is
     #[arg(long)]
     no_shrink: bool,
@@ -55,6 +61,17 @@ impl Options {
             turns.extend(sets.chunks(at_once).map(|sets| (language, sets.to_vec())));
         }
         turns
+    }
+
+    /// None if it is to be skipped.
+    fn program(&self, language: Language, seed: u64) -> Option<Program> {
+        let program = language.program(seed);
+        let is_wanted = self.most_lines.is_none_or(|most| program.lines() as u64 <= most)
+            && self.ties.is_none_or(|ties| ties == program.has_ties());
+        is_wanted.then(|| match self.beside_ties {
+            Some(offset) => program.beside_its_ties(offset),
+            None => program,
+        })
     }
 }
 
@@ -92,8 +109,7 @@ fn main() -> Result<ExitCode> {
         if count == 0 {
             break;
         }
-        let is_short = |program: &Program| options.most_lines.is_none_or(|most| program.lines() as u64 <= most);
-        let programs: Vec<_> = seeds.by_ref().map(|seed| language.program(seed)).filter(is_short).take(count).collect();
+        let programs: Vec<_> = seeds.by_ref().filter_map(|seed| options.program(*language, seed)).take(count).collect();
         let outcome = bench.check(&programs, sets)?;
         judged += outcome.judged;
         in_fortran += if is_fortran { outcome.judged } else { 0 };

@@ -1,5 +1,6 @@
 //! One random program: its functions, its request, and the sizes and overlaps that it is tried with.
 
+use crate::ties::LESS_ITS_VALUE;
 use crate::{c, fortran};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -25,6 +26,17 @@ pub(crate) type Solved<'a> = (&'a Program, String);
 impl Program {
     pub fn lines(&self) -> usize {
         self.functions.lines().count()
+    }
+
+    pub fn has_ties(&self) -> bool {
+        self.functions.contains(LESS_ITS_VALUE)
+    }
+
+    /// Beside a tie any differentiator is right, so a failure there means that a smooth form is wrong.
+    pub fn beside_its_ties(self, offset: f64) -> Program {
+        let letter = if self.language == Language::Fortran { "d" } else { "e" };
+        let moved = format!("{LESS_ITS_VALUE} + ({})", format!("{offset:e}").replace('e', letter));
+        Program { functions: self.functions.replace(LESS_ITS_VALUE, &moved), ..self }
     }
 }
 

@@ -3,6 +3,7 @@
 const OPEN: char = '«';
 const OTHERWISE: char = '¦';
 const CLOSE: char = '»';
+const EITHER: [char; 3] = ['⟦', '∥', '⟧'];
 /// Callers come first, so that shrinking drops a call before it tries the callee.
 pub const BETWEEN_FUNCTIONS: &str = "\n\x0c\n";
 
@@ -13,6 +14,25 @@ pub fn optional(text: &str) -> String {
 /// The stand-in holds no marks.
 pub fn replaceable(text: &str, stand_in: &str) -> String {
     format!("{OPEN}{stand_in}{OTHERWISE}{text}{CLOSE}")
+}
+
+#[derive(Clone, Copy)]
+pub enum Reader {
+    Subject,
+    Oracle,
+}
+
+/// Two spellings of the same function. Neither holds marks.
+pub fn either(for_subject: &str, for_oracle: &str) -> String {
+    let [open, between, close] = EITHER;
+    format!("{open}{for_subject}{between}{for_oracle}{close}")
+}
+
+/// The text with one spelling wherever it has two.
+pub fn spelt_for(reader: Reader, text: &str) -> String {
+    // The pieces go round: common text, the subject's, the oracle's.
+    let is_kept = [true, matches!(reader, Reader::Subject), matches!(reader, Reader::Oracle)];
+    text.split(EITHER).zip(is_kept.iter().cycle()).filter(|(_, is_kept)| **is_kept).map(|(piece, _)| piece).collect()
 }
 
 /// The text with its marked part of this number replaced. Parts count in the order in which they open.
@@ -64,5 +84,11 @@ mod tests {
         let without = |number| without_part(&text, number).map(|text| render(&text));
         assert_eq!(render(&text), "x = y;z;\n");
         assert_eq!([without(0), without(1), without(2)], [Some("z;\n".into()), Some("x = 1;z;\n".into()), None]);
+    }
+
+    #[test]
+    fn each_reader_gets_its_own_spelling() {
+        let text = format!("a{}d{}", either("b", "c"), either("", "e"));
+        assert_eq!([Reader::Subject, Reader::Oracle].map(|reader| spelt_for(reader, &text)), ["abd", "acde"]);
     }
 }

@@ -19,6 +19,7 @@ mod scope;
 mod searches;
 mod statements;
 mod streams;
+mod ties;
 
 use crate::choose::Choose;
 use crate::text::BETWEEN_FUNCTIONS;
@@ -39,6 +40,7 @@ struct Writer {
     mischief: u8,
     /// The percentage of functions that cannot be inlined.
     opacity: u8,
+    has_ties: bool,
     uses_single: bool,
     /// One statement at most has it, so that no two uses overlap.
     has_used_workspace: bool,
@@ -61,13 +63,16 @@ impl Writer {
         let (x, y) = (self.fresh("x"), self.fresh("y"));
         let start = format!("real {x} = {}, {y} = {};\n", self.expression(scope, 1), self.constant());
         let scope = scope.with_scalar(&x).with_scalar(&y);
-        let body: String = (0..statements).map(|_| self.compound(&scope)).collect();
+        let mut body: String = (0..statements).map(|_| self.compound(&scope)).collect();
+        if self.has_ties {
+            body += &self.tie(&scope);
+        }
         format!("{start}{body}return {x} + 0.5 * {y} + {};\n", self.expression(&scope, 2))
     }
 }
 
 /// The function `name`, then those that it calls.
-fn functions(name: &str, is_restricted: bool, mut rng: Rng) -> String {
+fn functions(name: &str, is_restricted: bool, has_ties: bool, mut rng: Rng) -> String {
     let mut writer = Writer {
         program: name.to_owned(),
         names: 0,
@@ -78,6 +83,7 @@ fn functions(name: &str, is_restricted: bool, mut rng: Rng) -> String {
         opacity: rng.pick(&[0, 30, 100]),
         uses_single: rng.u8(..8) == 0,
         has_used_workspace: false,
+        has_ties,
         rng,
     };
     let mut scope = Scope::of_function(writer.chance(25));

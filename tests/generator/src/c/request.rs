@@ -2,6 +2,7 @@
 
 use crate::program::{Language, Program};
 use crate::sizes::{self, SIZE, TRIALS};
+use crate::ties;
 use fastrand::Rng;
 
 /// Where the four arrays start in their pools.
@@ -15,7 +16,7 @@ pub fn program(seed: u64) -> Program {
     let mut rng = Rng::with_seed(seed);
     let name = format!("p{seed}");
     let is_restricted = rng.u8(..4) == 0;
-    let functions = super::functions(&name, is_restricted, rng.fork());
+    let functions = super::functions(&name, is_restricted, ties::are_planted_in(seed), rng.fork());
 
     let arrays = [("a", 100), ("b", 70), ("c", 60), ("w", 25)].map(|(array, percent_marked)| {
         format!("{}({array})", if rng.u8(..100) < percent_marked { "WITH_SHADOW" } else { "WITHOUT_SHADOW" })

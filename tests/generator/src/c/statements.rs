@@ -4,6 +4,7 @@ use super::Writer;
 use super::scope::Scope;
 use crate::choose::Choose;
 use crate::text::optional;
+use crate::ties;
 
 pub type Kind = fn(&mut Writer, &Scope) -> String;
 
@@ -70,6 +71,9 @@ impl Writer {
     }
 
     pub(super) fn compound(&mut self, scope: &Scope) -> String {
+        if self.has_ties && self.chance(ties::PERCENT) {
+            return self.tie(scope);
+        }
         if self.budget == 0 || scope.repeats > MOST_REPEATS {
             return self.assignment(scope);
         }

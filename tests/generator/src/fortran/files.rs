@@ -1,7 +1,8 @@
 //! Puts Fortran programs into whole files: the oracle, and the case for adfc.
 
 use crate::program::{Program, Solved};
-use crate::{text, units};
+use crate::text::{self, Reader};
+use crate::units;
 
 const SHARED: &str = include_str!("../../support/fortran/shared.f90");
 /// Stands before a procedure that is outside the program's module.
@@ -28,8 +29,9 @@ fn without_unused_variables(procedure: &str) -> String {
 }
 
 /// The program's procedures, and the subroutine that runs it with the variables of the module `harness`.
-fn source(program: &Program, statements: &str) -> String {
-    let procedures = program.functions.split(text::BETWEEN_FUNCTIONS).map(without_unused_variables);
+fn source(program: &Program, reader: Reader, statements: &str) -> String {
+    let functions = text::spelt_for(reader, &program.functions);
+    let procedures = functions.split(text::BETWEEN_FUNCTIONS).map(without_unused_variables);
     let (outside, inside): (Vec<_>, Vec<_>) = procedures.partition(|procedure| procedure.starts_with(EXTERNAL));
     let (name, outside, inside) = (&program.name, outside.concat(), inside.concat());
     let module = format!("module {name}_model\nuse shared\nimplicit none\ncontains\n{inside}end module\n");
@@ -48,7 +50,7 @@ pub fn oracle(programs: &[Program]) -> String {
     for program @ Program { name, .. } in programs {
         let is_argument = |word: &&str| !["ad_wrt", "ds", "dy"].contains(word) && !word.starts_with("shadow");
         let arguments: Vec<_> = program.request.split(", ").filter(is_argument).collect();
-        file += &source(program, &format!("call {name}({})\n", arguments.join(", ")));
+        file += &source(program, Reader::Oracle, &format!("call {name}({})\n", arguments.join(", ")));
         trials.extend(program.trials.iter().map(|trial| format!("call observe('{name}', {name}_request, {trial})\n")));
     }
     (file + &main_program(programs.iter(), &trials))
@@ -61,7 +63,7 @@ pub fn case(programs: &[Solved], flags: &str) -> String {
     let mut file = format!("! opt: \"{flags}\"\n{SHARED}{}", include_str!("../../support/fortran/subject.f90"));
     for (program @ Program { name, request, .. }, _) in programs {
         let [reverse, forward] = ["reverse", "forward"].map(|mode| format!("call ad_{mode}({name}, {request})\n"));
-        file += &source(program, &format!("if (is_reverse) then\n{reverse}else\n{forward}end if\n"));
+        file += &source(program, Reader::Subject, &format!("if (is_reverse) then\n{reverse}else\n{forward}end if\n"));
     }
     let trials: String = programs.iter().map(|(_, lines)| lines.as_str()).collect();
     file + &main_program(programs.iter().map(|(program, _)| *program), &(trials + "  if (failures > 0) error stop 1\n"))

@@ -13,6 +13,7 @@ mod references;
 mod request;
 mod scope;
 mod statements;
+mod ties;
 
 use crate::choose::Choose;
 use crate::text::BETWEEN_FUNCTIONS;
@@ -36,6 +37,7 @@ struct Writer {
     kinds: Vec<statements::Kind>,
     /// The percentage of procedures that cannot be inlined.
     opacity: u8,
+    has_ties: bool,
     /// The percentage of operands that are results of transformational intrinsics.
     intrinsics: u8,
     /// The arrays of the module `shared` that one statement at most may have, so that no two uses overlap.
@@ -90,13 +92,16 @@ impl Writer {
         let (x, y) = (self.real("x"), self.real("y"));
         let start = format!("r = s\n{x} = {}\n{y} = {}\n", self.value(scope, &[], 1), self.constant());
         let scope = scope.with_scalar(&x).with_scalar(&y);
-        let body: String = (0..statements).map(|_| self.compound(&scope)).collect();
+        let mut body: String = (0..statements).map(|_| self.compound(&scope)).collect();
+        if self.has_ties {
+            body += &self.tie(&scope);
+        }
         format!("{start}{body}r = {x} + 0.5d0 * {y} + {}\n", self.value(&scope, &[], 1))
     }
 }
 
 /// The subroutine `name`, then the procedures that it calls.
-fn procedures(name: &str, mut rng: Rng) -> String {
+fn procedures(name: &str, has_ties: bool, mut rng: Rng) -> String {
     let mut writer = Writer {
         program: name.to_owned(),
         names: 0,
@@ -108,6 +113,7 @@ fn procedures(name: &str, mut rng: Rng) -> String {
         opacity: rng.pick(&[0, 30, 100]),
         intrinsics: rng.pick(&[0, 10, 30]),
         unused_globals: vec!["workspace", "kept"],
+        has_ties,
         rng,
     };
     let mut arrays = [("w", 90), ("c", 70), ("b", 40), ("a", 25)].map(|(name, percent_written)| Array {

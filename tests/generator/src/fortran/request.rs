@@ -3,12 +3,13 @@
 use crate::choose::Choose;
 use crate::program::{Language, Program};
 use crate::sizes::{self, SIZE, TRIALS};
+use crate::ties;
 use fastrand::Rng;
 
 pub fn program(seed: u64) -> Program {
     let mut rng = Rng::with_seed(seed);
     let name = format!("f{seed}");
-    let functions = super::procedures(&name, rng.fork());
+    let functions = super::procedures(&name, ties::are_planted_in(seed), rng.fork());
 
     let is_interleaved = rng.chance(25);
     let mut words = Vec::new();

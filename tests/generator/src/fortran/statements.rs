@@ -5,6 +5,7 @@ use super::scope::Scope;
 use crate::choose::Choose;
 use crate::sizes::{Bound, MANY, STEPS};
 use crate::text::optional;
+use crate::ties;
 
 pub type Kind = fn(&mut Writer, &Scope) -> String;
 
@@ -86,6 +87,9 @@ impl Writer {
     }
 
     pub(super) fn compound(&mut self, scope: &Scope) -> String {
+        if self.has_ties && self.chance(ties::PERCENT) {
+            return self.tie(scope);
+        }
         if self.budget == 0 || scope.repeats > MOST_REPEATS {
             return if scope.counters.is_empty() { self.array_assignment(scope) } else { self.assignment(scope) };
         }

@@ -18,13 +18,15 @@ struct single {
 static real operator-(const real &a) { return -a.value; }
 static bool operator<(const real &a, const real &b) { return a.value < b.value; }
 static bool operator>(const real &a, const real &b) { return b < a; }
+static bool operator==(const real &a, const real &b) { return a.value == b.value; }
+static bool operator!=(const real &a, const real &b) { return !(a == b); }
 static double checked(double value) { return value == value ? value : throw value; }
 #define OPERATOR(op)                                                                   \
   static real operator op(const real &a, const real &b) { return a.value op b.value; } \
   template <class Number> static void operator op##=(Number &a, const real &b) { a = real(a) op b; }
 #define UNARY(f) static real f(const real &a) { return f(checked(a.value)); }
 #define BINARY(f) static real f(real a, real b) { return f(a.value, b.value); }
-OPERATOR(+) OPERATOR(-) OPERATOR(*) OPERATOR(/) BINARY(pow) BINARY(fmax) BINARY(fmin)
+OPERATOR(+) OPERATOR(-) OPERATOR(*) OPERATOR(/) BINARY(pow) BINARY(fmax) BINARY(fmin) BINARY(copysign)
 UNARY(sin) UNARY(cos) UNARY(tanh) UNARY(atan) UNARY(exp) UNARY(log) UNARY(sqrt) UNARY(fabs) UNARY(floor) UNARY(ad_stop)
 static void expect(const char *where, const char *what, real got, double want, double tolerance) {
   expect(where, what, got.value, want, tolerance);
