@@ -10,11 +10,12 @@
 struct sandbox;
 typedef void side(struct sandbox *, const void *inputs);
 
-/* One for each comparison that can tie. The engine lays it out, in `ties/decision.rs`. */
+/* One for each comparison that can tie. The engine lays it out, in `ties/question.rs`. */
 struct tie {
   const char *before_values, *after_values; /* of the message */
   side *run;                                /* null if the sides cannot be tried */
   int order;                                /* of the derivatives that must be right */
+  int leaves;                               /* along which slopes can be added */
   int is_single, ends_loop;
   /* The rest starts as zeros. */
   int number, failures;

@@ -7,6 +7,9 @@
 #include <setjmp.h>
 #include <sys/mman.h>
 
+/* The exceptions that a side raises are evidence, so nothing here may raise one by running ahead. */
+#pragma clang fp exceptions(maytrap)
+
 /* What some bytes mean to the derivative. `ties/influence.rs` has the same numbers. Where two runs differ, the later wins. */
 enum kind { UNWRITTEN, IDLE, EXACT, SINGLE, DOUBLE, EXTENDED, CONTINUED };
 
@@ -16,6 +19,7 @@ enum role { TESTED, TESTED_SIZE, TESTED_SQUARE, OTHER, LOADED };
 enum { UNIT = 4, FEW_UNITS = 32, MOST_UNITS = 1 << 25, RECENT_PAGES = 4, KNOWN_PAGES = 256, DEEPEST_STACK = 256 << 10 };
 /* A run that goes on for long without coming upon new memory is taken to have no end. */
 enum { FIRST_STEPS = 1 << 16, STEPS_FOR_UNIT = 512, STEPS_FOR_PAGE = 1024, MOST_STEPS = 1 << 29 };
+enum { MOST_LEAVES = 12, SIGNIFICANT_BYTES = 10 };
 enum { TRAPS = FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW };
 
 struct unit {
@@ -27,6 +31,7 @@ struct unit {
 struct disturbance {
   double nudge;  /* of the tested reals and of zeros, which leaves the tie */
   double jitter; /* of all but the tested reals, which stays on it */
+  int only;      /* 1 more than the number of the one leaf that is nudged, or 0 */
 };
 
 enum which { SPECIAL, GENERAL, NEITHER };
@@ -35,8 +40,8 @@ struct sandbox {
   enum which side;
   bool stays_tied;
   struct disturbance by;
-  int forced, visits, flips; /* of a comparison that ends a loop */
-  int raised;
+  double shifts[MOST_LEAVES];
+  int raised, ties; /* the exceptions, and the other ties on its way */
   size_t steps, allowed_steps, count, capacity;
   uintptr_t stack, pages[RECENT_PAGES];
   struct unit *units, few[FEW_UNITS];
@@ -70,7 +75,7 @@ static void expect_mapped(struct sandbox *s, uintptr_t address) {
 
 static uint64_t scatter(uintptr_t address) { return address * 0x9e3779b97f4a7c15u >> 32; }
 
-static struct unit *place_of(const struct sandbox *s, uintptr_t address) {
+static struct unit *unit_at(const struct sandbox *s, uintptr_t address) {
   for (size_t i = scatter(address);; i++) {
     struct unit *unit = &s->units[i & (s->capacity - 1)];
     if (!unit->address || unit->address == address) return unit;
@@ -86,7 +91,7 @@ static void grow(struct sandbox *s) {
   __adcc_tie_give_up_if(s, !more);
   s->units = more, s->capacity *= 4;
   for (size_t i = 0; i < s->capacity / 4; i++)
-    if (old[i].address) *place_of(s, old[i].address) = old[i];
+    if (old[i].address) *unit_at(s, old[i].address) = old[i];
   free_units(s, old);
 }
 
@@ -132,10 +137,10 @@ static double weight_at(uintptr_t address) { return 0.5 + scatter(address) % 102
 /* Of memory that is known to be mapped. */
 static void read_bytes(const struct sandbox *s, char *into, uintptr_t from, size_t bytes, enum kind kind) {
   memcpy(into, (const char *)from, bytes);
-  size_t width = s->by.nudge || s->by.jitter ? width_of(kind) : 0;
+  size_t width = (s->by.nudge || s->by.jitter) && !s->by.only ? width_of(kind) : 0;
   for (size_t at = 0; width && at + width <= bytes; at += width) disturb(s, into + at, kind, LOADED, weight_at(from + at));
   for (uintptr_t address = from & -UNIT; s->count && address < from + bytes; address += UNIT) {
-    const struct unit *unit = place_of(s, address);
+    const struct unit *unit = unit_at(s, address);
     for (size_t i = 0; unit->address && i < UNIT; i++)
       if (address + i - from < bytes) into[address + i - from] = unit->bytes[i];
   }
@@ -145,7 +150,7 @@ static void write_bytes(struct sandbox *s, uintptr_t to, const char *from, size_
   size_t width = width_of(kind);
   for (uintptr_t address = to & -UNIT; address < to + bytes; address += UNIT) {
     if (2 * s->count >= s->capacity) grow(s);
-    struct unit *unit = place_of(s, address);
+    struct unit *unit = unit_at(s, address);
     if (!unit->address) {
       expect_mapped(s, address);
       unit->address = address, s->count++, s->allowed_steps += STEPS_FOR_UNIT;
@@ -200,34 +205,33 @@ OUTLINE void __adcc_tie_input(struct sandbox *s, char *real, const char *source,
   size_t width = width_of(kind);
   if (!s->by.nudge && !s->by.jitter) return;
   if (source) expect_mapped(s, (uintptr_t)source);
-  bool is_there = source && (uintptr_t)source % UNIT == 0 && !memcmp(source, real, least(width, 10));
-  if (is_there && place_of(s, (uintptr_t)source)->address) return read_bytes(s, real, (uintptr_t)source, width, EXACT);
-  disturb(s, real, kind, role, 1 - 0.5 * (index * 40503 % 65536) / 65536);
+  bool is_there = source && (uintptr_t)source % UNIT == 0 && !memcmp(source, real, least(width, SIGNIFICANT_BYTES));
+  if (is_there && unit_at(s, (uintptr_t)source)->address) return read_bytes(s, real, (uintptr_t)source, width, EXACT);
+  double before = get_real(real, kind);
+  if (!s->by.only) disturb(s, real, kind, role, 1 - 0.5 * (index * 40503 % 65536) / 65536);
+  else if (role < OTHER && index == s->by.only - 1) disturb(s, real, kind, TESTED, 1);
+  if (role < OTHER && index < MOST_LEAVES) s->shifts[index] = get_real(real, kind) - before;
   if (is_there) write_bytes(s, (uintptr_t)source, real, width, UNWRITTEN);
 }
 
-/* Says which side to run, once the inputs are disturbed. */
-OUTLINE bool __adcc_tie_begin(struct sandbox *s, bool stays_tied) {
+/* Comes once the inputs are disturbed, with whether the program would still take the special side. A nudged run is of
+ * use only if not. Says whether to take the special side, the general side of the tie, or the side that the program would. */
+OUTLINE int __adcc_tie_begin(struct sandbox *s, bool stays_tied) {
   s->stays_tied = stays_tied;
-  __adcc_tie_give_up_if(s, s->side == NEITHER);
-  return s->side == GENERAL;
+  __adcc_tie_give_up_if(s, s->side == NEITHER || (s->by.nudge && stays_tied));
+  return s->side == SPECIAL ? 0 : s->by.nudge ? 2 : 1;
 }
 
-/* Whether to go on with a loop that has come to its comparison again. */
-OUTLINE bool __adcc_tie_again(struct sandbox *s, bool is_tied) {
-  bool flips = ++s->visits <= s->forced && is_tied;
-  return s->flips += flips, flips;
-}
+OUTLINE void __adcc_tie_count(struct sandbox *s, bool is_tied) { s->ties += is_tied; }
 
 static void open_sandbox(struct sandbox *s) { s->units = s->few; }
 static void close_sandbox(struct sandbox *s) { free_units(s, s->units); }
 
 /* Says whether the side came to its end. */
-OUTLINE static bool run_side(struct sandbox *s, const struct tie *tie, const void *inputs, enum which side,
-                             struct disturbance by, int forced) {
+OUTLINE static bool run_side(struct sandbox *s, const struct tie *tie, const void *inputs, enum which side, struct disturbance by) {
   close_sandbox(s);
   memset(s, 0, offsetof(struct sandbox, exit));
-  s->side = side, s->by = by, s->forced = forced, s->units = s->few, s->capacity = FEW_UNITS;
+  s->side = side, s->by = by, s->units = s->few, s->capacity = FEW_UNITS;
   s->allowed_steps = FIRST_STEPS, s->stack = (uintptr_t)__builtin_frame_address(0);
   if (fetestexcept(TRAPS)) feclearexcept(TRAPS);
   if (_setjmp(s->exit)) return false;

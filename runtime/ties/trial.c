@@ -1,193 +1,155 @@
 /* Decides a tie when it happens, by running both of its sides in a sandbox. The *special* side is the one that the
- * program takes, and the *general* side the one that it takes nearby.
+ * program takes, and the *general* side the one that it takes nearby. The tested value is computed from *leaves*.
  *
- * 1. If the tie stays when the reals that it is computed from are nudged, it is no special point.
- * 2. If both leave the same values, also when the reals that are not tested are changed, the general side is taken.
+ * 1. If the tie stays when its leaves are nudged, it is no special point.
+ * 2. If both sides leave the same values, also when the other reals are changed, the general side is taken.
  * 3. If they part too slowly for their slopes to differ, or only by a kink, the special side is right as it is.
- * 4. Otherwise the tie is in doubt.
- *
- * These runs only choose a side. No derivative is ever taken from their differences. */
-#include "sandbox.h"
+ * 4. If they part in proportion to the nudge, the special side gets the slopes that it lacks.
+ * 5. Otherwise the tie is in doubt. */
+#include "missing_slopes.h"
 
 #include <errno.h>
 
-/* A value that the special side may leave otherwise than the general one, since it is put right afterwards. */
-struct place {
-  char *address; /* becomes null where the sides leave the same bytes */
-  size_t bytes;
-  char *special;
-};
-
-/* The engine lays these out, in `ties/decision.rs`. */
-enum leniency { STRICT, NEVER_IN_DOUBT, AS_WRITTEN };
-struct question {
-  int leniency;
-  int flips_left; /* 1 more than how often a loop is still to go on, or 0 if the general side has not been taken */
-  double values[2];
-  const void *inputs;
-  struct place *places;
-  size_t place_count;
-};
+/* `ties/question.rs` has the same numbers, and the layout. */
+enum verdict { AS_WRITTEN, TAKE_GENERAL, ADD_SLOPES, IN_DOUBT };
 struct answer {
-  int is_general, flips_left;
+  int verdict;
   double doubt;
 };
 
-enum run { AT_TIE, ALONG_TIE, FAR_ABOVE, FAR_BELOW, NEAR_ABOVE, NEAR_BELOW, RUNS };
-enum { MOST_GAPS = 128, NEARER = 8 };
+enum { NEARER = 8 };
 /* Most doubts do no harm, and a model may have one in each dry cell. */
 enum { FAILURES_BEFORE_RESTING = 16, TRIED_WHILE_RESTING = 1024 };
-
-/* A real that the sides leave different in some run: the general side's less the special side's. */
-struct gap {
-  uintptr_t address;
-  double in[RUNS], size[RUNS], rounding;
-};
-
-struct trial {
-  const struct tie *tie;
-  const struct question *question;
-  struct sandbox general, special;
-  bool has_jump; /* of something that is not a real, or of too much */
-  size_t count;
-  struct gap gaps[MOST_GAPS];
-};
-
-static double larger(double a, double b) { return __builtin_fmax(__builtin_fabs(a), __builtin_fabs(b)); }
-
-static void add_gap(struct trial *t, enum run run, uintptr_t address, enum kind kind, double general, double special) {
-  struct gap *gap = t->gaps;
-  while (gap < t->gaps + t->count && gap->address != address) gap++;
-  if (gap == t->gaps + MOST_GAPS) return (void)(t->has_jump = true);
-  if (gap == t->gaps + t->count)
-    *gap = (struct gap){address, .rounding = kind == SINGLE || t->tie->is_single ? 0x1p-20 : 0x1p-42}, t->count++;
-  gap->in[run] = general - special, gap->size[run] = larger(general, special);
-}
-
-static bool is_put_right(const struct question *q, uintptr_t address) {
-  for (size_t i = 0; i < q->place_count; i++)
-    if (address - ((uintptr_t)q->places[i].address & -UNIT) < q->places[i].bytes) return true;
-  return false;
-}
-
-/* Notes the gaps between the latest runs. Says whether every difference can be put right. */
-static bool compare(struct trial *t, enum run run) {
-  const struct sandbox *sides[] = {&t->general, &t->special};
-  bool can_put_right = true;
-  for (int side = 0; side < 2; side++)
-    for (size_t i = 0; i < sides[side]->capacity; i++) {
-      const struct unit *unit = &sides[side]->units[i];
-      if (unit->kind == UNWRITTEN) continue;
-      enum kind other = place_of(sides[!side], unit->address)->kind, kind = other > unit->kind ? other : unit->kind;
-      if (kind == CONTINUED || (side && other != UNWRITTEN)) continue;
-      char left[2][sizeof(union real)];
-      size_t width = width_of(kind);
-      for (int by = 0; by < 2; by++) read_bytes(sides[by], left[by], unit->address, width ?: UNIT, kind);
-      if (!memcmp(left[0], left[1], least(width ?: UNIT, 10))) continue;
-      if (width && get_real(left[0], kind) == get_real(left[1], kind)) continue;
-      can_put_right &= is_put_right(t->question, unit->address);
-      if (width) add_gap(t, run, unit->address, kind, get_real(left[0], kind), get_real(left[1], kind));
-      t->has_jump |= kind == EXACT;
-    }
-  return can_put_right;
-}
-
-static bool run_both(struct trial *t, struct disturbance by, int forced) {
-  return run_side(&t->general, t->tie, t->question->inputs, GENERAL, by, forced) &&
-         run_side(&t->special, t->tie, t->question->inputs, SPECIAL, by, 0) && !(t->general.raised & ~t->special.raised);
-}
 
 static double far_nudge(const struct trial *t) { return t->tie->is_single ? 0x1p-3 : 0x1p-7; }
 
 static bool stays_tied(struct trial *t, double sign) {
-  run_side(&t->special, t->tie, t->question->inputs, NEITHER, (struct disturbance){.nudge = sign * far_nudge(t) / NEARER}, 0);
+  run_side(&t->special, t->tie, t->question->inputs, NEITHER, (struct disturbance){.nudge = sign * far_nudge(t) / NEARER});
   return t->special.stays_tied;
 }
 
-static bool measure_nearby(struct trial *t, enum run run) {
-  double nudge = far_nudge(t) / (run >= NEAR_ABOVE ? NEARER : 1) * (run == FAR_BELOW || run == NEAR_BELOW ? -1 : 1);
-  return run_both(t, (struct disturbance){.nudge = nudge}, 0) && (compare(t, run), true);
+static bool agree(const struct gaps *gaps) {
+  for (const struct gap *gap = gaps->all; gap < gaps->all + gaps->count; gap++)
+    if (__builtin_fabs(gap->difference) > gap->rounding * gap->size) return false;
+  return !gaps->has_jump;
 }
 
-/* A value of 0 has no size of its own, so its rounding goes by how fast it grows. */
-static bool agree(const struct trial *t, enum run run) {
-  for (const struct gap *gap = t->gaps; gap < t->gaps + t->count; gap++) {
-    double size = larger(gap->size[run], gap->size[FAR_ABOVE] / far_nudge(t));
-    if (!(__builtin_fabs(gap->in[run]) <= gap->rounding * size && __builtin_isfinite(size))) return false;
-  }
-  return !t->has_jump;
+/* Whether the general side comes to further ties of the same point, where it might do no better than the special side. */
+static bool has_further_ties(struct trial *t) {
+  const void *inputs = t->question->inputs;
+  int ties = t->general.ties;
+  return ties && run_side(&t->general, t->tie, inputs, GENERAL, (struct disturbance){.nudge = far_nudge(t) / NEARER}) && t->general.ties < ties;
 }
 
-static bool agree_along_tie(struct trial *t, int forced) {
-  bool has_run = run_both(t, (struct disturbance){.jitter = 0x1p-3}, forced) ||
-                 run_both(t, (struct disturbance){.jitter = -0x1p-7}, forced);
-  return has_run && (compare(t, ALONG_TIE), agree(t, ALONG_TIE));
-}
-
-/* Says how often the general side is taken, which is more than once if it is the next round of a loop, or 0. */
-static int try_general(struct trial *t) {
+static bool is_general_right(struct trial *t, bool must_be_regular) {
   const struct question *q = t->question;
-  struct disturbance none = {0}, nudge = {.nudge = far_nudge(t)};
-  /* The slopes need as many rounds to settle as the values do after a disturbance. */
-  if (t->tie->ends_loop && !run_side(&t->general, t->tie, q->inputs, GENERAL, nudge, 0)) return 0;
-  int forced = t->tie->ends_loop ? t->general.visits + 1 : 0;
-  if (!run_both(t, none, forced) || !compare(t, AT_TIE)) return 0;
-  int flips = 1 + t->general.flips;
-  bool is_changed[q->place_count + 1];
+  struct gaps gaps;
+  if (!find_gaps(t, (struct disturbance){0}, &gaps) || gaps.has_stray || !agree(&gaps)) return false;
+  bool is_written[q->place_count + 1];
   for (size_t i = 0; i < q->place_count; i++) {
-    const struct place *place = &q->places[i];
-    uintptr_t address = (uintptr_t)place->address, unit = address & -UNIT;
-    is_changed[i] = place_of(&t->general, unit)->kind || place_of(&t->special, unit)->kind;
-    if (is_changed[i]) read_bytes(&t->special, place->special, address, place->bytes, EXACT);
+    uintptr_t address = (uintptr_t)q->places[i].address;
+    is_written[i] = unit_at(&t->general, address & -UNIT)->kind || unit_at(&t->special, address & -UNIT)->kind;
+    if (is_written[i]) read_bytes(&t->special, q->places[i].special, address, q->places[i].bytes, EXACT);
   }
-  if (!agree(t, AT_TIE) && !(measure_nearby(t, FAR_ABOVE) && agree(t, AT_TIE))) return 0;
-  if (!agree_along_tie(t, forced)) return 0;
+  if (must_be_regular && has_further_ties(t)) return false;
+  /* Sides that have nothing to do with each other often agree by chance, as all do that scale a 0. */
+  bool has_run = find_gaps(t, (struct disturbance){.jitter = 0x1p-3}, &gaps) || find_gaps(t, (struct disturbance){.jitter = -0x1p-7}, &gaps);
+  if (!has_run || !agree(&gaps)) return false;
   for (size_t i = 0; i < q->place_count; i++)
-    if (!is_changed[i]) q->places[i].address = NULL;
-  return flips;
+    if (!is_written[i]) q->places[i].address = NULL;
+  return true;
+}
+
+/* The gaps above and below the tie. */
+struct nearby {
+  struct gaps far[2], near[2];
+};
+
+/* Says whether at least one side is known, and nothing jumps. */
+static bool look_nearby(struct trial *t, struct nearby *n) {
+  for (int side = 0; side < 2; side++) {
+    double nudge = (side ? -1 : 1) * far_nudge(t);
+    n->near[side].has_run = false, n->near[side].count = 0;
+    if (!find_gaps(t, (struct disturbance){.nudge = nudge}, &n->far[side])) continue;
+    if (!find_gaps(t, (struct disturbance){.nudge = nudge / NEARER}, &n->near[side])) continue;
+    if (n->far[side].has_jump || n->near[side].has_jump) return false;
+  }
+  return n->near[0].has_run || n->near[1].has_run;
 }
 
 /* Whether a difference falls at least `times` as fast as the nudge does. */
 static bool falls(const struct gap *gap, double far, double near, double times) {
-  double size = larger(larger(gap->size[FAR_ABOVE], gap->size[FAR_BELOW]), larger(gap->size[NEAR_ABOVE], gap->size[NEAR_BELOW]));
-  return __builtin_isfinite(size) && __builtin_fabs(near) <= __builtin_fabs(far) / (NEARER * times) + gap->rounding * size / 8;
+  return __builtin_fabs(near) <= __builtin_fabs(far) / (NEARER * times) + gap->rounding * gap->size / 8;
 }
 
 /* A slope shows in the odd part of a gap. Where the even part is linear and larger, the sides part by a kink. */
-static bool has_no_slope(const struct gap *g) {
-  double far_odd = g->in[FAR_ABOVE] - g->in[FAR_BELOW], near_odd = g->in[NEAR_ABOVE] - g->in[NEAR_BELOW];
-  double far_even = g->in[FAR_ABOVE] + g->in[FAR_BELOW], near_even = g->in[NEAR_ABOVE] + g->in[NEAR_BELOW];
-  bool is_kink = !falls(g, far_even, near_even, 2) && __builtin_fabs(near_odd) <= 1.01 * __builtin_fabs(near_even);
-  return falls(g, far_even, near_even, 0.25) && (falls(g, far_odd, near_odd, 24) || is_kink);
+static bool has_no_slope(const struct nearby *n, const struct gap *gap) {
+  double far[2], near[2];
+  for (int side = 0; side < 2; side++)
+    far[side] = gap_at(&n->far[side], gap->address).difference, near[side] = gap_at(&n->near[side], gap->address).difference;
+  double far_odd = far[0] - far[1], near_odd = near[0] - near[1], far_even = far[0] + far[1], near_even = near[0] + near[1];
+  bool is_kink = !falls(gap, far_even, near_even, 2) && __builtin_fabs(near_odd) <= 1.01 * __builtin_fabs(near_even);
+  return falls(gap, far_even, near_even, 0.25) && (falls(gap, far_odd, near_odd, 24) || is_kink);
 }
 
-static bool is_special_right(struct trial *t) {
-  t->count = 0, t->has_jump = false;
-  bool has_above = measure_nearby(t, FAR_ABOVE) && measure_nearby(t, NEAR_ABOVE);
-  bool has_below = !t->has_jump && measure_nearby(t, FAR_BELOW) && measure_nearby(t, NEAR_BELOW);
+static bool is_special_right(const struct trial *t, const struct nearby *n) {
+  bool is_central = n->near[0].has_run && n->near[1].has_run && t->tie->order == 1;
   double times = 0.8;
   for (int order = 0; order < t->tie->order; order++) times *= NEARER;
-  for (const struct gap *g = t->gaps; g < t->gaps + t->count; g++) {
-    bool is_flat = (!has_above || falls(g, g->in[FAR_ABOVE], g->in[NEAR_ABOVE], times)) &&
-                   (!has_below || falls(g, g->in[FAR_BELOW], g->in[NEAR_BELOW], times));
-    if (!(has_above && has_below && t->tie->order == 1 ? has_no_slope(g) : is_flat)) return false;
-  }
-  return (has_above || has_below) && !t->has_jump;
+  for (int side = 0; side < 2; side++)
+    for (const struct gap *gap = n->near[side].all; gap < n->near[side].all + n->near[side].count; gap++)
+      if (is_central ? !has_no_slope(n, gap) : !falls(gap, gap_at(&n->far[side], gap->address).difference, gap->difference, times))
+        return false;
+  return true;
 }
 
-/* Returns what `try_general` does, or -1 for a doubt. */
-OUTLINE static int judge(const struct tie *tie, const struct question *question) {
+static bool closes(const struct nearby *n, int side) {
+  for (const struct gap *gap = n->near[side].all; gap < n->near[side].all + n->near[side].count; gap++)
+    if (!falls(gap, gap_at(&n->far[side], gap->address).difference, gap->difference, 0.25)) return false;
+  return n->near[side].has_run;
+}
+
+static bool find_missing_slopes(struct trial *t, const struct nearby *n) {
+  const struct question *q = t->question;
+  bool is_closing[] = {closes(n, 0), closes(n, 1)};
+  if (!t->tie->leaves || q->is_repeated || !(is_closing[0] || is_closing[1])) return false;
+  for (int leaf = 0; leaf < t->tie->leaves; leaf++)
+    if (!find_slopes_along(t, leaf)) return false;
+  for (int side = 0; side < 2; side++)
+    if (is_closing[side] && !explain(t, &n->far[side], &n->near[side])) return false;
+  for (struct place *place = q->places; place < q->places + q->place_count; place++) {
+    bool has_slope = false;
+    for (int leaf = 0; place->slopes && leaf < t->tie->leaves; leaf++) has_slope |= place->slopes[leaf] != 0;
+    if (!has_slope) place->address = NULL;
+  }
+  return true;
+}
+
+static enum verdict judge(struct trial *t) {
+  struct nearby nearby;
+  if (stays_tied(t, 1) && stays_tied(t, -1)) return AS_WRITTEN;
+  /* One more round of a loop would only come to the same tie. */
+  bool may_take_general = !t->tie->ends_loop;
+  if (may_take_general && is_general_right(t, true)) return TAKE_GENERAL;
+  bool is_known_nearby = look_nearby(t, &nearby);
+  if (is_known_nearby && is_special_right(t, &nearby)) return AS_WRITTEN;
+  if (is_known_nearby && find_missing_slopes(t, &nearby)) return ADD_SLOPES;
+  for (size_t i = 0; i < t->question->place_count; i++)
+    for (int leaf = 0; t->question->places[i].slopes && leaf < t->tie->leaves; leaf++) t->question->places[i].slopes[leaf] = 0;
+  return may_take_general && is_general_right(t, false) ? TAKE_GENERAL : IN_DOUBT;
+}
+
+OUTLINE static enum verdict judge_quietly(const struct tie *tie, const struct question *question) {
   struct trial t;
-  t.tie = tie, t.question = question, t.count = 0, t.has_jump = false;
+  t.tie = tie, t.question = question;
   fenv_t environment;
   int error = errno;
   feholdexcept(&environment), open_sandbox(&t.general), open_sandbox(&t.special);
-  bool is_special = !stays_tied(&t, 1) || !stays_tied(&t, -1);
-  int flips = is_special ? try_general(&t) : 0;
-  if (is_special && !flips && question->leniency == STRICT && !is_special_right(&t)) flips = -1;
+  enum verdict verdict = judge(&t);
   close_sandbox(&t.general), close_sandbox(&t.special), fesetenv(&environment);
+  if (getenv("TIES")) fprintf(stderr, "TIE %.40s %g %g -> %d leaves=%d places=%zu\n", strrchr(tie->before_values,'/') ? strrchr(tie->before_values,'/')+1 : tie->before_values, question->values[0], question->values[1], verdict, tie->leaves, question->place_count); /*DEBUG*/
   errno = error;
-  return flips;
+  return verdict;
 }
 
 static double raise_doubt(struct tie *tie, const double values[2]) {
@@ -206,12 +168,9 @@ static double raise_doubt(struct tie *tie, const double values[2]) {
 }
 
 OUTLINE void __adcc_tie_decide(struct tie *tie, const struct question *q, struct answer *answer) {
-  *answer = (struct answer){q->flips_left > 1, q->flips_left - (q->flips_left > 1), 0};
-  if (q->flips_left || q->leniency == AS_WRITTEN) return;
   unsigned failures = __atomic_load_n(&tie->failures, __ATOMIC_RELAXED);
   bool rests = failures >= FAILURES_BEFORE_RESTING && failures % TRIED_WHILE_RESTING;
-  int flips = tie->run && !rests ? judge(tie, q) : -1;
-  __atomic_store_n(&tie->failures, flips < 0 ? failures + 1 : 0, __ATOMIC_RELAXED);
-  if (flips > 0) *answer = (struct answer){true, flips, 0};
-  else if (flips && q->leniency == STRICT) answer->doubt = raise_doubt(tie, q->values);
+  enum verdict verdict = tie->run && !rests ? judge_quietly(tie, q) : IN_DOUBT;
+  __atomic_store_n(&tie->failures, verdict == IN_DOUBT ? failures + 1 : 0, __ATOMIC_RELAXED);
+  *answer = verdict != IN_DOUBT ? (struct answer){verdict, 0} : (struct answer){AS_WRITTEN, q->is_lenient ? 0 : raise_doubt(tie, q->values)};
 }

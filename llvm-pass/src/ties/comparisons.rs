@@ -1,6 +1,6 @@
 //! Which comparisons can tie: those that single out one value of what they test.
 
-use super::magnitudes::magnitude_of;
+use super::magnitudes::{arguments_for, magnitude_of};
 use super::operation;
 use crate::analysis::Facts;
 use crate::ir::{Builder, FloatTest, Op, Value};
@@ -9,6 +9,9 @@ use crate::rules::{Marker, Term};
 
 /// A threshold below this only stands for 0. Above it, the program means what it says.
 const TINY: f64 = 1e-5;
+
+/// One below this stands for rounding too, so all that lies within it is one point.
+const NARROW: f64 = 1e-12;
 
 /// The bits of a predicate, apart from that for NaN.
 const EQUAL: u32 = 1;
@@ -132,6 +135,24 @@ impl Tie {
         })
     }
 
+    /// `x > 0` in a function that some caller only calls if `x >= 0`.
+    pub fn after_callers_test(program: &Program, comparison: Comparison) -> Option<Tie> {
+        let is_guarded = |(call, argument): (Value, Value)| {
+            let cfg = program.cfg(call.function());
+            argument.users().into_iter().filter_map(Comparison::of).any(|guard| {
+                let is_opposed = guard.right == comparison.right && guard.leans_up() != comparison.leans_up();
+                is_opposed
+                    && !guard.is_equality()
+                    && cfg.is_live(call.block())
+                    && cfg.is_live(guard.call.block())
+                    && cfg.dominates(guard.call.block(), call.block())
+            })
+        };
+        let is_of_parameter = comparison.left.is_parameter() && comparison.right.is_constant();
+        (is_of_parameter && arguments_for(program, comparison.left).into_iter().any(is_guarded))
+            .then(|| Tie::opposed(comparison))
+    }
+
     /// A limit that varies is a rival, as in a search for the largest, unless it is a tolerance times a scale.
     pub fn may_move(&self, facts: &Facts) -> bool {
         fn is_tolerance(facts: &Facts, limit: Value) -> bool {
@@ -143,12 +164,30 @@ impl Tie {
             && !matches!(self.form, Form::Threshold(limit) if !is_tolerance(facts, limit) && !is_magnified(self.tested, 2))
     }
 
+    pub fn is_narrow(&self) -> bool {
+        matches!(self.form, Form::Threshold(limit) if limit.as_number().is_some_and(|limit| limit < NARROW))
+    }
+
     pub fn is_met(&self, builder: &Builder) -> Value {
+        match self.form {
+            Form::Threshold(limit) if self.is_narrow() => {
+                Term::call("fabs", &[Term::new(builder, self.tested)])
+                    .test(FloatTest::Less, Term::new(builder, limit))
+                    .value
+            }
+            _ => self.is_met_exactly(builder),
+        }
+    }
+
+    pub fn is_met_exactly(&self, builder: &Builder) -> Value {
         let [tested, against] = [self.tested, self.against].map(|it| Term::new(builder, it));
         let is_equal = tested.test(FloatTest::Equal, against).value;
         let Form::Threshold(limit) = self.form else { return is_equal };
         let limit = Term::new(builder, limit);
         let bounds = [limit.test(FloatTest::Greater, against), limit.test(FloatTest::Less, limit.constant(TINY))];
-        bounds.into_iter().take(if is_magnified(self.tested, 2) { 1 } else { 2 }).fold(is_equal, |all, bound| builder.binary(Op::And, all, bound.value))
+        bounds
+            .into_iter()
+            .take(if is_magnified(self.tested, 2) { 1 } else { 2 })
+            .fold(is_equal, |all, bound| builder.binary(Op::And, all, bound.value))
     }
 }

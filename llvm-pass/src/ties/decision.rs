@@ -1,46 +1,39 @@
-//! Has the run decide the ties that no proof does. Only a tie leaves the program's own path, to ask
-//! `runtime/ties/trial.c` which side to take.
+//! Has the run decide the ties that no proof does. Only a tie leaves the program's own path, to ask for a trial.
 //!
-//! If that is the general side, the special side's values are put in place at the site's end, with the slopes that have
-//! arrived there. If the answer is a doubt, that is handed to `DOUBT` with the tie's witness.
+//! The answer may send it down the general side, and may leave something to mend at the site's end. A doubt is handed to
+//! `DOUBT` with the tie's witness.
 
 use super::comparisons::{Form, Tie};
+use super::convergence::{self, Convergence};
 use super::influence::{Influence, Kind};
-use super::outline::{Side, demoted, outline, temporaries};
+use super::mending::{Mending, places_in_memory};
+use super::outline::{Side, demoted, outline};
+use super::question::{self, Place, Question, TAKE_GENERAL, VALUES, VERDICT};
 use super::sandbox::Sandbox;
-use super::sites::{Output, Site, build_general};
+use super::sites::{Site, build_general};
 use super::witness::Witnesses;
-use super::{Settings, detour, is_pure, operation, replace_operand};
+use super::{Settings, detour, replace_operand};
 use crate::diagnostic::Diagnostic;
-use crate::ir::{
-    Builder, Cfg, FloatTest, Function, IntTest, LoopId, Map, Note, Op, OrderedSet, Real, Set, Type, Value,
-};
+use crate::ir::{Builder, Cfg, FloatTest, Function, IntTest, Map, Op, OrderedSet, Real, Set, Type, Value};
 use crate::prepare::Program;
-use crate::rules::{DOUBT, Marker, Term};
-use crate::runtime;
+use crate::rules::{DOUBT, Term};
 
 /// All sides together may have this many instructions for each of the program, and a few more. Later ties are in doubt.
 const COPIES: usize = 6;
 const FEW_INSTRUCTIONS: usize = 20_000;
-const MOST_PLACES: usize = 12;
 
-/// Stands for the two values in a message.
-const VALUES: char = '\u{1}';
 const REMEDIES: &str = "start from a point beside the tie, or give the function a rule with AD_PARTIAL or AD_RULE; \
     if the side taken has the slope that you want, write AD_ACCEPT_TIES(function), or compile with --ad-accept-ties";
 
-/// `enum leniency`
-const STRICT: i64 = 0;
-const NEVER_IN_DOUBT: i64 = 1;
-const AS_WRITTEN: i64 = 2;
-
-/// What a site may have to put right at its end.
-struct Mending {
-    /// The variables that hold whether the general side was taken, and then the special side's values.
-    flips_left: Value,
-    outputs: Vec<(Output, Value)>,
-    /// For memory, also the address, which is null if nothing needs to be done.
-    places: Vec<[Value; 2]>,
+/// What has to be built for a site while the blocks are still as they were.
+struct Survey {
+    general: Value,
+    is_tied: Value,
+    side: Option<Side>,
+    places_in_memory: Vec<(Value, Place)>,
+    convergence: Option<Convergence>,
+    /// An instruction that runs before the site, and once before each time that its end does.
+    start: Value,
 }
 
 struct Decisions<'a> {
@@ -49,98 +42,12 @@ struct Decisions<'a> {
     witnesses: Witnesses<'a>,
 }
 
-/// What has to be found out while the blocks are still as they were.
-struct Survey {
-    roots: [Value; 2],
-    side: Option<Side>,
-    /// The addresses that are known at the tie, and that a side stores a real of this type to.
-    places: Vec<(Value, Type)>,
-    /// An instruction that runs once before the site's end, and before the site.
-    start: Value,
-    /// For a test of convergence: how many rounds its loop has had, and what the root is where that ends.
-    convergence: Option<[Value; 2]>,
-}
-
 fn is_accepted(program: &Program, at: Value, seen: &mut Set<Function>) -> bool {
     let callers =
         || at.function().callers().into_iter().filter(|call| program.instances.contains_key(&call.function()));
     at.frames().iter().any(|frame| program.library.accepts_ties(frame))
         || !seen.insert(at.function())
         || (callers().next().is_some() && callers().all(|call| is_accepted(program, call, seen)))
-}
-
-/// Whether a value is a factor of a term that a loop multiplies on and on. Once 0, that stays 0, and its slope does not.
-fn is_term_of_series(cfg: &Cfg, id: LoopId, value: Value) -> bool {
-    fn factors(value: Value, found: &mut OrderedSet<Value>) {
-        let count = match operation(value) {
-            _ if !found.insert(value) => 0,
-            Some("fmul") => 2,
-            Some("fdiv" | "fneg" | "fabs") => 1,
-            _ => usize::from(matches!(value.op(), Op::FpExt | Op::FpTrunc)),
-        };
-        (0..count).for_each(|index| factors(value.operand(index), found));
-    }
-    let of = |value: Value| {
-        let mut found = OrderedSet::default();
-        factors(value, &mut found);
-        found
-    };
-    let own = of(value);
-    cfg[id]
-        .header
-        .phis()
-        .into_iter()
-        .any(|phi| own.contains(&phi) && of(phi.incoming_from(cfg.latch(id))).contains(&phi))
-}
-
-/// An iteration that has come to its fixed point has slopes that have come with it, unless it started there.
-fn count_rounds(cfg: &Cfg, site: &Site) -> Option<[Value; 2]> {
-    let branch = site.region.as_ref().filter(|it| it.repeats() && it.branch.op() == Op::Br)?.branch;
-    let (id, module) = (cfg.loop_of(branch.block())?, branch.function().module());
-    let is_of_data = |tie: &Tie| tie.form == Form::Equality && tie.tested.op() == Op::Load && tie.against.is_constant();
-    if site.ties.iter().any(|tie| is_of_data(tie) || is_term_of_series(cfg, id, tie.tested)) {
-        return None;
-    }
-    let rounds = Builder::before(cfg[id].header.first()).phi(module.int(64));
-    let next = Builder::before(cfg.latch(id).terminator()).binary(Op::Add, rounds, module.i64(1));
-    for source in cfg[id].header.predecessors() {
-        rounds.add_incoming(if cfg.contains(id, source) { next } else { module.i64(0) }, source);
-    }
-    Some([rounds, module.bool(!cfg.contains(id, branch.successors()[0]))])
-}
-
-fn is_known_at_tie(site: &Site, value: Value, depth: usize) -> bool {
-    let is_made_of_known =
-        || depth > 0 && is_pure(value) && value.operands().all(|it| is_known_at_tie(site, it, depth - 1));
-    value != site.root && (!value.is_instruction() || !site.holds(value) || is_made_of_known())
-}
-
-fn build_at_tie(builder: &Builder, site: &Site, value: Value) -> Value {
-    match value.is_instruction() && site.holds(value) {
-        true => builder.copy_with(value, |operand| build_at_tie(builder, site, operand)),
-        false => value,
-    }
-}
-
-fn stores_to_mend(cfg: &Cfg, site: &Site) -> Vec<Value> {
-    let (temporaries, mut addresses) = (temporaries(cfg, site), Set::default());
-    let is_mendable = |at: &Value| {
-        at.op() == Op::Store
-            && at.accessed_type().is_real()
-            && !temporaries.contains(&at.address().gep_base())
-            && is_known_at_tie(site, at.address(), 6)
-    };
-    let place = |at: &Value| {
-        (
-            Vec::from_iter(
-                Some(at.address())
-                    .filter(|it| it.op() == Op::Gep)
-                    .map_or(vec![at.address()], |it| it.operands().collect()),
-            ),
-            at.accessed_type(),
-        )
-    };
-    site.region_instructions().filter(is_mendable).filter(|at| addresses.insert(place(at))).take(MOST_PLACES).collect()
 }
 
 fn as_double(builder: &Builder, value: Value) -> Value {
@@ -152,88 +59,65 @@ fn build_doubt(builder: &Builder, witness: Value, doubt: Value) {
     call.callee().inspect(|callee| callee.limit_effects(false));
 }
 
-/// The function that asks the runtime. It takes the first members of a `struct question`, the side's inputs and the
-/// addresses of the places. It returns a `struct answer`, the special side's outputs, and for each place its value and
-/// whether that matters. To the analyses it is a call that only reads.
-fn define_question(
-    tie: Value,
-    like: Function,
-    side: Option<&Side>,
-    outputs: &[(Type, Value)],
-    places: &[Type],
-) -> Function {
-    let (module, inputs) = (like.module(), Vec::from_iter(side.iter().flat_map(|side| &side.inputs)));
-    let (number, real, pointer, word) = (module.int(32), module.real(Real::Double), module.pointer(), module.int(64));
-    let (head, answer) = ([number, number, real, real], [number, number, real]);
-    let parameters = head.into_iter().chain(inputs.iter().map(|it| it.0.ty())).chain(places.iter().map(|_| pointer));
-    let mended = outputs.iter().map(|it| it.0).chain(places.iter().flat_map(|&ty| [ty, module.int(1)]));
-    let result = module.structure(&Vec::from_iter(answer.into_iter().chain(mended)));
-    let function = module.add_function("__adcc_tie_question", result.function(&Vec::from_iter(parameters)));
-    function.inherit(like);
-    function.remove_note(Note::Team);
-    function.limit_effects(true);
-    ["noinline", "cold", "disable_sanitizer_instrumentation"].into_iter().for_each(|it| function.add_attribute(it));
-
-    let (builder, mut given) = (Builder::at_end(function.add_block()), function.parameters());
-    let (addresses, bytes) = (given.split_off(head.len() + inputs.len()), side.map_or(0, |side| side.record.bytes));
-    let record = builder.slot(module.int(128).array(bytes / 16));
-    builder.clear(record, module.i64(bytes as i64));
-    for (value, (_, &offset)) in given.split_off(head.len()).into_iter().zip(inputs) {
-        builder.store(value, builder.offset(record, offset)).set_alignment(1);
-    }
-    let in_record = outputs.iter().map(|&(ty, offset)| (ty, builder.offset(record, offset)));
-    let all = Vec::from_iter(in_record.chain(places.iter().copied().zip(addresses)));
-    let place = module.structure(&[pointer, word, pointer]);
-    let (table, specials) =
-        (builder.slot(place.array(all.len() as u64)), Vec::from_iter(all.iter().map(|it| builder.slot(it.0))));
-    let entry = |index: usize| builder.element(place, table, module.i64(index as i64));
-    for (index, (&(ty, address), &special)) in all.iter().zip(&specials).enumerate() {
-        builder.store(builder.assemble(place, [address, module.i64(module.size_of(ty) as i64), special]), entry(index));
-    }
-    given.extend([record, table, module.i64(all.len() as i64)]);
-    let question = module.structure(&Vec::from_iter(given.iter().map(|it| it.ty())));
-    let [asked, answered] = [question, module.structure(&answer)].map(|ty| builder.slot(ty));
-    builder.store(builder.assemble(question, given), asked);
-    runtime::call(&builder, "tie_decide", &[tie, asked, answered]);
-
-    let answered = builder.load(module.structure(&answer), answered);
-    let mut results = Vec::from_iter((0..answer.len() as u64).map(|index| builder.extract(answered, index)));
-    for (index, (&(ty, _), special)) in all.iter().zip(specials).enumerate() {
-        results.push(builder.load(ty, special));
-        results.extend((index >= outputs.len()).then(|| builder.any(builder.load(pointer, entry(index)))));
-    }
-    builder.ret(Some(builder.assemble(result, results)));
-    function
+fn start_of(cfg: &Cfg, site: &Site, is_tied: Value) -> Value {
+    let common = cfg.common_dominator(site.first.block(), site.end.block());
+    let is_once = |block: &_| cfg.loop_of(*block).is_none_or(|id| cfg.contains(id, site.end.block()));
+    let start = std::iter::successors(Some(common), |&block| cfg.dominator(block)).find(is_once).expect("the entry is");
+    if start == site.first.block() { is_tied } else { start.terminator() }
 }
 
-impl<'a> Decisions<'a> {
+fn survey(influence: &Influence, sites: &[Site], settings: &Settings) -> Vec<Survey> {
+    let program = influence.activity.facts.program;
+    let roots = Vec::from_iter(sites.iter().map(|site| build_general(site.root, &site.ties, site.first)));
+    let mut budget = FEW_INSTRUCTIONS + COPIES * program.functions().map(Function::size).sum::<usize>();
+    let mut sandbox = Sandbox::new(influence, settings.passes, roots.iter().map(|it| it[1]).collect());
+    let side = |(site, &[general, _]): (&Site, &[Value; 2])| {
+        budget = budget.checked_sub(site.region_instructions().take(budget + 1).count())?;
+        Some(outline(&mut sandbox, site, general))
+    };
+    let sides = Vec::from_iter(sites.iter().zip(&roots).map(side));
+    sandbox.complete();
+    let places = Vec::from_iter(sites.iter().map(|site| places_in_memory(influence, site)));
+    let complete = |(((site, [general, is_tied]), side), places_in_memory): (((&Site, [Value; 2]), _), _)| {
+        let cfg = program.cfg(site.first.function());
+        let (convergence, start) = (convergence::watch(cfg, site), start_of(cfg, site, is_tied));
+        Survey { general, is_tied, side, places_in_memory, convergence, start }
+    };
+    sites.iter().zip(roots).zip(sides).zip(places).map(complete).collect()
+}
+
+impl Decisions<'_> {
     fn accepts(&self, at: Value) -> bool {
         self.settings.accepts_ties || is_accepted(self.program, at, &mut Set::default())
     }
 
-    /// A `struct tie`.
-    fn describe(&self, at: Value, error: &str, side: Option<&Side>, is_single: bool, ends_loop: bool) -> Value {
-        let (module, position) = (self.program.module, self.settings.request.position.clone());
-        let error =
-            Diagnostic::new(error).trail(self.program.trail(at)).step(position, "the derivative is requested here");
-        let message = format!("{}\n", error.help(REMEDIES));
-        let (before, after) = message.split_once(VALUES).expect("each message has the values");
-        let run = side.map_or(module.pointer().zero(), |side| *side.function);
-        let numbers = [self.settings.order as i64, is_single.into(), ends_loop.into(), 0, 0].map(|it| module.i32(it));
-        let state = module.int(64).array(3).zero();
-        let fields = [module.text(before), module.text(after), run].into_iter().chain(numbers).chain([state]);
-        module.add_variable("adcc.tie", module.constant_fields(&Vec::from_iter(fields)), 0)
+    fn question<'q>(&self, at: Value, error: &str) -> Question<'q> {
+        let (error, position) =
+            (Diagnostic::new(error).trail(self.program.trail(at)), self.settings.request.position.clone());
+        let error = error.step(position, "the derivative is requested here").help(REMEDIES);
+        Question { error, side: None, places: &[], order: self.settings.order, is_single: false, ends_loop: false }
     }
 
-    fn leniency(&self, builder: &Builder, site: &Site, at: Value, convergence: Option<[Value; 2]>) -> Value {
-        // `x >= 0` and `x <= 0` both hold at 0, as a rule on purpose.
-        let overlaps = |tie: &Tie| tie.form == Form::Opposed && tie.holds;
-        let least = if self.accepts(at) || site.ties.iter().all(overlaps) { NEVER_IN_DOUBT } else { STRICT };
-        let [least, second, later] = [least, NEVER_IN_DOUBT, AS_WRITTEN].map(|it| builder.module.i32(it));
-        let Some([rounds, ending]) = convergence else { return least };
-        let is_round = |round: i64| builder.compare(IntTest::Equal, rounds, builder.module.i64(round));
-        let by_round = builder.select(is_round(0), least, builder.select(is_round(1), second, later));
-        builder.select(builder.compare(IntTest::Equal, site.root, ending), by_round, least)
+    /// Builds whether there is a tie that is worth a trial.
+    fn is_due(&mut self, site: &Site, survey: &Survey) -> Value {
+        let builder = Builder::before(site.first);
+        let operands = site.ties.iter().flat_map(|tie| [tie.tested, tie.against]);
+        let constants = Vec::from_iter(operands.map(|it| self.witnesses.is_constant(&builder, it, 8)));
+        let is_constant = constants.into_iter().reduce(|all, next| builder.binary(Op::And, all, next));
+        let excuses = is_constant.into_iter().chain(survey.convergence.map(|it| it.is_sure));
+        excuses
+            .filter(|it| !it.is_zero())
+            .fold(survey.is_tied, |due, excuse| builder.binary(Op::And, due, builder.not(excuse)))
+    }
+
+    /// Builds whether a doubt is to be ignored. `x >= 0` and `x <= 0` both hold at 0, as a rule on purpose, and a value
+    /// that is merely within rounding of the tie may well have converged to it.
+    fn is_lenient(&self, builder: &Builder, site: &Site, at: Value, convergence: Option<Convergence>) -> Value {
+        let is_heeded = |tie: &&Tie| !(self.accepts(at) || (tie.form == Form::Opposed && tie.holds));
+        let exact = site.ties.iter().filter(is_heeded).map(|tie| tie.is_met_exactly(builder));
+        let is_lenient =
+            builder.not(exact.fold(builder.module.bool(false), |any, next| builder.binary(Op::Or, any, next)));
+        convergence.map_or(is_lenient, |it| builder.binary(Op::Or, is_lenient, it.is_likely))
     }
 
     /// The compared values of the first tie that is met, and a witness of all that are.
@@ -249,53 +133,54 @@ impl<'a> Decisions<'a> {
         all
     }
 
-    fn ask(&mut self, site: &Site, survey: Survey) -> Mending {
-        let (module, [general, is_tied], side) = (self.program.module, survey.roots, survey.side.as_ref());
-        let (tie, head) = (site.ties[0], site.first.block());
+    fn ask(&mut self, site: &Site, survey: Survey) -> Option<Mending> {
+        let (module, tie, side) = (self.program.module, site.ties[0], survey.side.as_ref());
         let at = Some(tie.comparison.call).filter(|call| !call.frames().is_empty()).unwrap_or(site.first);
+        let offsets = side.iter().flat_map(|side| side.outputs.iter().copied());
+        let outputs =
+            site.outputs.iter().copied().zip(offsets).filter(|it| it.0.kind != Kind::Exact && it.0.value != site.root);
+        let (outputs, mut places): (Vec<_>, Vec<_>) =
+            outputs.map(|(it, offset)| (it, Place { ty: it.ty, kind: it.kind, offset: Some(offset) })).unzip();
+        let in_memory = survey.places_in_memory.iter().filter(|_| side.is_some());
+        places.extend(in_memory.clone().map(|it| it.1));
         let error = format!(
             "a tie hides the slope here: `{}` compares {VALUES}, and the side that it takes has not the slope of the points nearby",
             tie.comparison.spelling()
         );
-        let record = self.describe(at, &error, side, Kind::of(tie.tested.ty()) == Kind::Single, site.repeats());
-        let offsets = side.iter().flat_map(|side| side.outputs.iter().copied());
-        let outputs = Vec::from_iter(
-            site.outputs.iter().copied().zip(offsets).filter(|it| it.0.kind != Kind::Exact && it.0.value != site.root),
-        );
-        let places = Vec::from_iter(survey.places.iter().map(|place| place.1));
-        let typed = Vec::from_iter(outputs.iter().map(|&(output, offset)| (output.ty, offset)));
-        let question = define_question(record, head.function(), side, &typed, &places);
+        let (is_single, ends_loop) = (Kind::of(tie.tested.ty()) == Kind::Single, site.repeats());
+        let question = Question { side, places: &places, is_single, ends_loop, ..self.question(at, &error) };
 
-        let (builder, at_start) = (detour(site.first, is_tied), Builder::before(survey.start));
+        let (is_due, head) = (self.is_due(site, &survey), site.first.block());
+        let (builder, at_start) = (detour(site.first, is_due), Builder::before(survey.start));
         let variable = |ty: Type| at_start.store(ty.zero(), at_start.slot(ty)).address();
-        let flips_left = variable(module.int(32));
-        let ([left, right, witness], so_far) =
-            (self.testimony(&builder, site), builder.load(module.int(32), flips_left));
-        let addresses = Vec::from_iter(survey.places.iter().map(|place| place.0));
-        let arguments = [self.leniency(&builder, site, at, survey.convergence), so_far, left, right].into_iter();
-        let arguments =
-            arguments.chain(side.iter().flat_map(|side| side.inputs.keys().copied())).chain(addresses.iter().copied());
-        let answer = builder.call(question, &Vec::from_iter(arguments));
-        let mut members = (0..).map(|index| builder.extract(answer, index));
-        let mut next = || members.next().expect("it has no end");
-        let chosen = builder.select(builder.any(next()), general, site.root);
-        builder.store(next(), flips_left);
-        build_doubt(&builder, witness, next());
-        // The special side was that of the first tie.
-        let keep = |value: Value| {
-            let variable = variable(value.ty());
-            builder.store(builder.select(builder.is_zero(so_far), value, builder.load(value.ty(), variable)), variable);
-            variable
-        };
-        let outputs = outputs.into_iter().map(|it| (it.0, keep(next()))).collect();
-        let places =
-            addresses.into_iter().map(|it| [keep(next()), keep(builder.select(next(), it, it.ty().zero()))]).collect();
+        let verdict = variable(module.int(32));
+        let is_lenient =
+            builder.cast(Op::ZExt, self.is_lenient(&builder, site, at, survey.convergence), module.int(32));
+        let [left, right, witness] = self.testimony(&builder, site);
+        let (inputs, addresses) = (side.iter().flat_map(|side| side.inputs.keys().copied()), in_memory.map(|it| it.0));
+        let arguments = [is_lenient, builder.load(module.int(32), verdict), left, right].into_iter().chain(inputs);
+        let answer =
+            builder.call(question.define(head.function()), &Vec::from_iter(arguments.chain(addresses.clone())));
+        build_doubt(&builder, witness, builder.extract(answer, question::DOUBT));
 
+        let said = builder.extract(answer, VERDICT);
+        let chosen =
+            builder.select(builder.compare(IntTest::Equal, said, module.i32(TAKE_GENERAL)), survey.general, site.root);
         let root = Builder::before(site.first.block().first()).phi(site.root.ty());
         root.add_incoming(site.root, head);
         root.add_incoming(chosen, builder.block());
         site.uses().for_each(|user| replace_operand(user, site.root, root));
-        Mending { flips_left, outputs, places }
+        if places.is_empty() {
+            return None;
+        }
+        // The answer stays in memory, where it is no burden to the program's own path.
+        let builder = detour(builder.block().terminator(), builder.any(said));
+        let keep = |value: Value| builder.store(value, variable(value.ty())).address();
+        builder.store(said, verdict);
+        let answer = builder.store(answer, builder.slot(answer.ty())).address();
+        let (leaves, addresses) =
+            (question.leaves().iter().copied().map(keep).collect(), addresses.map(keep).collect());
+        Some(Mending { verdict, answer, leaves, outputs, addresses })
     }
 
     /// A length has no second derivative at 0, though a function of it may have, which the chain rule would lose.
@@ -303,90 +188,29 @@ impl<'a> Decisions<'a> {
         let (module, before) = (self.program.module, length.next().expect("a terminator follows"));
         let error =
             format!("a tie hides the second derivative here: this length is at its kink, where {VALUES} are equal");
-        let question =
-            define_question(self.describe(length, &error, None, false, false), length.function(), None, &[], &[]);
+        let question = self.question(length, &error).define(length.function());
         let builder = Builder::before(before);
         let is_zero = Term::new(&builder, length).test(FloatTest::Equal, Term::new(&builder, length.ty().zero())).value;
         let (builder, zero) = (detour(before, is_zero), module.real(Real::Double).zero());
         let witness = as_double(&builder, self.witnesses.of_zero(&builder, length));
-        let answer = builder.call(question, &[module.i32(STRICT), module.i32(0), zero, zero]);
-        build_doubt(&builder, witness, builder.extract(answer, 2));
+        let answer = builder.call(question, &[module.i32(0), module.i32(0), zero, zero]);
+        build_doubt(&builder, witness, builder.extract(answer, question::DOUBT));
     }
-}
-
-impl Mending {
-    /// `variables` hold the outputs of all sites.
-    fn apply(&self, variables: &Map<Value, Value>, end: Value) {
-        if self.outputs.is_empty() && self.places.is_empty() {
-            return;
-        }
-        let (builder, module) = (Builder::before(end), end.function().module());
-        let builder = detour(end, builder.any(builder.load(module.int(32), self.flips_left)));
-        let mended = |builder: &Builder, special: Value, general: Value| {
-            let special = builder.load(general.ty(), special);
-            if general.ty().is_real() { Marker::Like.build(builder, &[special, general]) } else { special }
-        };
-        for &(Output { value, member, .. }, special) in &self.outputs {
-            let whole = builder.load(value.ty(), variables[&value]);
-            let part = mended(&builder, special, member.map_or(whole, |member| builder.extract(whole, member)));
-            builder.store(member.map_or(part, |member| builder.insert(whole, part, member)), variables[&value]);
-        }
-        let last = builder.block().terminator();
-        for &[special, address] in &self.places {
-            let builder = Builder::before(last);
-            let address = builder.load(module.pointer(), address);
-            let builder = detour(last, builder.any(address));
-            let general = builder.load(special.allocated_type(), address);
-            let store = builder.store(mended(&builder, special, general), address);
-            [general, store]
-                .into_iter()
-                .for_each(|access| access.set_alignment(module.alignment_of(general.ty().lane())));
-        }
-    }
-}
-
-fn survey(sandbox: &mut Sandbox, site: &Site, roots: [Value; 2], budget: &mut usize) -> Survey {
-    let cfg = sandbox.influence.activity.facts.program.cfg(site.first.function());
-    let size = site.region_instructions().take(*budget + 1).count();
-    let side = budget.checked_sub(size).map(|left| {
-        *budget = left;
-        outline(sandbox, site, roots)
-    });
-    let common = cfg.common_dominator(site.first.block(), site.end.block());
-    let is_once = |block: &_| cfg.loop_of(*block).is_none_or(|id| cfg.contains(id, site.end.block()));
-    let start = std::iter::successors(Some(common), |&block| cfg.dominator(block)).find(is_once).expect("the entry is");
-    let start = if start == site.first.block() { roots[1] } else { start.terminator() };
-
-    Survey { roots, side, start, places: Vec::new(), convergence: None }
 }
 
 pub fn decide_when_running(influence: &Influence, sites: &[Site], cones: &[Value], settings: &Settings) {
     let (facts, program) = (influence.activity.facts, influence.activity.facts.program);
-    let mut budget = FEW_INSTRUCTIONS + COPIES * program.functions().map(Function::size).sum::<usize>();
-    let roots = Vec::from_iter(sites.iter().map(|site| build_general(site.root, &site.ties, site.first)));
-    let mut sandbox = Sandbox::new(influence, settings.passes);
-    let mut surveys =
-        Vec::from_iter(sites.iter().zip(roots).map(|(site, roots)| survey(&mut sandbox, site, roots, &mut budget)));
-    sandbox.complete();
-    for (site, survey) in sites.iter().zip(&mut surveys) {
-        let (cfg, builder) = (program.cfg(site.first.function()), Builder::before(site.first));
-        let stores = if survey.side.is_some() { stores_to_mend(cfg, site) } else { Vec::new() };
-        survey.places.extend(stores.iter().map(|it| (build_at_tie(&builder, site, it.address()), it.accessed_type())));
-        survey.convergence = count_rounds(cfg, site);
-    }
-
+    let surveys = survey(influence, sites, settings);
     // Each end gets a mark, which stays just before it whatever is put in between. An outer site's comes last.
     let mark = |site: &Site| Builder::before(site.end).freeze(program.module.bool(false));
     let ends = Vec::from_iter(sites.iter().rev().map(mark));
     let mut decisions = Decisions { program, settings, witnesses: Witnesses::new(facts) };
-    let mendings = Vec::from_iter(sites.iter().zip(surveys).map(|(site, survey)| decisions.ask(site, survey)));
-    cones
-        .iter()
-        .filter(|&&length| !decisions.accepts(length))
-        .collect::<Vec<_>>()
-        .into_iter()
-        .for_each(|&it| decisions.doubt_cone(it));
-    let mended = OrderedSet::from_iter(mendings.iter().flat_map(|it| &it.outputs).map(|it| it.0.value));
+    let asked = sites.iter().zip(surveys).zip(ends.into_iter().rev());
+    let mendings = Vec::from_iter(asked.filter_map(|((site, survey), end)| Some((decisions.ask(site, survey)?, end))));
+    for &length in cones {
+        (!decisions.accepts(length)).then(|| decisions.doubt_cone(length));
+    }
+    let mended = OrderedSet::from_iter(mendings.iter().flat_map(|it| &it.0.outputs).map(|output| output.value));
     let variables = Map::from_iter(mended.into_iter().map(|value| (value, demoted(value))));
-    mendings.iter().rev().zip(ends).for_each(|(mending, end)| mending.apply(&variables, end));
+    mendings.iter().for_each(|(mending, end)| mending.apply(&variables, *end));
 }

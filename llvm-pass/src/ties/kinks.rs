@@ -6,7 +6,7 @@
 
 use super::comparisons::{Comparison, Tie, settle};
 use super::{operation, restate};
-use crate::ir::{Builder, Cfg, FloatTest, Function, Map, Op, OrderedMap, Value};
+use crate::ir::{Builder, Cfg, FloatTest, Map, Op, OrderedMap, Value};
 use crate::rules::Term;
 
 /// The difference of two values, or its negative. The first is no constant.
@@ -201,26 +201,4 @@ impl Kinks {
             calls.for_each(|&call| restate_sign(call, !kink.bends.is_empty()));
         }
     }
-}
-
-/// `std::max` chooses between two addresses. Makes it choose between the values that it has compared.
-pub fn choose_values_for_addresses(function: Function) {
-    let rewrite = |load: Value| {
-        let choice = Some(load.operand(0)).filter(|it| it.is_instruction() && it.op() == Op::Select)?;
-        let test = Comparison::of(choice.operand(0))?;
-        let is_current = |earlier: Value| {
-            std::iter::successors(Some(earlier), |at| at.next().filter(|next| !next.may_write())).any(|at| at == load)
-        };
-        let value_at = |index: usize| {
-            let is_from =
-                |it: &Value| it.op() == Op::Load && it.address() == choice.operand(index) && it.ty() == load.ty();
-            [test.left, test.right].into_iter().find(is_from).filter(|&it| is_current(it))
-        };
-        let (then, otherwise) = (value_at(1)?, value_at(2)?);
-        load.replace(Builder::before(load).select(test.call, then, otherwise));
-        (!choice.is_used()).then(|| choice.erase())
-    };
-    let loads =
-        Vec::from_iter(function.instructions().into_iter().filter(|at| at.op() == Op::Load && at.is_plain_access()));
-    loads.into_iter().for_each(|load| _ = rewrite(load));
 }

@@ -13,12 +13,16 @@
 //! Values and side effects always stay those of the special side.
 
 mod comparisons;
+mod conditions;
+mod convergence;
 mod decision;
 mod influence;
 mod kinks;
 mod magnitudes;
+mod mending;
 mod outline;
 mod proof;
+mod question;
 mod regions;
 mod sandbox;
 mod shortcuts;
@@ -86,21 +90,23 @@ fn drop_foreign_edges(block: Block) {
 
 fn ties_of(program: &Program, function: Function, kinks: &Kinks) -> OrderedMap<Value, Tie> {
     let comparisons = program.cfg(function).live_instructions().into_iter().filter_map(Comparison::of);
-    let tie = |it: Comparison| Tie::of(program, it).or_else(|| kinks.opposed(it)).map(|tie| (it.call, tie));
+    let tie = |it: Comparison| {
+        Tie::of(program, it)
+            .or_else(|| kinks.opposed(it))
+            .or_else(|| Tie::after_callers_test(program, it))
+            .map(|tie| (it.call, tie))
+    };
     comparisons.filter_map(tie).collect()
 }
 
 /// Says whether the function may have a tie, and then puts it in the form that `sites` expects.
 fn prepare(program: &Program, function: Function, settings: &Settings) -> bool {
-    kinks::choose_values_for_addresses(function);
+    conditions::choose_values_for_addresses(function);
     let ties = ties_of(program, function, &Kinks::new(program.cfg(function)));
     let has_roots =
         settings.order > 1 && function.instructions().into_iter().any(|at| magnitudes::is_length(program, at));
-    // A condition with `&&` may still be a branch into a phi.
-    if ties.keys().flat_map(|call| call.users()).any(|user| user.op() == Op::Phi) {
-        settings.passes.run(function, "jump-threading");
-    }
     if !ties.is_empty() {
+        conditions::straighten(function, settings.passes);
         settings.passes.run(function, "mergereturn,loop-simplify,lcssa");
     }
     !ties.is_empty() || has_roots

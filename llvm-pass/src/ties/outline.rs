@@ -9,7 +9,7 @@ use super::sandbox::{Sandbox, call_runtime, confined_function, store};
 use super::sites::{Output, Site, slice_of};
 use super::{is_pure, replace_operand};
 use crate::analysis::Facts;
-use crate::ir::{Block, Builder, Cfg, Function, Map, Op, OrderedMap, OrderedSet, Set, Type, Value};
+use crate::ir::{Block, Builder, Cfg, Function, IntTest, Map, Op, OrderedMap, OrderedSet, Set, Type, Value};
 
 /// The instructions that one side may compute again.
 const MOST_REPEATED: usize = 300;
@@ -44,6 +44,8 @@ pub struct Side {
     /// With their offsets in the record.
     pub inputs: OrderedMap<Value, Value>,
     pub outputs: Vec<Value>,
+    /// The active reals that the tested values are computed from, in the order in which the runtime counts them.
+    pub leaves: Vec<Value>,
 }
 
 struct Prologue<'a> {
@@ -124,6 +126,7 @@ impl Prologue<'_> {
                 };
                 let disturbed = self.disturbed(leaf, role);
                 self.made.insert(leaf, disturbed);
+                self.side.leaves.push(leaf);
             }
         }
     }
@@ -170,20 +173,22 @@ fn block_of(copies: &Map<Value, Value>, block: Block) -> Block {
     copies[&block.as_value()].as_block().expect("it is a block")
 }
 
-/// `general` is the root on the general side, and `is_tied` whether that differs.
-pub fn outline(sandbox: &mut Sandbox, site: &Site, [general, is_tied]: [Value; 2]) -> Side {
+/// `general` is the root on the general side.
+pub fn outline(sandbox: &mut Sandbox, site: &Site, general: Value) -> Side {
     let (facts, start) = (sandbox.influence.activity.facts, site.first.block());
     let (cfg, module) = (facts.program.cfg(start.function()), facts.program.module);
     let function = confined_function(start.function(), module.void(), &[module.pointer()]);
     let (builder, mut record) = (Builder::at_end(function.add_block()), Record::default());
     let outputs = site.outputs.iter().map(|output| record.add(&builder, output.ty)).collect();
-    let side = Side { function, record, inputs: OrderedMap::default(), outputs };
+    let side = Side { function, record, inputs: OrderedMap::default(), outputs, leaves: Vec::new() };
     let mut prologue = Prologue { facts, builder, side, made: Map::default(), follows: Map::default() };
     prologue.disturb_tested(site);
-    let stays_tied = prologue.value(is_tied, 0);
-    let is_general = call_runtime(&prologue.builder, "tie_begin", &[stays_tied]);
-    let [general_root, special_root] = [general, site.root].map(|root| prologue.given(root));
-    let mut root = prologue.builder.select(is_general, general_root, special_root);
+    let [special, general, natural] =
+        [prologue.given(site.root), prologue.given(general), prologue.value(site.root, 0)];
+    let (builder, is) = (&prologue.builder, |one, other| prologue.builder.compare(IntTest::Equal, one, other));
+    let which = call_runtime(builder, "tie_begin", &[is(natural, special)]);
+    let mut root =
+        builder.select(builder.is_zero(which), special, builder.select(is(which, module.i32(1)), general, natural));
 
     let between = site.region.iter().flat_map(|region| region.blocks.iter().copied());
     let blocks = Vec::from_iter(OrderedSet::from_iter([start].into_iter().chain(between).chain([site.end.block()])));
@@ -215,15 +220,12 @@ pub fn outline(sandbox: &mut Sandbox, site: &Site, [general, is_tied]: [Value; 2
     if site.repeats() {
         let earlier = start.instructions().into_iter().take_while(|&at| at != site.first);
         let above = code.iter().copied().filter(|at| at.block() != start && cfg.dominates(at.block(), start));
-        carried = above.chain(earlier).filter(|&at| copy(at).is_used() || at == general || at == is_tied).collect();
-        let again = Builder::before(copy(site.first));
-        let next_root =
-            again.select(call_runtime(&again, "tie_again", &[copy(is_tied)]), copy(general), copy(site.root));
+        carried = above.chain(earlier).filter(|&at| copy(at).is_used()).collect();
         let (front, first_root) = (first, root);
         first = copy(site.first).split_before();
         root = Builder::before(first.first()).phi(root.ty());
         root.add_incoming(first_root, prologue.builder.block());
-        root.add_incoming(next_root, front);
+        root.add_incoming(copy(site.root), front);
     }
     site.uses().for_each(|user| replace_operand(copy(user), copy(site.root), root));
     let first_values = Vec::from_iter(carried.iter().map(|&value| prologue.value(value, 0)));

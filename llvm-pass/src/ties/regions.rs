@@ -3,14 +3,39 @@
 use crate::ir::{Block, Cfg, LoopId, Map, Op, OrderedSet, Value};
 use std::collections::VecDeque;
 
+#[derive(Clone)]
 pub struct Region {
     pub branch: Value,
     /// They may also lead to dead ends, and out of a loop that the branch itself does not leave.
     pub blocks: OrderedSet<Block>,
     pub join: Block,
+    /// The loop that holds them all.
+    scope: Option<LoopId>,
+}
+
+/// The blocks that one leads to without leaving a set.
+pub fn blocks_from(start: Block, is_inside: impl Fn(Block) -> bool) -> OrderedSet<Block> {
+    let (mut blocks, mut next) = (OrderedSet::from_iter(Some(start).filter(|&it| is_inside(it))), 0);
+    while let Some(block) = blocks.get_index(next) {
+        blocks.extend(block.successors().into_iter().filter(|&it| is_inside(it)));
+        next += 1;
+    }
+    blocks
 }
 
 impl Region {
+    /// The blocks that one successor of the branch leads to before the join.
+    pub fn side(&self, index: usize) -> OrderedSet<Block> {
+        blocks_from(self.branch.successors()[index], |block| self.blocks.contains(&block))
+    }
+
+    /// What a phi of the join may get from one side.
+    pub fn results(&self, phi: Value, side: &OrderedSet<Block>) -> Vec<Value> {
+        let is_from_side =
+            |from: Block| if side.is_empty() { from == self.branch.block() } else { side.contains(&from) };
+        phi.incoming().into_iter().filter(|it| is_from_side(it.1)).map(|it| it.0).collect()
+    }
+
     /// Whether the branch ends a loop, and so may be met again before its sides meet.
     pub fn repeats(&self) -> bool {
         self.blocks.contains(&self.branch.block())
@@ -45,18 +70,29 @@ impl<'a> Regions<'a> {
         Regions { cfg, ways: Map::default() }
     }
 
-    /// The join lies on every way to the end. It is the first block of one such way that nothing before it leads past.
     pub fn of(&mut self, branch: Value) -> Option<Region> {
         let (cfg, start) = (self.cfg, branch.block());
         let sides = OrderedSet::from_iter(branch.successors().into_iter().filter(|&side| cfg.is_live(side)));
         let scope = cfg.loops_around(start).find(|&id| sides.iter().all(|&side| cfg.contains(id, side)));
-        let ways = &*self.ways.entry(scope).or_insert_with(|| ways_to_end(cfg, scope));
-        let length = ways.get(&start).filter(|way| way.1 > 0 && sides.len() > 1)?.1;
-        let (mut way, mut blocks, mut farthest) = (vec![start], OrderedSet::default(), 0);
-        for step in 0.. {
-            if step > 0 && step == farthest {
-                return Some(Region { branch, blocks, join: way[step] });
-            }
+        let mut blocks = OrderedSet::default();
+        let join = self.join_after(start, scope, &mut blocks).filter(|_| sides.len() > 1)?;
+        Some(Region { branch, blocks, join, scope })
+    }
+
+    /// The region up to the next block after its join that every way passes, unless that is in a further loop.
+    pub fn longer(&mut self, region: &Region) -> Option<Region> {
+        let mut blocks = region.blocks.clone();
+        blocks.insert(region.join);
+        let join = self.join_after(region.join, region.scope, &mut blocks)?;
+        (self.cfg.loop_of(join) == region.scope).then_some(Region { blocks, join, ..*region })
+    }
+
+    /// The join lies on every way to the end. It is the first block of one such way that nothing before it leads past.
+    fn join_after(&mut self, start: Block, scope: Option<LoopId>, blocks: &mut OrderedSet<Block>) -> Option<Block> {
+        let ways = &*self.ways.entry(scope).or_insert_with(|| ways_to_end(self.cfg, scope));
+        let length = ways.get(&start).filter(|way| way.1 > 0)?.1;
+        let (mut way, mut farthest, mut step) = (vec![start], 0, 0);
+        while step == 0 || step < farthest {
             blocks.extend((step > 0).then(|| way[step]));
             let mut pending = way[step].successors();
             while let Some(block) = pending.pop() {
@@ -71,7 +107,8 @@ impl<'a> Regions<'a> {
                     None => {}
                 }
             }
+            step += 1;
         }
-        None
+        Some(way[step])
     }
 }

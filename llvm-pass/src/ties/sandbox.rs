@@ -3,13 +3,15 @@
 use super::influence::{Influence, Kind};
 use super::{drop_foreign_edges, is_pure};
 use crate::analysis::Shape;
-use crate::ir::{Block, Builder, Function, Map, Op, Passes, Type, Value, copy_blocks};
+use crate::ir::{Block, Builder, Function, Map, Op, Passes, Set, Type, Value, copy_blocks};
 use crate::rules::{Effect, World, world_of};
 use crate::runtime;
 
 pub struct Sandbox<'a> {
     pub influence: &'a Influence<'a>,
     pub passes: &'a Passes,
+    /// The conditions that say that a site is at its tie.
+    ties: Set<Value>,
     /// The confined copy of each function that a side may call, and the functions whose copies have no body yet.
     callees: Map<Function, Function>,
     pending: Vec<Function>,
@@ -40,8 +42,8 @@ pub fn store(builder: &Builder, value: Value, address: Value, kind: Kind) {
 }
 
 impl<'a> Sandbox<'a> {
-    pub fn new(influence: &'a Influence<'a>, passes: &'a Passes) -> Sandbox<'a> {
-        Sandbox { influence, passes, callees: Map::default(), pending: Vec::new() }
+    pub fn new(influence: &'a Influence<'a>, passes: &'a Passes, ties: Set<Value>) -> Sandbox<'a> {
+        Sandbox { influence, passes, ties, callees: Map::default(), pending: Vec::new() }
     }
 
     fn callee(&mut self, original: Function) -> Function {
@@ -121,6 +123,9 @@ impl<'a> Sandbox<'a> {
             let goes_back = |next: &Block| cfg.is_live(*next) && cfg.position(*next) <= cfg.position(original.block());
             if original.next().is_none() && original.successors().iter().any(goes_back) {
                 call_runtime(&Builder::before(copy), "tie_step", &[]);
+            }
+            if self.ties.contains(&original) {
+                call_runtime(&Builder::after(copy), "tie_count", &[copy]);
             }
             let copy = if copy.op() == Op::Invoke { copy.into_call() } else { copy };
             self.confine(original, copy).inspect(|&replacement| copy.replace(replacement));

@@ -7,6 +7,7 @@
 
 use super::comparisons::Tie;
 use super::proof::{Proof, Simple};
+use super::regions::blocks_from;
 use super::sites::{Site, build_general, slice_of};
 use super::{detour, drop_foreign_edges, is_pure, operation, restate};
 use crate::analysis::Facts;
@@ -33,22 +34,6 @@ pub struct Shortcut {
     special: usize,
     sides: Sides,
     is_proved: bool,
-}
-
-/// The blocks from one to the join. What never returns, or leaves the loop, is not among them.
-fn blocks_from(start: Block, is_inside: impl Fn(Block) -> bool) -> OrderedSet<Block> {
-    let (mut blocks, mut next) = (OrderedSet::from_iter(Some(start).filter(|&it| is_inside(it))), 0);
-    while let Some(block) = blocks.get_index(next) {
-        blocks.extend(block.successors().into_iter().filter(|&it| is_inside(it)));
-        next += 1;
-    }
-    blocks
-}
-
-/// What a phi of the join gets from one side.
-fn results(phi: Value, branch: Value, side: &OrderedSet<Block>) -> Vec<Value> {
-    let is_from_side = |from: Block| if side.is_empty() { from == branch.block() } else { side.contains(&from) };
-    phi.incoming().into_iter().filter(|it| is_from_side(it.1)).map(|it| it.0).collect()
 }
 
 /// Whether the general side may run an instruction at the tie. On a CPU it must not trap or set `errno`.
@@ -79,8 +64,7 @@ impl Shortcut {
         let (sides, pairs, blocks, from) = match &site.region {
             Some(region) if uses == [region.branch] && region.branch.op() == Op::Br && !region.repeats() => {
                 let (branch, join) = (region.branch, region.join);
-                let side = |index: usize| blocks_from(branch.successors()[index], |it| region.blocks.contains(&it));
-                let (short, long) = (side(special), side(1 - special));
+                let (short, long) = (region.side(special), region.side(1 - special));
                 let stays = |block: &Block| block.successors().into_iter().all(|it| it == join || short.contains(&it));
                 let is_idle = |at: Value| {
                     is_pure(at) || matches!(at.op(), Op::Br | Op::Phi) || !at.may_write() && at.op() == Op::Load
@@ -88,9 +72,10 @@ impl Shortcut {
                 let is_short = short.iter().all(stays) && short.iter().flat_map(|it| it.instructions()).all(is_idle);
                 let mut pairs = Vec::new();
                 for phi in join.phis() {
-                    let general = results(phi, branch, &long);
+                    let general = region.results(phi, &long);
                     pairs.extend(
-                        results(phi, branch, &short)
+                        region
+                            .results(phi, &short)
                             .into_iter()
                             .flat_map(|it| general.iter().map(move |&own| [it, own])),
                     );

@@ -1,14 +1,16 @@
 //! The places where the outcome of a tie is put to use, and what it decides there.
 
 use super::comparisons::{Form, Tie};
+use super::conditions::is_logic;
 use super::influence::{Influence, Kind};
 use super::regions::{Region, Regions};
 use super::{is_pure, operation};
 use crate::analysis::Shape;
-use crate::ir::{Builder, Function, IntTest, Map, Op, OrderedMap, OrderedSet, Set, Type, Value};
+use crate::ir::{Block, Builder, Function, IntTest, Map, Op, OrderedMap, OrderedSet, Set, Type, Value};
 
 /// How much arithmetic after the join is tried with the sides. A jump may vanish in it, as one of a sign does in a 0.
 const LONGEST_TAIL: usize = 24;
+const MOST_JOINS: usize = 4;
 const LARGEST_SLICE: usize = 64;
 
 /// A value that the sides may leave different, or a member of one.
@@ -33,12 +35,6 @@ pub struct Site {
     /// The first instruction after all of those.
     pub end: Value,
     pub outputs: Vec<Output>,
-}
-
-fn is_logic(at: Value) -> bool {
-    use Op::*;
-    let combines = matches!(at.op(), And | Or | Xor | Add | Sub | ZExt | SExt | Trunc | ICmp | Freeze | Select);
-    at.is_instruction() && combines && at.ty().lane().is_int()
 }
 
 /// What the integers that are computed from some ties would be on their general sides.
@@ -108,23 +104,63 @@ fn pure_run(first: Value, decided: &mut Set<Value>, stops_at_sums: bool) -> (Vec
 impl Site {
     fn new(influence: &Influence, regions: &mut Regions, root: Value, ties: Vec<Tie>, first: Value) -> Option<Site> {
         let mut decided = Set::from_iter([root]);
-        let (mut lead, mut end) = pure_run(first, &mut decided, false);
-        let (mut region, mut tail) = (None, Vec::new());
-        if matches!(end.op(), Op::Br | Op::Switch) && end.operands().any(|it| it == root) {
-            let found = regions.of(end)?;
-            decided.extend(found.join.phis());
-            let (run, next) = pure_run(found.join.first_ordinary(), &mut decided, true);
-            (tail, end, region) = ([found.join.phis(), run].concat(), next, Some(found));
-        } else {
-            decided = Set::from_iter([root]);
-            (lead, end) = pure_run(first, &mut decided, true);
+        let (lead, branch) = pure_run(first, &mut decided, false);
+        let bare = Site { root, ties, first, lead, region: None, tail: Vec::new(), end: branch, outputs: Vec::new() };
+        if !matches!(branch.op(), Op::Br | Op::Switch)
+            || branch.operands().all(|it| !decided.contains(&it) || !it.ty().is_int() || !(it == root || is_logic(it)))
+        {
+            let mut decided = Set::from_iter([root]);
+            let (lead, end) = pure_run(first, &mut decided, true);
+            return Some(Site { lead, end, ..bare }.with_outputs(influence, &decided));
         }
-        let mut site = Site { root, ties, first, lead, region, tail, end, outputs: Vec::new() };
-        let is_used_later = |value: &Value| value.users().into_iter().any(|user| !site.holds(user));
-        let computed = site.lead.iter().chain(&site.tail).copied().filter(|it| decided.contains(it));
-        let values = computed.filter(is_used_later).chain((first == end).then_some(root));
-        site.outputs = values.flat_map(|value| outputs_in(influence, value)).collect();
-        Some(site)
+        // The count of a loop's rounds differs between the sides, but may only serve a test soon after.
+        let shortest = regions.of(branch)?;
+        let is_plain = |region: &Region| region.join.instructions().into_iter().all(|at| !at.is_call() || is_pure(at));
+        let longer = |region: &Region| regions.longer(region).filter(|_| region.repeats() && is_plain(region));
+        let mut sites =
+            std::iter::successors(Some(shortest), longer).take(MOST_JOINS).map(|it| bare.up_to(influence, it));
+        let is_status = |it: Value| {
+            it.is_call()
+                || (matches!(it.op(), Op::Phi | Op::Select)
+                    && it.operands().filter(|arm| arm.ty() == it.ty()).all(Value::is_constant))
+        };
+        let is_smooth =
+            |site: &Site| site.outputs.iter().all(|output| output.kind != Kind::Exact || is_status(output.value));
+        let shortest = sites.next()?;
+        if is_smooth(&shortest) { Some(shortest) } else { sites.find(is_smooth).or(Some(shortest)) }
+    }
+
+    fn up_to(&self, influence: &Influence, region: Region) -> Site {
+        let between = region.blocks.iter().flat_map(|block| block.instructions());
+        let mut decided = Set::from_iter([self.root]);
+        for at in self.lead.iter().copied().chain(between).chain(region.join.phis()) {
+            let is_new = !self.lead.contains(&at) && (at.op() == Op::Phi || at.may_read());
+            decided.extend((is_new || at.operands().any(|it| decided.contains(&it))).then_some(at));
+        }
+        let (run, end) = pure_run(region.join.first_ordinary(), &mut decided, true);
+        let (ties, lead, tail) = (self.ties.clone(), self.lead.clone(), [region.join.phis(), run].concat());
+        Site { ties, lead, tail, end, region: Some(region), outputs: Vec::new(), ..*self }
+            .with_outputs(influence, &decided)
+    }
+
+    fn with_outputs(mut self, influence: &Influence, decided: &Set<Value>) -> Site {
+        let is_used_later = |value: &Value| {
+            value.users().into_iter().any(|user| !self.holds(user) && self.can_go_on(influence, *value, user))
+        };
+        let computed = self.lead.iter().chain(&self.tail).copied().chain(self.region_instructions());
+        let values = OrderedSet::from_iter(computed.filter(|it| decided.contains(it)).filter(is_used_later));
+        let values = values.into_iter().chain((self.first == self.end).then_some(self.root));
+        self.outputs = values.flat_map(|value| outputs_in(influence, value)).collect();
+        self
+    }
+
+    /// Whether a use may come after the end, and not on a way out of the region.
+    fn can_go_on(&self, influence: &Influence, value: Value, user: Value) -> bool {
+        let (cfg, last) = (influence.activity.facts.program.cfg(user.function()), self.end.block());
+        let is_after = |block: Block| cfg.is_live(block) && cfg.dominates(last, block);
+        let is_passed_on =
+            || user.op() == Op::Phi && user.incoming().into_iter().any(|it| it.0 == value && is_after(it.1));
+        cfg.dominates(value.block(), last) && (value.block() == last || is_after(user.block()) || is_passed_on())
     }
 
     /// Whether an instruction runs between the first use and the end.
@@ -165,28 +201,20 @@ impl Site {
         search(self.root, tie, 6).filter(|_| self.root.ty().int_bits() == 1)
     }
 
-    /// Below a threshold, a side that computes with all that is tested has slopes of its own, as a Taylor series does.
+    /// A limit that only the run knows is most often a cut-off. A side below it that computes with all that is tested is
+    /// taken to have slopes of its own, which keeps trials out of such loops.
     fn has_own_slopes(&self, influence: &Influence) -> bool {
-        let (facts, is_threshold) = (influence.activity.facts, matches!(self.ties[0].form, Form::Threshold(_)));
+        let facts = influence.activity.facts;
+        let is_threshold = matches!(self.ties[0].form, Form::Threshold(limit) if !limit.is_constant());
         let Some(holds) = self.holds_at_tie().filter(|_| is_threshold && !self.repeats()) else { return false };
         let mut computed = Vec::new();
-        if let Some(region) = self.region.as_ref().filter(|it| it.branch.op() == Op::Br) {
-            let mut blocks = OrderedSet::from_iter([region.branch.successors()[usize::from(!holds)]]);
-            let mut next = 0;
-            while let Some(&block) = blocks.get_index(next) {
-                if region.blocks.contains(&block) {
-                    computed.extend(block.instructions().into_iter().flat_map(Value::operands));
-                    blocks.extend(block.successors());
-                }
-                next += 1;
+        if let Some(region) = self.region.as_ref().filter(|it| it.branch.branch_condition() == Some(self.root)) {
+            let [special, general] = [!holds, holds].map(|it| region.side(it.into()));
+            if special.iter().any(|block| general.contains(block)) {
+                return false;
             }
-            let is_special = |from| {
-                (region.blocks.contains(&from) && blocks.contains(&from))
-                    || (from == region.branch.block() && blocks[0] == region.join)
-            };
-            computed.extend(
-                region.join.phis().into_iter().flat_map(Value::incoming).filter(|it| is_special(it.1)).map(|it| it.0),
-            );
+            computed.extend(special.iter().flat_map(|block| block.instructions()).flat_map(Value::operands));
+            computed.extend(region.join.phis().into_iter().flat_map(|phi| region.results(phi, &special)));
         }
         let selects = self.lead.iter().filter(|at| at.op() == Op::Select && at.operand(0) == self.root);
         computed.extend(selects.map(|select| select.operand(if holds { 1 } else { 2 })));
@@ -236,10 +264,14 @@ pub fn find(influence: &Influence, function: Function, ties: &OrderedMap<Value, 
             let phis = at.successors().into_iter().flat_map(|next| next.phis()).filter(|&phi| influence.counts(phi));
             roots.extend(phis.map(|phi| phi.incoming_from(at.block())).filter(|it| behind.contains_key(it)));
         }
-        for root in roots.into_iter().filter(|&root| !covered.contains(&(root, at))).collect::<Vec<_>>() {
+        let is_covered = |root: &Value| behind[root].iter().all(|&call| covered.contains(&(call, at)));
+        for root in roots.into_iter().filter(|root| !is_covered(root)).collect::<Vec<_>>() {
             let ties = behind[&root].iter().map(|call| ties[call]).collect();
             let Some(site) = Site::new(influence, &mut regions, root, ties, at) else { continue };
-            covered.extend(site.uses().map(|user| (root, user)));
+            let mut reached = Set::from_iter([root]);
+            let users =
+                site.uses().filter(|user| user.operands().any(|it| reached.contains(&it)) && reached.insert(*user));
+            covered.extend(users.flat_map(|user| behind[&root].iter().map(move |&call| (call, user))));
             sites.extend((site.decides_anything(influence) && !site.has_own_slopes(influence)).then_some(site));
         }
     }

@@ -20,6 +20,7 @@ pub struct Witnesses<'a> {
     in_place: Map<Value, Value>,
     /// The variable in which a function leaves the witness of its result.
     results: Map<Function, Value>,
+    constant_phis: Map<Value, Value>,
 }
 
 fn mixed(builder: &Builder, one: Value, other: Value) -> Value {
@@ -50,13 +51,37 @@ fn difference(builder: &Builder, one: Value, other: Value) -> Value {
 
 impl<'a> Witnesses<'a> {
     pub fn new(facts: &'a Facts<'a>) -> Witnesses<'a> {
-        Witnesses { facts, in_place: Map::default(), results: Map::default() }
+        Witnesses { facts, in_place: Map::default(), results: Map::default(), constant_phis: Map::default() }
     }
 
     pub fn of_tie(&mut self, builder: &Builder, tie: &Tie) -> Value {
         match tie.against.as_number() {
             Some(0.0) => self.of(builder, tie.tested, DEEPEST),
             _ => difference(builder, tie.tested, tie.against),
+        }
+    }
+
+    /// Builds whether a value is a constant that was only chosen or passed on, as an empty sum is. That is quicker to
+    /// see than a trial is to run.
+    pub fn is_constant(&mut self, builder: &Builder, value: Value, depth: usize) -> Value {
+        let module = builder.module;
+        match value.op() {
+            _ if !self.facts.varies(value) => module.bool(true),
+            _ if let Some(&known) = self.constant_phis.get(&value) => known,
+            Op::Select if depth > 0 => {
+                let [then, otherwise] = [1, 2].map(|index| self.is_constant(builder, value.operand(index), depth - 1));
+                builder.select(value.operand(0), then, otherwise)
+            }
+            Op::Phi if depth > 0 => {
+                let phi = *self.constant_phis.entry(value).or_insert(Builder::before(value).phi(module.int(1)));
+                let mut incoming = Map::default();
+                for (operand, source) in value.incoming() {
+                    let is_constant = || self.is_constant(&Builder::before(source.terminator()), operand, depth - 1);
+                    phi.add_incoming(*incoming.entry(source).or_insert_with(is_constant), source);
+                }
+                phi
+            }
+            _ => module.bool(false),
         }
     }
 
