@@ -100,38 +100,59 @@ static void multiply_parts(bool turned, int n, const real *a, int la, real *f, i
   free(l), free(u), free(product), free(below), free(rest);
 }
 
-static void push_factors(int m, int n, INOUT(a), int la, const int *pivots) {
+/* A zero pivot in the last row has nothing below it to divide, so the factors are still smooth. */
+HELPER bool has_smooth_factors(int m, int info) { return info == 0 || info == m; }
+
+/* No derivative of the factors depends on that pivot, so a copy in which it is 1 serves. Null if there is no need. */
+HELPER real *new_regular(int m, int n, const real *a, int la, int info) {
+  if (!info) return NULL;
+  real *regular = new_matrix(la, n);
+  add(WHOLE, m, n, &one, columns(a, la), columns(regular, la));
+  *at(columns(regular, la), m - 1, m - 1) += 1;
+  return regular;
+}
+
+static void push_factors(int m, int n, INOUT(a), int la, const int *pivots, int info) {
   int k = m < n ? m : n;
+  if (!has_smooth_factors(m, info)) return spoil(false, WHOLE, m, info > 0 ? n : 0, da, la);
   if (k < 1) return;
+  real *regular = new_regular(m, n, a, la, info);
+  if (regular) a = regular;
   permute(false, k, pivots, n, da, la);
   trsm(ON_LEFT | BY_L, k, k, a, la, da, la);
   trsm(BY_U, k, k, a, la, da, la);
   multiply_parts(false, k, a, la, da, la);
   if (n > k) push_solve(ON_LEFT | BY_L, k, n - k, a, da, la, a + (long)k * la, da + (long)k * la, la);
   if (m > k) push_solve(BY_U, m - k, k, a, da, la, a + k, da + k, la);
+  free(regular);
 }
 
 static void getrf_forward(int m, int n, INOUT(a), int la, int *pivots, int *info) {
   getrf(m, n, a, la, pivots, info);
-  if (*info) spoil(false, WHOLE, m, *info > 0 ? n : 0, da, la);
-  else push_factors(m, n, a, da, la, pivots);
+  push_factors(m, n, a, da, la, pivots, *info);
 }
 
 static void getrf_reverse(int m, int n, INOUT(a), int la, int *pivots, int *info) {
   int k = m < n ? m : n;
-  if (*info) return spoil(true, WHOLE, m, *info > 0 ? n : 0, da, la);
+  if (!has_smooth_factors(m, *info)) return spoil(true, WHOLE, m, *info > 0 ? n : 0, da, la);
   if (k < 1 || shortcut_for_zeros(m, n, da, la)) return;
+  real *regular = new_regular(m, n, a, la, *info);
+  if (regular) a = regular;
   if (n > k) trsm_reverse(ON_LEFT | BY_L, k, n - k, a, da, la, a + (long)k * la, da + (long)k * la, la);
   if (m > k) trsm_reverse(BY_U, m - k, k, a, da, la, a + k, da + k, la);
   multiply_parts(true, k, a, la, da, la);
   trsm(BY_U | TRANSPOSED, k, k, a, la, da, la);
   trsm(ON_LEFT | BY_L | TRANSPOSED, k, k, a, la, da, la);
   permute(true, k, pivots, n, da, la);
+  free(regular);
 }
 
 void ROUTINE(getrf)(Int m, Int n, real *a, Int la, int *pivots, int *info) {
   ad_apply(getrf, getrf_forward, getrf_reverse, *m, *n, RESULT(a, span(*m, *n, *la)), *la,
            AD_OUT(pivots, reach(*m < *n ? *m : *n, 1)), AD_OUT(info, 1));
+  /* NaN would not show: a product of two zero pivots gives each the seed 0, though a determinant may have a slope. */
+  if (*info > 0 && !has_smooth_factors(*m, *info))
+    __adcc_stop_if_active(a, "`getrf` met a zero pivot above the last row, where its factors have no derivative");
 }
 
 void ROUTINE(getrs)(Flag trans, Int n, Int k, const real *a, Int la, const int *pivots, real *b, Int lb, int *info) {
@@ -149,10 +170,11 @@ void ROUTINE(getrs)(Flag trans, Int n, Int k, const real *a, Int la, const int *
 
 static void gesv_forward(GESV) {
   gesv(n, k, a, la, pivots, x, lx, info);
-  if (*info) return spoil(false, WHOLE, n, *info > 0 ? n : 0, da, la);
-  gemm(false, false, n, k, n, &minus_one, da, la, x, lx, &one, dx, lx);
-  getrs(false, n, k, a, la, pivots, dx, lx);
-  push_factors(n, n, a, da, la, pivots);
+  if (!*info) {
+    gemm(false, false, n, k, n, &minus_one, da, la, x, lx, &one, dx, lx);
+    getrs(false, n, k, a, la, pivots, dx, lx);
+  }
+  push_factors(n, n, a, da, la, pivots, *info);
 }
 
 static void gesv_reverse(GESV) {

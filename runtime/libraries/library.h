@@ -19,6 +19,11 @@ __attribute__((noinline)) _Noreturn static void fail(const char *message) {
   abort();
 }
 
+/* The engine puts a located stop here if `memory` is null, or may be active. */
+__attribute__((unused)) NOTHROW static void __adcc_stop_if_active(const void *memory, const char *message) {
+  (void)memory, (void)message;
+}
+
 /* Zeros, to be freed. */
 HELPER void *zeroed(long count, size_t size) {
   void *block = calloc(count > 0 ? count : 1, size);

@@ -118,7 +118,3 @@ NOTHROW int MPI_Comm_rank(Handle, int *), MPI_Comm_size(Handle, int *), MPI_Comm
 #define OPAQUE(f, ...) ad_apply(f, 0, 0, __VA_ARGS__)
 #define BYTES_OUT(p) AD_OUT((char *)(p), sizeof *(p))
 #define REMOTE(flag, p, count) __AD_ARRAY(flag | __AD_REMOTE, p, count)
-
-/* The engine puts a located stop here if `memory` is null, or may be active. */
-NOTHROW static void __adcc_stop_if_active(const void *memory, const char *message) {}
-

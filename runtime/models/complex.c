@@ -1,13 +1,8 @@
 /* Models of complex arithmetic. Each value comes from the library, and each derivative from a real formula. */
 #define _GNU_SOURCE
 #include "model.h"
+#include "pairs.h"
 
-#include <complex.h>
-#include <math.h>
-
-#define RE(z) __real__(z)
-#define IM(z) __imag__(z)
-#define PAIR(real, re, im) __builtin_complex((real)(re), (real)(im))
 #define COMPLEX_LIKE(real, value, formula) PAIR(real, LIKE(RE(value), RE(formula)), LIKE(IM(value), IM(formula)))
 
 #define UNARY(real, f, name, expression)           \
@@ -19,9 +14,7 @@
 /* Inside a formula, another complex function stands for its own model. `w` is the constant value of the result, so
  * that the inverse functions can tell which branch it lies on. */
 #define MODELS(real, f, letter)                                                                              \
-  static real complex times##f(real complex a, real complex b) {                                             \
-    return PAIR(real, RE(a) * RE(b) - IM(a) * IM(b), RE(a) * IM(b) + IM(a) * RE(b));                         \
-  }                                                                                                          \
+  PRODUCTS(real, f)                                                                                          \
   /* Scaled by a constant, so that the squares neither overflow nor vanish. */                               \
   static real complex over##f(real complex a, real complex b) {                                              \
     real scale = LIKE(1 / (fabs##f(RE(b)) + fabs##f(IM(b))), 0), c = RE(b) * scale, d = IM(b) * scale;       \
@@ -63,8 +56,7 @@
   UNARY(real, f, casinh, turn##f(casin##f(unturn##f(z))))                                                    \
   real complex MODEL(cpow##f)(real complex z, real complex power) {                                          \
     real complex w = cpow##f(z, power), by = cexp##f(times##f(power, clog##f(z)));                           \
-    /* The polar form has no slope at 0, where only the first and second powers have a low derivative. */   \
-    if (z == 0 && IM(power) == 0 && RE(power) >= 1) by = power == 1 ? z : power == 2 ? times##f(z, z) : 0;   \
+    if (ad_stop(RE(z)) == 0 && ad_stop(IM(z)) == 0) by = power_of_zero##f(z, power);                         \
     return COMPLEX_LIKE(real, w, by);                                                                        \
   }
 EACH_PRECISION(MODELS)

@@ -114,6 +114,8 @@ pub enum Note {
     FromXaif,
     /// A call of a function that only its type suggests as the target of an indirect call.
     GuessedCall,
+    /// A copy of a well-known function that has its formula already, or is the body within it.
+    HasFormula,
     /// A call that passes addresses because it does not know its procedure's interface.
     ImplicitCall,
     /// A function that stands in for an inactive one.
@@ -169,6 +171,7 @@ impl Note {
             Note::FortranSignature => "adcc-fortran-signature",
             Note::FromXaif => "adcc-xaif",
             Note::GuessedCall => "adcc-guessed",
+            Note::HasFormula => "adcc-has-formula",
             Note::ImplicitCall => "adcc-implicit-interface",
             Note::Inactive => "adcc-inactive",
             Note::MovesSets => "adcc-moves-sets",

@@ -25,7 +25,7 @@ pub struct Fortran {
     specialised: RefCell<Map<(Function, Constants), Function>>,
 }
 
-fn is_inline_part(function: Function) -> bool {
+pub(super) fn is_inline_part(function: Function) -> bool {
     function.note(Note::Runtime).is_some() && function.has_attribute("alwaysinline")
 }
 

@@ -10,6 +10,7 @@ mod closures;
 mod descriptors;
 mod dispatch;
 mod evidence;
+mod formulas;
 mod fortran;
 mod instances;
 mod iterators;

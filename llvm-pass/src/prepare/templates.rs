@@ -117,7 +117,7 @@ impl<'a> Templates<'a> {
         if !original.is_compiled_elsewhere() {
             seal::number_labels(original);
         }
-        let function = original.duplicate();
+        let function = super::formulas::copy_with_formula(original).unwrap_or_else(|| original.duplicate());
         fortran::inline_helpers(function);
         seal::seal(function, original);
         for call in function.call_sites() {

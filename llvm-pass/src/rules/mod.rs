@@ -2,6 +2,7 @@
 
 pub mod allocatables;
 mod effects;
+mod formulas;
 pub mod fortran;
 pub mod gpu;
 mod markers;
@@ -17,6 +18,7 @@ pub use effects::{
     Allocator, Effect, Row, Synchronisation, World, Written, effect_of, freed_bytes, has_known_writes, is_listed,
     is_output, scanned, world_of, written_by,
 };
+pub use formulas::Formula;
 pub use markers::{Guard, Marker, TURN, turn_back};
 pub use names::may_be_programs_own;
 pub use scalar::{Price, SCALAR_RULES, ScalarRule, Slope};
