@@ -52,7 +52,11 @@ fn main() {
         compile(&format!("jacobians/{unit}"), &format!("{unit}_{real}"), &format!("{OPTIMISED} -DREAL={real}"));
     }
     for real in ["float", "double", "extended"] {
-        compile("formulas/formulas", &format!("formulas_{real}"), &format!("{AS_WRITTEN} -fno-math-errno -DREAL={real}"));
+        compile(
+            "formulas/formulas",
+            &format!("formulas_{real}"),
+            &format!("{AS_WRITTEN} -fno-math-errno -DREAL={real}"),
+        );
     }
     compile("polygamma", "polygamma_quad", &format!("{OPTIMISED} -DQUAD"));
     // Each library has two switches, whose settings end the names of its four units.

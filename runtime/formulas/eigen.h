@@ -1,9 +1,9 @@
-/* Eigen's determinant and symmetric eigenproblem. Their bodies pass over entries that are 0, and over their slopes. */
+/* Eigen's determinant, reflections and symmetric eigenproblem. They pass over entries that are 0, and their slopes. */
 
-enum { DYNAMIC = -1, LARGEST_FIXED = 8, COMPUTE_EIGENVECTORS = 0x80 };
+enum { DYNAMIC = -1, SMALL = 8, EIGENVALUES_ONLY = 0x40, COMPUTE_EIGENVECTORS = 0x80 };
 
 #define EACH(i, from, to) for (long i = from; i < (to); i++)
-#define EPSILON _Generic((real)0, float: FLT_EPSILON, double: DBL_EPSILON, long double: LDBL_EPSILON)
+#define BY_TYPE(name) _Generic((real)0, float: FLT_##name, double: DBL_##name, long double: LDBL_##name)
 #define ENTRY(a, i, j) (a)[(i) + (j) * n]
 
 /* A matrix of fixed size is its entries, and one of dynamic size is this. A vector has no `columns`. */
@@ -21,11 +21,10 @@ HELPER bool is_square(const void *matrix, long size) {
   return size != DYNAMIC || order_of(matrix, size) == ((const struct dynamic *)matrix)->columns;
 }
 
-/* Declares n by n entries, aligned as Eigen's may have to be. A fixed size needs no heap, which a device lacks. */
-#define SCRATCH(a)                                           \
-  _Alignas(64) real a##_room[LARGEST_FIXED * LARGEST_FIXED]; \
-  real *a = size == DYNAMIC ? new_entries(n * n) : a##_room
-#define RELEASE(a) if (size == DYNAMIC) free(a)
+/* Declares n by n entries, aligned as Eigen's may have to be. A small fixed size needs no heap, which a device lacks. */
+#define SCRATCH(a) _Alignas(64) real a##_room[SMALL * SMALL], *a = IS_SMALL(size) ? a##_room : new_entries(n * n)
+#define RELEASE(a) if (!IS_SMALL(size)) free(a)
+#define IS_SMALL(size) (size != DYNAMIC && size <= SMALL)
 
 HELPER real *new_entries(long count) {
   real *entries = aligned_alloc(64, (count * sizeof(real) / 64 + 1) * 64);
@@ -40,7 +39,7 @@ HELPER void swap(real *a, real *b) {
 
 /* The determinant of a small block of `a`, by R. Bird's recurrence, which does not divide. */
 HELPER real without_pivots(long n, const real *a, long order) {
-  real x[LARGEST_FIXED][LARGEST_FIXED], row[LARGEST_FIXED];
+  real x[SMALL][SMALL], row[SMALL];
   EACH(i, 0, order) EACH(j, 0, order) x[i][j] = ENTRY(a, i, j);
   EACH(step, 1, order) EACH(i, 0, order) {
     EACH(k, i, order) row[k] = k > i ? -x[i][k] : 0;
@@ -63,7 +62,7 @@ HELPER real determinant(long n, real *a) {
       real magnitude = fabs(ad_stop(ENTRY(a, i, j)));
       if (!(magnitude <= largest)) largest = magnitude, row = i, column = j;
     }
-    if (largest == 0) return n - k > LARGEST_FIXED ? 0 : product * without_pivots(n, &ENTRY(a, k, k), n - k);
+    if (largest == 0) return n - k > SMALL ? 0 : product * without_pivots(n, &ENTRY(a, k, k), n - k);
     EACH(i, k, n) swap(&ENTRY(a, i, k), &ENTRY(a, i, column));
     EACH(j, k, n) swap(&ENTRY(a, k, j), &ENTRY(a, row, j));
     product *= (row == k) == (column == k) ? ENTRY(a, k, k) : -ENTRY(a, k, k);
@@ -87,6 +86,16 @@ void NAMED_FOR(determinant, REAL)(void body(real *, const void *), real *y, cons
   is_like(y, determinant(n, a));
   RELEASE(fixed);
   RELEASE(a);
+}
+
+/* Where a column is 0 below its head, Eigen does not reflect it, and anywhere nearby it does. The factors jump there, so
+ * steep terms keep anything that is made from them from looking like a slope, unless those zeros are constants. */
+void NAMED_FOR(reflection, REAL)(void body(void *, real *, real *), struct dynamic *column, real *tau, real *beta) {
+  real largest = 0, steep = 0;
+  EACH(i, 1, column->rows) largest = fmax(largest, fabs(ad_stop(column->entries[i])));
+  if (largest * largest <= BY_TYPE(MIN)) EACH(i, 1, column->rows) steep += sqrt(LIKE((real)0, column->entries[i]));
+  body(column, tau, beta);
+  is_like(tau, *tau + steep), is_like(beta, *beta + steep);
 }
 
 /* Replaces the symmetric matrix in the lower triangle of `a` by V' A V. */
@@ -139,25 +148,37 @@ HELPER bool settle(long n, real *b, const real *values, real noise) {
   return is_near;
 }
 
+HELPER bool has_zero_below_diagonal(long n, const real *a) {
+  bool has_zero = false;
+  EACH(j, 0, n) EACH(i, j + 1, n) has_zero |= ad_stop(ENTRY(a, i, j)) == 0;
+  return has_zero;
+}
+
 /* A solver starts with its vectors and its values. Where they are not found there, the body has to do. */
 void NAMED_FOR(eigenvectors, REAL)(void body(void **, void *, const void *, int), void **y, void *solver,
                                    const void *matrix, int options, long size) {
   long n = order_of(matrix, size);
-  if (!(options & COMPUTE_EIGENVECTORS) || !is_square(matrix, size) || n < 2) return body(y, solver, matrix, options);
+  /* The values alone cost far less, and the body has their slopes for a dense matrix. */
+  bool wants_vectors = options & COMPUTE_EIGENVECTORS;
+  if (!is_square(matrix, size) || n < 2 || !(wants_vectors || has_zero_below_diagonal(n, entries_of(matrix, size))))
+    return body(y, solver, matrix, options);
   SCRATCH(fixed);
   SCRATCH(b);
   SCRATCH(v);
   SCRATCH(work);
   EACH(i, 0, n * n) b[i] = entries_of(matrix, size)[i], fixed[i] = ad_stop(b[i]);
-  body(y, solver, size == DYNAMIC ? (void *)&(struct dynamic){fixed, n, n} : fixed, options);
+  for (int run = 0; run <= !wants_vectors; run++) {
+    body(y, solver, size == DYNAMIC ? (void *)&(struct dynamic){fixed, n, n} : fixed,
+         run ? options : (options & ~EIGENVALUES_ONLY) | COMPUTE_EIGENVECTORS);
+    if (!run) EACH(i, 0, n * n) v[i] = ad_stop(entries_of(solver, size)[i]);
+  }
   real *vectors = entries_of(solver, size);
   real *values = size == DYNAMIC ? entries_of((struct dynamic *)solver + 1, size) : vectors + n * n;
-  EACH(i, 0, n * n) v[i] = ad_stop(vectors[i]);
   change_basis(n, b, v, work);
-  real noise = n * EPSILON * fmax(fabs(ad_stop(values[0])), fabs(ad_stop(values[n - 1])));
+  real noise = n * BY_TYPE(EPSILON) * fmax(fabs(ad_stop(values[0])), fabs(ad_stop(values[n - 1])));
   if (settle(n, b, values, 256 * noise)) {
     diagonalise(n, b, v, 4 * noise);
-    EACH(i, 0, n * n) is_like(&vectors[i], v[i]);
+    if (wants_vectors) EACH(i, 0, n * n) is_like(&vectors[i], v[i]);
     EACH(i, 0, n) is_like(&values[i], ENTRY(b, i, i));
   } else {
     body(y, solver, matrix, options);

@@ -13,7 +13,7 @@ FORMULA(lerp, real a, real b, real t) {
 /* The body takes absolute values, which have no curvature at 0. */
 FORMULA(hypot3, real a, real b, real c) {
   body(y, ad_stop(a), ad_stop(b), ad_stop(c));
-  real length = *y;
+  real length = ad_stop(*y);
   if (length == 0) return;
   a /= length, b /= length, c /= length;
   is_like(y, length * sqrt(a * a + b * b + c * c));

@@ -1,4 +1,4 @@
-/* The rules of LAPACK, which build on that of trsm. Where a factorisation fails, its derivatives are NaN. */
+/* The rules of LAPACK, which build on that of trsm. Factors that are not smooth have the derivative NaN. */
 
 NOTHROW void NAME(potrf)(Flag, Int, WRITTEN, int *, size_t), NAME(getrf)(Int, Int, WRITTEN, int *, int *),
     NAME(getrs)(Flag, Int, Int, READ, const int *, WRITTEN, int *, size_t),

@@ -1,5 +1,6 @@
 // A determinant is smooth at any rank, and distinct eigenvalues have smooth vectors however many entries are 0.
 // flags: -I/usr/include/eigen3
+// opt: -O1
 #include "orders.h"
 
 #include <Eigen/Dense>
@@ -27,6 +28,10 @@ static double lowest(const double *x) {
   return pow(solver.eigenvectors().col(0).sum(), 2) + solver.eigenvalues()[0];
 }
 
+static double middle_value(const double *x) {
+  return Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd>(moved<Eigen::MatrixXd>(x), Eigen::EigenvaluesOnly).eigenvalues()[1];
+}
+
 int main() {
   for (int rank = 0; rank <= 3; rank++) {
     start.setZero(3, 3);
@@ -39,9 +44,9 @@ int main() {
   start = Eigen::Vector3d(9, 1, 4).asDiagonal();
   TWO_ORDERS(root<Eigen::Matrix3d>, {0, 0}), TWO_ORDERS(root<Eigen::Matrix3d>, {0.25, 0.125});
   start = Eigen::Vector4d(9, 1, 4, 6).asDiagonal();
-  TWO_ORDERS(root<Eigen::MatrixXd>, {0, 0});
-  start(3, 2) = 1;
-  TWO_ORDERS(root<Eigen::MatrixXd>, {0, 0});
+  TWO_ORDERS(root<Eigen::MatrixXd>, {0, 0}), TWO_ORDERS(middle_value, {0, 0});
+  start(1, 0) = start(2, 1) = 1;
+  TWO_ORDERS(root<Eigen::MatrixXd>, {0, 0}), TWO_ORDERS(middle_value, {0, 0}), TWO_ORDERS(middle_value, {0.25, 0.125});
   start = Eigen::Vector3d(4, 1, 4).asDiagonal();
   TWO_ORDERS(lowest, {0, 0});
 

@@ -15,9 +15,10 @@ static double spherical(const double *x) { return std::sph_legendre(l, m, x[0]);
 static double laguerre(const double *x) { return std::assoc_laguerre(l, m, x[0]) + std::laguerre(l, x[0]); }
 static double hermite(const double *x) { return std::hermite(l, x[0]); }
 static double sph_bessel(const double *x) { return std::sph_bessel(l, x[0]); }
+static double sph_both(const double *x) { return std::sph_bessel(l, x[0]) + atan(std::sph_neumann(l, x[0])); }
 static double first_kind(const double *x) { return std::cyl_bessel_j(order, x[0]) + 2 * std::cyl_bessel_i(order, x[0]); }
 static double bessel_j(const double *x) { return std::cyl_bessel_j(x[0], x[1]); }
-static double bessel_i(const double *x) { return std::cyl_bessel_i(x[0], x[1]); }
+static double bessel_i(const double *x) { return std::cyl_bessel_i(x[0], x[1]) * exp(-x[1]); }
 static double bessel_y(const double *x) { return std::cyl_neumann(x[0], x[1]); }
 static double bessel_k(const double *x) { return std::cyl_bessel_k(x[0], x[1]); }
 static double zeta(const double *x) { return std::riemann_zeta(x[0]); }
@@ -57,6 +58,11 @@ int main() {
       TWO_ORDERS(bessel_j, {nu, x}, side), TWO_ORDERS(bessel_i, {nu, x}, side);
       TWO_ORDERS(bessel_y, {nu, x}, side, orders), TWO_ORDERS(bessel_k, {nu, x}, side, orders);
     }
+  // A continued fraction meets a denominator of 0 at some whole points, such as (1, 2) and (8, 12).
+  for (double nu = 0.5; nu <= 12; nu += 0.5)
+    for (double x = 2; x <= 30; x++) TWO_ORDERS(bessel_j, {nu, x}, BOTH, 1), TWO_ORDERS(bessel_y, {nu, x}, BOTH, 1);
+  for (l = 0; l < 12; l++)
+    for (double x = 1; x <= 30; x += 0.5) TWO_ORDERS(sph_both, {x}, BOTH, 1);
   TWO_ORDERS(bessel_j, {0.5, 2000}), TWO_ORDERS(bessel_y, {1.5, 2000});
   for (double s : {-20.0, -4.0, -2.0, -1.0, -0.5, 0.0, 0.5, 2.0, 3.0, 20.0}) TWO_ORDERS(zeta, {s});
   for (double k : {0.0, 0.5})

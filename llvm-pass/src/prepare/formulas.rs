@@ -35,7 +35,7 @@ fn storing_result(original: Function, parameters: &[Type]) -> Function {
 /// another release of its library, has none.
 pub(super) fn copy_with_formula(original: Function) -> Option<Function> {
     let formula = Formula::of(original).filter(|_| original.note(Note::HasFormula).is_none())?;
-    let (module, result, definition) = (original.module(), original.result_type(), definition(original, formula)?);
+    let (module, result, definition) = (original.module(), original.result_type(), definition(original, &formula)?);
     let (place, size) = ((!result.is_void()).then(|| module.pointer()), formula.size.map(|size| module.i64(size)));
     let of_body: Vec<Type> = place.into_iter().chain(original.global_type().parameters()).collect();
     let expected = [module.pointer()].into_iter().chain(of_body.iter().copied()).chain(size.map(Value::ty));

@@ -1,9 +1,9 @@
 //! The well-known functions whose bodies lose slopes at special points, and their formulas in `runtime/formulas/`.
 
-use crate::ir::{Function, Map, demangle};
-use std::sync::LazyLock;
+use crate::ir::{Function, demangle};
 
-/// A formula, and a demangled name that it serves. `$T` is a real type, and `$M` an Eigen matrix of `$N` by `$N`.
+/// A formula, and a demangled name that it serves. `$T` is a real type and `$I` any integer. `$M` is an Eigen matrix
+/// that is stored by columns, and `$S` one of `$N` by `$N`.
 #[rustfmt::skip]
 const FUNCTIONS: &[(&str, &str)] = &[
     ("asinh", "<$T>::asinh"),
@@ -31,41 +31,53 @@ const FUNCTIONS: &[(&str, &str)] = &[
     ("ellint_3", "$T std::__detail::__ellint_3<$T>($T, $T, $T)"),
     ("zeta", "$T std::__detail::__riemann_zeta<$T>($T)"),
 
-    ("determinant", "Eigen::internal::determinant_impl<$M, $N>::run($M const&)"),
-    ("eigenvectors", "Eigen::SelfAdjointEigenSolver<$M>& Eigen::SelfAdjointEigenSolver<$M>::compute<$M>(Eigen::EigenBase<$M> const&, int)"),
+    ("determinant", "Eigen::internal::determinant_impl<$S, $N>::run($S const&)"),
+    ("eigenvectors", "Eigen::SelfAdjointEigenSolver<$S>& Eigen::SelfAdjointEigenSolver<$S>::compute<$S>(Eigen::EigenBase<$S> const&, int)"),
+    ("reflection", "Eigen::MatrixBase<Eigen::Block<Eigen::Block<$M, $I, 1, true>, -1, 1, false>>::makeHouseholderInPlace($T&, $T&)"),
+    ("reflection", "Eigen::MatrixBase<Eigen::Block<Eigen::Block<Eigen::Block<$M, -1, -1, false>, -1, 1, true>, -1, 1, false>>::makeHouseholderInPlace($T&, $T&)"),
 ];
 
 /// Each type as C++ and Rust spell it, and as the formulas do.
 const REALS: [(&str, &str); 5] =
     [("float", "float"), ("f32", "float"), ("double", "double"), ("f64", "double"), ("long double", "extended")];
-/// -1 is Eigen's `Dynamic`. The largest is `LARGEST_FIXED` in `eigen.h`.
-const SIZES: [i64; 8] = [-1, 2, 3, 4, 5, 6, 7, 8];
 
 pub struct Formula {
     pub name: &'static str,
     pub real: &'static str,
-    /// `$N`, which the formula takes as its last argument.
+    /// `$N`, which the formula takes as its last argument. Eigen spells a dynamic size -1.
     pub size: Option<i64>,
 }
 
-fn index() -> Map<String, Formula> {
-    let mut index = Map::default();
-    for &(name, pattern) in FUNCTIONS {
-        let pattern = pattern.replace("$M", "Eigen::Matrix<$T, $N, $N, 0, $N, $N>");
-        for ((spelling, real), size) in REALS.into_iter().flat_map(|real| SIZES.map(|size| (real, size))) {
-            let function = pattern.replace("$T", spelling).replace("$N", &size.to_string());
-            index.insert(function, Formula { name, real, size: pattern.contains("$N").then_some(size) });
-        }
-    }
-    index
+/// What is left of `text` after a start that fits `pattern`.
+fn after<'a>(text: &'a str, pattern: &str, real: &str, size: &mut Option<i64>) -> Option<&'a str> {
+    let mut pieces = pattern.split('$');
+    let start = text.strip_prefix(pieces.next()?)?;
+    pieces.try_fold(start, |text, piece| {
+        let rest = match &piece[..1] {
+            "T" => text.strip_prefix(real)?,
+            "S" => after(text, "Eigen::Matrix<$T, $N, $N, 0, $N, $N>", real, size)?,
+            "M" => after(text, "Eigen::Matrix<$T, $I, $I, 0, $I, $I>", real, size)?,
+            letter => {
+                let (digits, rest) = text.split_at(text.find([',', '>'])?);
+                let number = digits.parse().ok()?;
+                (letter == "I" || *size.get_or_insert(number) == number).then_some(rest)?
+            }
+        };
+        rest.strip_prefix(&piece[1..])
+    })
 }
 
 impl Formula {
-    pub fn of(function: Function) -> Option<&'static Formula> {
-        static INDEX: LazyLock<Map<String, Formula>> = LazyLock::new(index);
+    pub fn of(function: Function) -> Option<Formula> {
         let name = function.name();
         // Linking numbers the private copies of a function. Any other suffix marks something that was made from it.
         let (symbol, suffix) = name.split_once('.').unwrap_or((&name, ""));
-        INDEX.get(&demangle(symbol)).filter(|_| suffix.chars().all(|it| it.is_ascii_digit() || it == '.'))
+        let text = suffix.chars().all(|it| it.is_ascii_digit() || it == '.').then(|| demangle(symbol))?;
+        FUNCTIONS.iter().find_map(|&(name, pattern)| {
+            REALS.into_iter().find_map(|(spelling, real)| {
+                let mut size = None;
+                after(&text, pattern, spelling, &mut size)?.is_empty().then_some(Formula { name, real, size })
+            })
+        })
     }
 }
