@@ -29,7 +29,8 @@ static double lowest(const double *x) {
 }
 
 static double middle_value(const double *x) {
-  return Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd>(moved<Eigen::MatrixXd>(x), Eigen::EigenvaluesOnly).eigenvalues()[1];
+  Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> solver(moved<Eigen::MatrixXd>(x), Eigen::EigenvaluesOnly);
+  return solver.eigenvalues()[1];
 }
 
 int main() {

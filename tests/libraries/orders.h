@@ -34,7 +34,8 @@ template <double f(const double *)> struct Orders {
     expect(name, "the value to the last bit", in_request, value, 0);
     for (int order = 1; order <= orders; order++) {
       auto lower = order == 1 ? f : along_mix;
-      for (int i = 0; i < s.n; i++) s.gradient[i] = side ? one_sided(lower, s.at, s.n, i, side) : slope(lower, s.at, s.n, i);
+      for (int i = 0; i < s.n; i++)
+        s.gradient[i] = side ? one_sided(lower, s.at, s.n, i, side) : slope(lower, s.at, s.n, i);
       char what[120];
       snprintf(what, sizeof what, "%s, order %d at (%g, %g, %g)", name, order, s.at[0], s.at[1], s.at[2]);
       case_check(what, lower, order == 1 ? reverse : second_reverse, order == 1 ? forward : second_forward, s);
