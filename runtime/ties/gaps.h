@@ -86,6 +86,6 @@ static bool find_gaps(struct trial *t, struct disturbance by, struct gaps *gaps)
       enum kind other = unit_at(sides[!side], unit->address)->kind, kind = other > unit->kind ? other : unit->kind;
       if (kind != CONTINUED && (!side || other == UNWRITTEN)) compare_at(t, unit->address, kind, gaps);
     }
-  if (getenv("TIES")) { fprintf(stderr, "  [n%g j%g o%d] run=%d tied=%d r=%x/%x steps=%zu jump=%d stray=%d n=%zu:", by.nudge, by.jitter, by.only, gaps->has_run, t->general.stays_tied, t->general.raised, t->special.raised, t->general.steps, gaps->has_jump, gaps->has_stray, gaps->count); for (size_t i = 0; i < gaps->count && i < 3; i++) fprintf(stderr, " %.12g/%.2g", gaps->all[i].difference / (by.only ? gaps->shifts[by.only-1] : 1), gaps->all[i].size); fprintf(stderr, "\n"); } /*DEBUG*/
+  if (getenv("TIES")) { fprintf(stderr, "  [n%g j%g o%d] run=%d tied=%d r=%x/%x steps=%zu jump=%d stray=%d n=%zu:", by.nudge, by.jitter, by.only, gaps->has_run, t->general.stays_tied, t->general.raised, t->special.raised, t->general.steps, gaps->has_jump, gaps->has_stray, gaps->count); for (size_t i = 0; i < gaps->count && i < 3; i++) fprintf(stderr, " %.12g/%.2g", gaps->all[i].difference / (by.only > 0 ? gaps->shifts[by.only-1] : 1), gaps->all[i].size); fprintf(stderr, "\n"); } /*DEBUG*/
   return gaps->has_run;
 }

@@ -46,41 +46,44 @@ static bool find_limit(const struct quotients *q, double tolerance, double *slop
   return false;
 }
 
+static double tolerance_of(const struct trial *t) { return t->tie->is_single ? 1e-4 : 1e-9; }
+
+/* A loop that ends early loses slopes along all that it computes with, which only show once it goes on. So there each
+ * leaf is nudged from a point beside the tie. */
 static bool find_slopes_along(struct trial *t, int leaf) {
   const struct question *question = t->question;
   struct quotients quotients[question->place_count];
-  struct gaps gaps;
-  bool leaves_tie = false;
+  struct gaps gaps, start = {0};
+  bool leaves_tie = false, starts_beside = t->tie->ends_loop;
   memset(quotients, 0, sizeof quotients);
   for (int side = 0; side < 2; side++)
     for (int i = 0; i < NUDGES; i++) {
       double nudge = (side ? -1 : 1) * (t->tie->is_single ? 0x1p-1 : 0x1p-4) / (1 << i);
-      bool is_known = find_gaps(t, (struct disturbance){.nudge = nudge, .only = 1 + leaf}, &gaps) && !gaps.has_jump;
-      leaves_tie |= !t->general.stays_tied;
+      bool has_start = !starts_beside || (find_gaps(t, (struct disturbance){nudge, .only = ALL_LEAVES}, &start) && !start.has_jump);
+      bool is_known = find_gaps(t, (struct disturbance){nudge, 0, 1 + leaf, starts_beside}, &gaps) && !gaps.has_jump && has_start;
+      double shift = gaps.shifts[leaf] - start.shifts[leaf];
+      leaves_tie |= !t->general.stays_tied && shift;
       for (size_t at = 0; at < question->place_count; at++) {
-        struct gap gap = gap_at(&gaps, (uintptr_t)question->places[at].address);
-        quotients[at].by_side[side][i] = is_known ? gap.difference / gaps.shifts[leaf] : __builtin_nan("");
-        if (is_known && gap.size) quotients[at].size = gap.size * nudge / gaps.shifts[leaf];
+        uintptr_t address = (uintptr_t)question->places[at].address;
+        struct gap gap = gap_at(&gaps, address);
+        quotients[at].by_side[side][i] = is_known ? (gap.difference - gap_at(&start, address).difference) / shift : __builtin_nan("");
+        if (is_known && gap.size) quotients[at].size = gap.size * nudge / shift;
       }
     }
   for (size_t at = 0; leaves_tie && at < question->place_count; at++) {
     double *slopes = question->places[at].slopes;
-    if (slopes && !find_limit(&quotients[at], t->tie->is_single ? 1e-4 : 1e-9, &slopes[leaf])) return false;
+    if (slopes && !find_limit(&quotients[at], tolerance_of(t), &slopes[leaf])) return false;
   }
   return true;
 }
 
-/* Whether the slopes account for the gaps that open when all leaves and zeros are nudged at once, far and near. */
-static bool explain(const struct trial *t, const struct gaps *far, const struct gaps *near) {
-  for (size_t i = 0; near->has_run && i < near->count; i++) {
-    const struct gap *gap = &near->all[i];
+/* Leaves of the gaps what the slopes do not account for. */
+static void take_slopes_away(const struct trial *t, struct gaps *gaps) {
+  for (struct gap *gap = gaps->all; gap < gaps->all + gaps->count; gap++) {
     const struct place *place = place_at(t->question, gap->address);
-    double rest[] = {gap_at(far, gap->address).difference, gap->difference}, size = 0;
     for (int leaf = 0; place && place->slopes && leaf < t->tie->leaves; leaf++) {
-      rest[0] -= place->slopes[leaf] * far->shifts[leaf], rest[1] -= place->slopes[leaf] * near->shifts[leaf];
-      size += __builtin_fabs(place->slopes[leaf] * near->shifts[leaf]);
+      double part = place->slopes[leaf] * gaps->shifts[leaf];
+      gap->difference -= part, gap->size += __builtin_fabs(part) * 8 * tolerance_of(t) * 100 / gap->rounding;
     }
-    if (!(__builtin_fabs(rest[1]) <= __builtin_fabs(rest[0]) / 32 + size / 1000 + gap->rounding * gap->size)) return false;
   }
-  return true;
 }

@@ -19,7 +19,8 @@ enum role { TESTED, TESTED_SIZE, TESTED_SQUARE, OTHER, LOADED };
 enum { UNIT = 4, FEW_UNITS = 32, MOST_UNITS = 1 << 25, RECENT_PAGES = 4, KNOWN_PAGES = 256, DEEPEST_STACK = 256 << 10 };
 /* A run that goes on for long without coming upon new memory is taken to have no end. */
 enum { FIRST_STEPS = 1 << 16, STEPS_FOR_UNIT = 512, STEPS_FOR_PAGE = 1024, MOST_STEPS = 1 << 29 };
-enum { MOST_LEAVES = 12, SIGNIFICANT_BYTES = 10 };
+enum { MOST_LEAVES = 16, SIGNIFICANT_BYTES = 10 };
+enum { ALL_LEAVES = -1 };
 enum { TRAPS = FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW };
 
 struct unit {
@@ -29,9 +30,10 @@ struct unit {
 };
 
 struct disturbance {
-  double nudge;  /* of the tested reals and of zeros, which leaves the tie */
+  double nudge;  /* leaves the tie: of the inputs, and of the zeros in memory */
   double jitter; /* of all but the tested reals, which stays on it */
-  int only;      /* 1 more than the number of the one leaf that is nudged, or 0 */
+  int only;      /* what is nudged: 1 more than the number of one leaf, or else 0 or ALL_LEAVES */
+  bool with_all; /* that one leaf is nudged on top of ALL_LEAVES */
 };
 
 enum which { SPECIAL, GENERAL, NEITHER };
@@ -109,12 +111,20 @@ static double get_real(const void *bytes, enum kind kind) {
   return kind == SINGLE ? real.single : kind == DOUBLE ? real.plain : (double)real.extended;
 }
 
+static void set_real(void *bytes, enum kind kind, double value) {
+  union real real = {.extended = 0};
+  if (kind == SINGLE) real.single = value;
+  else if (kind == DOUBLE) real.plain = value;
+  else real.extended = value;
+  memcpy(bytes, &real, width_of(kind));
+}
+
 /* `weight` is between a half and 1, and keeps equal reals from moving together. */
 static double shift_of(struct disturbance by, double value, enum role role, double weight) {
   double size = __builtin_fabs(value), nudge = weight * by.nudge;
   if (role == TESTED_SQUARE && !value) return nudge * nudge;
   if (role == TESTED_SIZE && !value) return __builtin_fabs(nudge);
-  if (role < OTHER) return nudge * (size && size < 1 ? size : size < 1024 ? 1 : size / 1024);
+  if (role < OTHER || (role == OTHER && nudge)) return nudge * (size && size < 1 ? size : size < 1024 ? 1 : size / 1024);
   if (!value) return nudge + weight * by.jitter;
   /* Sides agree by chance at round numbers. Others in memory may be a table of coefficients, which must stay. */
   uint64_t bits;
@@ -124,12 +134,7 @@ static double shift_of(struct disturbance by, double value, enum role role, doub
 
 static void disturb(const struct sandbox *s, void *bytes, enum kind kind, enum role role, double weight) {
   double value = get_real(bytes, kind), shift = __builtin_isfinite(value) ? shift_of(s->by, value, role, weight) : 0;
-  union real real = {0};
-  if (!shift) return;
-  if (kind == SINGLE) real.single = value + shift;
-  else if (kind == DOUBLE) real.plain = value + shift;
-  else real.extended = (long double)value + shift;
-  memcpy(bytes, &real, width_of(kind));
+  if (shift) set_real(bytes, kind, value + shift);
 }
 
 static double weight_at(uintptr_t address) { return 0.5 + scatter(address) % 1024 / 2048.0; }
@@ -208,8 +213,9 @@ OUTLINE void __adcc_tie_input(struct sandbox *s, char *real, const char *source,
   bool is_there = source && (uintptr_t)source % UNIT == 0 && !memcmp(source, real, least(width, SIGNIFICANT_BYTES));
   if (is_there && unit_at(s, (uintptr_t)source)->address) return read_bytes(s, real, (uintptr_t)source, width, EXACT);
   double before = get_real(real, kind);
-  if (!s->by.only) disturb(s, real, kind, role, 1 - 0.5 * (index * 40503 % 65536) / 65536);
-  else if (role < OTHER && index == s->by.only - 1) disturb(s, real, kind, TESTED, 1);
+  bool is_among_leaves = role < OTHER && (s->by.only == ALL_LEAVES || s->by.with_all);
+  if (!s->by.only || is_among_leaves) disturb(s, real, kind, role, 1 - 0.5 * (index * 40503 % 65536) / 65536);
+  if (role < OTHER && index == s->by.only - 1) set_real(real, kind, get_real(real, kind) + shift_of(s->by, before, TESTED, 1));
   if (role < OTHER && index < MOST_LEAVES) s->shifts[index] = get_real(real, kind) - before;
   if (is_there) write_bytes(s, (uintptr_t)source, real, width, UNWRITTEN);
 }

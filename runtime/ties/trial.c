@@ -34,11 +34,15 @@ static bool agree(const struct gaps *gaps) {
   return !gaps->has_jump;
 }
 
-/* Whether the general side comes to further ties of the same point, where it might do no better than the special side. */
+/* Whether the general side is special at this point too: it comes to further ties, or leaves loops early. */
 static bool has_further_ties(struct trial *t) {
   const void *inputs = t->question->inputs;
   int ties = t->general.ties;
-  return ties && run_side(&t->general, t->tie, inputs, GENERAL, (struct disturbance){.nudge = far_nudge(t) / NEARER}) && t->general.ties < ties;
+  size_t steps = t->general.steps;
+  if (!ties && !steps) return false;
+  bool has_run = run_side(&t->general, t->tie, inputs, GENERAL, (struct disturbance){far_nudge(t) / NEARER, .only = ALL_LEAVES});
+  if (getenv("TIES")) fprintf(stderr, "  further run=%d ties %d %d steps %zu %zu\n", has_run, ties, t->general.ties, steps, t->general.steps); /*DEBUG*/
+  return has_run && (t->general.ties < ties || t->general.steps != steps);
 }
 
 static bool is_general_right(struct trial *t, bool must_be_regular) {
@@ -66,12 +70,12 @@ struct nearby {
 };
 
 /* Says whether at least one side is known, and nothing jumps. */
-static bool look_nearby(struct trial *t, struct nearby *n) {
+static bool look_nearby(struct trial *t, int only, struct nearby *n) {
   for (int side = 0; side < 2; side++) {
     double nudge = (side ? -1 : 1) * far_nudge(t);
     n->near[side].has_run = false, n->near[side].count = 0;
-    if (!find_gaps(t, (struct disturbance){.nudge = nudge}, &n->far[side])) continue;
-    if (!find_gaps(t, (struct disturbance){.nudge = nudge / NEARER}, &n->near[side])) continue;
+    if (!find_gaps(t, (struct disturbance){.nudge = nudge, .only = only}, &n->far[side])) continue;
+    if (!find_gaps(t, (struct disturbance){.nudge = nudge / NEARER, .only = only}, &n->near[side])) continue;
     if (n->far[side].has_jump || n->near[side].has_jump) return false;
   }
   return n->near[0].has_run || n->near[1].has_run;
@@ -109,14 +113,21 @@ static bool closes(const struct nearby *n, int side) {
   return n->near[side].has_run;
 }
 
-static bool find_missing_slopes(struct trial *t, const struct nearby *n) {
+static bool find_missing_slopes(struct trial *t, struct nearby views[2]) {
   const struct question *q = t->question;
-  bool is_closing[] = {closes(n, 0), closes(n, 1)};
-  if (!t->tie->leaves || q->is_repeated || !(is_closing[0] || is_closing[1])) return false;
+  if (!t->tie->leaves || q->is_repeated) return false;
+  /* A side that rounds the tested value down jumps below the tie, and says nothing there. */
+  for (struct nearby *n = views; n < views + 2; n++) {
+    for (int side = 0; side < 2; side++)
+      if (!closes(n, side)) n->near[side].has_run = false, n->near[side].count = 0;
+    if (n == views && !n->near[0].has_run && !n->near[1].has_run) return false;
+  }
   for (int leaf = 0; leaf < t->tie->leaves; leaf++)
     if (!find_slopes_along(t, leaf)) return false;
-  for (int side = 0; side < 2; side++)
-    if (is_closing[side] && !explain(t, &n->far[side], &n->near[side])) return false;
+  for (struct nearby *n = views; n < views + 2; n++) {
+    for (int side = 0; side < 2; side++) take_slopes_away(t, &n->far[side]), take_slopes_away(t, &n->near[side]);
+    if (!is_special_right(t, n)) return false;
+  }
   for (struct place *place = q->places; place < q->places + q->place_count; place++) {
     bool has_slope = false;
     for (int leaf = 0; place->slopes && leaf < t->tie->leaves; leaf++) has_slope |= place->slopes[leaf] != 0;
@@ -126,14 +137,15 @@ static bool find_missing_slopes(struct trial *t, const struct nearby *n) {
 }
 
 static enum verdict judge(struct trial *t) {
-  struct nearby nearby;
   if (stays_tied(t, 1) && stays_tied(t, -1)) return AS_WRITTEN;
   /* One more round of a loop would only come to the same tie. */
   bool may_take_general = !t->tie->ends_loop;
   if (may_take_general && is_general_right(t, true)) return TAKE_GENERAL;
-  bool is_known_nearby = look_nearby(t, &nearby);
-  if (is_known_nearby && is_special_right(t, &nearby)) return AS_WRITTEN;
-  if (is_known_nearby && find_missing_slopes(t, &nearby)) return ADD_SLOPES;
+  /* Other inputs may hide a gap if they stay, and other ties may if they go. */
+  struct nearby views[2];
+  bool is_known_nearby = look_nearby(t, 0, &views[0]) && look_nearby(t, ALL_LEAVES, &views[1]);
+  if (is_known_nearby && is_special_right(t, &views[0]) && is_special_right(t, &views[1])) return AS_WRITTEN;
+  if (is_known_nearby && find_missing_slopes(t, views)) return ADD_SLOPES;
   for (size_t i = 0; i < t->question->place_count; i++)
     for (int leaf = 0; t->question->places[i].slopes && leaf < t->tie->leaves; leaf++) t->question->places[i].slopes[leaf] = 0;
   return may_take_general && is_general_right(t, false) ? TAKE_GENERAL : IN_DOUBT;

@@ -155,13 +155,18 @@ impl Tie {
 
     /// A limit that varies is a rival, as in a search for the largest, unless it is a tolerance times a scale.
     pub fn may_move(&self, facts: &Facts) -> bool {
-        fn is_tolerance(facts: &Facts, limit: Value) -> bool {
-            let has_part = || limit.operands().any(|it| it.ty().is_real() && is_tolerance(facts, it));
-            let is_scaled = matches!(operation(limit), Some("fmul" | "fma" | "fadd")) || limit.op() == Op::FpExt;
-            if limit.is_constant() { is_tiny(limit) } else { !facts.varies(limit) || (is_scaled && has_part()) }
+        fn is_tolerance(facts: &Facts, limit: Value, depth: usize) -> bool {
+            let has_part = || limit.operands().any(|it| it.ty().is_real() && is_tolerance(facts, it, depth - 1));
+            let is_scaled = matches!(operation(limit), Some("fmul" | "fma" | "fadd" | "fmax"))
+                || matches!(limit.op(), Op::FpExt | Op::Select | Op::Phi);
+            if limit.is_constant() {
+                is_tiny(limit)
+            } else {
+                !facts.varies(limit) || (is_scaled && depth > 0 && has_part())
+            }
         }
         (facts.varies(self.tested) || facts.varies(self.against))
-            && !matches!(self.form, Form::Threshold(limit) if !is_tolerance(facts, limit) && !is_magnified(self.tested, 2))
+            && !matches!(self.form, Form::Threshold(limit) if !is_tolerance(facts, limit, 5) && !is_magnified(self.tested, 2))
     }
 
     pub fn is_narrow(&self) -> bool {

@@ -3,9 +3,8 @@
 //! If what is tested has dwindled, the slopes have settled with the values. If it is 0 at once or all of a sudden, as at
 //! an exact first guess or in a series with a factor of 0, they have not.
 
-use super::comparisons::{Form, Tie};
 use super::sites::Site;
-use crate::ir::{Builder, Cfg, FloatTest, Op, Real, Value};
+use crate::ir::{Builder, Cfg, FloatTest, Real, Value};
 use crate::rules::{Marker, Term};
 
 /// Whether the iteration has converged, if it is at a tie.
@@ -21,10 +20,7 @@ fn bounds(format: Option<Real>) -> [f64; 2] {
 }
 
 pub fn watch(cfg: &Cfg, site: &Site) -> Option<Convergence> {
-    let branch = site.region.as_ref().filter(|it| it.repeats() && it.branch.op() == Op::Br)?.branch;
-    let is_of_data =
-        |tie: &&Tie| tie.form == Form::Equality && tie.tested.op() == Op::Load && tie.against.is_constant();
-    let (id, tie) = (cfg.loop_of(branch.block())?, site.ties.iter().find(|tie| !is_of_data(tie))?);
+    let (tie, id) = (site.test_of_convergence()?, cfg.loop_of(site.first.block())?);
     let (ty, builder) = (tie.tested.ty(), Builder::before(site.first));
     // Variables carry the sizes, since a round may pass the test by.
     let [last, largest] = [(); 2].map(|()| builder.slot(ty));

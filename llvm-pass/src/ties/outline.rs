@@ -55,6 +55,8 @@ struct Prologue<'a> {
     made: Map<Value, Value>,
     /// Whether a value is computed from an active real by pure arithmetic.
     follows: Map<Value, bool>,
+    /// Whether every active input counts as a leaf, as in an iteration, whose later tests they all go into.
+    tests_all: bool,
 }
 
 impl Prologue<'_> {
@@ -82,7 +84,8 @@ impl Prologue<'_> {
         for lane in 0..leaf.ty().count() {
             let offset = module.i64((lane * module.size_of(leaf.ty().lane())) as i64);
             let source = if source.is_zero() { source } else { builder.offset(source, offset) };
-            let numbers = [Kind::of(leaf.ty()) as i64, role as i64, (self.made.len() as u64 + 17 * lane) as i64];
+            let index = if matches!(role, Role::Other) { self.made.len() } else { self.side.leaves.len() };
+            let numbers = [Kind::of(leaf.ty()) as i64, role as i64, (index as u64 + 17 * lane) as i64];
             let arguments = [builder.offset(cell, offset), source].into_iter().chain(numbers.map(|it| module.i32(it)));
             call_runtime(builder, "tie_input", &Vec::from_iter(arguments));
         }
@@ -108,6 +111,7 @@ impl Prologue<'_> {
                 let operands = Map::from_iter(value.operands().map(|it| (it, self.value(it, depth + 1))));
                 self.builder.copy_with(value, |it| operands[&it])
             }
+            None if self.is_active(value) && self.tests_all => self.leaf(value),
             None if self.is_active(value) => self.disturbed(value, Role::Other),
             None => self.given(value),
         };
@@ -115,20 +119,16 @@ impl Prologue<'_> {
         made
     }
 
-    /// These come first, so that they keep their role.
-    fn disturb_tested(&mut self, site: &Site) {
-        for leaf in slice_of(site.ties.iter().flat_map(|tie| [tie.tested, tie.against])).1 {
-            if self.is_active(leaf) {
-                let role = match magnitude_of(self.facts.program, leaf) {
-                    Some(Growth::Square) => Role::TestedSquare,
-                    Some(_) => Role::TestedSize,
-                    None => Role::Tested,
-                };
-                let disturbed = self.disturbed(leaf, role);
-                self.made.insert(leaf, disturbed);
-                self.side.leaves.push(leaf);
-            }
-        }
+    fn leaf(&mut self, leaf: Value) -> Value {
+        let role = match magnitude_of(self.facts.program, leaf) {
+            Some(Growth::Square) => Role::TestedSquare,
+            Some(_) => Role::TestedSize,
+            None => Role::Tested,
+        };
+        let disturbed = self.disturbed(leaf, role);
+        self.made.insert(leaf, disturbed);
+        self.side.leaves.push(leaf);
+        disturbed
     }
 }
 
@@ -181,8 +181,18 @@ pub fn outline(sandbox: &mut Sandbox, site: &Site, general: Value) -> Side {
     let (builder, mut record) = (Builder::at_end(function.add_block()), Record::default());
     let outputs = site.outputs.iter().map(|output| record.add(&builder, output.ty)).collect();
     let side = Side { function, record, inputs: OrderedMap::default(), outputs, leaves: Vec::new() };
-    let mut prologue = Prologue { facts, builder, side, made: Map::default(), follows: Map::default() };
-    prologue.disturb_tested(site);
+    let mut prologue = Prologue {
+        facts,
+        builder,
+        side,
+        made: Map::default(),
+        follows: Map::default(),
+        tests_all: site.test_of_convergence().is_some(),
+    };
+    // These come first, so that they keep their role.
+    for leaf in slice_of(site.ties.iter().flat_map(|tie| [tie.tested, tie.against])).1 {
+        prologue.is_active(leaf).then(|| prologue.leaf(leaf));
+    }
     let [special, general, natural] =
         [prologue.given(site.root), prologue.given(general), prologue.value(site.root, 0)];
     let (builder, is) = (&prologue.builder, |one, other| prologue.builder.compare(IntTest::Equal, one, other));

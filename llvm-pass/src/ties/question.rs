@@ -9,7 +9,7 @@ use crate::runtime;
 /// `enum verdict`, which is 0 if there is nothing to do.
 pub const TAKE_GENERAL: i64 = 1;
 /// `MOST_LEAVES`
-const MOST_LEAVES: usize = 12;
+const MOST_LEAVES: usize = 16;
 /// For all places together. A site with more gets no slopes added.
 const MOST_SLOPES: usize = 96;
 

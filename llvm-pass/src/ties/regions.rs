@@ -9,6 +9,8 @@ pub struct Region {
     /// They may also lead to dead ends, and out of a loop that the branch itself does not leave.
     pub blocks: OrderedSet<Block>,
     pub join: Block,
+    /// Whether the branch ends a loop, and so may be met again before its sides meet.
+    pub repeats: bool,
     /// The loop that holds them all.
     scope: Option<LoopId>,
 }
@@ -34,11 +36,6 @@ impl Region {
         let is_from_side =
             |from: Block| if side.is_empty() { from == self.branch.block() } else { side.contains(&from) };
         phi.incoming().into_iter().filter(|it| is_from_side(it.1)).map(|it| it.0).collect()
-    }
-
-    /// Whether the branch ends a loop, and so may be met again before its sides meet.
-    pub fn repeats(&self) -> bool {
-        self.blocks.contains(&self.branch.block())
     }
 }
 
@@ -76,7 +73,7 @@ impl<'a> Regions<'a> {
         let scope = cfg.loops_around(start).find(|&id| sides.iter().all(|&side| cfg.contains(id, side)));
         let mut blocks = OrderedSet::default();
         let join = self.join_after(start, scope, &mut blocks).filter(|_| sides.len() > 1)?;
-        Some(Region { branch, blocks, join, scope })
+        Some(Region { branch, repeats: blocks.contains(&start), blocks, join, scope })
     }
 
     /// The region up to the next block after its join that every way passes, unless that is in a further loop.

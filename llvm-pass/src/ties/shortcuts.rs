@@ -62,7 +62,7 @@ impl Shortcut {
             (usize::from(!site.holds_at_tie()?), site.ties[0], !facts.program.target.is_native);
         let uses = Vec::from_iter(site.uses().filter(|at| at.operands().any(|it| it == site.root)));
         let (sides, pairs, blocks, from) = match &site.region {
-            Some(region) if uses == [region.branch] && region.branch.op() == Op::Br && !region.repeats() => {
+            Some(region) if uses == [region.branch] && region.branch.op() == Op::Br && !region.repeats => {
                 let (branch, join) = (region.branch, region.join);
                 let (short, long) = (region.side(special), region.side(1 - special));
                 let stays = |block: &Block| block.successors().into_iter().all(|it| it == join || short.contains(&it));

@@ -105,9 +105,12 @@ impl Site {
     fn new(influence: &Influence, regions: &mut Regions, root: Value, ties: Vec<Tie>, first: Value) -> Option<Site> {
         let mut decided = Set::from_iter([root]);
         let (lead, branch) = pure_run(first, &mut decided, false);
+        let is_flag = |it: Value| {
+            it == root || is_logic(it) || it.operands().any(|it| matches!(it.op(), Op::SiToFp | Op::UiToFp))
+        };
         let bare = Site { root, ties, first, lead, region: None, tail: Vec::new(), end: branch, outputs: Vec::new() };
         if !matches!(branch.op(), Op::Br | Op::Switch)
-            || branch.operands().all(|it| !decided.contains(&it) || !it.ty().is_int() || !(it == root || is_logic(it)))
+            || !branch.operands().any(|it| decided.contains(&it) && is_flag(it))
         {
             let mut decided = Set::from_iter([root]);
             let (lead, end) = pure_run(first, &mut decided, true);
@@ -116,7 +119,7 @@ impl Site {
         // The count of a loop's rounds differs between the sides, but may only serve a test soon after.
         let shortest = regions.of(branch)?;
         let is_plain = |region: &Region| region.join.instructions().into_iter().all(|at| !at.is_call() || is_pure(at));
-        let longer = |region: &Region| regions.longer(region).filter(|_| region.repeats() && is_plain(region));
+        let longer = |region: &Region| regions.longer(region).filter(|_| region.repeats && is_plain(region));
         let mut sites =
             std::iter::successors(Some(shortest), longer).take(MOST_JOINS).map(|it| bare.up_to(influence, it));
         let is_status = |it: Value| {
@@ -179,7 +182,14 @@ impl Site {
     }
 
     pub fn repeats(&self) -> bool {
-        self.region.as_ref().is_some_and(Region::repeats)
+        self.region.as_ref().is_some_and(|region| region.repeats)
+    }
+
+    /// The tie of a test that may end an iteration. One of a value in memory against a constant only looks at data.
+    pub fn test_of_convergence(&self) -> Option<&Tie> {
+        let is_of_data =
+            |tie: &Tie| tie.form == Form::Equality && tie.tested.op() == Op::Load && tie.against.is_constant();
+        self.ties.iter().find(|tie| self.repeats() && !is_of_data(tie))
     }
 
     /// What the root is on the special side of its one tie, if that is plain to see.
