@@ -18,7 +18,8 @@ struct tie {
   int leaves;                               /* along which slopes can be added */
   int is_single, ends_loop;
   /* The rest starts as zeros. */
-  int number, failures;
+  int number;
+  int failures, verdict; /* how many trials in a row have ended in doubt, and how the latest did */
   struct tie *next;
   double values[2]; /* at the latest doubt */
 };

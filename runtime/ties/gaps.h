@@ -10,9 +10,13 @@ struct place {
   double *slopes; /* gets one for each leaf, unless it is null */
 };
 
+/* When a doubt is dropped. Two values that are equal to the last of many digits are one value that came two ways. So are
+ * most that decide a jump, and reverse mode cannot see that their derivatives cancel. */
+enum leniency { NEVER, IF_LONG, IF_LONG_OR_JUMP, ALWAYS };
+
 /* The engine lays this out, in `ties/question.rs`. */
 struct question {
-  int is_lenient;  /* a doubt would be ignored */
+  int leniency;
   int is_repeated; /* an earlier answer is still to be carried out */
   double values[2];
   const void *inputs;
@@ -41,6 +45,7 @@ struct gaps {
 struct trial {
   const struct tie *tie;
   const struct question *question;
+  bool agrees_at_tie;
   struct sandbox general, special;
 };
 
@@ -61,7 +66,8 @@ static struct gap gap_at(const struct gaps *gaps, uintptr_t address) {
 static void compare_at(const struct trial *t, uintptr_t address, enum kind kind, struct gaps *gaps) {
   char general[sizeof(union real)], special[sizeof(union real)];
   size_t width = width_of(kind), bytes = width ?: UNIT;
-  read_bytes(&t->general, general, address, bytes, kind), read_bytes(&t->special, special, address, bytes, kind);
+  enum role role = unit_at(&t->general, address)->was_input || unit_at(&t->special, address)->was_input ? OTHER : LOADED;
+  read_bytes(&t->general, general, address, bytes, kind, role), read_bytes(&t->special, special, address, bytes, kind, role);
   if (!memcmp(general, special, least(bytes, SIGNIFICANT_BYTES))) return;
   double values[] = {width ? get_real(general, kind) : 0, width ? get_real(special, kind) : 1};
   if (values[0] == values[1]) return;

@@ -13,13 +13,19 @@
 /* What some bytes mean to the derivative. `ties/influence.rs` has the same numbers. Where two runs differ, the later wins. */
 enum kind { UNWRITTEN, IDLE, EXACT, SINGLE, DOUBLE, EXTENDED, CONTINUED };
 
-/* How a real that a side reads is related to the comparison. `ties/outline.rs` has the same numbers. */
-enum role { TESTED, TESTED_SIZE, TESTED_SQUARE, OTHER, LOADED };
+/* How a real that a side reads is related to the comparison. `ties/sandbox.rs` has the same numbers. */
+enum role {
+  TESTED,
+  TESTED_SIZE,
+  TESTED_SQUARE,
+  OTHER,
+  LOADED /* in a loop or a call, and so perhaps from a table of coefficients, which must stay as it is */
+};
 
 enum { UNIT = 4, FEW_UNITS = 32, MOST_UNITS = 1 << 25, RECENT_PAGES = 4, KNOWN_PAGES = 256, DEEPEST_STACK = 256 << 10 };
 /* A run that goes on for long without coming upon new memory is taken to have no end. */
 enum { FIRST_STEPS = 1 << 16, STEPS_FOR_UNIT = 512, STEPS_FOR_PAGE = 1024, MOST_STEPS = 1 << 29 };
-enum { MOST_LEAVES = 16, SIGNIFICANT_BYTES = 10 };
+enum { MOST_LEAVES = 24, SIGNIFICANT_BYTES = 10 };
 enum { ALL_LEAVES = -1 };
 enum { TRAPS = FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW };
 
@@ -27,10 +33,11 @@ struct unit {
   uintptr_t address; /* 0 in a free place of the table */
   char bytes[UNIT];
   unsigned char kind;
+  bool was_input; /* it was disturbed as one before it was written */
 };
 
 struct disturbance {
-  double nudge;  /* leaves the tie: of the inputs, and of the zeros in memory */
+  double nudge;  /* leaves the tie: of the inputs, and of the zeros among what is LOADED */
   double jitter; /* of all but the tested reals, which stays on it */
   int only;      /* what is nudged: 1 more than the number of one leaf, or else 0 or ALL_LEAVES */
   bool with_all; /* that one leaf is nudged on top of ALL_LEAVES */
@@ -43,7 +50,7 @@ struct sandbox {
   bool stays_tied;
   struct disturbance by;
   double shifts[MOST_LEAVES];
-  int raised, ties; /* the exceptions, and the other ties on its way */
+  int raised; /* exceptions */
   size_t steps, allowed_steps, count, capacity;
   uintptr_t stack, pages[RECENT_PAGES];
   struct unit *units, few[FEW_UNITS];
@@ -126,7 +133,7 @@ static double shift_of(struct disturbance by, double value, enum role role, doub
   if (role == TESTED_SIZE && !value) return __builtin_fabs(nudge);
   if (role < OTHER || (role == OTHER && nudge)) return nudge * (size && size < 1 ? size : size < 1024 ? 1 : size / 1024);
   if (!value) return nudge + weight * by.jitter;
-  /* Sides agree by chance at round numbers. Others in memory may be a table of coefficients, which must stay. */
+  /* It is at round numbers that sides agree by chance. */
   uint64_t bits;
   memcpy(&bits, &value, sizeof bits);
   return role == OTHER || !(bits << 24) ? weight * by.jitter * value : 0;
@@ -140,10 +147,10 @@ static void disturb(const struct sandbox *s, void *bytes, enum kind kind, enum r
 static double weight_at(uintptr_t address) { return 0.5 + scatter(address) % 1024 / 2048.0; }
 
 /* Of memory that is known to be mapped. */
-static void read_bytes(const struct sandbox *s, char *into, uintptr_t from, size_t bytes, enum kind kind) {
+static void read_bytes(const struct sandbox *s, char *into, uintptr_t from, size_t bytes, enum kind kind, enum role role) {
   memcpy(into, (const char *)from, bytes);
   size_t width = (s->by.nudge || s->by.jitter) && !s->by.only ? width_of(kind) : 0;
-  for (size_t at = 0; width && at + width <= bytes; at += width) disturb(s, into + at, kind, LOADED, weight_at(from + at));
+  for (size_t at = 0; width && at + width <= bytes; at += width) disturb(s, into + at, kind, role, weight_at(from + at));
   for (uintptr_t address = from & -UNIT; s->count && address < from + bytes; address += UNIT) {
     const struct unit *unit = unit_at(s, address);
     for (size_t i = 0; unit->address && i < UNIT; i++)
@@ -172,10 +179,13 @@ static INLINE inline bool is_own(const struct sandbox *s, const void *address) {
   return (uintptr_t)address < s->stack && (uintptr_t)address > (uintptr_t)__builtin_frame_address(0);
 }
 
-OUTLINE void __adcc_tie_load(struct sandbox *s, char *into, const char *from, size_t bytes, enum kind kind) {
+OUTLINE void __adcc_tie_load(struct sandbox *s, char *into, const char *from, size_t bytes, enum kind kind, enum role role) {
   if (is_own(s, from)) return (void)memcpy(into, from, bytes);
   expect_mapped(s, (uintptr_t)from), expect_mapped(s, (uintptr_t)from + bytes - 1);
-  read_bytes(s, into, (uintptr_t)from, bytes, kind);
+  read_bytes(s, into, (uintptr_t)from, bytes, kind, role);
+  if (role != OTHER || bytes != width_of(kind) || (uintptr_t)from % UNIT || unit_at(s, (uintptr_t)from)->address) return;
+  write_bytes(s, (uintptr_t)from, into, bytes, UNWRITTEN);
+  unit_at(s, (uintptr_t)from)->was_input = true;
 }
 
 OUTLINE void __adcc_tie_store(struct sandbox *s, char *to, const char *from, size_t bytes, enum kind kind) {
@@ -189,7 +199,7 @@ OUTLINE void __adcc_tie_copy(struct sandbox *s, char *to, const char *from, size
   for (size_t done = 0; done < bytes; done += PIECE) {
     char piece[PIECE];
     size_t last = (bytes - 1) / PIECE * PIECE, at = to > from ? last - done : done, length = least(PIECE, bytes - at);
-    __adcc_tie_load(s, piece, from + at, length, kind), __adcc_tie_store(s, to + at, piece, length, kind);
+    __adcc_tie_load(s, piece, from + at, length, kind, LOADED), __adcc_tie_store(s, to + at, piece, length, kind);
   }
 }
 
@@ -211,7 +221,7 @@ OUTLINE void __adcc_tie_input(struct sandbox *s, char *real, const char *source,
   if (!s->by.nudge && !s->by.jitter) return;
   if (source) expect_mapped(s, (uintptr_t)source);
   bool is_there = source && (uintptr_t)source % UNIT == 0 && !memcmp(source, real, least(width, SIGNIFICANT_BYTES));
-  if (is_there && unit_at(s, (uintptr_t)source)->address) return read_bytes(s, real, (uintptr_t)source, width, EXACT);
+  if (is_there && unit_at(s, (uintptr_t)source)->address) return read_bytes(s, real, (uintptr_t)source, width, EXACT, role);
   double before = get_real(real, kind);
   bool is_among_leaves = role < OTHER && (s->by.only == ALL_LEAVES || s->by.with_all);
   if (!s->by.only || is_among_leaves) disturb(s, real, kind, role, 1 - 0.5 * (index * 40503 % 65536) / 65536);
@@ -227,8 +237,6 @@ OUTLINE int __adcc_tie_begin(struct sandbox *s, bool stays_tied) {
   __adcc_tie_give_up_if(s, s->side == NEITHER || (s->by.nudge && stays_tied));
   return s->side == SPECIAL ? 0 : s->by.nudge ? 2 : 1;
 }
-
-OUTLINE void __adcc_tie_count(struct sandbox *s, bool is_tied) { s->ties += is_tied; }
 
 static void open_sandbox(struct sandbox *s) { s->units = s->few; }
 static void close_sandbox(struct sandbox *s) { free_units(s, s->units); }

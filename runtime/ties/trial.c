@@ -11,7 +11,7 @@
 #include <errno.h>
 
 /* `ties/question.rs` has the same numbers, and the layout. */
-enum verdict { AS_WRITTEN, TAKE_GENERAL, ADD_SLOPES, IN_DOUBT };
+enum verdict { AS_WRITTEN, TAKE_GENERAL, ADD_SLOPES, IN_DOUBT, AT_JUMP /* in doubt too */ };
 struct answer {
   int verdict;
   double doubt;
@@ -34,28 +34,25 @@ static bool agree(const struct gaps *gaps) {
   return !gaps->has_jump;
 }
 
-/* Whether the general side is special at this point too: it comes to further ties, or leaves loops early. */
-static bool has_further_ties(struct trial *t) {
-  const void *inputs = t->question->inputs;
-  int ties = t->general.ties;
+/* Whether the general side skips rounds of a loop at this point, and so is special itself. */
+static bool is_cut_short(struct trial *t) {
   size_t steps = t->general.steps;
-  if (!ties && !steps) return false;
-  bool has_run = run_side(&t->general, t->tie, inputs, GENERAL, (struct disturbance){far_nudge(t) / NEARER, .only = ALL_LEAVES});
-  if (getenv("TIES")) fprintf(stderr, "  further run=%d ties %d %d steps %zu %zu\n", has_run, ties, t->general.ties, steps, t->general.steps); /*DEBUG*/
-  return has_run && (t->general.ties < ties || t->general.steps != steps);
+  struct disturbance beside = {far_nudge(t) / NEARER, .only = ALL_LEAVES};
+  return t->tie->leaves && run_side(&t->general, t->tie, t->question->inputs, GENERAL, beside) && t->general.steps != steps;
 }
 
 static bool is_general_right(struct trial *t, bool must_be_regular) {
   const struct question *q = t->question;
   struct gaps gaps;
-  if (!find_gaps(t, (struct disturbance){0}, &gaps) || gaps.has_stray || !agree(&gaps)) return false;
+  t->agrees_at_tie = find_gaps(t, (struct disturbance){0}, &gaps) && agree(&gaps);
+  if (!t->agrees_at_tie || gaps.has_stray) return false;
   bool is_written[q->place_count + 1];
   for (size_t i = 0; i < q->place_count; i++) {
     uintptr_t address = (uintptr_t)q->places[i].address;
     is_written[i] = unit_at(&t->general, address & -UNIT)->kind || unit_at(&t->special, address & -UNIT)->kind;
-    if (is_written[i]) read_bytes(&t->special, q->places[i].special, address, q->places[i].bytes, EXACT);
+    if (is_written[i]) read_bytes(&t->special, q->places[i].special, address, q->places[i].bytes, EXACT, OTHER);
   }
-  if (must_be_regular && has_further_ties(t)) return false;
+  if (must_be_regular && is_cut_short(t)) return false;
   /* Sides that have nothing to do with each other often agree by chance, as all do that scale a 0. */
   bool has_run = find_gaps(t, (struct disturbance){.jitter = 0x1p-3}, &gaps) || find_gaps(t, (struct disturbance){.jitter = -0x1p-7}, &gaps);
   if (!has_run || !agree(&gaps)) return false;
@@ -148,12 +145,13 @@ static enum verdict judge(struct trial *t) {
   if (is_known_nearby && find_missing_slopes(t, views)) return ADD_SLOPES;
   for (size_t i = 0; i < t->question->place_count; i++)
     for (int leaf = 0; t->question->places[i].slopes && leaf < t->tie->leaves; leaf++) t->question->places[i].slopes[leaf] = 0;
-  return may_take_general && is_general_right(t, false) ? TAKE_GENERAL : IN_DOUBT;
+  if (may_take_general && is_general_right(t, false)) return TAKE_GENERAL;
+  return t->agrees_at_tie ? IN_DOUBT : AT_JUMP;
 }
 
 OUTLINE static enum verdict judge_quietly(const struct tie *tie, const struct question *question) {
   struct trial t;
-  t.tie = tie, t.question = question;
+  t.tie = tie, t.question = question, t.agrees_at_tie = false;
   fenv_t environment;
   int error = errno;
   feholdexcept(&environment), open_sandbox(&t.general), open_sandbox(&t.special);
@@ -179,10 +177,25 @@ static double raise_doubt(struct tie *tie, const double values[2]) {
   return doubt_of(tie);
 }
 
+/* Whether a number has more digits than people type, in binary and in decimal. */
+static bool is_long(double value) {
+  uint64_t bits;
+  memcpy(&bits, &value, sizeof bits);
+  double digits = __builtin_fabs(value);
+  if (!(bits << 32) || !(digits > 1e-30 && digits < 1e30)) return bits << 32;
+  while (digits < 1e4) digits *= 10;
+  while (digits >= 1e5) digits /= 10;
+  return __builtin_fabs(digits - (long)(digits + 0.5)) > 1e-9;
+}
+
 OUTLINE void __adcc_tie_decide(struct tie *tie, const struct question *q, struct answer *answer) {
   unsigned failures = __atomic_load_n(&tie->failures, __ATOMIC_RELAXED);
   bool rests = failures >= FAILURES_BEFORE_RESTING && failures % TRIED_WHILE_RESTING;
-  enum verdict verdict = tie->run && !rests ? judge_quietly(tie, q) : IN_DOUBT;
-  __atomic_store_n(&tie->failures, verdict == IN_DOUBT ? failures + 1 : 0, __ATOMIC_RELAXED);
-  *answer = verdict != IN_DOUBT ? (struct answer){verdict, 0} : (struct answer){AS_WRITTEN, q->is_lenient ? 0 : raise_doubt(tie, q->values)};
+  enum verdict verdict = !tie->run ? AT_JUMP : rests ? __atomic_load_n(&tie->verdict, __ATOMIC_RELAXED) : judge_quietly(tie, q);
+  __atomic_store_n(&tie->failures, verdict >= IN_DOUBT ? failures + 1 : 0, __ATOMIC_RELAXED);
+  *answer = (struct answer){verdict < IN_DOUBT ? verdict : AS_WRITTEN, 0};
+  if (verdict < IN_DOUBT) return;
+  __atomic_store_n(&tie->verdict, verdict, __ATOMIC_RELAXED);
+  if (q->leniency == ALWAYS || (q->leniency == IF_LONG_OR_JUMP && verdict == AT_JUMP)) return;
+  if (q->leniency == NEVER || !is_long(q->values[0])) answer->doubt = raise_doubt(tie, q->values);
 }

@@ -1,4 +1,4 @@
-// Ties in loops and clamps that the optimiser turns into min, max and abs; the branch in the source decides.
+// Ties in loops and clamps that the optimiser turns into min, max and abs; each level gives the same slopes.
 // opt: -O0 -O2 "-O3 -march=native"
 #include "case.h"
 
@@ -9,4 +9,4 @@ static double f(const double *x) {
   double clamped = x[5] < 0 ? 0 : x[5] > 1 ? 1 : x[5], same = x[6] == x[7] ? x[7] : x[6];
   return first + 2 * last + magnitude + other + clamped + same + (x[3] != 0 ? 7 * x[3] : 0);
 }
-CASE(8, AT(1, 1, 1, 0, 0, 1, 2, 2), GRADIENT(1, 0, 2, 1, -1, 1, 0, 1))
+CASE(8, AT(1, 1, 1, 0, 0, 1, 2, 2), GRADIENT(0.5, 1, 1.5, 7, 0, 0.5, 1, 0))

@@ -232,7 +232,11 @@ impl<'a> Engine<'a> {
         let reports = if is_checked { report_paths(activity, request) } else { Reports::default() };
         // A driver looks for doubts in its own arrays.
         let has_doubts = raises_doubts(activity);
-        let arrivals = if has_doubts && !key.site.is_driven { watch_arrivals(activity) } else { Arrivals::default() };
+        let arrivals = if has_doubts && (key.site.is_split || !key.site.is_driven) {
+            watch_arrivals(activity)
+        } else {
+            Arrivals::default()
+        };
         let settings = Settings {
             width: request.width,
             storage,

@@ -144,6 +144,8 @@ pub enum Note {
     RulePart,
     /// A function of the runtime, and its indirect calls.
     Runtime,
+    /// A call in one of our own models, which is written to be right at its kinks.
+    Settled,
     /// A function that is specialised on the procedures that it is passed.
     Specialised,
     /// A request in two halves.
@@ -186,6 +188,7 @@ impl Note {
             Note::Root => "adcc-root",
             Note::RulePart => "adcc-part",
             Note::Runtime => "adcc-runtime",
+            Note::Settled => "adcc-settled",
             Note::Specialised => "adcc-specialised",
             Note::Split => "adcc-split",
             Note::Team => "adcc-team",

@@ -60,7 +60,8 @@ pub fn seal(copy: Function, original: Function) {
     super::rust::restate(copy);
     let modelled = original.name().strip_prefix(MODEL_PREFIX).map(str::to_owned);
     // The runtime's models are written to be right at their ties.
-    let compare = if original.note(Note::Runtime).is_some() { Marker::settled } else { Marker::Compare };
+    let is_settled = original.note(Note::Runtime).is_some();
+    let compare = if is_settled { Marker::settled } else { Marker::Compare };
     for instruction in copy.instructions() {
         Tag::OF_ONE_REQUEST.into_iter().for_each(|tag| instruction.remove_tag(tag));
         // Iterations that are independent in the function share adjoints in its derivative.
@@ -89,6 +90,9 @@ pub fn seal(copy: Function, original: Function) {
         call.make_inlinable();
         let Some(callee) = call.callee().filter(|callee| callee.is_declaration()) else { continue };
         callee.infer_library_attributes();
+        if is_settled {
+            call.set_call_note(Note::Settled, "");
+        }
         if modelled == Some(callee.name()) {
             call.set_call_note(Note::ConstantCall, "");
         }

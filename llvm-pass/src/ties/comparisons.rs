@@ -1,6 +1,6 @@
 //! Which comparisons can tie: those that single out one value of what they test.
 
-use super::magnitudes::{arguments_for, magnitude_of};
+use super::magnitudes::{absolute, arguments_for, magnitude_of};
 use super::operation;
 use crate::analysis::Facts;
 use crate::ir::{Builder, FloatTest, Op, Value};
@@ -169,7 +169,14 @@ impl Tie {
             && !matches!(self.form, Form::Threshold(limit) if !is_tolerance(facts, limit, 5) && !is_magnified(self.tested, 2))
     }
 
-    pub fn is_narrow(&self) -> bool {
+    /// The two values that are equal at the tie, also where it tests their difference.
+    pub fn equal_values(&self) -> [Value; 2] {
+        let tested = absolute(self.tested).unwrap_or(self.tested);
+        let is_difference = tested.op() == Op::FSub && self.against.as_number() == Some(0.0);
+        if is_difference { [tested.operand(0), tested.operand(1)] } else { [self.tested, self.against] }
+    }
+
+    fn is_narrow(&self) -> bool {
         matches!(self.form, Form::Threshold(limit) if limit.as_number().is_some_and(|limit| limit < NARROW))
     }
 

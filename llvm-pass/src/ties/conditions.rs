@@ -6,16 +6,44 @@ use crate::ir::{Block, Builder, Caution, Function, Op, Passes, Value};
 
 const LONGEST_OPERAND: usize = 12;
 
-/// Runs the second operand of an `&&` or `||` whatever the first is, if that can do no harm.
+/// The code of a block that only computes the second operand of an `&&` or `||`, if it can do no harm to run it anyway.
+fn second_operand(head: Block, block: Block) -> Option<Vec<Value>> {
+    let is_harmless = |&at: &Value| is_pure(at) && at.is_speculatable() && Caution::All.risky_operand(at).is_none();
+    let mut code = (block.predecessors() == [head]).then(|| block.instructions())?;
+    code.pop();
+    (code.len() <= LONGEST_OPERAND && code.iter().all(is_harmless)).then_some(code)
+}
+
+/// Makes one branch of two equalities that share a side.
+fn join_branches(head: Block) -> Option<()> {
+    let equality = |block: Block| {
+        let is_equality =
+            |&it: &Value| Comparison::of(it).is_some_and(Comparison::is_equality) || it.op() == Op::Select;
+        block.terminator().branch_condition().filter(is_equality)
+    };
+    let (branch, sides, first) = (head.terminator(), head.successors(), equality(head)?);
+    let aside = (0..2)
+        .find(|&it| sides[it].successors().contains(&sides[1 - it]) && second_operand(head, sides[it]).is_some())?;
+    let (next, shared, second) = (sides[aside], sides[1 - aside], equality(sides[aside])?);
+    shared.phis().iter().all(|phi| phi.incoming_from(head) == phi.incoming_from(next)).then_some(())?;
+    let (builder, to_shared) = (Builder::before(next.terminator()), next.successors()[0] == shared);
+    let mut arms = [builder.module.bool(to_shared); 2];
+    arms[aside] = second;
+    next.terminator().set_operand(0, builder.select(first, arms[0], arms[1]));
+    shared.phis().into_iter().for_each(|phi| phi.retain_incoming(|from| from != head));
+    Builder::before(branch).jump(next);
+    branch.erase();
+    Some(())
+}
+
+/// Makes a select of an `&&` or `||` that gives a value.
 fn flatten(head: Block) -> Option<()> {
     let (branch, sides) = (head.terminator(), head.successors());
     let condition = branch.branch_condition()?;
-    let aside = (0..2).find(|&it| sides[it].successors() == [sides[1 - it]] && sides[it].predecessors() == [head])?;
-    let (join, mut code) = (sides[1 - aside], sides[aside].instructions());
-    code.pop();
-    let is_harmless = |&at: &Value| is_pure(at) && at.is_speculatable() && Caution::All.risky_operand(at).is_none();
-    let [phi] = join.phis()[..] else { return None };
-    (phi.ty() == condition.ty() && code.len() <= LONGEST_OPERAND && code.iter().all(is_harmless)).then_some(())?;
+    let aside = (0..2).find(|&it| sides[it].successors() == [sides[1 - it]])?;
+    let code = second_operand(head, sides[aside])?;
+    let [phi] = sides[1 - aside].phis()[..] else { return None };
+    (phi.ty() == condition.ty()).then_some(())?;
     code.into_iter().for_each(|at| at.move_before(branch));
     let mut arms = [phi.incoming_from(head); 2];
     arms[aside] = phi.incoming_from(sides[aside]);
@@ -32,7 +60,7 @@ pub fn is_logic(at: Value) -> bool {
     let combines = match at.op() {
         Select => at.ty().lane() == at.operand(0).ty().lane() || at.operands().skip(1).all(Value::is_constant),
         Add | Sub => at.operands().all(is_logic),
-        op => matches!(op, And | Or | Xor | ZExt | SExt | Trunc | ICmp | Freeze),
+        op => matches!(op, And | Or | Xor | ZExt | SExt | Trunc | ICmp),
     };
     at.is_instruction() && at.ty().lane().is_int() && combines
 }
@@ -47,8 +75,22 @@ fn sink_logic(user: Value) {
     }
 }
 
+/// Has a flag that goes into a phi used by an instruction first, where a site can start.
+fn pass_flags_on(phi: Value) {
+    fn is_flag(value: Value, depth: usize) -> bool {
+        Comparison::of(value).is_some()
+            || (depth > 0 && is_logic(value) && value.operands().any(|it| is_flag(it, depth - 1)))
+    }
+    for (index, (flag, source)) in phi.incoming().into_iter().enumerate() {
+        if source.successors().len() == 1 && is_flag(flag, 6) {
+            phi.set_operand(index, Builder::before(source.terminator()).freeze(flag));
+        }
+    }
+}
+
 pub fn straighten(function: Function, passes: &Passes) {
-    while function.blocks().into_iter().filter_map(flatten).count() > 0 {
+    while function.blocks().into_iter().filter_map(|block| flatten(block).or_else(|| join_branches(block))).count() > 0
+    {
         passes.run(function, "simplifycfg");
     }
     let feeds_phi = |at: Value| Comparison::of(at).is_some() && at.users().into_iter().any(|user| user.op() == Op::Phi);
@@ -56,6 +98,7 @@ pub fn straighten(function: Function, passes: &Passes) {
         passes.run(function, "jump-threading");
     }
     function.blocks().into_iter().for_each(|block| sink_logic(block.terminator()));
+    function.blocks().into_iter().flat_map(Block::phis).for_each(pass_flags_on);
 }
 
 /// `std::max` chooses between two addresses. Makes it choose between the values that it has compared.

@@ -4,7 +4,8 @@
 //! an exact first guess or in a series with a factor of 0, they have not.
 
 use super::sites::Site;
-use crate::ir::{Builder, Cfg, FloatTest, Real, Value};
+use crate::ir::{Builder, Cfg, Evolution, FloatTest, LoopId, Op, Real, Value};
+use crate::prepare::Program;
 use crate::rules::{Marker, Term};
 
 /// Whether the iteration has converged, if it is at a tie.
@@ -14,26 +15,69 @@ pub struct Convergence {
     pub is_likely: Value,
 }
 
-/// The share of its largest size that the tested value had in the round before.
+/// For each of those: the most that the last size before the tie may be of the largest.
 fn bounds(format: Option<Real>) -> [f64; 2] {
     if format == Some(Real::Single) { [1e-3, 3e-2] } else { [1e-7, 1e-3] }
 }
 
-pub fn watch(cfg: &Cfg, site: &Site) -> Option<Convergence> {
-    let (tie, id) = (site.test_of_convergence()?, cfg.loop_of(site.first.block())?);
-    let (ty, builder) = (tie.tested.ty(), Builder::before(site.first));
-    // Variables carry the sizes, since a round may pass the test by.
-    let [last, largest] = [(); 2].map(|()| builder.slot(ty));
-    let start = Builder::before(cfg.preheader(id).terminator());
-    [last, largest].into_iter().for_each(|variable| _ = start.store(ty.zero(), variable));
+/// A test that does not end a loop may serve one in a caller, so it looks back over its own recent calls.
+const FADING: f64 = 0.5;
+
+fn is_index(value: Value, depth: usize) -> bool {
+    let leads_on = |user: Value| user.op() != Op::Phi && user.ty().is_int() && depth > 0 && is_index(user, depth - 1);
+    value.ty().is_int() && value.users().into_iter().any(|user| user.op() == Op::Gep || leads_on(user))
+}
+
+/// Builds whether a site is past the first round of a loop around it that runs until it is content, as an eigensolver
+/// does. A 0 that first turns up there is its work, and not a round number that it was given.
+fn is_in_later_round(cfg: &Cfg, evolution: &Evolution, site: &Site) -> Value {
+    let (builder, module) = (Builder::before(site.first), site.first.function().module());
+    let is_open = |id: &LoopId| {
+        let header = cfg[*id].header;
+        let walks = |&phi: &Value| {
+            phi.ty().is_pointer() || (is_index(phi, 3) && evolution.affine(evolution.of(phi), header).is_some())
+        };
+        evolution.back_edges(header).is_none() && !header.phis().iter().any(walks)
+    };
+    let around = cfg.loops_around(site.first.block()).skip(site.test_of_convergence().is_some().into());
+    around.filter(is_open).fold(module.bool(false), |any, id| {
+        let is_later = Builder::before(cfg[id].header.first()).phi(module.int(1));
+        cfg[id]
+            .header
+            .predecessors()
+            .into_iter()
+            .for_each(|from| is_later.add_incoming(module.bool(cfg.contains(id, from)), from));
+        builder.binary(Op::Or, any, is_later)
+    })
+}
+
+pub fn watch(program: &Program, evolution: &Evolution, site: &Site) -> Option<Convergence> {
+    let (function, module) = (site.first.function(), program.module);
+    let (cfg, builder) = (program.cfg(function), Builder::before(site.first));
+    let (tie, ends_loop) = (site.test_of_convergence().unwrap_or(&site.ties[0]), site.test_of_convergence().is_some());
+    let (ty, id) = (tie.tested.ty(), cfg.loop_of(site.first.block()));
+    let start = match cfg.loops_around(site.first.block()).last() {
+        _ if ends_loop => id.map(|id| cfg.preheader(id).terminator()),
+        _ if tie.against.as_number().is_some_and(|number| number != 0.0) => return None,
+        None if function == program.root() || program.instances[&function].context.is_threaded => return None,
+        outermost => outermost.map(|id| cfg.preheader(id).terminator()),
+    };
+    let [last, largest] = [(); 2].map(|()| match start {
+        Some(start) => Builder::before(start).store(ty.zero(), builder.slot(ty)).address(),
+        None => module.add_thread_variable("adcc.size", ty.zero()),
+    });
 
     let term = |value: Value| Term::new(&builder, value);
     let [before, most] = [last, largest].map(|variable| term(builder.load(ty, variable)));
-    let distance = Marker::Stop.build(&builder, &[(term(tie.tested) - term(tie.against)).value]);
-    let size = Term::call("fabs", &[term(distance)]);
-    builder.store(size.value, last);
-    builder.store(size.test(FloatTest::Greater, most).choose(size, most).value, largest);
-
+    let distance = if tie.against.is_zero() { term(tie.tested) } else { term(tie.tested) - term(tie.against) };
+    let size = Term::call("fabs", &[term(Marker::Stop.build(&builder, &[distance.value]))]);
+    let is_zero = size.test(FloatTest::Equal, size.constant(0.0));
+    let faded = if ends_loop { most } else { is_zero.choose(most, FADING * most) };
+    builder.store(is_zero.choose(before, size).value, last);
+    builder.store(size.test(FloatTest::Greater, faded).choose(size, faded).value, largest);
     let [is_sure, is_likely] = bounds(ty.real()).map(|share| before.test(FloatTest::Less, share * most).value);
-    Some(Convergence { is_sure, is_likely })
+    let has_worked =
+        builder.binary(Op::And, is_in_later_round(cfg, evolution, site), most.test(FloatTest::Greater, size).value);
+    let is_likely = builder.binary(Op::Or, is_likely, has_worked);
+    Some(Convergence { is_sure: if ends_loop { is_sure } else { module.bool(false) }, is_likely })
 }

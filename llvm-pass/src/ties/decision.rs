@@ -8,15 +8,17 @@ use super::convergence::{self, Convergence};
 use super::influence::{Influence, Kind};
 use super::mending::{Mending, places_in_memory};
 use super::outline::{Side, demoted, outline};
-use super::question::{self, Place, Question, TAKE_GENERAL, VALUES, VERDICT};
+use super::question::{self, Leniency, Place, Question, TAKE_GENERAL, VALUES, VERDICT};
 use super::sandbox::Sandbox;
+use super::singularities::Singularity;
 use super::sites::{Site, build_general};
 use super::witness::Witnesses;
 use super::{Settings, detour, replace_operand};
 use crate::diagnostic::Diagnostic;
-use crate::ir::{Builder, Cfg, FloatTest, Function, IntTest, Map, Op, OrderedSet, Real, Set, Type, Value};
+use crate::ir::{Builder, Cfg, Evolution, Function, IntTest, Map, Op, OrderedSet, Real, Set, Type, Value};
 use crate::prepare::Program;
-use crate::rules::{DOUBT, Term};
+use crate::request::Mode;
+use crate::rules::DOUBT;
 
 /// All sides together may have this many instructions for each of the program, and a few more. Later ties are in doubt.
 const COPIES: usize = 6;
@@ -70,7 +72,7 @@ fn survey(influence: &Influence, sites: &[Site], settings: &Settings) -> Vec<Sur
     let program = influence.activity.facts.program;
     let roots = Vec::from_iter(sites.iter().map(|site| build_general(site.root, &site.ties, site.first)));
     let mut budget = FEW_INSTRUCTIONS + COPIES * program.functions().map(Function::size).sum::<usize>();
-    let mut sandbox = Sandbox::new(influence, settings.passes, roots.iter().map(|it| it[1]).collect());
+    let mut sandbox = Sandbox::new(influence, settings.passes);
     let side = |(site, &[general, _]): (&Site, &[Value; 2])| {
         budget = budget.checked_sub(site.region_instructions().take(budget + 1).count())?;
         Some(outline(&mut sandbox, site, general))
@@ -78,9 +80,11 @@ fn survey(influence: &Influence, sites: &[Site], settings: &Settings) -> Vec<Sur
     let sides = Vec::from_iter(sites.iter().zip(&roots).map(side));
     sandbox.complete();
     let places = Vec::from_iter(sites.iter().map(|site| places_in_memory(influence, site)));
+    let mut evolutions = Map::default();
     let complete = |(((site, [general, is_tied]), side), places_in_memory): (((&Site, [Value; 2]), _), _)| {
-        let cfg = program.cfg(site.first.function());
-        let (convergence, start) = (convergence::watch(cfg, site), start_of(cfg, site, is_tied));
+        let (cfg, function) = (program.cfg(site.first.function()), site.first.function());
+        let evolution = evolutions.entry(function).or_insert_with(|| Evolution::new(function));
+        let (convergence, start) = (convergence::watch(program, evolution, site), start_of(cfg, site, is_tied));
         Survey { general, is_tied, side, places_in_memory, convergence, start }
     };
     sites.iter().zip(roots).zip(sides).zip(places).map(complete).collect()
@@ -110,22 +114,31 @@ impl Decisions<'_> {
             .fold(survey.is_tied, |due, excuse| builder.binary(Op::And, due, builder.not(excuse)))
     }
 
-    /// Builds whether a doubt is to be ignored. `x >= 0` and `x <= 0` both hold at 0, as a rule on purpose, and a value
-    /// that is merely within rounding of the tie may well have converged to it.
-    fn is_lenient(&self, builder: &Builder, site: &Site, at: Value, convergence: Option<Convergence>) -> Value {
+    /// Builds when a doubt is to be dropped. `x >= 0` and `x <= 0` both hold at 0, as a rule on purpose, and a value that
+    /// is merely within rounding of the tie may well have converged to it.
+    fn leniency(&self, builder: &Builder, site: &Site, at: Value, convergence: Option<Convergence>) -> Value {
         let is_heeded = |tie: &&Tie| !(self.accepts(at) || (tie.form == Form::Opposed && tie.holds));
         let exact = site.ties.iter().filter(is_heeded).map(|tie| tie.is_met_exactly(builder));
-        let is_lenient =
+        let is_excused =
             builder.not(exact.fold(builder.module.bool(false), |any, next| builder.binary(Op::Or, any, next)));
-        convergence.map_or(is_lenient, |it| builder.binary(Op::Or, is_lenient, it.is_likely))
+        let is_excused = convergence.map_or(is_excused, |it| builder.binary(Op::Or, is_excused, it.is_likely));
+        let otherwise = match site.ties.iter().any(|tie| self.witnesses.may_be_one(tie.equal_values())) {
+            true if self.settings.request.mode == Mode::Reverse => Leniency::IfLongOrJump,
+            true => Leniency::IfLong,
+            false => Leniency::Never,
+        };
+        let [always, otherwise] = [Leniency::Always, otherwise].map(|it| builder.module.i32(it as i64));
+        builder.select(is_excused, always, otherwise)
     }
 
     /// The compared values of the first tie that is met, and a witness of all that are.
     fn testimony(&mut self, builder: &Builder, site: &Site) -> [Value; 3] {
         let mut all = [builder.module.real(Real::Double).zero(); 3];
+        // Without added slopes, nothing tells an iteration that was cut short from one that always ends there.
+        let is_iteration = self.settings.order > 1 && site.test_of_convergence().is_some();
         for tie in site.ties.iter().rev() {
             let is_met = if site.ties.len() == 1 { builder.module.bool(true) } else { tie.is_met(builder) };
-            let own = [tie.comparison.left, tie.comparison.right, self.witnesses.of_tie(builder, tie)];
+            let own = [tie.comparison.left, tie.comparison.right, self.witnesses.of_tie(builder, tie, is_iteration)];
             let [left, right, witness] = own.map(|it| as_double(builder, it));
             let sum = builder.binary(Op::FAdd, witness, builder.binary(Op::FMul, all[2], witness.ty().number(0.71)));
             all = [0, 1, 2].map(|index| builder.select(is_met, [left, right, sum][index], all[index]));
@@ -154,11 +167,10 @@ impl Decisions<'_> {
         let (builder, at_start) = (detour(site.first, is_due), Builder::before(survey.start));
         let variable = |ty: Type| at_start.store(ty.zero(), at_start.slot(ty)).address();
         let verdict = variable(module.int(32));
-        let is_lenient =
-            builder.cast(Op::ZExt, self.is_lenient(&builder, site, at, survey.convergence), module.int(32));
+        let leniency = self.leniency(&builder, site, at, survey.convergence);
         let [left, right, witness] = self.testimony(&builder, site);
         let (inputs, addresses) = (side.iter().flat_map(|side| side.inputs.keys().copied()), in_memory.map(|it| it.0));
-        let arguments = [is_lenient, builder.load(module.int(32), verdict), left, right].into_iter().chain(inputs);
+        let arguments = [leniency, builder.load(module.int(32), verdict), left, right].into_iter().chain(inputs);
         let answer =
             builder.call(question.define(head.function()), &Vec::from_iter(arguments.chain(addresses.clone())));
         build_doubt(&builder, witness, builder.extract(answer, question::DOUBT));
@@ -183,33 +195,31 @@ impl Decisions<'_> {
         Some(Mending { verdict, answer, leaves, outputs, addresses })
     }
 
-    /// A length has no second derivative at 0, though a function of it may have, which the chain rule would lose.
-    fn doubt_cone(&mut self, length: Value) {
-        let (module, before) = (self.program.module, length.next().expect("a terminator follows"));
-        let error =
-            format!("a tie hides the second derivative here: this length is at its kink, where {VALUES} are equal");
-        let question = self.question(length, &error).define(length.function());
-        let builder = Builder::before(before);
-        let is_zero = Term::new(&builder, length).test(FloatTest::Equal, Term::new(&builder, length.ty().zero())).value;
-        let (builder, zero) = (detour(before, is_zero), module.real(Real::Double).zero());
-        let witness = as_double(&builder, self.witnesses.of_zero(&builder, length));
-        let answer = builder.call(question, &[module.i32(0), module.i32(0), zero, zero]);
+    fn doubt(&mut self, singularity: &Singularity) {
+        let (module, value) = (self.program.module, singularity.value);
+        if self.accepts(value) {
+            return;
+        }
+        let (question, before) =
+            (self.question(value, &singularity.error(VALUES)), value.next().expect("a terminator follows"));
+        let builder = detour(before, singularity.is_met(&Builder::before(before)));
+        let [witness, value] = [self.witnesses.of_zero(&builder, value), value].map(|it| as_double(&builder, it));
+        let arguments = [module.i32(Leniency::Never as i64), module.i32(0), value, value.ty().zero()];
+        let answer = builder.call(question.define(before.function()), &arguments);
         build_doubt(&builder, witness, builder.extract(answer, question::DOUBT));
     }
 }
 
-pub fn decide_when_running(influence: &Influence, sites: &[Site], cones: &[Value], settings: &Settings) {
+pub fn decide_when_running(influence: &Influence, sites: &[Site], singular: &[Singularity], settings: &Settings) {
     let (facts, program) = (influence.activity.facts, influence.activity.facts.program);
     let surveys = survey(influence, sites, settings);
     // Each end gets a mark, which stays just before it whatever is put in between. An outer site's comes last.
     let mark = |site: &Site| Builder::before(site.end).freeze(program.module.bool(false));
     let ends = Vec::from_iter(sites.iter().rev().map(mark));
-    let mut decisions = Decisions { program, settings, witnesses: Witnesses::new(facts) };
+    let mut decisions = Decisions { program, settings, witnesses: Witnesses::new(facts, settings.request.mode) };
     let asked = sites.iter().zip(surveys).zip(ends.into_iter().rev());
     let mendings = Vec::from_iter(asked.filter_map(|((site, survey), end)| Some((decisions.ask(site, survey)?, end))));
-    for &length in cones {
-        (!decisions.accepts(length)).then(|| decisions.doubt_cone(length));
-    }
+    singular.iter().for_each(|singularity| decisions.doubt(singularity));
     let mended = OrderedSet::from_iter(mendings.iter().flat_map(|it| &it.0.outputs).map(|output| output.value));
     let variables = Map::from_iter(mended.into_iter().map(|value| (value, demoted(value))));
     mendings.iter().for_each(|(mending, end)| mending.apply(&variables, *end));

@@ -99,12 +99,3 @@ impl Search<'_> {
 pub fn magnitude_of(program: &Program, value: Value) -> Option<Growth> {
     Search { program, seen: Set::default() }.growth(value).filter(|&growth| growth != Growth::None)
 }
-
-/// Whether this is the length of a vector, whose graph is a cone at 0.
-pub fn is_length(program: &Program, value: Value) -> bool {
-    let is_written = || !value.ty().is_vector() && value.tag(crate::ir::Tag::Quiet).is_none();
-    match operation(value) {
-        Some("sqrt") => is_written() && magnitude_of(program, value.operand(0)) == Some(Growth::Square),
-        name => name == Some("hypot") && is_written(),
-    }
-}

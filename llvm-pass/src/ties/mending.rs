@@ -101,7 +101,10 @@ impl Mending {
         let special = builder.select(is_general, self.read(builder, &[place, SPECIAL_VALUE]), value);
         let count = self.answer.allocated_type().member(place).member(SLOPES).count();
         let add_slope = |sum: Value, (&leaf, index): (&Value, u64)| {
-            let factors = [builder.load(leaf.allocated_type(), leaf), self.read(builder, &[place, SLOPES, index])];
+            let factors = [
+                builder.load(leaf.allocated_type(), leaf),
+                Marker::Stop.build(builder, &[self.read(builder, &[place, SLOPES, index])]),
+            ];
             builder.binary(
                 Op::FAdd,
                 sum,

@@ -26,6 +26,7 @@ mod question;
 mod regions;
 mod sandbox;
 mod shortcuts;
+mod singularities;
 mod sites;
 mod witness;
 
@@ -36,6 +37,7 @@ use crate::request::Request;
 use crate::rules::{Marker, ScalarRule};
 use comparisons::{Comparison, Tie};
 use kinks::Kinks;
+use singularities::Singularity;
 use std::cell::LazyCell;
 
 pub struct Settings<'a> {
@@ -103,8 +105,8 @@ fn ties_of(program: &Program, function: Function, kinks: &Kinks) -> OrderedMap<V
 fn prepare(program: &Program, function: Function, settings: &Settings) -> bool {
     conditions::choose_values_for_addresses(function);
     let ties = ties_of(program, function, &Kinks::new(program.cfg(function)));
-    let has_roots =
-        settings.order > 1 && function.instructions().into_iter().any(|at| magnitudes::is_length(program, at));
+    let has_roots = settings.order > 1
+        && function.instructions().into_iter().any(|at| Singularity::of_length(program, at).is_some());
     if !ties.is_empty() {
         conditions::straighten(function, settings.passes);
         settings.passes.run(function, "mergereturn,loop-simplify,lcssa");
@@ -116,23 +118,25 @@ fn settle_ties(program: &Program, functions: &[Function], kinks: &Map<Function, 
     let facts = Facts::new(program, settings.request, settings.site, settings.precision, false);
     let activity = LazyCell::new(|| Activity::new(&facts, settings.request.mode));
     let influence = LazyCell::new(|| influence::Influence::new(&activity));
-    let (mut proved, mut tried, mut active) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut proved, mut tried, mut singular, mut active) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
     for &function in functions {
         let mut ties = ties_of(program, function, &kinks[&function]);
         ties.retain(|_, tie| tie.may_move(&facts));
         for site in if ties.is_empty() { Vec::new() } else { sites::find(&influence, function, &ties) } {
             match shortcuts::Shortcut::of(&facts, &site, &ties) {
                 Some(shortcut) => proved.push(shortcut),
-                None => tried.extend((program.target.is_native && !site.root.ty().is_vector()).then_some(site)),
+                None => tried.extend((!site.root.ty().is_vector()).then_some(site)),
             }
         }
+        singular.extend(ties.values().filter_map(Singularity::of_divisor));
         active.extend(ties.into_keys());
     }
-    let is_cone = |at: &Value| magnitudes::is_length(program, *at) && activity.of(*at).wants_derivative();
-    let cones = program.live_instructions().filter(|_| settings.order > 1 && program.target.is_native).filter(is_cone);
-    let cones = Vec::from_iter(cones);
-    if !tried.is_empty() || !cones.is_empty() {
-        decision::decide_when_running(&influence, &tried, &cones, settings);
+    let lengths =
+        program.live_instructions().filter(|_| settings.order > 1).filter_map(|at| Singularity::of_length(program, at));
+    singular.extend(lengths);
+    singular.retain(|it| activity.of(it.value).wants_derivative());
+    if program.target.is_native && !(tried.is_empty() && singular.is_empty()) {
+        decision::decide_when_running(&influence, &tried, &singular, settings);
     }
     proved.iter().rev().for_each(shortcuts::Shortcut::take_general_side);
     active.into_iter().for_each(comparisons::settle);

@@ -5,7 +5,7 @@
 
 use super::influence::Kind;
 use super::magnitudes::{Growth, magnitude_of};
-use super::sandbox::{Sandbox, call_runtime, confined_function, store};
+use super::sandbox::{Role, Sandbox, call_runtime, confined_function, store};
 use super::sites::{Output, Site, slice_of};
 use super::{is_pure, replace_operand};
 use crate::analysis::Facts;
@@ -14,15 +14,6 @@ use crate::ir::{Block, Builder, Cfg, Function, IntTest, Map, Op, OrderedMap, Ord
 /// The instructions that one side may compute again.
 const MOST_REPEATED: usize = 300;
 const LARGEST_TEMPORARY: u64 = 64;
-
-/// `enum role`
-#[derive(Clone, Copy)]
-enum Role {
-    Tested,
-    TestedSize,
-    TestedSquare,
-    Other,
-}
 
 /// Values side by side, each in a multiple of 16 bytes.
 #[derive(Default)]
@@ -243,6 +234,7 @@ pub fn outline(sandbox: &mut Sandbox, site: &Site, general: Value) -> Side {
     for (&value, first_value) in carried.iter().zip(first_values) {
         Builder::before(jump).store(first_value, demoted(copy(value)));
     }
-    sandbox.finish(function, code.into_iter(), &copies);
+    let depth = cfg.depth(site.end.block());
+    sandbox.finish(function, code.into_iter(), &copies, |load| cfg.depth(load.block()) <= depth);
     prologue.side
 }

@@ -9,9 +9,17 @@ use crate::runtime;
 /// `enum verdict`, which is 0 if there is nothing to do.
 pub const TAKE_GENERAL: i64 = 1;
 /// `MOST_LEAVES`
-const MOST_LEAVES: usize = 16;
+const MOST_LEAVES: usize = 24;
 /// For all places together. A site with more gets no slopes added.
 const MOST_SLOPES: usize = 96;
+
+/// `enum leniency`
+pub enum Leniency {
+    Never,
+    IfLong,
+    IfLongOrJump,
+    Always,
+}
 
 /// Stands for the two values in a message.
 pub const VALUES: char = '\u{1}';
@@ -63,7 +71,7 @@ impl Question<'_> {
         let (before, after) = message.split_once(VALUES).expect("each message has the values");
         let run = self.side.map_or(module.pointer().zero(), |side| *side.function);
         let numbers = [self.order as i64, self.leaves().len() as i64, self.is_single.into(), self.ends_loop.into()];
-        let state = module.int(64).array(4).zero();
+        let state = module.int(64).array(5).zero();
         let fields = [module.text(before), module.text(after), run].into_iter().chain(numbers.map(|it| module.i32(it)));
         module.add_variable("adcc.tie", module.constant_fields(&Vec::from_iter(fields.chain([state]))), 0)
     }

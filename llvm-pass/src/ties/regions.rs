@@ -76,12 +76,24 @@ impl<'a> Regions<'a> {
         Some(Region { branch, repeats: blocks.contains(&start), blocks, join, scope })
     }
 
-    /// The region up to the next block after its join that every way passes, unless that is in a further loop.
+    /// The empty region of a branch with one way, unless that goes round a loop or into one.
+    pub fn of_jump(&self, branch: Value) -> Option<Region> {
+        let (cfg, scope) = (self.cfg, self.cfg.loop_of(branch.block()));
+        let &[join] = &(branch.op() == Op::Br).then(|| branch.successors())?[..] else { return None };
+        let goes_on =
+            cfg.is_live(join) && cfg.loop_of(join) == scope && cfg.position(join) > cfg.position(branch.block());
+        goes_on.then(|| Region { branch, blocks: OrderedSet::default(), join, repeats: false, scope })
+    }
+
+    /// The region up to the next block after its join that every way passes, and that is in no further loop.
     pub fn longer(&mut self, region: &Region) -> Option<Region> {
-        let mut blocks = region.blocks.clone();
-        blocks.insert(region.join);
-        let join = self.join_after(region.join, region.scope, &mut blocks)?;
-        (self.cfg.loop_of(join) == region.scope).then_some(Region { blocks, join, ..*region })
+        let (mut blocks, mut join) = (region.blocks.clone(), region.join);
+        while join == region.join || self.cfg.loop_of(join) != region.scope {
+            blocks.insert(join);
+            join = self.join_after(join, region.scope, &mut blocks)?;
+        }
+        blocks.shift_remove(&join);
+        Some(Region { blocks, join, ..*region })
     }
 
     /// The join lies on every way to the end. It is the first block of one such way that nothing before it leads past.

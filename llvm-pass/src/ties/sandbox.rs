@@ -3,15 +3,23 @@
 use super::influence::{Influence, Kind};
 use super::{drop_foreign_edges, is_pure};
 use crate::analysis::Shape;
-use crate::ir::{Block, Builder, Function, Map, Op, Passes, Set, Type, Value, copy_blocks};
+use crate::ir::{Block, Builder, Function, Map, Op, Passes, Type, Value, copy_blocks};
 use crate::rules::{Effect, World, world_of};
 use crate::runtime;
+
+/// `enum role`
+#[derive(Clone, Copy)]
+pub enum Role {
+    Tested,
+    TestedSize,
+    TestedSquare,
+    Other,
+    Loaded,
+}
 
 pub struct Sandbox<'a> {
     pub influence: &'a Influence<'a>,
     pub passes: &'a Passes,
-    /// The conditions that say that a site is at its tie.
-    ties: Set<Value>,
     /// The confined copy of each function that a side may call, and the functions whose copies have no body yet.
     callees: Map<Function, Function>,
     pending: Vec<Function>,
@@ -42,8 +50,8 @@ pub fn store(builder: &Builder, value: Value, address: Value, kind: Kind) {
 }
 
 impl<'a> Sandbox<'a> {
-    pub fn new(influence: &'a Influence<'a>, passes: &'a Passes, ties: Set<Value>) -> Sandbox<'a> {
-        Sandbox { influence, passes, ties, callees: Map::default(), pending: Vec::new() }
+    pub fn new(influence: &'a Influence<'a>, passes: &'a Passes) -> Sandbox<'a> {
+        Sandbox { influence, passes, callees: Map::default(), pending: Vec::new() }
     }
 
     fn callee(&mut self, original: Function) -> Function {
@@ -54,21 +62,23 @@ impl<'a> Sandbox<'a> {
     }
 
     /// Returns what stands for a copied instruction, if it cannot stay as it is.
-    fn confine(&mut self, original: Value, copy: Value) -> Option<Value> {
+    fn confine(&mut self, original: Value, copy: Value, role: Role) -> Option<Value> {
         let (facts, builder) = (self.influence.activity.facts, Builder::before(copy));
         let (module, operand) = (builder.module, |index: usize| copy.operand(index));
         let kind_of_write = || module.i32(self.influence.of_write(original) as i64);
         let length = |index: usize| builder.resize_int(operand(index), module.int(64), false);
         let is_harmless = || {
             let takes_pointers = copy.arguments().iter().any(|it| it.ty().is_pointer());
-            copy.callee().is_some_and(|it| it.is_intrinsic() || !takes_pointers) && world_of(copy) == World::Private
+            let is_private = copy.callee().is_some_and(|it| it.is_intrinsic() || !takes_pointers)
+                && world_of(copy) == World::Private;
+            is_private || copy.calls("__adcc_place_in_table")
         };
         match Shape::of(facts.program, original) {
             _ if copy.op() == Op::Load => {
                 let (cell, kind) =
                     (builder.slot(copy.ty()), if facts.varies(original) { Kind::of(copy.ty()) } else { Kind::Exact });
                 let [bytes, kind] = size_and_kind(&builder, copy.ty(), kind);
-                call_runtime(&builder, "tie_load", &[cell, operand(0), bytes, kind]);
+                call_runtime(&builder, "tie_load", &[cell, operand(0), bytes, kind, module.i32(role as i64)]);
                 return Some(builder.load(copy.ty(), cell));
             }
             Shape::Store if copy.is_plain_access() => {
@@ -115,8 +125,14 @@ impl<'a> Sandbox<'a> {
         copy_blocks(blocks, into, copies, filter);
     }
 
-    /// Confines what `copy` has made, once all its blocks have their ends.
-    pub fn finish(&mut self, function: Function, originals: impl Iterator<Item = Value>, copies: &Map<Value, Value>) {
+    /// Confines what `copy` has made, once all its blocks have their ends. The loads that are not inputs may read tables.
+    pub fn finish(
+        &mut self,
+        function: Function,
+        originals: impl Iterator<Item = Value>,
+        copies: &Map<Value, Value>,
+        is_input: impl Fn(Value) -> bool,
+    ) {
         function.blocks().into_iter().for_each(drop_foreign_edges);
         for (original, copy) in originals.map(|at| (at, copies[&at])) {
             let cfg = self.influence.activity.facts.program.cfg(original.function());
@@ -124,11 +140,10 @@ impl<'a> Sandbox<'a> {
             if original.next().is_none() && original.successors().iter().any(goes_back) {
                 call_runtime(&Builder::before(copy), "tie_step", &[]);
             }
-            if self.ties.contains(&original) {
-                call_runtime(&Builder::after(copy), "tie_count", &[copy]);
-            }
+
             let copy = if copy.op() == Op::Invoke { copy.into_call() } else { copy };
-            self.confine(original, copy).inspect(|&replacement| copy.replace(replacement));
+            self.confine(original, copy, if is_input(original) { Role::Other } else { Role::Loaded })
+                .inspect(|&replacement| copy.replace(replacement));
         }
         self.passes.run(function, "unreachableblockelim,mem2reg");
     }
@@ -143,7 +158,7 @@ impl<'a> Sandbox<'a> {
             self.copy(&blocks, function, &mut copies, |_| true);
             let first = copies.get(&original.entry().as_value()).and_then(|it| it.as_block());
             entry.jump(first.unwrap_or(function.blocks()[1]));
-            self.finish(function, cfg.live_instructions().into_iter(), &copies);
+            self.finish(function, cfg.live_instructions().into_iter(), &copies, |_| false);
         }
     }
 }

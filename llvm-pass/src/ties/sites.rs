@@ -1,6 +1,6 @@
 //! The places where the outcome of a tie is put to use, and what it decides there.
 
-use super::comparisons::{Form, Tie};
+use super::comparisons::{Comparison, Form, Tie};
 use super::conditions::is_logic;
 use super::influence::{Influence, Kind};
 use super::regions::{Region, Regions};
@@ -10,7 +10,7 @@ use crate::ir::{Block, Builder, Function, IntTest, Map, Op, OrderedMap, OrderedS
 
 /// How much arithmetic after the join is tried with the sides. A jump may vanish in it, as one of a sign does in a 0.
 const LONGEST_TAIL: usize = 24;
-const MOST_JOINS: usize = 4;
+const MOST_JOINS: usize = 16;
 const LARGEST_SLICE: usize = 64;
 
 /// A value that the sides may leave different, or a member of one.
@@ -106,9 +106,17 @@ impl Site {
         let mut decided = Set::from_iter([root]);
         let (lead, branch) = pure_run(first, &mut decided, false);
         let is_flag = |it: Value| {
-            it == root || is_logic(it) || it.operands().any(|it| matches!(it.op(), Op::SiToFp | Op::UiToFp))
+            it == root
+                || is_logic(it)
+                || it.op() == Op::Freeze
+                || it.operands().any(|it| matches!(it.op(), Op::SiToFp | Op::UiToFp))
         };
         let bare = Site { root, ties, first, lead, region: None, tail: Vec::new(), end: branch, outputs: Vec::new() };
+        let feeds_phi = first.op() == Op::Freeze && first.users().iter().all(|it| it.op() == Op::Phi);
+        if feeds_phi && let Some(region) = regions.of_jump(branch) {
+            let shortest = bare.up_to(influence, region);
+            return Some(shortest.lengthened(influence, regions).unwrap_or(shortest));
+        }
         if !matches!(branch.op(), Op::Br | Op::Switch)
             || !branch.operands().any(|it| decided.contains(&it) && is_flag(it))
         {
@@ -116,21 +124,37 @@ impl Site {
             let (lead, end) = pure_run(first, &mut decided, true);
             return Some(Site { lead, end, ..bare }.with_outputs(influence, &decided));
         }
-        // The count of a loop's rounds differs between the sides, but may only serve a test soon after.
-        let shortest = regions.of(branch)?;
+        let shortest = bare.up_to(influence, regions.of(branch)?);
+        Some(shortest.lengthened(influence, regions).unwrap_or(shortest))
+    }
+
+    fn exact_outputs(&self) -> impl Iterator<Item = Value> + '_ {
+        self.outputs.iter().filter(|output| output.kind == Kind::Exact).map(|output| output.value)
+    }
+
+    /// The sides may only differ in a flag, or in the count of a loop's rounds. They are then tried as far as that is used.
+    fn lengthened(&self, influence: &Influence, regions: &mut Regions) -> Option<Site> {
+        let arms =
+            |it: Value| it.operands().filter(move |arm| arm.ty() == it.ty() && matches!(it.op(), Op::Phi | Op::Select));
+        let is_flag =
+            |it: Value| arms(it).any(|arm| is_logic(arm) || arm.op() == Op::Freeze || Comparison::of(arm).is_some());
+        let is_status = |it: Value| it.is_call() || (arms(it).next().is_some() && arms(it).all(Value::is_constant));
+        let has_flag = self.exact_outputs().any(is_flag);
+        let is_done = |site: &Site| site.exact_outputs().all(|it| !has_flag && is_status(it));
+        if is_done(self) || !(has_flag || self.repeats()) {
+            return None;
+        }
         let is_plain = |region: &Region| region.join.instructions().into_iter().all(|at| !at.is_call() || is_pure(at));
-        let longer = |region: &Region| regions.longer(region).filter(|_| region.repeats && is_plain(region));
-        let mut sites =
-            std::iter::successors(Some(shortest), longer).take(MOST_JOINS).map(|it| bare.up_to(influence, it));
-        let is_status = |it: Value| {
-            it.is_call()
-                || (matches!(it.op(), Op::Phi | Op::Select)
-                    && it.operands().filter(|arm| arm.ty() == it.ty()).all(Value::is_constant))
-        };
-        let is_smooth =
-            |site: &Site| site.outputs.iter().all(|output| output.kind != Kind::Exact || is_status(output.value));
-        let shortest = sites.next()?;
-        if is_smooth(&shortest) { Some(shortest) } else { sites.find(is_smooth).or(Some(shortest)) }
+        let longer = |region: &Region| regions.longer(region).filter(|_| has_flag || is_plain(region));
+        let all = std::iter::successors(self.region.clone(), longer).skip(1).take(MOST_JOINS);
+        let mut last = None;
+        for site in all.map(|region| self.up_to(influence, region)) {
+            if is_done(&site) {
+                return Some(site);
+            }
+            last = Some(site);
+        }
+        last.filter(|_| has_flag)
     }
 
     fn up_to(&self, influence: &Influence, region: Region) -> Site {
@@ -140,6 +164,7 @@ impl Site {
             let is_new = !self.lead.contains(&at) && (at.op() == Op::Phi || at.may_read());
             decided.extend((is_new || at.operands().any(|it| decided.contains(&it))).then_some(at));
         }
+        decided.extend(region.join.instructions().into_iter().filter(|at| at.op() == Op::Load));
         let (run, end) = pure_run(region.join.first_ordinary(), &mut decided, true);
         let (ties, lead, tail) = (self.ties.clone(), self.lead.clone(), [region.join.phis(), run].concat());
         Site { ties, lead, tail, end, region: Some(region), outputs: Vec::new(), ..*self }
@@ -200,7 +225,7 @@ impl Site {
                 |index: usize, truth: bool| value.operand(index).as_int().map(|it| it != 0) == Some(truth);
             match value.op() {
                 _ if value == tie.comparison.call => Some(tie.holds),
-                Op::And | Op::Or | Op::ZExt | Op::Trunc | Op::Freeze => inner(),
+                Op::And | Op::Or | Op::ZExt | Op::Trunc => inner(),
                 Op::Select if is_constant(1, true) || is_constant(2, false) => inner(),
                 Op::Xor if is_constant(1, true) => inner().map(|holds| !holds),
                 Op::ICmp if is_constant(1, false) => inner().map(|holds| holds != value.is_equality()),

@@ -5,9 +5,11 @@
 
 use super::comparisons::Tie;
 use super::magnitudes::{absolute, arguments_for, magnitude_of, passed_on, returns_of, squared};
+use super::sites::slice_of;
 use super::{is_pure, operation};
 use crate::analysis::Facts;
-use crate::ir::{Builder, Function, IntTest, Map, Op, Value};
+use crate::ir::{Builder, Function, IntTest, Map, Note, Op, Value};
+use crate::request::Mode;
 use crate::rules::Marker;
 
 /// Close enough to 1 to leave something of each term of a long sum.
@@ -16,11 +18,14 @@ const DEEPEST: usize = 48;
 
 pub struct Witnesses<'a> {
     facts: &'a Facts<'a>,
+    mode: Mode,
+    /// Whether the difference of two computed values is taken not to move.
+    ignores_differences: bool,
     /// Those that are computed where their values are, because they pass through a loop or a call.
     in_place: Map<Value, Value>,
     /// The variable in which a function leaves the witness of its result.
     results: Map<Function, Value>,
-    constant_phis: Map<Value, Value>,
+    constants: Map<Value, Value>,
 }
 
 fn mixed(builder: &Builder, one: Value, other: Value) -> Value {
@@ -43,22 +48,53 @@ fn have_same_source(builder: &Builder, one: Value, other: Value, depth: usize) -
     })
 }
 
-fn difference(builder: &Builder, one: Value, other: Value) -> Value {
-    let difference = builder.binary(Op::FSub, one, other);
-    have_same_source(builder, one, other, 3)
-        .map_or(difference, |same| builder.select(same, one.ty().zero(), difference))
-}
-
 impl<'a> Witnesses<'a> {
-    pub fn new(facts: &'a Facts<'a>) -> Witnesses<'a> {
-        Witnesses { facts, in_place: Map::default(), results: Map::default(), constant_phis: Map::default() }
+    pub fn new(facts: &'a Facts<'a>, mode: Mode) -> Witnesses<'a> {
+        Witnesses {
+            facts,
+            mode,
+            ignores_differences: false,
+            in_place: Map::default(),
+            results: Map::default(),
+            constants: Map::default(),
+        }
     }
 
-    pub fn of_tie(&mut self, builder: &Builder, tie: &Tie) -> Value {
-        match tie.against.as_number() {
-            Some(0.0) => self.of(builder, tie.tested, DEEPEST),
-            _ => difference(builder, tie.tested, tie.against),
+    fn is_made_of_inputs(&self, value: Value) -> bool {
+        let is_input = |leaf: Value| match leaf.op() {
+            Op::Load => self.facts.referents(leaf.address()).all(|(object, _)| self.facts.origin(object).is_marked()),
+            _ => leaf.is_parameter() && leaf.function() == self.facts.program.root(),
+        };
+        slice_of([value]).1.into_iter().all(|leaf| !self.facts.varies(leaf) || is_input(leaf))
+    }
+
+    /// Whether two values may be one that came two ways, with no means to see that.
+    /// A constant that the program spells is a round number, and so is a value's own rounding.
+    pub fn may_be_one(&self, both: [Value; 2]) -> bool {
+        let is_round = |index: usize| {
+            both[index].is_constant()
+                || (!self.facts.varies(both[index]) && slice_of([both[index]]).0.contains(&both[1 - index]))
+        };
+        !(0..2).any(is_round) && !both.iter().all(|&it| self.is_made_of_inputs(it))
+    }
+
+    fn difference(&self, builder: &Builder, one: Value, other: Value) -> Value {
+        let (difference, zero) = (builder.binary(Op::FSub, one, other), one.ty().zero());
+        match have_same_source(builder, one, other, 3) {
+            _ if self.ignores_differences && !(self.is_made_of_inputs(one) && self.is_made_of_inputs(other)) => zero,
+            Some(is_same) => builder.select(is_same, zero, difference),
+            None => difference,
         }
+    }
+
+    pub fn of_tie(&mut self, builder: &Builder, tie: &Tie, ignores_differences: bool) -> Value {
+        self.ignores_differences = ignores_differences;
+        let witness = match tie.equal_values() {
+            [tested, zero] if zero.as_number() == Some(0.0) => self.of(builder, tested, DEEPEST),
+            [one, other] => self.difference(builder, one, other),
+        };
+        self.ignores_differences = false;
+        witness
     }
 
     /// Builds whether a value is a constant that was only chosen or passed on, as an empty sum is. That is quicker to
@@ -67,13 +103,13 @@ impl<'a> Witnesses<'a> {
         let module = builder.module;
         match value.op() {
             _ if !self.facts.varies(value) => module.bool(true),
-            _ if let Some(&known) = self.constant_phis.get(&value) => known,
+            _ if let Some(&known) = self.constants.get(&value) => known,
             Op::Select if depth > 0 => {
                 let [then, otherwise] = [1, 2].map(|index| self.is_constant(builder, value.operand(index), depth - 1));
                 builder.select(value.operand(0), then, otherwise)
             }
             Op::Phi if depth > 0 => {
-                let phi = *self.constant_phis.entry(value).or_insert(Builder::before(value).phi(module.int(1)));
+                let phi = *self.constants.entry(value).or_insert(Builder::before(value).phi(module.int(1)));
                 let mut incoming = Map::default();
                 for (operand, source) in value.incoming() {
                     let is_constant = || self.is_constant(&Builder::before(source.terminator()), operand, depth - 1);
@@ -81,8 +117,25 @@ impl<'a> Witnesses<'a> {
                 }
                 phi
             }
+            _ if value.is_parameter() && depth > 0 && self.may_be_given_constant(value, depth) => {
+                let variable = module.add_thread_variable("adcc.is_constant", module.bool(false));
+                let load = *self.constants.entry(value).or_insert(Builder::after(value).load(module.int(1), variable));
+                for (call, argument) in arguments_for(self.facts.program, value) {
+                    let builder = Builder::before(call);
+                    builder.store(self.is_constant(&builder, argument, depth - 1), variable);
+                }
+                load
+            }
             _ => module.bool(false),
         }
+    }
+
+    fn may_be_given_constant(&self, parameter: Value, depth: usize) -> bool {
+        let is_passed_on = |it: Value| it.is_parameter() && depth > 5 && self.may_be_given_constant(it, depth - 1);
+        parameter.function().note(Note::Team).is_none()
+            && arguments_for(self.facts.program, parameter)
+                .into_iter()
+                .any(|it| !self.facts.varies(it.1) || is_passed_on(it.1))
     }
 
     pub fn of_zero(&mut self, builder: &Builder, value: Value) -> Value {
@@ -121,8 +174,16 @@ impl<'a> Witnesses<'a> {
             }
             _ if let Some(source) = passed_on(value) => self.of(builder, source, below),
             (_, Some("fneg" | "sqrt" | "cbrt" | "fdiv" | "pow" | "powi")) => self.of(builder, operand(0), below),
-            (_, Some("fsub")) => difference(builder, operand(0), operand(1)),
+            (_, Some("fsub")) if self.mode == Mode::Reverse && self.may_be_one([operand(0), operand(1)]) => {
+                value.ty().zero()
+            }
+            (_, Some("fsub")) => self.difference(builder, operand(0), operand(1)),
             (_, Some("fmul")) => self.product(builder, operand(0), operand(1), depth / 2 + depth / 4),
+            (_, Some("fadd" | "fma"))
+                if self.ignores_differences && !is_magnitude() && !self.is_made_of_inputs(value) =>
+            {
+                value.ty().zero()
+            }
             _ if !is_magnitude() => value,
             (_, Some("fma")) => mixed(
                 builder,

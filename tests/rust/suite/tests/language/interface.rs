@@ -21,8 +21,8 @@ fn nested_requests_keep_their_perturbations_apart() {
 }
 
 #[test]
-fn the_slope_is_that_of_the_branch_taken() {
-    assert_eq!(ad::derivative(|x: f64| if x != 1.0 { x * x } else { x })(1.0), 1.0);
+fn a_shortcut_has_the_slope_of_the_points_nearby() {
+    assert_eq!(ad::derivative(|x: f64| if x != 1.0 { x * x } else { x })(1.0), 2.0);
 }
 
 #[test]
