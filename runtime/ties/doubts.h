@@ -16,10 +16,11 @@ struct tie {
   side *run;                                /* null if the sides cannot be tried */
   int order;                                /* of the derivatives that must be right */
   int leaves;                               /* along which slopes can be added */
-  int is_single, ends_loop;
+  int is_single, has_long_double, ends_loop;
   /* The rest starts as zeros. */
-  int number;
-  int failures, verdict; /* how many trials in a row have ended in doubt, and how the latest did */
+  _Alignas(8) int number;
+  int verdict;
+  unsigned streak; /* how often in a row that has been the verdict */
   struct tie *next;
   double values[2]; /* at the latest doubt */
 };

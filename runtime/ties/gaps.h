@@ -30,7 +30,7 @@ struct gap {
   uintptr_t address;
   double difference; /* the general side's value less the special side's */
   double size;
-  double rounding; /* what may be put down to that, for a size of 1 */
+  double slack; /* how much of the difference may be put down to rounding */
 };
 
 struct gaps {
@@ -73,9 +73,9 @@ static void compare_at(const struct trial *t, uintptr_t address, enum kind kind,
   if (values[0] == values[1]) return;
   gaps->has_stray |= !place_at(t->question, address);
   gaps->has_jump |= kind == EXACT || (width && (gaps->count == MOST_GAPS || !__builtin_isfinite(values[0] - values[1])));
-  double rounding = kind == SINGLE || t->tie->is_single ? 0x1p-20 : 0x1p-42;
+  double rounding = kind == SINGLE || t->tie->is_single ? 0x1p-20 : 0x1p-42, size = larger(values[0], values[1]);
   if (width && !gaps->has_jump)
-    gaps->all[gaps->count++] = (struct gap){address, values[0] - values[1], larger(values[0], values[1]), rounding};
+    gaps->all[gaps->count++] = (struct gap){address, values[0] - values[1], size, rounding * size};
 }
 
 /* Says whether both sides came to their end, and the general one raised no exception of its own. */
@@ -83,7 +83,7 @@ static bool find_gaps(struct trial *t, struct disturbance by, struct gaps *gaps)
   gaps->has_jump = gaps->has_stray = false, gaps->count = 0;
   gaps->has_run = run_side(&t->general, t->tie, t->question->inputs, GENERAL, by) &&
                   run_side(&t->special, t->tie, t->question->inputs, SPECIAL, by) && !(t->general.raised & ~t->special.raised);
-  memcpy(gaps->shifts, t->general.shifts, sizeof gaps->shifts);
+  memcpy(gaps->shifts, t->general.shifts, t->tie->leaves * sizeof *gaps->shifts);
   const struct sandbox *sides[] = {&t->general, &t->special};
   for (int side = 0; gaps->has_run && side < 2; side++)
     for (size_t i = 0; i < sides[side]->capacity; i++) {
@@ -92,6 +92,5 @@ static bool find_gaps(struct trial *t, struct disturbance by, struct gaps *gaps)
       enum kind other = unit_at(sides[!side], unit->address)->kind, kind = other > unit->kind ? other : unit->kind;
       if (kind != CONTINUED && (!side || other == UNWRITTEN)) compare_at(t, unit->address, kind, gaps);
     }
-  if (getenv("TIES")) { fprintf(stderr, "  [n%g j%g o%d] run=%d tied=%d r=%x/%x steps=%zu jump=%d stray=%d n=%zu:", by.nudge, by.jitter, by.only, gaps->has_run, t->general.stays_tied, t->general.raised, t->special.raised, t->general.steps, gaps->has_jump, gaps->has_stray, gaps->count); for (size_t i = 0; i < gaps->count && i < 3; i++) fprintf(stderr, " %.12g/%.2g", gaps->all[i].difference / (by.only > 0 ? gaps->shifts[by.only-1] : 1), gaps->all[i].size); fprintf(stderr, "\n"); } /*DEBUG*/
   return gaps->has_run;
 }

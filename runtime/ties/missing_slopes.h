@@ -83,7 +83,7 @@ static void take_slopes_away(const struct trial *t, struct gaps *gaps) {
     const struct place *place = place_at(t->question, gap->address);
     for (int leaf = 0; place && place->slopes && leaf < t->tie->leaves; leaf++) {
       double part = place->slopes[leaf] * gaps->shifts[leaf];
-      gap->difference -= part, gap->size += __builtin_fabs(part) * 8 * tolerance_of(t) * 100 / gap->rounding;
+      gap->difference -= part, gap->slack += __builtin_fabs(part) * (t->tie->is_single ? 1e-1 : 1e-4);
     }
   }
 }

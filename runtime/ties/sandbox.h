@@ -2,9 +2,8 @@
  * seen or could do harm ends the run. The reals that it reads may be disturbed, to see how the side behaves nearby. */
 #pragma once
 #include "doubts.h"
+#include "exceptions.h"
 
-#include <fenv.h>
-#include <setjmp.h>
 #include <sys/mman.h>
 
 /* The exceptions that a side raises are evidence, so nothing here may raise one by running ahead. */
@@ -27,7 +26,6 @@ enum { UNIT = 4, FEW_UNITS = 32, MOST_UNITS = 1 << 25, RECENT_PAGES = 4, KNOWN_P
 enum { FIRST_STEPS = 1 << 16, STEPS_FOR_UNIT = 512, STEPS_FOR_PAGE = 1024, MOST_STEPS = 1 << 29 };
 enum { MOST_LEAVES = 24, SIGNIFICANT_BYTES = 10 };
 enum { ALL_LEAVES = -1 };
-enum { TRAPS = FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW };
 
 struct unit {
   uintptr_t address; /* 0 in a free place of the table */
@@ -49,15 +47,17 @@ struct sandbox {
   enum which side;
   bool stays_tied;
   struct disturbance by;
-  double shifts[MOST_LEAVES];
   int raised; /* exceptions */
   size_t steps, allowed_steps, count, capacity;
   uintptr_t stack, pages[RECENT_PAGES];
   struct unit *units, few[FEW_UNITS];
-  jmp_buf exit;
+  /* A run starts with zeros up to here. */
+  double shifts[MOST_LEAVES];
+  void *exit[5];
+  bool has_x87;
 };
 
-OUTLINE _Noreturn void __adcc_tie_give_up(struct sandbox *s) { _longjmp(s->exit, 1); }
+OUTLINE _Noreturn void __adcc_tie_give_up(struct sandbox *s) { __builtin_longjmp(s->exit, 1); }
 
 OUTLINE void __adcc_tie_give_up_if(struct sandbox *s, bool condition) {
   if (condition) __adcc_tie_give_up(s);
@@ -65,7 +65,7 @@ OUTLINE void __adcc_tie_give_up_if(struct sandbox *s, bool condition) {
 
 OUTLINE void __adcc_tie_step(struct sandbox *s) {
   bool is_deep = s->stack - (uintptr_t)__builtin_frame_address(0) > DEEPEST_STACK;
-  bool is_lost = ++s->steps % 64 == 0 && s->side == GENERAL && fetestexcept(FE_INVALID);
+  bool is_lost = ++s->steps % 64 == 0 && s->side == GENERAL && raised_exceptions(s->has_x87) & FE_INVALID;
   __adcc_tie_give_up_if(s, is_deep || is_lost || s->steps > least(s->allowed_steps, MOST_STEPS));
 }
 
@@ -238,18 +238,19 @@ OUTLINE int __adcc_tie_begin(struct sandbox *s, bool stays_tied) {
   return s->side == SPECIAL ? 0 : s->by.nudge ? 2 : 1;
 }
 
-static void open_sandbox(struct sandbox *s) { s->units = s->few; }
+static void open_sandbox(struct sandbox *s, bool has_x87) { s->units = s->few, s->has_x87 = has_x87; }
 static void close_sandbox(struct sandbox *s) { free_units(s, s->units); }
 
 /* Says whether the side came to its end. */
 OUTLINE static bool run_side(struct sandbox *s, const struct tie *tie, const void *inputs, enum which side, struct disturbance by) {
   close_sandbox(s);
-  memset(s, 0, offsetof(struct sandbox, exit));
+  memset(s, 0, offsetof(struct sandbox, shifts));
+  memset(s->shifts, 0, tie->leaves * sizeof *s->shifts);
   s->side = side, s->by = by, s->units = s->few, s->capacity = FEW_UNITS;
   s->allowed_steps = FIRST_STEPS, s->stack = (uintptr_t)__builtin_frame_address(0);
-  if (fetestexcept(TRAPS)) feclearexcept(TRAPS);
-  if (_setjmp(s->exit)) return false;
+  clear_exceptions(s->has_x87);
+  if (__builtin_setjmp(s->exit)) return false;
   tie->run(s, inputs);
-  s->raised = fetestexcept(TRAPS);
+  s->raised = raised_exceptions(s->has_x87);
   return true;
 }

@@ -8,8 +8,6 @@
  * 5. Otherwise the tie is in doubt. */
 #include "missing_slopes.h"
 
-#include <errno.h>
-
 /* `ties/question.rs` has the same numbers, and the layout. */
 enum verdict { AS_WRITTEN, TAKE_GENERAL, ADD_SLOPES, IN_DOUBT, AT_JUMP /* in doubt too */ };
 struct answer {
@@ -18,8 +16,9 @@ struct answer {
 };
 
 enum { NEARER = 8 };
-/* Most doubts do no harm, and a model may have one in each dry cell. */
-enum { FAILURES_BEFORE_RESTING = 16, TRIED_WHILE_RESTING = 1024 };
+/* A model may have the same tie in each dry cell or each step. After a streak of doubts, most are not tried again. After
+ * one of general sides, all that is still checked is that the values stay. */
+enum { STREAK = 16, TRIED_IN_STREAK = 1024 };
 
 static double far_nudge(const struct trial *t) { return t->tie->is_single ? 0x1p-3 : 0x1p-7; }
 
@@ -30,7 +29,7 @@ static bool stays_tied(struct trial *t, double sign) {
 
 static bool agree(const struct gaps *gaps) {
   for (const struct gap *gap = gaps->all; gap < gaps->all + gaps->count; gap++)
-    if (__builtin_fabs(gap->difference) > gap->rounding * gap->size) return false;
+    if (__builtin_fabs(gap->difference) > gap->slack) return false;
   return !gaps->has_jump;
 }
 
@@ -41,7 +40,9 @@ static bool is_cut_short(struct trial *t) {
   return t->tie->leaves && run_side(&t->general, t->tie, t->question->inputs, GENERAL, beside) && t->general.steps != steps;
 }
 
-static bool is_general_right(struct trial *t, bool must_be_regular) {
+enum scrutiny { VALUES_ONLY, ALONG_TIE, REGULAR_TOO };
+
+static bool is_general_right(struct trial *t, enum scrutiny scrutiny) {
   const struct question *q = t->question;
   struct gaps gaps;
   t->agrees_at_tie = find_gaps(t, (struct disturbance){0}, &gaps) && agree(&gaps);
@@ -52,10 +53,10 @@ static bool is_general_right(struct trial *t, bool must_be_regular) {
     is_written[i] = unit_at(&t->general, address & -UNIT)->kind || unit_at(&t->special, address & -UNIT)->kind;
     if (is_written[i]) read_bytes(&t->special, q->places[i].special, address, q->places[i].bytes, EXACT, OTHER);
   }
-  if (must_be_regular && is_cut_short(t)) return false;
+  if (scrutiny == REGULAR_TOO && is_cut_short(t)) return false;
   /* Sides that have nothing to do with each other often agree by chance, as all do that scale a 0. */
-  bool has_run = find_gaps(t, (struct disturbance){.jitter = 0x1p-3}, &gaps) || find_gaps(t, (struct disturbance){.jitter = -0x1p-7}, &gaps);
-  if (!has_run || !agree(&gaps)) return false;
+  struct disturbance far = {.jitter = 0x1p-3}, near = {.jitter = -0x1p-7};
+  if (scrutiny != VALUES_ONLY && !((find_gaps(t, far, &gaps) || find_gaps(t, near, &gaps)) && agree(&gaps))) return false;
   for (size_t i = 0; i < q->place_count; i++)
     if (!is_written[i]) q->places[i].address = NULL;
   return true;
@@ -80,7 +81,7 @@ static bool look_nearby(struct trial *t, int only, struct nearby *n) {
 
 /* Whether a difference falls at least `times` as fast as the nudge does. */
 static bool falls(const struct gap *gap, double far, double near, double times) {
-  return __builtin_fabs(near) <= __builtin_fabs(far) / (NEARER * times) + gap->rounding * gap->size / 8;
+  return __builtin_fabs(near) <= __builtin_fabs(far) / (NEARER * times) + gap->slack / 8;
 }
 
 /* A slope shows in the odd part of a gap. Where the even part is linear and larger, the sides part by a kink. */
@@ -133,11 +134,12 @@ static bool find_missing_slopes(struct trial *t, struct nearby views[2]) {
   return true;
 }
 
-static enum verdict judge(struct trial *t) {
+static enum verdict judge(struct trial *t, bool expects_general) {
+  if (expects_general && is_general_right(t, VALUES_ONLY)) return TAKE_GENERAL;
   if (stays_tied(t, 1) && stays_tied(t, -1)) return AS_WRITTEN;
   /* One more round of a loop would only come to the same tie. */
   bool may_take_general = !t->tie->ends_loop;
-  if (may_take_general && is_general_right(t, true)) return TAKE_GENERAL;
+  if (may_take_general && is_general_right(t, REGULAR_TOO)) return TAKE_GENERAL;
   /* Other inputs may hide a gap if they stay, and other ties may if they go. */
   struct nearby views[2];
   bool is_known_nearby = look_nearby(t, 0, &views[0]) && look_nearby(t, ALL_LEAVES, &views[1]);
@@ -145,20 +147,18 @@ static enum verdict judge(struct trial *t) {
   if (is_known_nearby && find_missing_slopes(t, views)) return ADD_SLOPES;
   for (size_t i = 0; i < t->question->place_count; i++)
     for (int leaf = 0; t->question->places[i].slopes && leaf < t->tie->leaves; leaf++) t->question->places[i].slopes[leaf] = 0;
-  if (may_take_general && is_general_right(t, false)) return TAKE_GENERAL;
+  if (may_take_general && is_general_right(t, ALONG_TIE)) return TAKE_GENERAL;
   return t->agrees_at_tie ? IN_DOUBT : AT_JUMP;
 }
 
-OUTLINE static enum verdict judge_quietly(const struct tie *tie, const struct question *question) {
+OUTLINE static enum verdict judge_quietly(const struct tie *tie, const struct question *question, bool expects_general) {
   struct trial t;
   t.tie = tie, t.question = question, t.agrees_at_tie = false;
-  fenv_t environment;
-  int error = errno;
-  feholdexcept(&environment), open_sandbox(&t.general), open_sandbox(&t.special);
-  enum verdict verdict = judge(&t);
-  close_sandbox(&t.general), close_sandbox(&t.special), fesetenv(&environment);
-  if (getenv("TIES")) fprintf(stderr, "TIE %.40s %g %g -> %d leaves=%d places=%zu\n", strrchr(tie->before_values,'/') ? strrchr(tie->before_values,'/')+1 : tie->before_values, question->values[0], question->values[1], verdict, tie->leaves, question->place_count); /*DEBUG*/
-  errno = error;
+  struct held_exceptions held;
+  bool has_x87 = hold_exceptions(&held, tie->has_long_double);
+  open_sandbox(&t.general, has_x87), open_sandbox(&t.special, has_x87);
+  enum verdict verdict = judge(&t, expects_general);
+  close_sandbox(&t.general), close_sandbox(&t.special), restore_exceptions(&held, has_x87);
   return verdict;
 }
 
@@ -189,13 +189,13 @@ static bool is_long(double value) {
 }
 
 OUTLINE void __adcc_tie_decide(struct tie *tie, const struct question *q, struct answer *answer) {
-  unsigned failures = __atomic_load_n(&tie->failures, __ATOMIC_RELAXED);
-  bool rests = failures >= FAILURES_BEFORE_RESTING && failures % TRIED_WHILE_RESTING;
-  enum verdict verdict = !tie->run ? AT_JUMP : rests ? __atomic_load_n(&tie->verdict, __ATOMIC_RELAXED) : judge_quietly(tie, q);
-  __atomic_store_n(&tie->failures, verdict >= IN_DOUBT ? failures + 1 : 0, __ATOMIC_RELAXED);
+  unsigned streak = __atomic_load_n(&tie->streak, __ATOMIC_RELAXED);
+  enum verdict last = __atomic_load_n(&tie->verdict, __ATOMIC_RELAXED);
+  bool is_expected = streak >= STREAK && streak % TRIED_IN_STREAK;
+  enum verdict verdict = !tie->run ? AT_JUMP : is_expected && last >= IN_DOUBT ? last : judge_quietly(tie, q, is_expected && last == TAKE_GENERAL);
+  __atomic_store_n(&tie->verdict, verdict, __ATOMIC_RELAXED), __atomic_store_n(&tie->streak, verdict == last ? streak + 1 : 0, __ATOMIC_RELAXED);
   *answer = (struct answer){verdict < IN_DOUBT ? verdict : AS_WRITTEN, 0};
   if (verdict < IN_DOUBT) return;
-  __atomic_store_n(&tie->verdict, verdict, __ATOMIC_RELAXED);
   if (q->leniency == ALWAYS || (q->leniency == IF_LONG_OR_JUMP && verdict == AT_JUMP)) return;
   if (q->leniency == NEVER || !is_long(q->values[0])) answer->doubt = raise_doubt(tie, q->values);
 }

@@ -62,6 +62,8 @@ pub fn trials() -> Vec<Trial> {
     let mut trials = vec![
         trial("through XAIF".into(), Language::C, 24..36, THROUGH_XAIF.into()),
         trial("sanitised".into(), Language::C, 36..42, SANITISED.into()),
+        trial("ties".into(), Language::C, 100..108, Language::C.variants().into()),
+        trial("ties in Fortran".into(), Language::Fortran, 124..128, vec!["-O0", "-O2"]),
         Trial::test("random/planted fault", planted_fault_is_caught_and_shrunk),
         Trial::test("random/planted fault in Fortran", planted_fortran_fault_is_caught),
     ];

@@ -121,11 +121,7 @@ impl<'a> Engine<'a> {
         let first = if self.options.merges_objects { Precision::lowest() } else { Precision::default() };
         let precision = Rc::clone(self.precisions.borrow_mut().entry(subject).or_insert(first.into()));
         add_indirect_targets(&mut preparation, request, &key.site, key.target, &precision)?;
-        let (order, passes, accepts_ties) = (key.depth + 1, &self.templates.passes, self.options.accepts_ties);
-        ties::settle(
-            &preparation,
-            &ties::Settings { request, site: &key.site, precision: &precision, passes, order, accepts_ties },
-        );
+        self.settle_ties(key, &preparation, &precision);
         if let Some(role) = Role::of(key.target) {
             let watched =
                 watch::instrument(&mut preparation, &self.templates.passes, role, request, &key.site, &precision);
@@ -169,6 +165,21 @@ impl<'a> Engine<'a> {
             changed.into_iter().for_each(|function| clean_up(function, &self.templates.passes));
             program = preparation.program();
         }
+    }
+
+    fn settle_ties(&self, key: &Key, preparation: &Preparation, precision: &Precision) {
+        let is_plain_forward = key.request.mode == Mode::Forward && key.request.width == Width::Scalar;
+        let settings = ties::Settings {
+            request: &key.request,
+            site: &key.site,
+            precision,
+            passes: &self.templates.passes,
+            order: key.depth + 1,
+            accepts_ties: self.options.accepts_ties,
+            // All runs of a driver must take the same way.
+            has_one_tangent: is_plain_forward && key.is_outermost() && Role::of(key.target).is_none(),
+        };
+        ties::settle(preparation, &settings);
     }
 
     /// The budget of an inner request is not its own, since the outer one keeps what it computes.

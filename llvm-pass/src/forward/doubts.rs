@@ -79,6 +79,12 @@ impl Lineariser<'_, '_> {
         self.draft.originals.remove(&call);
     }
 
+    pub(super) fn say_whether_it_moves(&mut self, call: Value) {
+        let (builder, witness) = (Builder::before(call), call.operand(0));
+        let tangent = self.twin_as(&builder, witness, self.tangents(), witness.ty());
+        call.replace(builder.not(builder.is_zero(tangent)));
+    }
+
     pub(super) fn follow_doubt(&mut self, call: Value) {
         let (builder, [witness, doubt]) = (Builder::before(call), [0, 1].map(|index| call.operand(index)));
         let Some(tangent) = self.twin(witness, self.tangents()).filter(|it| !it.is_constant()) else { return };

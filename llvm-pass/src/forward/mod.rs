@@ -35,7 +35,7 @@ use crate::diagnostic::{Diagnostic, Remark};
 use crate::ir::{Builder, Function, Map, Module, Note, Op, OrderedMap, OrderedSet, Set, Tag, Value};
 use crate::prepare::{Callee, Program};
 use crate::request::{EXTENT, Mode, SEEDS_TAKEN, Width};
-use crate::rules::{DOUBT, Effect};
+use crate::rules::{DOUBT, Effect, MOVES};
 use crate::runtime::{Operation, Plane};
 use std::cell::Cell;
 use twins::Channel;
@@ -190,6 +190,10 @@ impl Lineariser<'_, '_> {
             self.take_seeds(instruction);
             self.draft.originals.remove(&instruction);
             return instruction.erase();
+        }
+        if instruction.calls(MOVES) {
+            self.draft.originals.remove(&instruction);
+            return self.say_whether_it_moves(instruction);
         }
         self.complete_report(instruction);
         self.complete_arrival(instruction);

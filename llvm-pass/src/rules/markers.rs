@@ -7,6 +7,9 @@ const LIKE_ONCE: &str = "__adcc_like_once";
 /// `(tested value, doubt)`: the program must stop if the second is a doubt, and the first moves with the inputs.
 pub const DOUBT: &str = "__adcc_tie_doubt";
 
+/// `(tested value)`: whether its tangent is not 0. Only a forward request in one direction asks.
+pub const MOVES: &str = "__adcc_tie_moves";
+
 /// A call after which its function computes nothing but derivatives.
 pub const TURN: &str = "__adcc_turn";
 

@@ -18,7 +18,7 @@ use crate::diagnostic::Diagnostic;
 use crate::ir::{Builder, Cfg, Evolution, Function, IntTest, Map, Op, OrderedSet, Real, Set, Type, Value};
 use crate::prepare::Program;
 use crate::request::Mode;
-use crate::rules::DOUBT;
+use crate::rules::{DOUBT, MOVES};
 
 /// All sides together may have this many instructions for each of the program, and a few more. Later ties are in doubt.
 const COPIES: usize = 6;
@@ -42,6 +42,7 @@ struct Decisions<'a> {
     program: &'a Program<'a>,
     settings: &'a Settings<'a>,
     witnesses: Witnesses<'a>,
+    has_long_double: bool,
 }
 
 fn is_accepted(program: &Program, at: Value, seen: &mut Set<Function>) -> bool {
@@ -56,9 +57,14 @@ fn as_double(builder: &Builder, value: Value) -> Value {
     builder.resize_real(value, builder.module.real(Real::Double))
 }
 
-fn build_doubt(builder: &Builder, witness: Value, doubt: Value) {
-    let call = builder.call_named(DOUBT, builder.module.void(), &[witness, doubt]);
+fn call_marker(builder: &Builder, name: &str, result: Type, arguments: &[Value]) -> Value {
+    let call = builder.call_named(name, result, arguments);
     call.callee().inspect(|callee| callee.limit_effects(false));
+    call
+}
+
+fn build_doubt(builder: &Builder, witness: Value, answer: Value) {
+    call_marker(builder, DOUBT, builder.module.void(), &[witness, builder.extract(answer, question::DOUBT)]);
 }
 
 fn start_of(cfg: &Cfg, site: &Site, is_tied: Value) -> Value {
@@ -99,19 +105,30 @@ impl Decisions<'_> {
         let (error, position) =
             (Diagnostic::new(error).trail(self.program.trail(at)), self.settings.request.position.clone());
         let error = error.step(position, "the derivative is requested here").help(REMEDIES);
-        Question { error, side: None, places: &[], order: self.settings.order, is_single: false, ends_loop: false }
+        Question {
+            error,
+            side: None,
+            places: &[],
+            order: self.settings.order,
+            is_single: false,
+            has_long_double: self.has_long_double,
+            ends_loop: false,
+        }
     }
 
-    /// Builds whether there is a tie that is worth a trial.
-    fn is_due(&mut self, site: &Site, survey: &Survey) -> Value {
-        let builder = Builder::before(site.first);
+    /// Builds whether a tie is worth a trial.
+    fn is_due(&mut self, builder: &Builder, site: &Site, convergence: Option<Convergence>, witness: Value) -> Value {
         let operands = site.ties.iter().flat_map(|tie| [tie.tested, tie.against]);
-        let constants = Vec::from_iter(operands.map(|it| self.witnesses.is_constant(&builder, it, 8)));
+        let constants = Vec::from_iter(operands.map(|it| self.witnesses.is_constant(builder, it, 8)));
         let is_constant = constants.into_iter().reduce(|all, next| builder.binary(Op::And, all, next));
-        let excuses = is_constant.into_iter().chain(survey.convergence.map(|it| it.is_sure));
-        excuses
-            .filter(|it| !it.is_zero())
-            .fold(survey.is_tied, |due, excuse| builder.binary(Op::And, due, builder.not(excuse)))
+        let module = builder.module;
+        let moves = if self.settings.has_one_tangent {
+            call_marker(builder, MOVES, module.int(1), &[witness])
+        } else {
+            module.bool(true)
+        };
+        let excuses = is_constant.into_iter().chain(convergence.map(|it| it.is_sure));
+        excuses.fold(moves, |due, excuse| builder.binary(Op::And, due, builder.not(excuse)))
     }
 
     /// Builds when a doubt is to be dropped. `x >= 0` and `x <= 0` both hold at 0, as a rule on purpose, and a value that
@@ -163,24 +180,25 @@ impl Decisions<'_> {
         let (is_single, ends_loop) = (Kind::of(tie.tested.ty()) == Kind::Single, site.repeats());
         let question = Question { side, places: &places, is_single, ends_loop, ..self.question(at, &error) };
 
-        let (is_due, head) = (self.is_due(site, &survey), site.first.block());
-        let (builder, at_start) = (detour(site.first, is_due), Builder::before(survey.start));
+        let (builder, at_start) = (Builder::before(site.first), Builder::before(survey.start));
+        let root = builder.store(site.root, builder.slot(site.root.ty())).address();
+        let builder = detour(site.first, survey.is_tied);
+        let [left, right, witness] = self.testimony(&builder, site);
+        let builder = detour(builder.block().terminator(), self.is_due(&builder, site, survey.convergence, witness));
         let variable = |ty: Type| at_start.store(ty.zero(), at_start.slot(ty)).address();
         let verdict = variable(module.int(32));
         let leniency = self.leniency(&builder, site, at, survey.convergence);
-        let [left, right, witness] = self.testimony(&builder, site);
         let (inputs, addresses) = (side.iter().flat_map(|side| side.inputs.keys().copied()), in_memory.map(|it| it.0));
         let arguments = [leniency, builder.load(module.int(32), verdict), left, right].into_iter().chain(inputs);
         let answer =
-            builder.call(question.define(head.function()), &Vec::from_iter(arguments.chain(addresses.clone())));
-        build_doubt(&builder, witness, builder.extract(answer, question::DOUBT));
+            builder.call(question.define(site.first.function()), &Vec::from_iter(arguments.chain(addresses.clone())));
+        build_doubt(&builder, witness, answer);
 
         let said = builder.extract(answer, VERDICT);
         let chosen =
             builder.select(builder.compare(IntTest::Equal, said, module.i32(TAKE_GENERAL)), survey.general, site.root);
-        let root = Builder::before(site.first.block().first()).phi(site.root.ty());
-        root.add_incoming(site.root, head);
-        root.add_incoming(chosen, builder.block());
+        builder.store(chosen, root);
+        let root = Builder::before(site.first).load(site.root.ty(), root);
         site.uses().for_each(|user| replace_operand(user, site.root, root));
         if places.is_empty() {
             return None;
@@ -206,7 +224,7 @@ impl Decisions<'_> {
         let [witness, value] = [self.witnesses.of_zero(&builder, value), value].map(|it| as_double(&builder, it));
         let arguments = [module.i32(Leniency::Never as i64), module.i32(0), value, value.ty().zero()];
         let answer = builder.call(question.define(before.function()), &arguments);
-        build_doubt(&builder, witness, builder.extract(answer, question::DOUBT));
+        build_doubt(&builder, witness, answer);
     }
 }
 
@@ -216,7 +234,9 @@ pub fn decide_when_running(influence: &Influence, sites: &[Site], singular: &[Si
     // Each end gets a mark, which stays just before it whatever is put in between. An outer site's comes last.
     let mark = |site: &Site| Builder::before(site.end).freeze(program.module.bool(false));
     let ends = Vec::from_iter(sites.iter().rev().map(mark));
-    let mut decisions = Decisions { program, settings, witnesses: Witnesses::new(facts, settings.request.mode) };
+    let has_long_double = program.live_instructions().any(|at| at.ty().real() == Some(Real::Extended));
+    let mut decisions =
+        Decisions { program, settings, has_long_double, witnesses: Witnesses::new(facts, settings.request.mode) };
     let asked = sites.iter().zip(surveys).zip(ends.into_iter().rev());
     let mendings = Vec::from_iter(asked.filter_map(|((site, survey), end)| Some((decisions.ask(site, survey)?, end))));
     singular.iter().for_each(|singularity| decisions.doubt(singularity));

@@ -48,6 +48,8 @@ pub struct Settings<'a> {
     /// Of the derivatives that must be right: 1, and 1 more for each request around this one.
     pub order: usize,
     pub accepts_ties: bool,
+    /// Whether each real has one tangent, which the code may look at.
+    pub has_one_tangent: bool,
 }
 
 fn operation(value: Value) -> Option<&'static str> {

@@ -45,6 +45,7 @@ pub struct Question<'a> {
     pub places: &'a [Place],
     pub order: usize,
     pub is_single: bool,
+    pub has_long_double: bool,
     pub ends_loop: bool,
 }
 
@@ -70,7 +71,13 @@ impl Question<'_> {
         let (module, message) = (builder.module, format!("{}\n", self.error));
         let (before, after) = message.split_once(VALUES).expect("each message has the values");
         let run = self.side.map_or(module.pointer().zero(), |side| *side.function);
-        let numbers = [self.order as i64, self.leaves().len() as i64, self.is_single.into(), self.ends_loop.into()];
+        let numbers = [
+            self.order as i64,
+            self.leaves().len() as i64,
+            self.is_single.into(),
+            self.has_long_double.into(),
+            self.ends_loop.into(),
+        ];
         let state = module.int(64).array(5).zero();
         let fields = [module.text(before), module.text(after), run].into_iter().chain(numbers.map(|it| module.i32(it)));
         module.add_variable("adcc.tie", module.constant_fields(&Vec::from_iter(fields.chain([state]))), 0)

@@ -7,6 +7,9 @@ use crate::ir::{Block, Builder, Function, Map, Op, Passes, Type, Value, copy_blo
 use crate::rules::{Effect, World, world_of};
 use crate::runtime;
 
+/// Sides seldom run, so a larger one is compiled quickly rather than well.
+const LARGEST_OPTIMISED: usize = 100;
+
 /// `enum role`
 #[derive(Clone, Copy)]
 pub enum Role {
@@ -25,13 +28,10 @@ pub struct Sandbox<'a> {
     pending: Vec<Function>,
 }
 
-/// A function that runs seldom, and so is compiled quickly. Its first parameter is the sandbox.
+/// Its first parameter is the sandbox.
 pub fn confined_function(original: Function, result: Type, parameters: &[Type]) -> Function {
     let function = original.helper("side", result.function(&[&[original.module().pointer()], parameters].concat()));
     ["noinline", "disable_sanitizer_instrumentation"].into_iter().for_each(|it| function.add_attribute(it));
-    if !["optsize", "minsize"].into_iter().any(|it| function.has_attribute(it)) {
-        function.add_attribute("optnone");
-    }
     function
 }
 
@@ -146,6 +146,11 @@ impl<'a> Sandbox<'a> {
                 .inspect(|&replacement| copy.replace(replacement));
         }
         self.passes.run(function, "unreachableblockelim,mem2reg");
+        if function.size() > LARGEST_OPTIMISED
+            && !["optsize", "minsize"].into_iter().any(|it| function.has_attribute(it))
+        {
+            function.add_attribute("optnone");
+        }
     }
 
     /// Gives bodies to the copies of all callees.

@@ -8,7 +8,7 @@ use super::magnitudes::{absolute, arguments_for, magnitude_of, passed_on, return
 use super::sites::slice_of;
 use super::{is_pure, operation};
 use crate::analysis::Facts;
-use crate::ir::{Builder, Function, IntTest, Map, Note, Op, Value};
+use crate::ir::{Builder, Function, IntTest, Map, Note, Op, OrderedSet, Value};
 use crate::request::Mode;
 use crate::rules::Marker;
 
@@ -97,8 +97,8 @@ impl<'a> Witnesses<'a> {
         witness
     }
 
-    /// Builds whether a value is a constant that was only chosen or passed on, as an empty sum is. That is quicker to
-    /// see than a trial is to run.
+    /// Builds whether a value is plainly a constant: an empty sum, a literal argument, or a particle's distance from
+    /// itself. That is quicker to see than a trial is to run.
     pub fn is_constant(&mut self, builder: &Builder, value: Value, depth: usize) -> Value {
         let module = builder.module;
         match value.op() {
@@ -107,6 +107,12 @@ impl<'a> Witnesses<'a> {
             Op::Select if depth > 0 => {
                 let [then, otherwise] = [1, 2].map(|index| self.is_constant(builder, value.operand(index), depth - 1));
                 builder.select(value.operand(0), then, otherwise)
+            }
+            Op::FSub if let Some(is_same) = have_same_source(builder, value.operand(0), value.operand(1), 3) => is_same,
+            _ if depth > 0 && operation(value).is_some() && magnitude_of(self.facts.program, value).is_some() => {
+                let operands = OrderedSet::from_iter(value.operands().filter(|it| it.ty() == value.ty()));
+                let all = Vec::from_iter(operands.into_iter().map(|it| self.is_constant(builder, it, depth - 1)));
+                all.into_iter().fold(module.bool(true), |all, next| builder.binary(Op::And, all, next))
             }
             Op::Phi if depth > 0 => {
                 let phi = *self.constants.entry(value).or_insert(Builder::before(value).phi(module.int(1)));

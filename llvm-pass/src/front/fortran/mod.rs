@@ -113,7 +113,7 @@ fn declare(call: Value, name: &str, entries: &mut Entries) -> Result<(), Diagnos
             Ok(())
         }
         "inactive" => rules::declare_inactive(call),
-        "accept_ties" => rules::declare_acceptance(call),
+        "accept" => rules::declare_acceptance(call),
         "stop" => {
             call.replace(Marker::Stop.build(&Builder::before(call), &call.arguments()));
             Ok(())
