@@ -45,7 +45,7 @@ struct gaps {
 struct trial {
   const struct tie *tie;
   const struct question *question;
-  bool agrees_at_tie;
+  bool agrees_at_tie, is_second_look;
   struct sandbox general, special;
 };
 

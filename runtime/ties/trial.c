@@ -20,7 +20,7 @@ enum { NEARER = 8 };
  * one of general sides, all that is still checked is that the values stay. */
 enum { STREAK = 16, TRIED_IN_STREAK = 1024 };
 
-static double far_nudge(const struct trial *t) { return t->tie->is_single ? 0x1p-3 : 0x1p-7; }
+static double far_nudge(const struct trial *t) { return (t->tie->is_single ? 0x1p-3 : 0x1p-7) / (t->is_second_look ? 3 : 1); }
 
 static bool stays_tied(struct trial *t, double sign) {
   run_side(&t->special, t->tie, t->question->inputs, NEITHER, (struct disturbance){.nudge = sign * far_nudge(t) / NEARER});
@@ -134,26 +134,34 @@ static bool find_missing_slopes(struct trial *t, struct nearby views[2]) {
   return true;
 }
 
+/* Other inputs may hide a gap if they stay, and other ties may if they go. So there are two views. */
+static enum verdict judge_nearby(struct trial *t) {
+  struct nearby views[2];
+  if (!look_nearby(t, 0, &views[0]) || !look_nearby(t, ALL_LEAVES, &views[1])) return AT_JUMP;
+  if (is_special_right(t, &views[0]) && is_special_right(t, &views[1])) return AS_WRITTEN;
+  if (find_missing_slopes(t, views)) return ADD_SLOPES;
+  for (size_t i = 0; i < t->question->place_count; i++)
+    for (int leaf = 0; t->question->places[i].slopes && leaf < t->tie->leaves; leaf++) t->question->places[i].slopes[leaf] = 0;
+  return IN_DOUBT;
+}
+
 static enum verdict judge(struct trial *t, bool expects_general) {
   if (expects_general && is_general_right(t, VALUES_ONLY)) return TAKE_GENERAL;
   if (stays_tied(t, 1) && stays_tied(t, -1)) return AS_WRITTEN;
   /* One more round of a loop would only come to the same tie. */
   bool may_take_general = !t->tie->ends_loop;
   if (may_take_general && is_general_right(t, REGULAR_TOO)) return TAKE_GENERAL;
-  /* Other inputs may hide a gap if they stay, and other ties may if they go. */
-  struct nearby views[2];
-  bool is_known_nearby = look_nearby(t, 0, &views[0]) && look_nearby(t, ALL_LEAVES, &views[1]);
-  if (is_known_nearby && is_special_right(t, &views[0]) && is_special_right(t, &views[1])) return AS_WRITTEN;
-  if (is_known_nearby && find_missing_slopes(t, views)) return ADD_SLOPES;
-  for (size_t i = 0; i < t->question->place_count; i++)
-    for (int leaf = 0; t->question->places[i].slopes && leaf < t->tie->leaves; leaf++) t->question->places[i].slopes[leaf] = 0;
+  enum verdict verdict = judge_nearby(t);
+  /* Higher terms of a gap can cancel by chance at one distance, which makes it seem to fall slowly. */
+  if (verdict == IN_DOUBT) t->is_second_look = true, verdict = judge_nearby(t);
+  if (verdict < IN_DOUBT) return verdict;
   if (may_take_general && is_general_right(t, ALONG_TIE)) return TAKE_GENERAL;
   return t->agrees_at_tie ? IN_DOUBT : AT_JUMP;
 }
 
 OUTLINE static enum verdict judge_quietly(const struct tie *tie, const struct question *question, bool expects_general) {
   struct trial t;
-  t.tie = tie, t.question = question, t.agrees_at_tie = false;
+  t.tie = tie, t.question = question, t.agrees_at_tie = t.is_second_look = false;
   struct held_exceptions held;
   bool has_x87 = hold_exceptions(&held, tie->has_long_double);
   open_sandbox(&t.general, has_x87), open_sandbox(&t.special, has_x87);

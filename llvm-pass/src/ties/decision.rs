@@ -10,6 +10,7 @@ use super::mending::{Mending, places_in_memory};
 use super::outline::{Side, demoted, outline};
 use super::question::{self, Leniency, Place, Question, TAKE_GENERAL, VALUES, VERDICT};
 use super::sandbox::Sandbox;
+use super::scans::{self, Scan};
 use super::singularities::Singularity;
 use super::sites::{Site, build_general};
 use super::witness::Witnesses;
@@ -17,7 +18,6 @@ use super::{Settings, detour, replace_operand};
 use crate::diagnostic::Diagnostic;
 use crate::ir::{Builder, Cfg, Evolution, Function, IntTest, Map, Op, OrderedSet, Real, Set, Type, Value};
 use crate::prepare::Program;
-use crate::request::Mode;
 use crate::rules::{DOUBT, MOVES};
 
 /// All sides together may have this many instructions for each of the program, and a few more. Later ties are in doubt.
@@ -116,18 +116,22 @@ impl Decisions<'_> {
         }
     }
 
-    /// Builds whether a tie is worth a trial.
-    fn is_due(&mut self, builder: &Builder, site: &Site, convergence: Option<Convergence>, witness: Value) -> Value {
+    fn is_constant(&mut self, builder: &Builder, site: &Site) -> Value {
         let operands = site.ties.iter().flat_map(|tie| [tie.tested, tie.against]);
         let constants = Vec::from_iter(operands.map(|it| self.witnesses.is_constant(builder, it, 8)));
-        let is_constant = constants.into_iter().reduce(|all, next| builder.binary(Op::And, all, next));
+        constants.into_iter().reduce(|all, next| builder.binary(Op::And, all, next)).expect("a site has a tie")
+    }
+
+    /// Builds whether a tie is worth a trial.
+    fn is_due(&mut self, builder: &Builder, site: &Site, convergence: Option<Convergence>, witness: Value) -> Value {
+        let is_constant = self.is_constant(builder, site);
         let module = builder.module;
         let moves = if self.settings.has_one_tangent {
             call_marker(builder, MOVES, module.int(1), &[witness])
         } else {
             module.bool(true)
         };
-        let excuses = is_constant.into_iter().chain(convergence.map(|it| it.is_sure));
+        let excuses = [is_constant].into_iter().chain(convergence.map(|it| it.is_sure));
         excuses.fold(moves, |due, excuse| builder.binary(Op::And, due, builder.not(excuse)))
     }
 
@@ -140,7 +144,7 @@ impl Decisions<'_> {
             builder.not(exact.fold(builder.module.bool(false), |any, next| builder.binary(Op::Or, any, next)));
         let is_excused = convergence.map_or(is_excused, |it| builder.binary(Op::Or, is_excused, it.is_likely));
         let otherwise = match site.ties.iter().any(|tie| self.witnesses.may_be_one(tie.equal_values())) {
-            true if self.settings.request.mode == Mode::Reverse => Leniency::IfLongOrJump,
+            true if self.settings.may_reverse() => Leniency::IfLongOrJump,
             true => Leniency::IfLong,
             false => Leniency::Never,
         };
@@ -228,7 +232,13 @@ impl Decisions<'_> {
     }
 }
 
-pub fn decide_when_running(influence: &Influence, sites: &[Site], singular: &[Singularity], settings: &Settings) {
+/// Returns the scans of loops that still lack their plain copies.
+pub fn decide_when_running(
+    influence: &Influence,
+    sites: &[Site],
+    singular: &[Singularity],
+    settings: &Settings,
+) -> Vec<Scan> {
     let (facts, program) = (influence.activity.facts, influence.activity.facts.program);
     let surveys = survey(influence, sites, settings);
     // Each end gets a mark, which stays just before it whatever is put in between. An outer site's comes last.
@@ -236,11 +246,17 @@ pub fn decide_when_running(influence: &Influence, sites: &[Site], singular: &[Si
     let ends = Vec::from_iter(sites.iter().rev().map(mark));
     let has_long_double = program.live_instructions().any(|at| at.ty().real() == Some(Real::Extended));
     let mut decisions =
-        Decisions { program, settings, has_long_double, witnesses: Witnesses::new(facts, settings.request.mode) };
+        Decisions { program, settings, has_long_double, witnesses: Witnesses::new(facts, settings.may_reverse()) };
+    let conditions = |(site, survey): (&Site, &Survey)| {
+        let builder = Builder::before(site.first);
+        [survey.is_tied, builder.binary(Op::And, survey.is_tied, builder.not(decisions.is_constant(&builder, site)))]
+    };
+    let scans = scans::plan(facts, &Vec::from_iter(sites.iter().zip(&surveys).map(conditions)));
     let asked = sites.iter().zip(surveys).zip(ends.into_iter().rev());
     let mendings = Vec::from_iter(asked.filter_map(|((site, survey), end)| Some((decisions.ask(site, survey)?, end))));
     singular.iter().for_each(|singularity| decisions.doubt(singularity));
     let mended = OrderedSet::from_iter(mendings.iter().flat_map(|it| &it.0.outputs).map(|output| output.value));
     let variables = Map::from_iter(mended.into_iter().map(|value| (value, demoted(value))));
     mendings.iter().for_each(|(mending, end)| mending.apply(&variables, *end));
+    scans
 }

@@ -88,6 +88,11 @@ impl Bend {
         Some(Bend { at, left, right, above, below })
     }
 
+    /// A search for the largest of many is left as it is, since it cancels with no other bend and is often hot.
+    fn is_running(&self) -> bool {
+        [self.left, self.right].into_iter().any(|it| it.op() == Op::Phi && it.operands().any(|next| next == self.at))
+    }
+
     /// Without a side, it takes half of each.
     fn restate(&self, is_above: Option<&dyn Fn(&Builder) -> Value>) {
         restate(self.at, |builder| {
@@ -190,7 +195,7 @@ impl Kinks {
                     let is_up = if goes_by_sign { has_clear_sign(builder, first) } else { fixed() };
                     if *is_negated { builder.not(is_up) } else { is_up }
                 };
-                if has_side || bend.at.op() == Op::Select {
+                if has_side || (bend.at.op() == Op::Select && !bend.is_running()) {
                     bend.restate(has_side.then_some(&is_above));
                 }
                 let test = (bend.at.op() == Op::Select).then(|| bend.at.operand(0));

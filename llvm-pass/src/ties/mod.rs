@@ -8,6 +8,7 @@
 //! | a kink | kinks of one quantity take the same side, and a lone one half of each | `kinks.rs` |
 //! | the general side provably leaves the same values | it runs too, for its slopes | `shortcuts.rs` |
 //! | any other tie that decides a result | the run tries both sides when it happens | `decision.rs` |
+//! | a loop whose ties can be foreseen | a copy without trials runs if it has none | `scans.rs` |
 //!
 //! A trial that finds no slope raises a doubt, which stops the program if the tested value moves with the inputs.
 //! Values and side effects always stay those of the special side.
@@ -25,18 +26,20 @@ mod proof;
 mod question;
 mod regions;
 mod sandbox;
+mod scans;
 mod shortcuts;
 mod singularities;
 mod sites;
 mod witness;
 
 use crate::analysis::{Activity, Facts, Precision};
-use crate::ir::{Block, Builder, Function, Map, Op, OrderedMap, Passes, Value};
+use crate::ir::{Block, Builder, Cfg, Function, Map, Op, OrderedMap, Passes, Value};
 use crate::prepare::{Preparation, Program};
-use crate::request::Request;
+use crate::request::{Mode, Request};
 use crate::rules::{Marker, ScalarRule};
 use comparisons::{Comparison, Tie};
 use kinks::Kinks;
+use scans::Scan;
 use singularities::Singularity;
 use std::cell::LazyCell;
 
@@ -50,6 +53,13 @@ pub struct Settings<'a> {
     pub accepts_ties: bool,
     /// Whether each real has one tangent, which the code may look at.
     pub has_one_tangent: bool,
+}
+
+impl Settings<'_> {
+    /// Whether a doubt may be sent back, by this request or by one around it. It then sees no derivatives cancel.
+    fn may_reverse(&self) -> bool {
+        self.request.mode == Mode::Reverse || self.order > 1
+    }
 }
 
 fn operation(value: Value) -> Option<&'static str> {
@@ -116,7 +126,12 @@ fn prepare(program: &Program, function: Function, settings: &Settings) -> bool {
     !ties.is_empty() || has_roots
 }
 
-fn settle_ties(program: &Program, functions: &[Function], kinks: &Map<Function, Kinks>, settings: &Settings) {
+fn settle_ties(
+    program: &Program,
+    functions: &[Function],
+    kinks: &Map<Function, Kinks>,
+    settings: &Settings,
+) -> Vec<Scan> {
     let facts = Facts::new(program, settings.request, settings.site, settings.precision, false);
     let activity = LazyCell::new(|| Activity::new(&facts, settings.request.mode));
     let influence = LazyCell::new(|| influence::Influence::new(&activity));
@@ -124,7 +139,8 @@ fn settle_ties(program: &Program, functions: &[Function], kinks: &Map<Function, 
     for &function in functions {
         let mut ties = ties_of(program, function, &kinks[&function]);
         ties.retain(|_, tie| tie.may_move(&facts));
-        for site in if ties.is_empty() { Vec::new() } else { sites::find(&influence, function, &ties) } {
+        for site in if ties.is_empty() { Vec::new() } else { sites::find(&influence, function, &ties, settings.order) }
+        {
             match shortcuts::Shortcut::of(&facts, &site, &ties) {
                 Some(shortcut) => proved.push(shortcut),
                 None => tried.extend((!site.root.ty().is_vector()).then_some(site)),
@@ -137,11 +153,12 @@ fn settle_ties(program: &Program, functions: &[Function], kinks: &Map<Function, 
         program.live_instructions().filter(|_| settings.order > 1).filter_map(|at| Singularity::of_length(program, at));
     singular.extend(lengths);
     singular.retain(|it| activity.of(it.value).wants_derivative());
-    if program.target.is_native && !(tried.is_empty() && singular.is_empty()) {
-        decision::decide_when_running(&influence, &tried, &singular, settings);
-    }
+    let is_due = program.target.is_native && !(tried.is_empty() && singular.is_empty());
+    let scans =
+        if is_due { decision::decide_when_running(&influence, &tried, &singular, settings) } else { Vec::new() };
     proved.iter().rev().for_each(shortcuts::Shortcut::take_general_side);
     active.into_iter().for_each(comparisons::settle);
+    scans
 }
 
 pub fn settle(preparation: &Preparation, settings: &Settings) {
@@ -151,10 +168,18 @@ pub fn settle(preparation: &Preparation, settings: &Settings) {
     let tied = Vec::from_iter(functions.iter().copied().filter(|&function| prepare(&program, function, settings)));
     let program = if tied.is_empty() { program } else { preparation.program() };
     let kinks = Map::from_iter(functions.iter().map(|&function| (function, Kinks::new(program.cfg(function)))));
-    if !tied.is_empty() {
-        settle_ties(&program, &tied, &kinks, settings);
-    }
+    let scans = if tied.is_empty() { Vec::new() } else { settle_ties(&program, &tied, &kinks, settings) };
     functions.iter().for_each(|function| kinks[function].restate(settings.order > 1));
-    tied.into_iter()
-        .for_each(|function| settings.passes.run(function, "unreachableblockelim,mem2reg,instsimplify,adce"));
+    for function in tied {
+        settings.passes.run(function, "unreachableblockelim,mem2reg");
+        let own = Vec::from_iter(scans.iter().filter(|scan| scan.function() == function));
+        if !own.is_empty() {
+            settings.passes.run(function, "lcssa");
+            own.iter().for_each(|scan| scan.add_plain_loop(&Cfg::new(function)));
+        }
+        settings.passes.run(
+            function,
+            if own.is_empty() { "instsimplify,adce" } else { "sccp,simplifycfg,instsimplify,adce,simplifycfg" },
+        );
+    }
 }

@@ -10,6 +10,7 @@ use super::sites::{Output, Site, slice_of};
 use super::{is_pure, replace_operand};
 use crate::analysis::Facts;
 use crate::ir::{Block, Builder, Cfg, Function, IntTest, Map, Op, OrderedMap, OrderedSet, Set, Type, Value};
+use crate::rules::Marker;
 
 /// The instructions that one side may compute again.
 const MOST_REPEATED: usize = 300;
@@ -88,7 +89,8 @@ impl Prologue<'_> {
             return known;
         }
         self.follows.insert(value, false);
-        let may_repeat = is_pure(value) && self.follows.len() < 4 * MOST_REPEATED;
+        let is_stopped = Marker::called_by(value) == Some(Marker::Stop);
+        let may_repeat = is_pure(value) && !is_stopped && self.follows.len() < 4 * MOST_REPEATED;
         let follows = self.is_active(value) || (may_repeat && value.operands().any(|it| self.follows(it)));
         self.follows.insert(value, follows);
         follows

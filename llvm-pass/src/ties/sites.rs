@@ -3,6 +3,7 @@
 use super::comparisons::{Comparison, Form, Tie};
 use super::conditions::is_logic;
 use super::influence::{Influence, Kind};
+use super::magnitudes::{Growth, magnitude_of};
 use super::regions::{Region, Regions};
 use super::{is_pure, operation};
 use crate::analysis::Shape;
@@ -236,31 +237,44 @@ impl Site {
         search(self.root, tie, 6).filter(|_| self.root.ty().int_bits() == 1)
     }
 
-    /// A limit that only the run knows is most often a cut-off. A side below it that computes with all that is tested is
-    /// taken to have slopes of its own, which keeps trials out of such loops.
-    fn has_own_slopes(&self, influence: &Influence) -> bool {
-        let facts = influence.activity.facts;
-        let is_threshold = matches!(self.ties[0].form, Form::Threshold(limit) if !limit.is_constant());
-        let Some(holds) = self.holds_at_tie().filter(|_| is_threshold && !self.repeats()) else { return false };
-        let mut computed = Vec::new();
+    /// What the special side computes with, unless it goes on into the general side.
+    fn special_operands(&self) -> Option<Vec<Value>> {
+        let (holds, mut computed) = (self.holds_at_tie()?, Vec::new());
         if let Some(region) = self.region.as_ref().filter(|it| it.branch.branch_condition() == Some(self.root)) {
             let [special, general] = [!holds, holds].map(|it| region.side(it.into()));
-            if special.iter().any(|block| general.contains(block)) {
-                return false;
-            }
+            special.iter().all(|block| !general.contains(block)).then_some(())?;
             computed.extend(special.iter().flat_map(|block| block.instructions()).flat_map(Value::operands));
             computed.extend(region.join.phis().into_iter().flat_map(|phi| region.results(phi, &special)));
         }
         let selects = self.lead.iter().filter(|at| at.op() == Op::Select && at.operand(0) == self.root);
         computed.extend(selects.map(|select| select.operand(if holds { 1 } else { 2 })));
-        let is_wanted = |value: &Value| influence.activity.of(*value).wants_derivative();
-        let used = Set::from_iter(computed.into_iter().filter(is_wanted).flat_map(|it| slice_of([it]).0));
+        Some(computed)
+    }
+
+    /// A special side that computes with all that is tested is taken to have slopes of its own in two places, which
+    /// keeps trials out of hot loops. One is below a limit that only the run knows, most often a cut-off. The other is
+    /// where a vector is 0, for which such a side is a limit of the first order, as in a small rotation.
+    fn has_own_slopes(&self, influence: &Influence, order: usize) -> bool {
+        let (facts, tie) = (influence.activity.facts, self.ties[0]);
+        let leaves = Vec::from_iter(slice_of([tie.tested]).1.into_iter().filter(|&it| facts.varies(it)));
+        let is_cut_off = matches!(tie.form, Form::Threshold(limit) if !limit.is_constant());
+        let is_of_vector =
+            order == 1 && leaves.len() > 1 && magnitude_of(facts.program, tie.tested) == Some(Growth::Square);
+        let Some(operands) =
+            (!self.repeats() && (is_cut_off || is_of_vector)).then(|| self.special_operands()).flatten()
+        else {
+            return false;
+        };
+        let is_computed = |value: &Value| {
+            influence.activity.of(*value).wants_derivative()
+                && (is_cut_off || (is_pure(*value) && !slice_of([tie.tested]).0.contains(value)))
+        };
+        let used = Set::from_iter(operands.into_iter().filter(is_computed).flat_map(|it| slice_of([it]).0));
         let is_used = |leaf: Value| {
             let is_twin = |other: &Value| other.op() == Op::Load && other.address() == leaf.address();
             used.contains(&leaf) || (leaf.op() == Op::Load && used.iter().any(is_twin))
         };
-        let uses_tested = used.contains(&self.ties[0].tested);
-        uses_tested || slice_of([self.ties[0].tested]).1.into_iter().filter(|&it| facts.varies(it)).all(is_used)
+        (is_cut_off && used.contains(&tie.tested)) || leaves.into_iter().all(is_used)
     }
 
     fn decides_anything(&self, influence: &Influence) -> bool {
@@ -285,7 +299,7 @@ fn outputs_in(influence: &Influence, value: Value) -> Vec<Output> {
 }
 
 /// The sites of some ties of a function that decide anything, in order.
-pub fn find(influence: &Influence, function: Function, ties: &OrderedMap<Value, Tie>) -> Vec<Site> {
+pub fn find(influence: &Influence, function: Function, ties: &OrderedMap<Value, Tie>, order: usize) -> Vec<Site> {
     let cfg = influence.activity.facts.program.cfg(function);
     let mut behind: Map<Value, OrderedSet<Value>> = ties.keys().map(|&it| (it, OrderedSet::from_iter([it]))).collect();
     let (mut regions, mut sites, mut covered) = (Regions::new(cfg), Vec::new(), Set::default());
@@ -307,7 +321,7 @@ pub fn find(influence: &Influence, function: Function, ties: &OrderedMap<Value, 
             let users =
                 site.uses().filter(|user| user.operands().any(|it| reached.contains(&it)) && reached.insert(*user));
             covered.extend(users.flat_map(|user| behind[&root].iter().map(move |&call| (call, user))));
-            sites.extend((site.decides_anything(influence) && !site.has_own_slopes(influence)).then_some(site));
+            sites.extend((site.decides_anything(influence) && !site.has_own_slopes(influence, order)).then_some(site));
         }
     }
     sites

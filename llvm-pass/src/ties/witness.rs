@@ -9,7 +9,6 @@ use super::sites::slice_of;
 use super::{is_pure, operation};
 use crate::analysis::Facts;
 use crate::ir::{Builder, Function, IntTest, Map, Note, Op, OrderedSet, Value};
-use crate::request::Mode;
 use crate::rules::Marker;
 
 /// Close enough to 1 to leave something of each term of a long sum.
@@ -18,7 +17,7 @@ const DEEPEST: usize = 48;
 
 pub struct Witnesses<'a> {
     facts: &'a Facts<'a>,
-    mode: Mode,
+    may_reverse: bool,
     /// Whether the difference of two computed values is taken not to move.
     ignores_differences: bool,
     /// Those that are computed where their values are, because they pass through a loop or a call.
@@ -49,10 +48,10 @@ fn have_same_source(builder: &Builder, one: Value, other: Value, depth: usize) -
 }
 
 impl<'a> Witnesses<'a> {
-    pub fn new(facts: &'a Facts<'a>, mode: Mode) -> Witnesses<'a> {
+    pub fn new(facts: &'a Facts<'a>, may_reverse: bool) -> Witnesses<'a> {
         Witnesses {
             facts,
-            mode,
+            may_reverse,
             ignores_differences: false,
             in_place: Map::default(),
             results: Map::default(),
@@ -180,9 +179,7 @@ impl<'a> Witnesses<'a> {
             }
             _ if let Some(source) = passed_on(value) => self.of(builder, source, below),
             (_, Some("fneg" | "sqrt" | "cbrt" | "fdiv" | "pow" | "powi")) => self.of(builder, operand(0), below),
-            (_, Some("fsub")) if self.mode == Mode::Reverse && self.may_be_one([operand(0), operand(1)]) => {
-                value.ty().zero()
-            }
+            (_, Some("fsub")) if self.may_reverse && self.may_be_one([operand(0), operand(1)]) => value.ty().zero(),
             (_, Some("fsub")) => self.difference(builder, operand(0), operand(1)),
             (_, Some("fmul")) => self.product(builder, operand(0), operand(1), depth / 2 + depth / 4),
             (_, Some("fadd" | "fma"))
