@@ -9,9 +9,26 @@ static real series(real b, real q) {
   return sum;
 }
 
+/* A spherical function of either kind, as the Taylor series that its differential equation gives. The body's continued
+ * fraction ends at once, with a term that is 0 but for rounding, which looks like a tie. */
+HELPER void spherical(void body(real *, unsigned, real), real *y, unsigned n, real x) {
+  enum { TERMS = 7 };
+  real at = ad_stop(x), next, terms[2 + TERMS] = {0}, *c = terms + 2, sum = 0;
+  body(y, n, at), body(&next, n + 1, at);
+  c[0] = *y, c[1] = n / at * *y - next;
+  for (int k = 0; k + 2 < TERMS; k++) {
+    real own = k * (k + 1) + at * at - (real)n * (n + 1);
+    c[k + 2] = -(2 * at * ((k + 1) * (k + 1) * c[k + 1] + c[k - 1]) + own * c[k] + c[k - 2]) / (at * at * (k + 1) * (k + 2));
+  }
+  for (int k = TERMS - 1; k >= 0; k--) sum = sum * (x - at) + c[k];
+  is_like(y, sum);
+}
+
+FORMULA(sph_neumann, unsigned n, real x) { ad_stop(x) > 1 ? spherical(body, y, n, x) : body(y, n, x); }
+
 /* The body divides by x, so its slopes cancel near 0 as well. */
 FORMULA(sph_bessel, unsigned n, real x) {
-  if (ad_stop(x) > 1) return body(y, n, x);
+  if (ad_stop(x) > 1) return spherical(body, y, n, x);
   body(y, n, ad_stop(x));
   real first = 1;
   for (unsigned k = 1; k <= n; k++) first *= x / (2 * k + 1);

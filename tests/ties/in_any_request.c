@@ -33,7 +33,20 @@ static double stepped(const double *x) {
   return state;
 }
 
+// Only the outer request has a use for the slope of what the shortcut skips.
+NOINLINE static void accumulate(double t, double *sums) {
+  if (t == 0) return;
+  for (int i = 0; i < count; i++) sums[i] += 2 * t;
+}
+static double square_and_accumulate(double t, double *sums) { return accumulate(t, sums), t * t; }
+static double after_inner_gradient(const double *x) {
+  double sums[N] = {x[1], x[2], 0}, slope = 0;
+  __ad_reverse(square_and_accumulate, AD_WRT(x[0], &slope), sums);
+  return slope + sums[0] * sums[1];
+}
+
 REQUESTS(stepped)
+REQUESTS(after_inner_gradient)
 int main(void) {
   const double euler = 0.57721566490153286;
   double x[N] = {0}, y[N], matrix[N * N];
@@ -54,5 +67,6 @@ int main(void) {
   ad_sparse_free(&sparse);
 
   CHECK(stepped, N, AT(0, 0, 0), TOLERANCE(1e-8));
+  CHECK(after_inner_gradient, N, AT(0, 1, 2), TOLERANCE(1e-8));
   return failures != 0;
 }

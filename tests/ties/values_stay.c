@@ -45,13 +45,27 @@ static double counted(double x) {
   return general_calls++, pow(3, x);
 }
 
+static long operations;
+static double tallied(const double *x) {
+  double y[] = {x[1], x[2], 1};
+  if (x[0] != 0) {
+    for (int i = 0, n = count; i < n; i++) y[i] += x[0] * y[i + 1];
+    operations += 4;
+  }
+  return y[0] * y[1];
+}
+
 static double signed_zero(double y, double x) { return x != 0 ? y + x : y; }
 
 REQUESTS(skips_nan)
 REQUESTS(switched)
+REQUESTS(tallied)
 int main(void) {
   CHECK(skips_nan, 1, AT(3));
   CHECK(switched, 2, AT(0, 1));
+  double at[] = {0, 2, 3}, gradient[3] = {0};
+  tallied_reverse(at, gradient);
+  EXPECT(gradient[0], 11), EXPECT(operations, 0);
   errno = 0, feenableexcept(FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW);
   CHECK(skips_null, 1, AT(3));
   CHECK(skips_unmapped, 1, AT(3));

@@ -26,6 +26,7 @@ const FUNCTIONS: &[(&str, &str)] = &[
     ("bessel_y", "$T std::__detail::__cyl_neumann_n<$T>($T, $T)"),
     ("bessel_k", "$T std::__detail::__cyl_bessel_k<$T>($T, $T)"),
     ("sph_bessel", "$T std::__detail::__sph_bessel<$T>(unsigned int, $T)"),
+    ("sph_neumann", "$T std::__detail::__sph_neumann<$T>(unsigned int, $T)"),
     ("ellint_1", "$T std::__detail::__ellint_1<$T>($T, $T)"),
     ("ellint_2", "$T std::__detail::__ellint_2<$T>($T, $T)"),
     ("ellint_3", "$T std::__detail::__ellint_3<$T>($T, $T, $T)"),

@@ -94,7 +94,14 @@ pub fn straighten(function: Function, passes: &Passes) {
         passes.run(function, "simplifycfg");
     }
     let feeds_phi = |at: Value| Comparison::of(at).is_some() && at.users().into_iter().any(|user| user.op() == Op::Phi);
-    if function.call_sites().into_iter().any(feeds_phi) {
+    // clang leaves a scope with variables through a number that says where to go on.
+    let is_destination = |phi: Value| {
+        let is_tested = |user: &Value| matches!(user.op(), Op::ICmp | Op::Switch) && user.block() == phi.block();
+        phi.operands().all(|it| it.as_int().is_some()) && phi.users().iter().all(is_tested)
+    };
+    if function.call_sites().into_iter().any(feeds_phi)
+        || function.blocks().into_iter().flat_map(Block::phis).any(is_destination)
+    {
         passes.run(function, "jump-threading");
     }
     function.blocks().into_iter().for_each(|block| sink_logic(block.terminator()));

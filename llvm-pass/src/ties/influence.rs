@@ -4,7 +4,8 @@
 
 use super::magnitudes::{arguments_for, returns_of};
 use crate::analysis::{Activity, Fact, ObjectId, Offsets, Shape, Want};
-use crate::ir::{Function, Map, Op, Real, Set, Type, Value};
+use crate::ir::{Block, Function, Map, Op, Real, Set, Type, Value};
+use crate::prepare::Program;
 use crate::rules::Effect;
 
 /// `enum kind`
@@ -38,24 +39,40 @@ pub struct Influence<'a> {
     counted: Set<Value>,
     /// The functions with a write that counts, in themselves or in a callee.
     writers: Set<Function>,
+    /// A request around this one may want the slope of whatever is left in older memory.
+    is_nested: bool,
 }
 
 fn is_write(shape: &Shape) -> bool {
     matches!(shape, Shape::Store | Shape::Effect(Effect::Copy | Effect::Fill(_)))
 }
 
+/// The branch that only chooses whether this block runs, as for a tally or a temporary's destructor. It counts if
+/// something in the block does.
+fn guard_of(program: &Program, block: Block) -> Option<Value> {
+    let ([head], [join]) = (&block.predecessors()[..], &block.terminator().successors()[..]) else { return None };
+    let is_plain = |at: Value| !at.is_call() || !matches!(Shape::of(program, at), Shape::Call(_));
+    let is_guard = head.terminator().op() == Op::Br && head.terminator().successors().contains(join);
+    (is_guard && block.instructions().into_iter().all(is_plain)).then(|| head.terminator())
+}
+
 impl<'a> Influence<'a> {
-    pub fn new(activity: &'a Activity<'a>) -> Influence<'a> {
+    pub fn new(activity: &'a Activity<'a>, is_nested: bool) -> Influence<'a> {
         let (facts, program) = (activity.facts, activity.facts.program);
         let (mut writes, mut pending) = (Map::<ObjectId, Vec<Value>>::default(), Vec::new());
+        let ends = program.live_instructions().filter(|at| at.op() == Op::Br);
+        let guards = Map::from_iter(ends.filter_map(|end| Some((end.block(), guard_of(program, end.block())?))));
+        let guarding = Set::from_iter(guards.values().copied());
         for at in program.live_instructions() {
             let counts = match Shape::of(program, at) {
                 shape if is_write(&shape) => {
                     facts.referents(activity.extent(at).0).for_each(|it| writes.entry(it.0).or_default().push(at));
-                    activity.of_write(at).wants_derivative()
+                    let is_left = || facts.referents(activity.extent(at).0).any(|it| facts.origin(it.0).is_old());
+                    activity.of_write(at).wants_derivative() || (is_nested && is_left())
                 }
                 Shape::Return => at.function() == program.root() && !at.function().result_type().is_int(),
                 Shape::Opaque(_) | Shape::Update => true,
+                _ if guarding.contains(&at) || (at.op() == Op::Br && guards.contains_key(&at.block())) => false,
                 _ => matches!(at.op(), Op::Br | Op::Switch) || activity.of(at).wants_derivative(),
             };
             pending.extend(counts.then_some(at));
@@ -68,6 +85,8 @@ impl<'a> Influence<'a> {
                 pending.extend(arguments_for(program, at).into_iter().map(|it| it.1));
                 continue;
             }
+            let blocks = if at.op() == Op::Phi { at.block().predecessors() } else { vec![at.block()] };
+            pending.extend(blocks.iter().filter_map(|block| guards.get(block)));
             let read = match Shape::of(program, at) {
                 Shape::Call(callee) => {
                     pending.extend(returns_of(callee));
@@ -79,7 +98,7 @@ impl<'a> Influence<'a> {
             let objects = read.into_iter().flat_map(|address| facts.referents(address));
             pending.extend(objects.filter_map(|it| writes.remove(&it.0)).flatten().chain(at.operands()));
         }
-        let mut influence = Influence { activity, counted, writers: Set::default() };
+        let mut influence = Influence { activity, counted, writers: Set::default(), is_nested };
         let mut writing = Vec::from_iter(program.live_instructions().filter(|&at| influence.has_effect(at)));
         while let Some(function) = writing.pop().map(Value::function) {
             if influence.writers.insert(function) {
@@ -108,7 +127,7 @@ impl<'a> Influence<'a> {
         let width = facts.program.module.size_of(ty);
         let is_wanted = self.activity.of(value).meets(at, width, |want| want != Want::Link);
         let is_spurned = ty.is_real() && facts.of(value).meets(at, width, |fact| matches!(fact, Fact::Real(_)));
-        if is_wanted || (self.counts(value) && !is_spurned) { Kind::of(ty) } else { Kind::Idle }
+        if is_wanted || (self.counts(value) && (self.is_nested || !is_spurned)) { Kind::of(ty) } else { Kind::Idle }
     }
 
     pub fn of_write(&self, write: Value) -> Kind {
@@ -116,7 +135,9 @@ impl<'a> Influence<'a> {
         let stored = (write.op() == Op::Store).then(|| write.operand(0).ty());
         let is_spurned = || self.activity.facts.read(address, bytes).any(|fact| matches!(fact, Fact::Real(_)));
         match stored.filter(|ty| ty.is_real()) {
-            Some(ty) if wants.wants_derivative() || (self.counts(write) && !is_spurned()) => Kind::of(ty),
+            Some(ty) if wants.wants_derivative() || (self.counts(write) && (self.is_nested || !is_spurned())) => {
+                Kind::of(ty)
+            }
             None if wants.wants_derivative() => wants.format().map_or(Kind::Exact, Kind::of_format),
             None if self.counts(write) => Kind::Exact,
             _ => Kind::Idle,

@@ -1,7 +1,7 @@
 //! Carries out a trial's answer at the end of its site. After the general side, the special side's values are put in
 //! place and keep the slopes that have arrived. After the special side, its values get the slopes that it lacks.
 
-use super::influence::Influence;
+use super::influence::{Influence, Kind};
 use super::outline::temporaries;
 use super::question::{FIRST_PLACE, NEEDS_MENDING, Place, SLOPES, SPECIAL_VALUE, TAKE_GENERAL};
 use super::sites::{Output, Site};
@@ -46,9 +46,10 @@ fn split_offset(address: Value, module: Module) -> (Value, i64) {
     })
 }
 
-/// The stores of reals that an instruction makes, itself or in calls, each at an offset from one of its operands.
+/// The stores of numbers that an instruction makes, itself or in calls, each at an offset from one of its operands.
 fn stores_of(program: &Program, at: Value, depth: usize) -> Vec<(Value, i64, Value)> {
-    if at.op() == Op::Store && at.accessed_type().is_real() {
+    let is_number = |ty: Type| ty.is_real() || (ty.is_int() && ty.int_bits() >= 32);
+    if at.op() == Op::Store && is_number(at.accessed_type()) {
         let (pointer, offset) = split_offset(at.address(), program.module);
         return vec![(pointer, offset, at)];
     }
@@ -68,13 +69,14 @@ fn stores_of(program: &Program, at: Value, depth: usize) -> Vec<(Value, i64, Val
     callee.parameters().into_iter().zip(at.arguments()).filter(|it| it.0.ty().is_pointer()).flat_map(through).collect()
 }
 
-/// The reals in memory that a side may store to an address which is known at the tie. Builds those addresses.
+/// The reals and tallies in memory that a side may store to an address which is known at the tie. Builds those addresses.
 pub fn places_in_memory(influence: &Influence, site: &Site) -> Vec<(Value, Place)> {
     let (program, builder) = (influence.activity.facts.program, Builder::before(site.first));
     let (temporaries, mut seen) = (temporaries(program.cfg(site.first.function()), site), Set::default());
     let is_new = |&(pointer, offset, store): &(Value, i64, Value)| {
         let parts = if pointer.op() == Op::Gep { pointer.operands().collect() } else { vec![pointer] };
-        !temporaries.contains(&pointer.gep_base())
+        (store.accessed_type().is_real() || influence.of_write(store) == Kind::Idle)
+            && !temporaries.contains(&pointer.gep_base())
             && is_known_at_tie(site, pointer, 6)
             && seen.insert((parts, offset, store.accessed_type()))
     };

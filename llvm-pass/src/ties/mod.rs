@@ -134,7 +134,7 @@ fn settle_ties(
 ) -> Vec<Scan> {
     let facts = Facts::new(program, settings.request, settings.site, settings.precision, false);
     let activity = LazyCell::new(|| Activity::new(&facts, settings.request.mode));
-    let influence = LazyCell::new(|| influence::Influence::new(&activity));
+    let influence = LazyCell::new(|| influence::Influence::new(&activity, settings.order > 1));
     let (mut proved, mut tried, mut singular, mut active) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
     for &function in functions {
         let mut ties = ties_of(program, function, &kinks[&function]);
