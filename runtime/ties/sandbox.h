@@ -63,6 +63,11 @@ OUTLINE void __adcc_tie_give_up_if(struct sandbox *s, bool condition) {
   if (condition) __adcc_tie_give_up(s);
 }
 
+/* A general side that takes the root of 0 may have the right value, as `cos(sqrt(x))` has, and yet no slope to give. */
+OUTLINE void __adcc_tie_note_pole(struct sandbox *s, bool is_at_pole) {
+  __adcc_tie_give_up_if(s, is_at_pole && s->side == GENERAL && !s->by.nudge);
+}
+
 OUTLINE void __adcc_tie_step(struct sandbox *s) {
   bool is_deep = s->stack - (uintptr_t)__builtin_frame_address(0) > DEEPEST_STACK;
   bool is_lost = ++s->steps % 64 == 0 && s->side == GENERAL && raised_exceptions(s->has_x87) & FE_INVALID;

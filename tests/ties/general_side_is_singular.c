@@ -5,6 +5,10 @@ static double sinc(const double *x) { return x[0] == 0 ? 1 : sin(x[0]) / x[0]; }
 static double relative_exp(const double *x) { return fabs(x[0]) < 1e-12 ? x[1] : x[1] * expm1(x[0]) / x[0]; }
 static double log_mean(const double *x) { return x[0] == x[1] ? x[0] : (x[0] - x[1]) / log(x[0] / x[1]); }
 
+// The general formula has the right value, and a root of 0 takes its slope away.
+static double wave(const double *x) { return x[0] == 0 ? 1 : x[0] > 0 ? cos(sqrt(x[0])) : cosh(sqrt(-x[0])); }
+static double half_wave(const double *x) { return x[0] == 0 ? 1 : cos(sqrt(x[0])); }
+
 // The tested square has the slope 0, and yet it moves.
 NOINLINE static void rotate(const double *w, const double *p, double *turned) {
   double square = w[0] * w[0] + w[1] * w[1] + w[2] * w[2];
@@ -39,6 +43,8 @@ static double kepler(const double *x) {
 REQUESTS(sinc)
 REQUESTS(relative_exp)
 REQUESTS(log_mean)
+REQUESTS(wave)
+REQUESTS(half_wave)
 REQUESTS(rotation)
 REQUESTS(binomial)
 REQUESTS(kepler)
@@ -46,6 +52,8 @@ int main(void) {
   CHECK(sinc, 1, AT(0));
   CHECK(relative_exp, 2, AT(0, 3));
   CHECK(log_mean, 2, AT(0.3, 0.3));
+  CHECK(wave, 1, AT(0));
+  CHECK(half_wave, 1, AT(0), GRADIENT(-0.5), TOLERANCE(1e-8));
   CHECK(rotation, 6, AT(0, 0, 0, 1, 2, 3));
   CHECK(binomial, 2, AT(2, 0.4));
   CHECK(binomial, 2, AT(0.5, 0));

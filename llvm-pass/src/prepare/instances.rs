@@ -44,6 +44,8 @@ pub struct Preparation<'a> {
     /// The copies that need no optimising, and for the others the template that they were made from.
     pub(super) optimised: Set<Function>,
     origins: Map<Function, Function>,
+    /// For each copy that a call was bound to, the function that it had called.
+    originals: Map<Function, Function>,
     pub(super) dispatch: Dispatch,
     pub(super) shares_guesses: bool,
     finished: usize,
@@ -70,6 +72,7 @@ impl<'a> Preparation<'a> {
             shared: Map::default(),
             optimised: Set::default(),
             origins: Map::default(),
+            originals: Map::default(),
             dispatch: Dispatch::default(),
             shares_guesses: false,
             finished: 0,
@@ -174,6 +177,7 @@ impl<'a> Preparation<'a> {
                 let instance = self.copy_of(template.function, context);
                 self.add_instance(instance, context);
                 self.shared.insert((body, context), instance);
+                self.originals.insert(instance, body);
                 instance
             }
         };
@@ -261,6 +265,24 @@ impl<'a> Preparation<'a> {
             instances,
             first_calls: Default::default(),
         }
+    }
+
+    /// Has the calls among these instructions call no copy. A dispatcher or a piece gets a plain twin.
+    fn unbind(&self, instructions: Vec<Value>) {
+        for call in instructions.into_iter().filter(|at| at.is_call()) {
+            let Some(instance) = call.callee().filter(|callee| self.instances.contains_key(callee)) else { continue };
+            call.set_callee(self.originals.get(&instance).copied().unwrap_or_else(|| {
+                let twin = instance.duplicate();
+                self.unbind(twin.call_sites());
+                twin
+            }));
+        }
+    }
+
+    /// For a function whose branches were simplified after its calls were bound, so that it may have new dead ends.
+    pub fn unbind_dead_ends(&self, function: Function) {
+        let cfg = Cfg::new(function);
+        self.unbind(function.call_sites().into_iter().filter(|call| !cfg.is_live(call.block())).collect());
     }
 
     pub fn finish(&self, mode: Mode) -> Result<Program<'a>, Diagnostic> {

@@ -8,7 +8,7 @@
 
 use super::{Factors, Marker, Term};
 use crate::ir::FloatTest::{self, Equal, Greater};
-use crate::ir::{Map, Op, Value};
+use crate::ir::{Builder, Map, Op, Value};
 use std::sync::LazyLock;
 
 /// How badly a slope can behave, which decides how products with it are guarded.
@@ -352,6 +352,15 @@ impl ScalarRule {
     pub(crate) fn is_steep_at(&self, instruction: Value) -> bool {
         self.slope == Slope::Steep
             && !(self.name == "pow" && instruction.operand(1).as_number().is_some_and(|power| power >= 1.0))
+    }
+
+    /// Builds whether a steep slope is infinite for these operands.
+    pub(crate) fn is_at_pole(&self, builder: &Builder, instruction: Value) -> Value {
+        let (x, distance) =
+            (Term::new(builder, instruction.operand(0)), if self.name.starts_with('a') { 1.0 } else { 0.0 });
+        let is_there = fabs(x).test(Equal, x.constant(distance)).value;
+        let is_root = || Term::new(builder, instruction.operand(1)).test(FloatTest::Less, one(x)).value;
+        if self.name == "pow" { builder.binary(Op::And, is_there, is_root()) } else { is_there }
     }
 
     /// Whether a slope may divide by 0, or leave a function's domain, where the value raises no exception.

@@ -166,6 +166,7 @@ pub fn settle(preparation: &Preparation, settings: &Settings) {
     let is_live = |function: &Function| !program.instances[function].context.is_inactive;
     let functions = Vec::from_iter(program.functions().filter(is_live));
     let tied = Vec::from_iter(functions.iter().copied().filter(|&function| prepare(&program, function, settings)));
+    tied.iter().for_each(|&function| preparation.unbind_dead_ends(function));
     let program = if tied.is_empty() { program } else { preparation.program() };
     let kinks = Map::from_iter(functions.iter().map(|&function| (function, Kinks::new(program.cfg(function)))));
     let scans = if tied.is_empty() { Vec::new() } else { settle_ties(&program, &tied, &kinks, settings) };

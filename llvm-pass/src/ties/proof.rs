@@ -42,6 +42,8 @@ fn fold(name: &str, operands: &[f64]) -> Option<f64> {
         ("tanh", f64::tanh),
     ];
     match (name, operands) {
+        // The value would hide an infinite slope.
+        ("sqrt", &[0.0]) | ("pow", &[0.0, ..1.0]) => None,
         ("fadd", &[a, b]) => Some(a + b),
         ("fsub", &[a, b]) => Some(a - b),
         ("fmul", &[a, b]) => Some(a * b),

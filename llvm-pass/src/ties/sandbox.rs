@@ -4,7 +4,7 @@ use super::influence::{Influence, Kind};
 use super::{drop_foreign_edges, is_pure};
 use crate::analysis::Shape;
 use crate::ir::{Block, Builder, Function, Map, Op, Passes, Type, Value, copy_blocks};
-use crate::rules::{Effect, World, world_of};
+use crate::rules::{Effect, ScalarRule, World, world_of};
 use crate::runtime;
 
 /// Sides seldom run, so a larger one is compiled quickly rather than well.
@@ -97,6 +97,10 @@ impl<'a> Sandbox<'a> {
             }
             _ if matches!(copy.op(), Op::UDiv | Op::SDiv | Op::URem | Op::SRem) => {
                 call_runtime(&builder, "tie_give_up_if", &[builder.any(builder.is_zero(operand(1)))]);
+                return None;
+            }
+            _ if let Some(rule) = ScalarRule::of(copy).filter(|it| it.is_steep_at(copy) && facts.varies(original)) => {
+                call_runtime(&builder, "tie_note_pole", &[builder.any(rule.is_at_pole(&builder, copy))]);
                 return None;
             }
             Shape::Effect(Effect::Inspect) if copy.calls("llvm.assume") => {}
