@@ -37,7 +37,7 @@ fn main() {
         (
             "",
             OPTIMISED,
-            "answers context dispatch journal lock marks mirrors polygamma pool quiet rehearsal replay shadows team \
+            "answers budget context dispatch journal lock marks mirrors polygamma pool quiet rehearsal replay shadows team \
              undone windows",
         ),
         ("jacobians/", OPTIMISED, "index_sets watch"),

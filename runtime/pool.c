@@ -69,15 +69,21 @@ OUTLINE void *__adcc_pool_take(struct context *c, size_t site, size_t bytes, boo
 
 /* It holds no adjoints when the block is handed out, since the reverse of that clears it. */
 OUTLINE char *__adcc_pool_shadow(struct context *c, void *block, size_t bytes, size_t lane, size_t lanes) {
-  struct pooled *p = c->replay && block ? *entry_of(c, block) : NULL;
+  if (!c->replay) return memset(__adcc_push(c, 0, bytes), 0, bytes);
+  struct pooled *p = block ? *entry_of(c, block) : NULL;
   size_t each = (bytes + 15) & -16;
   if (!p) return __adcc_shadow_new(c, bytes);
   if (!p->shadows) p->shadows = __adcc_shadow_new(c, each * lanes);
   return p->shadows + each * lane;
 }
 
-/* Any other block may still be read or put back, so it is freed when the request ends. */
-OUTLINE void __adcc_pool_give(struct context *c, deallocator *release, void *block, size_t size, size_t alignment) {
+OUTLINE void __adcc_pool_unshadow(struct context *c, char *shadow, size_t bytes) {
+  c->replay ? memset(shadow, 0, bytes) : __adcc_pop(c, 0, bytes);
+}
+
+/* Any other block that may still be read or put back is freed when the request ends. */
+OUTLINE void __adcc_pool_give(struct context *c, deallocator *release, void *block, size_t size, size_t alignment, bool is_read_later) {
+  if (!c->replay && !is_read_later) return release(block, size, alignment);
   struct pooled *p = c->replay && block ? *entry_of(c, block) : NULL;
   if (!p && block && !__adcc_replay_is_rerunning(c)) __adcc_defer(c, release, block, size, alignment);
   if (!p) return;

@@ -28,6 +28,7 @@ struct context {
   void (*end_team)(struct context *);
   int lock, map_lock; /* of the lists, and of the map */
   struct undone *undone;
+  void (*keep_for_redo)(struct context *, char *start, size_t bytes); /* if the reverse sweep undoes stores */
   const char *frame; /* the stack below this belongs to calls that return */
   int has_misaligned; /* whether the plane MISALIGNED has a mark */
   bool has_seeds;     /* behind the pointers in marked memory, as far as the request has gone there */
@@ -37,7 +38,7 @@ struct context {
   uintptr_t gap, gap_bytes; /* a range that holds none of them */
   struct arrival *arrivals; /* the shadows in which the doubt of a tie may end up */
 };
-_Static_assert(sizeof(struct context) == 28 * 8, "the engine reserves 28 words");
+_Static_assert(sizeof(struct context) == 29 * 8, "the engine reserves 29 words");
 
 /* The map keeps several things about an address apart. Forward mode uses VALUES for pointers too. */
 enum plane { VALUES, LINKS, PARTS, PART_MASKS, POOLED, MISALIGNED };
@@ -50,6 +51,7 @@ void *__adcc_shadow_new(struct context *, size_t bytes);
 void __adcc_shadow_free(char *shadow);
 void __adcc_limit_tape(struct context *, size_t bytes);
 size_t __adcc_tape_used(const struct context *), __adcc_tape_room(struct context *);
+char *__adcc_push(struct context *, int site, size_t bytes), *__adcc_pop(struct context *, int site, size_t bytes);
 void __adcc_rewind_tape(struct context *, size_t used);
 typedef void deallocator(void *block, size_t size, size_t alignment);
 void __adcc_defer(struct context *, deallocator *, void *block, size_t size, size_t alignment);

@@ -37,6 +37,13 @@ INLINE void __adcc_undone_keep(struct context *c, char *start, size_t bytes) {
   c->undone->used += needed;
 }
 
+INLINE void __adcc_undone_expect(struct context *c) { c->keep_for_redo = __adcc_undone_keep; }
+
+/* A replay has kept all that its steps write. */
+INLINE void __adcc_undone_keep_store(struct context *c, char *start, size_t bytes) {
+  if (!__adcc_replay_is_rerunning(c)) __adcc_undone_keep(c, start, bytes);
+}
+
 void __adcc_undone_add(struct context *c, char *start, const char *old, size_t bytes) {
   c = c->parent ?: c;
   lock(&c->lock);

@@ -22,6 +22,8 @@ type Written = FixedBitSet;
 pub struct Lifetime {
     /// To the end of the request, provided that frees of `objects` wait.
     pub lasts: bool,
+    /// Whether they were also there when the request began.
+    pub is_constant: bool,
     /// The headers of the loops around the load, innermost first, during which nothing writes its objects.
     pub constant_in: Vec<Block>,
     pub objects: Vec<ObjectId>,
@@ -322,10 +324,13 @@ impl Writes<'_> {
                     loops[id].as_ref().is_some_and(|written| cfg[*id].depth > tested || !self.is_hit(load, written))
                 };
                 let constant_in = cfg.loops_around(load.block()).take_while(spares).map(|id| cfg[id].header).collect();
+                let is_constant = lasts
+                    && objects.iter().all(|&object| self.facts.origin(object).is_old())
+                    && !self.is_hit(load, &self.by_function[&self.facts.program.root()]);
                 // Any pointer from outside may be the one that frees them.
                 objects.extend(objects.iter().any(|&object| self.is_visible(object)).then_some(ObjectId::UNMARKED));
                 if !objects.is_empty() {
-                    lifetimes.insert(load, Lifetime { lasts, constant_in, objects });
+                    lifetimes.insert(load, Lifetime { lasts, is_constant, constant_in, objects });
                 }
             }
         }

@@ -9,17 +9,22 @@ use crate::forward::{
 };
 use crate::ir::{Function, Map, Note, OrderedSet, Type, Value};
 use crate::options::{Options, Planning};
-use crate::prepare::{Callee, Preparation, Templates};
+use crate::prepare::{Callee, Preparation, Program, Templates, can_serialise, choose_by_threads};
 use crate::request::{Marked, Mode, Request, Role, Site, Width};
 use crate::restructure::{Input, REWRITES, clean_up};
 use crate::reverse;
 use crate::reverse::Checkpoints;
-use crate::{ties, watch};
+use crate::runtime::Operation;
+use crate::ties;
+use crate::watch;
 use std::cell::RefCell;
 use std::rc::Rc;
 
 /// How deep requests may nest. The code can triple with each level.
 const DEEPEST_NESTING: usize = 16;
+
+/// In instructions.
+const LARGEST_WITH_TWIN: usize = 30_000;
 
 /// Everything that a derivative depends on.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -31,6 +36,8 @@ struct Key {
     site: Site,
     /// How many requests are around this one.
     depth: usize,
+    /// Whether this is the derivative for one thread.
+    is_serial: bool,
 }
 
 impl Key {
@@ -58,6 +65,18 @@ pub struct Engine<'a> {
     met: RefCell<Map<Key, Option<Checked<Met>>>>,
 }
 
+/// Whether a request reverses parallel regions, and is small enough to be derived a second time.
+fn gains_from_serial_twin(key: &Key, program: &Program) -> bool {
+    let reverses =
+        || key.request.mode == Mode::Reverse || program.live_instructions().any(|at| at.performs(Operation::TeamJoin));
+    let is_plain = key.is_outermost() && !key.is_serial && !key.site.is_split && Role::of(key.target).is_none();
+    is_plain
+        && program.functions().any(|function| function.note(Note::Team).is_some())
+        && program.functions().map(Function::size).sum::<usize>() <= LARGEST_WITH_TWIN
+        && program.live_instructions().all(can_serialise)
+        && reverses()
+}
+
 impl<'a> Engine<'a> {
     pub fn new(options: &'a Options, templates: &'a Templates<'a>) -> Engine<'a> {
         Engine {
@@ -72,13 +91,17 @@ impl<'a> Engine<'a> {
 
     /// Replaces a request by a call of its derivative. Says whether other files could still change that.
     pub fn meet(&self, call: Value) -> Checked<bool> {
+        self.meet_for(call, false)
+    }
+
+    fn meet_for(&self, call: Value, is_serial: bool) -> Checked<bool> {
         let request = Request::of(call).expect("the call is a request");
         let (target, operands) =
             (call.operand(0).as_function().expect("a request names its target"), call.arguments().split_off(1));
         let depth = self.met.borrow().values().filter(|met| met.is_none()).count();
         let is_known = |(_, operand): &(usize, Value)| operand.as_function().is_some();
         let functions = operands.iter().copied().enumerate().filter(is_known).collect();
-        let key = Key { request: request.clone(), target, functions, site: Site::of(call, &request), depth };
+        let key = Key { request: request.clone(), target, functions, site: Site::of(call, &request), depth, is_serial };
         if key.site.is_split && !key.is_outermost() {
             let error = Diagnostic::new("a request that is split in two cannot be differentiated again");
             return Err(error
@@ -111,8 +134,11 @@ impl<'a> Engine<'a> {
     fn derive(&self, key: &Key, ty: Type) -> Checked<Met> {
         let request = &key.request;
         let is_provisional = std::cell::Cell::new(false);
-        let meet_inner = |call: Value| self.meet(call).map(|inner| is_provisional.set(is_provisional.get() | inner));
+        let meet_inner = |call: Value| {
+            self.meet_for(call, key.is_serial).map(|inner| is_provisional.set(is_provisional.get() | inner))
+        };
         let mut preparation = Preparation::new(self.templates, &meet_inner, key.target, &key.functions);
+        preparation.is_serial = key.is_serial;
         if request.mode == Mode::Reverse && !key.site.is_split && self.budget(key).is_some() {
             preparation.expect_memory_budget();
         }
@@ -138,6 +164,7 @@ impl<'a> Engine<'a> {
         if key.site.is_split {
             pullback::write_first_contents(&program);
         }
+        let has_serial_twin = gains_from_serial_twin(key, &program);
         crate::prepare::restate_threads(&program, request.width == Width::Dependence);
         let is_clever = self.options.plan == Planning::Auto;
         if is_clever && request.mode == Mode::Reverse {
@@ -160,11 +187,20 @@ impl<'a> Engine<'a> {
             let mut changes =
                 rewrites.by_ref().take_while(|_| !facts.is_coarse()).map(|rewrite| rewrite(&input, &mut remarks));
             let Some(changed) = changes.find(|changed| !changed.is_empty()) else {
-                return self.synthesise(key, ty, &activity, overwrites, remarks, is_provisional.get());
+                let met = self.synthesise(key, ty, &activity, overwrites, remarks, is_provisional.get())?;
+                return Ok(if has_serial_twin && is_clever { self.with_serial_twin(key, ty, met) } else { met });
             };
             changed.into_iter().for_each(|function| clean_up(function, &self.templates.passes));
             program = preparation.program();
         }
+    }
+
+    /// What is wrong with the twin, or worth a remark, has been said of the first derivative.
+    fn with_serial_twin(&self, key: &Key, ty: Type, met: Met) -> Met {
+        let report = self.report.take();
+        let twin = self.derive(&Key { is_serial: true, ..key.clone() }, ty);
+        self.report.replace(report);
+        twin.map_or(met, |twin| Met { function: choose_by_threads(met.function, twin.function), ..met })
     }
 
     fn settle_ties(&self, key: &Key, preparation: &Preparation, precision: &Precision) {
@@ -267,6 +303,7 @@ impl<'a> Engine<'a> {
                 let checkpoints = match memory {
                     _ if key.site.is_split => Checkpoints::Never,
                     Some(_) => Checkpoints::WithinBudget,
+                    None if key.is_outermost() && program.target.is_native => Checkpoints::IfShort,
                     None if key.is_outermost() && !program.module.is_for_device() => Checkpoints::Annotated,
                     None => Checkpoints::Never,
                 };
@@ -296,6 +333,7 @@ impl<'a> Engine<'a> {
             may_unwind,
             has_doubts,
             budget,
+            is_native: program.target.is_native,
         };
         match halved {
             Some(signature) => pullback::define(&derivative, &signature, function),

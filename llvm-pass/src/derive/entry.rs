@@ -21,6 +21,7 @@ pub struct Derivative<'a> {
     pub named_bytes: Vec<(Value, std::ops::Range<i64>)>,
     /// Reverse mode: the bytes that the tape may take, or 0, and the error if it cannot grow.
     pub budget: Option<(u64, Diagnostic)>,
+    pub is_native: bool,
     pub is_mirrored: bool,
     pub may_unwind: bool,
     /// Whether the doubt of a tie may arrive in the gradient.
@@ -158,6 +159,7 @@ impl Derivative<'_> {
                 "set_budget",
                 &[context, module.i64(*bytes as i64), module.text(&format!("{error}\n"))],
             );
+            (*bytes > 0 && self.is_native).then(|| runtime::call(&builder, "heed_asked_budget", &[context]));
         }
         let twins: Vec<Value> = signature
             .twins

@@ -221,7 +221,7 @@ impl Lineariser<'_, '_> {
         self.shared
             .overwrites
             .lifetimes
-            .insert(shadow, Lifetime { lasts: true, constant_in: Vec::new(), objects: Vec::new() });
+            .insert(shadow, Lifetime { lasts: true, is_constant: false, constant_in: Vec::new(), objects: Vec::new() });
         self.twins.insert((name, Channel::Link), shadow);
     }
 

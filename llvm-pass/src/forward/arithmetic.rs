@@ -34,6 +34,10 @@ impl Lineariser<'_, '_> {
         if guard == Some(Guard::Either) && kind == Slope::Plain {
             product.set_tag(Tag::PlainSlope, (!self.is_reverse()).into());
         }
+        let has_pole = ScalarRule::of(instruction).is_none_or(ScalarRule::has_pole);
+        if guard == Some(Guard::Either) && !has_pole && !self.shared.steep.contains(&instruction) {
+            product.set_tag(Tag::Tame, 1);
+        }
         self.note_step(product)
     }
 

@@ -9,7 +9,7 @@
 //! values in the block. Real programs have ratios beyond the range of `float`, so it is left out.
 
 use super::signatures::Draft;
-use crate::ir::{Block, Builder, Cfg, Map, Op, OrderedMap, OrderedSet, Real, Set, Value};
+use crate::ir::{Block, Builder, Cfg, Map, Op, OrderedMap, OrderedSet, Real, Set, Tag, Value};
 use crate::request::{Mode, Width};
 use crate::rules::{Guard, Marker, Price, ScalarRule};
 use adcc_elimination::{Arithmetic, Graph, Vertex};
@@ -34,13 +34,21 @@ struct Label {
     factor: Factor,
     /// Whether a product with it must be 0 if either factor is.
     is_guarded: bool,
+    /// Whether such a product needs its guard to raise no exception.
+    is_wild: bool,
     /// Whether it comes from a call or a division, which the reverse sweep would rather store than repeat.
     is_costly: bool,
 }
 
 impl Label {
     fn number(number: f64) -> Label {
-        Label { factor: Factor::Number(number), is_guarded: false, is_costly: false }
+        Label { factor: Factor::Number(number), is_guarded: false, is_wild: false, is_costly: false }
+    }
+
+    fn guarded_product(self, builder: &Builder, factors: [Value; 2]) -> Value {
+        let product = Marker::Scale(Guard::Either).build(builder, &factors);
+        (!self.is_wild).then(|| product.set_tag(Tag::Tame, 1));
+        product
     }
 
     /// The operations that a product with it takes.
@@ -77,7 +85,12 @@ impl Formulas {
         self.list.push(formula);
         self.cost += cost;
         let factor = Factor::Formula(self.list.len() - 1);
-        Label { factor, is_guarded: one.is_guarded || other.is_guarded, is_costly: one.is_costly || other.is_costly }
+        Label {
+            factor,
+            is_guarded: one.is_guarded || other.is_guarded,
+            is_wild: one.is_wild || other.is_wild,
+            is_costly: one.is_costly || other.is_costly,
+        }
     }
 }
 
@@ -165,7 +178,8 @@ impl Component {
                         formulas.list.push(Formula::Slope(slope));
                         let is_guarded = Marker::called_by(step) == Some(Marker::Scale(Guard::Either));
                         let is_costly = costly_sources(slope, step.block(), &mut sources, &mut known);
-                        Label { factor: Factor::Formula(formulas.list.len() - 1), is_guarded, is_costly }
+                        let is_wild = is_guarded && step.tag(Tag::Tame).is_none();
+                        Label { factor: Factor::Formula(formulas.list.len() - 1), is_guarded, is_wild, is_costly }
                     }
                 };
                 graph.add_edge(tangents.get_index_of(&tangent).expect("it has a vertex"), vertex, label, &mut formulas);
@@ -263,7 +277,7 @@ impl Preaccumulator<'_> {
                 match label.is_guarded
                     && factors[1].as_number().is_none_or(|number| number == 0.0 || !number.is_finite())
                 {
-                    true => Marker::Scale(Guard::Either).build(builder, &factors),
+                    true => label.guarded_product(builder, factors),
                     false => builder.binary(Op::FMul, factors[0], factors[1]),
                 }
             }
@@ -285,7 +299,7 @@ impl Preaccumulator<'_> {
                     Some(-1.0) => builder.negate(tangents[source]),
                     Some(number) if number != 0.0 => builder.loose(Op::FMul, tangents[source], slope),
                     _ if label.is_guarded || slope.is_constant() => {
-                        Marker::Scale(Guard::Either).build(&builder, &[tangents[source], slope])
+                        label.guarded_product(&builder, [tangents[source], slope])
                     }
                     _ if self.mode == Mode::Reverse => {
                         Marker::Scale(Guard::Derivative).build(&builder, &[tangents[source], slope])

@@ -1,7 +1,7 @@
 //! An immutable index of a function's control flow: order, dominators and loops.
 
 use super::shim::adcc_flow;
-use super::{Block, Function, Map, Op, Set, Value};
+use super::{Block, Builder, Function, Map, Op, Set, Value, copy_blocks};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct LoopId(usize);
@@ -210,4 +210,22 @@ impl std::ops::Index<LoopId> for Cfg {
     fn index(&self, id: LoopId) -> &Loop {
         &self.loops[id.0]
     }
+}
+
+/// Copies a loop in loop-closed form, and runs the copy in its place if a condition holds. Returns the copy of each value.
+pub fn version_loop(cfg: &Cfg, id: LoopId, condition: Value) -> Map<Value, Value> {
+    let (Loop { header, blocks, .. }, mut copies) = (&cfg[id], Map::default());
+    let entering =
+        header.predecessors().into_iter().find(|it| !blocks.contains(it)).expect("it is entered").terminator();
+    copy_blocks(blocks, header.function(), &mut copies, |_| true);
+    let copy_of = |value: Value| copies.get(&value).copied().unwrap_or(value);
+    let block_of = |block: Block| copy_of(block.as_value()).as_block().expect("a block's copy is a block");
+    for &block in blocks {
+        for phi in block.successors().into_iter().filter(|next| !blocks.contains(next)).flat_map(Block::phis) {
+            phi.add_incoming(copy_of(phi.incoming_from(block)), block_of(block));
+        }
+    }
+    Builder::before(entering).branch(condition, block_of(*header), *header);
+    entering.erase();
+    copies
 }

@@ -27,7 +27,7 @@ pub mod workarounds;
 
 pub use atomics::Update;
 pub use builder::{Builder, FloatTest, IntTest, copy_blocks};
-pub use cfg::{Cfg, LoopId};
+pub use cfg::{Cfg, LoopId, version_loop};
 pub use device::{Limits, OwnedModule};
 pub use evolution::{Evolution, Scev};
 pub use function::{Block, Function};

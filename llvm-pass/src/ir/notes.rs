@@ -40,6 +40,8 @@ pub enum Tag {
     Shared,
     /// An atomic sum on a device that is part of a request.
     Sum,
+    /// A guarded product that would raise no exception which anyone sees, unless the function has raised one.
+    Tame,
     /// A load: a test has shown that this many loops around it do not write what it reads.
     Undisturbed,
     /// A request: a constant of the type that this argument points at.
@@ -52,7 +54,7 @@ impl Tag {
     /// What the analysis of an inner request found, and does not hold for an outer one.
     pub const OF_ONE_REQUEST: [Tag; 4] = [Tag::MemoryClass, Tag::Pristine, Tag::Shared, Tag::Undisturbed];
     /// What no stage reads after lowering.
-    pub const UNTIL_LOWERED: [Tag; 11] = {
+    pub const UNTIL_LOWERED: [Tag; 12] = {
         use Tag::*;
         [
             Allocation,
@@ -65,6 +67,7 @@ impl Tag {
             Pristine,
             Scratch,
             SetAsideFlags,
+            Tame,
             Undisturbed,
         ]
     };
@@ -88,6 +91,7 @@ impl Tag {
             Tag::SetAsideFlags => "adcc.flags",
             Tag::Shared => "adcc.shared",
             Tag::Sum => "adcc.sum",
+            Tag::Tame => "adcc.tame",
             Tag::Undisturbed => "adcc.undisturbed",
             Tag::TypeOfArgument(index) => return format!("adcc.type.{index}").into(),
             Tag::VariableAsArgument(index) => return format!("adcc.variable.{index}").into(),

@@ -78,6 +78,10 @@ impl Value {
         unsafe { LLVMSetOperand(self.0, index as u32, value.0) }
     }
 
+    pub fn replace_operand(self, old: Value, new: Value) {
+        self.operands().enumerate().filter(|&(_, it)| it == old).for_each(|(index, _)| self.set_operand(index, new));
+    }
+
     /// One entry for each use.
     pub fn users(self) -> Vec<Value> {
         // LLVM keeps no list of uses for plain data.

@@ -44,6 +44,8 @@ struct Countdown {
     exit: Block,
     counter: Value,
     clusters: Vec<Cluster>,
+    /// The first address of each store.
+    starts: Map<Value, Value>,
 }
 
 fn is_sum(value: Value) -> bool {
@@ -51,7 +53,7 @@ fn is_sum(value: Value) -> bool {
 }
 
 /// The last addition of a chain that only adds terms to a phi.
-fn end_of_sum(phi: Value, body: Block) -> Option<Value> {
+pub fn end_of_sum(phi: Value, body: Block) -> Option<Value> {
     let mut at = phi;
     while at != phi.incoming_from(body) {
         let [next] = at.users()[..] else { return None };
@@ -179,7 +181,7 @@ impl Countdown {
         };
         let stays_inside = |at: &Value| sums.contains(at) || at.users().iter().all(|user| user.block() == body);
         let clusters = clusters_of(evolution, updates);
-        let found = Countdown { preheader, body, exit, counter, clusters };
+        let found = Countdown { preheader, body, exit, counter, clusters, starts: Map::default() };
         let is_plain = counts_down && instructions.iter().all(|at| is_simple(at) && stays_inside(at));
         (is_plain && found.clusters.iter().all(is_orderly) && found.pairs().count() <= MOST_TESTS).then_some(found)
     }
@@ -190,23 +192,27 @@ impl Countdown {
         all.filter(|pair| self.clusters[pair[0]][0].1.class == self.clusters[pair[1]][0].1.class)
     }
 
-    fn are_apart(&self, evolution: &Evolution) -> Option<Value> {
+    fn find_starts(mut self, evolution: &Evolution) -> Option<Countdown> {
+        let start =
+            |(_, it): &(i64, Update)| Some((it.store, evolution.expand(it.start, self.preheader.terminator())?));
+        self.starts = self.clusters.iter().flatten().map(start).collect::<Option<_>>()?;
+        Some(self)
+    }
+
+    fn are_apart(&self) -> Value {
         let (builder, last) =
             (Builder::before(self.preheader.terminator()), self.counter.incoming_from(self.preheader));
         let range = |cluster: &Cluster| {
-            let (Update { start, step, .. }, [low, high]) = (cluster[0].1, extent(cluster));
-            let first = builder.address_bits(evolution.expand(start, self.preheader.terminator())?);
+            let (Update { store, step, .. }, [low, high]) = (cluster[0].1, extent(cluster));
+            let first = builder.address_bits(self.starts[&store]);
             let last = builder.binary(Op::Add, first, builder.binary(Op::Mul, last, last.ty().int(step)));
             let (least, most) = if step < 0 { (last, first) } else { (first, last) };
-            Some(
-                [(least, low), (most, high)]
-                    .map(|(address, bytes)| builder.binary(Op::Add, address, last.ty().int(bytes))),
-            )
+            [(least, low), (most, high)].map(|(address, bytes)| builder.binary(Op::Add, address, last.ty().int(bytes)))
         };
-        let ranges = self.clusters.iter().map(range).collect::<Option<Vec<_>>>()?;
-        Some(self.pairs().fold(builder.module.bool(true), |all, [one, other]| {
+        let ranges = Vec::from_iter(self.clusters.iter().map(range));
+        self.pairs().fold(builder.module.bool(true), |all, [one, other]| {
             builder.binary(Op::And, all, builder.are_apart(ranges[one], ranges[other]))
-        }))
+        })
     }
 
     /// The tape is read downwards as a whole, but upwards within the new loop, which defeats the processor's
@@ -278,6 +284,8 @@ impl Countdown {
                 access.set_tag(Tag::MemoryClass, trailing.class);
             }
         };
+        // LLVM would compute the addresses of all lanes to get the loop's last.
+        let last = self.starts[&trailing.store];
         let mut delayed = None;
         for steps in (least..=most).rev() {
             let here = stencil
@@ -291,7 +299,7 @@ impl Countdown {
             if steps == least {
                 add_to(&builder, address, total);
             } else {
-                add_to(&flush, flush.offset(address, flush.module.i64((steps - least) * -trailing.step)), total);
+                add_to(&flush, flush.offset(last, flush.module.i64((steps - least) * -trailing.step)), total);
                 let phi = Builder::before(body.first()).phi(ty);
                 phi.add_incoming(ty.zero(), self.preheader);
                 phi.add_incoming(total, body);
@@ -313,7 +321,8 @@ pub fn streamline(function: Function, passes: &Passes) {
     let single =
         cfg.loops().filter(|&id| matches!(cfg[id].blocks[..], [body] if body.terminator().tag(Tag::Rare).is_none()));
     let found = single.filter_map(|id| Countdown::find(&evolution, cfg.preheader(id), cfg[id].header));
-    let tested: Vec<(Value, Countdown)> = found.filter_map(|each| Some((each.are_apart(&evolution)?, each))).collect();
+    let tested: Vec<(Value, Countdown)> =
+        found.filter_map(|each| each.find_starts(&evolution)).map(|each| (each.are_apart(), each)).collect();
     tested.iter().for_each(|(_, each)| each.prefetch_tape(&evolution));
     drop(evolution);
     for (is_legal, each) in tested {

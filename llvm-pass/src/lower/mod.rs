@@ -5,9 +5,8 @@ mod loops;
 mod partition;
 mod quiet;
 mod runtime_calls;
-mod speculation;
 mod teams;
-mod unguard;
+mod touches;
 mod windows;
 
 pub use partition::partition;
@@ -74,9 +73,23 @@ fn lower_function(function: Function, choice: Planning, target: Target, passes: 
     function.adopt_locations();
     function.verify().unwrap_or_else(|fault| panic!("it made invalid code: {fault}"));
     function.call_sites().into_iter().filter(|call| call.calls(DOUBT)).for_each(Value::erase);
+    if std::env::var("NOG").is_ok() {
+        for g in function.call_sites().into_iter().filter(|c| matches!(Marker::called_by(*c), Some(Marker::Scale(_)))) {
+            g.replace(Builder::before(g).loose(crate::ir::Op::FMul, g.operand(0), g.operand(1)));
+        }
+    } // DEBUG
+    if std::env::var("DUMP").is_ok() {
+        eprintln!("{:?}", *function);
+    } // DEBUG
     passes.run(function, "instsimplify,adce");
     if choice == Planning::Auto && has_loops(function) {
-        unguard::unguard_loops(function, passes);
+        touches::spare_loops(function, passes);
+        guards::unguard_loops(function, passes);
+    }
+    if choice == Planning::Auto && target.is_native && !function.has_attribute("cold") {
+        let careful = guards::unguard_stretches(function, function.note(Note::Root).is_some(), passes);
+        careful.iter().for_each(|&function| lower_function(function, choice, target, passes));
+        (!careful.is_empty()).then(|| function.adopt_locations());
     }
     guards::lower_products(function);
     quiet::quieten_slopes(function, target);
@@ -148,17 +161,14 @@ pub fn lower(
         generated.iter().for_each(|function| function.drop_unwanted_locations());
     }
     keep_requests_apart(&generated);
-    let own: Set<Function> = generated.iter().copied().collect();
-    for &function in &generated {
-        // Holding exceptions would cost more than the sweep of a formula, whose guards keep it quiet.
-        let calls_own = || function.call_sites().into_iter().filter_map(Value::callee).any(|it| own.contains(&it));
-        quiet::hold_reverse_sweep(function, || target.is_native && (has_loops(function) || calls_own()));
-    }
+    let own: OrderedSet<Function> = generated.iter().copied().collect();
+    // Holding exceptions would cost more than the sweep of a formula, whose guards keep it quiet.
+    let calls_own = |it: Function| it.call_sites().into_iter().filter_map(Value::callee).any(|it| own.contains(&it));
+    quiet::hold_reverse_sweeps(&own, |it| target.is_native && (has_loops(it) || calls_own(it)));
     let is_small = |function: &&Function| {
         choice == Planning::Auto && function.note(Note::Root).is_some() && !has_loops(**function)
     };
-    let careful: Vec<Function> =
-        generated.iter().filter(is_small).filter_map(|&it| speculation::drop_guards(it)).collect();
+    let careful: Vec<Function> = generated.iter().filter(is_small).filter_map(|&it| guards::drop_guards(it)).collect();
     generated.extend(careful);
     generated.iter().for_each(|&function| lower_function(function, choice, target, passes));
     teams::lower_teams(module);

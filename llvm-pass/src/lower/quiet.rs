@@ -4,7 +4,10 @@
 //! harmless operands, and then replaced by the infinity that it stands for. A reverse sweep runs after the function,
 //! so it simply holds exceptions back.
 
-use crate::ir::{Builder, Cfg, FloatTest, Function, LoopId, Op, Real, Tag, Target, Value};
+use super::guards::is_guarded;
+use crate::ir::{
+    Block, Builder, Cfg, FloatTest, Function, LoopId, Note, Op, OrderedSet, Real, Set, Tag, Target, Value,
+};
 use crate::rules::{ScalarRule, TURN, Term, reserved_suffix};
 use crate::runtime;
 
@@ -112,10 +115,35 @@ pub fn keep_divisions_apart(function: Function) {
     }
 }
 
-pub fn hold_reverse_sweep(function: Function, is_due: impl Fn() -> bool) {
-    for turn in function.call_sites().into_iter().filter(|call| call.calls(TURN)) {
-        let ends = function.instructions().into_iter().filter(|at| at.op() == Op::Ret && is_due());
-        ends.for_each(|end| hold_around("sweep", turn, end));
+/// Returns the instructions that follow the turn.
+fn hold_reverse_sweep(turn: Value) -> Vec<Value> {
+    let (function, cfg) = (turn.function(), Cfg::new(turn.function()));
+    let ends = function.instructions().into_iter().filter(|at| at.op() == Op::Ret);
+    ends.for_each(|end| hold_around("sweep", turn, end));
+    let is_later =
+        |block: &Block| *block != turn.block() && cfg.is_live(turn.block()) && cfg.dominates(turn.block(), *block);
+    let later = cfg.live_blocks().filter(is_later).flat_map(Block::instructions);
+    std::iter::successors(turn.next(), |at| at.next()).chain(later).collect()
+}
+
+/// Also tags the products that only run while exceptions are held.
+pub fn hold_reverse_sweeps(functions: &OrderedSet<Function>, is_due: impl Fn(Function) -> bool) {
+    let mut held = Set::default();
+    for turn in functions.iter().flat_map(|function| function.call_sites()).filter(|call| call.calls(TURN)) {
+        held.extend(if is_due(turn.function()) { hold_reverse_sweep(turn) } else { Vec::new() });
         turn.erase();
     }
+    // Another thread has exceptions of its own.
+    let is_entered = |function: &&Function| {
+        function.note(Note::Team).is_some()
+            || function.users().iter().any(|it| !it.is_instruction() || !functions.contains(&it.function()))
+    };
+    let (mut open, mut next) = (OrderedSet::from_iter(functions.iter().filter(is_entered).copied()), 0);
+    while let Some(function) = open.get_index(next) {
+        let named = function.instructions().into_iter().filter(|at| !held.contains(at)).flat_map(Value::operands);
+        open.extend(Vec::from_iter(named.filter_map(Value::as_function)));
+        next += 1;
+    }
+    let calls = functions.iter().flat_map(|function| function.call_sites()).filter(|&call| is_guarded(call));
+    calls.filter(|it| held.contains(it) || !open.contains(&it.function())).for_each(|it| it.set_tag(Tag::Tame, 1));
 }

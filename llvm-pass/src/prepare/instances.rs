@@ -53,6 +53,8 @@ pub struct Preparation<'a> {
     cloning_budget: usize,
     time_loop_budget: usize,
     has_memory_budget: bool,
+    /// Whether parallel regions are restated for one thread.
+    pub is_serial: bool,
     /// Whether an exception can be caught within the request. If not, all unwinding is a dead end.
     catches: bool,
 }
@@ -80,6 +82,7 @@ impl<'a> Preparation<'a> {
             cloning_budget: CLONING_BUDGET,
             time_loop_budget: 0,
             has_memory_budget: false,
+            is_serial: false,
             catches: false,
         }
     }
@@ -133,6 +136,7 @@ impl<'a> Preparation<'a> {
     fn optimise(&mut self, function: Function, context: Context) -> Checked<()> {
         let (mut is_as_it_was, mut least_left) = (true, usize::MAX);
         loop {
+            is_as_it_was &= !(self.is_serial && super::serial::serialise(function));
             self.templates.passes.run(function, CLEAN);
             iterators::simplify(function, &self.templates.passes);
             // Inner requests wait for the inlining, which may tell them what they differentiate.
@@ -188,7 +192,7 @@ impl<'a> Preparation<'a> {
     /// A template into which nothing was inlined need not be optimised again, so long as nothing would be now.
     fn copy_of(&mut self, template: Function, context: Context) -> Function {
         let known = self.templates.optimised.borrow().get(&(template, context, self.catches)).copied();
-        let ready = known.filter(|known| self.inlining_budget < known.least_left);
+        let ready = known.filter(|known| self.inlining_budget < known.least_left && !self.is_serial);
         let copy = ready.map_or(template, |ready| ready.function).duplicate();
         self.optimised.extend(ready.map(|_| copy));
         self.origins.insert(copy, template);

@@ -11,7 +11,7 @@ use crate::rules::openmp::{AtomicAdd, is_collective};
 use crate::runtime;
 
 /// The address, term and alignment of an atomic addition whose result is not used.
-fn as_addition(at: Value) -> Option<(Value, Value, u32)> {
+pub(super) fn as_addition(at: Value) -> Option<(Value, Value, u32)> {
     if at.callee().is_some_and(AtomicAdd::is) {
         return Some((at.operand(0), at.operand(1), AtomicAdd::alignment(at)));
     }

@@ -11,7 +11,7 @@
 use super::Input;
 use crate::analysis::{Activity, Overwrites};
 use crate::diagnostic::Remark;
-use crate::ir::{Builder, Cfg, Evolution, Function, LoopId, Map, Op, OrderedMap, Scev, Tag, Value, copy_blocks};
+use crate::ir::{Builder, Cfg, Evolution, Function, LoopId, Op, OrderedMap, Scev, Tag, Value, version_loop};
 use crate::request::Mode;
 
 const DEEPEST_NEST: usize = 3;
@@ -155,27 +155,6 @@ impl Nest {
         // A loop that never runs may have a count that is poison.
         builder.freeze(all)
     }
-
-    /// Returns the copy of each value.
-    fn copy(&self, cfg: &Cfg, is_undisturbed: Value) -> Map<Value, Value> {
-        let (nest, preheader) = (&cfg[self.id], cfg.preheader(self.id));
-        let mut copies = Map::default();
-        copy_blocks(&nest.blocks, preheader.function(), &mut copies, |_| true);
-        let copy_of = |value: Value| copies.get(&value).copied().unwrap_or(value);
-        let block_of =
-            |block: crate::ir::Block| copy_of(block.as_value()).as_block().expect("a block's copy is a block");
-        for &block in &nest.blocks {
-            for phi in
-                block.successors().into_iter().filter(|&next| !cfg.contains(self.id, next)).flat_map(|exit| exit.phis())
-            {
-                phi.add_incoming(copy_of(phi.incoming_from(block)), block_of(block));
-            }
-        }
-        let entering = preheader.terminator();
-        Builder::before(entering).branch(is_undisturbed, block_of(nest.header), nest.header);
-        entering.erase();
-        copies
-    }
 }
 
 pub fn version_loops(&Input { activity, overwrites, .. }: &Input, _: &mut Vec<Remark>) -> Vec<Function> {
@@ -189,7 +168,7 @@ pub fn version_loops(&Input { activity, overwrites, .. }: &Input, _: &mut Vec<Re
         }
         let tests: Vec<Value> = nests.iter().map(|nest| nest.is_undisturbed(cfg, &evolution)).collect();
         for (nest, test) in nests.iter().zip(tests) {
-            let copies = nest.copy(cfg, test);
+            let copies = version_loop(cfg, nest.id, test);
             for load in nest.stencils.values().flatten().map(|walk| walk.access) {
                 copies[&load].set_tag(Tag::Undisturbed, (cfg.depth(load.block()) + 1 - cfg[nest.id].depth) as i64);
             }
@@ -205,7 +184,7 @@ pub fn hoist_loads(&Input { activity, .. }: &Input, _: &mut Vec<Remark>) -> Vec<
         let nests = Vec::from_iter(cfg.loops().filter_map(|id| Nest::with_spare_loads(activity, cfg, &evolution, id)));
         let tests: Vec<Value> = nests.iter().map(|nest| nest.is_undisturbed(cfg, &evolution)).collect();
         for (nest, test) in nests.iter().zip(tests) {
-            let (preheader, copies) = (cfg.preheader(nest.id), nest.copy(cfg, test));
+            let (preheader, copies) = (cfg.preheader(nest.id), version_loop(cfg, nest.id, test));
             for (load, copy) in nest.stencils.keys().map(|load| (load, copies[load])) {
                 match cfg.is_invariant(load.address(), nest.id) {
                     true => {

@@ -54,7 +54,10 @@ fn reloaded_objects<'a>(plan: &'a plan::Plan, overwrites: &'a Overwrites) -> imp
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Checkpoints {
     Never,
+    /// And any where that is faster.
     Annotated,
+    /// Also the time loops, once memory runs short.
+    IfShort,
     WithinBudget,
 }
 
@@ -90,7 +93,7 @@ pub fn transpose(
         sweeps.iter().map(|sweep| LinearCode::new(sweep, sweep.function == root)).collect();
     if choice == Planning::Auto {
         let seeds = outputs::take_seeds(&mut codes[0]);
-        sums::seed_terms(&mut codes[0], &seeds);
+        sums::seed_terms(&mut codes[0], &overwrites, &seeds);
     }
     let is_reversed = |code: &LinearCode| code.is_root || !passive.contains(&code.sweep.function);
     codes.iter_mut().filter(|code| is_reversed(code)).for_each(tidy::tidy);
@@ -104,11 +107,19 @@ pub fn transpose(
         let evolution = Evolution::new(code.sweep.function);
         let mut plan = plan::Plan::start(route::find(&code, &evolution), obstacles, replay);
         plan.replay.carry_phis(&mut code, sites);
-        let may_undo = code.is_root && checkpoints != Checkpoints::Never && replayed.is_empty();
-        let may_redo = checkpoints == Checkpoints::Annotated;
+        let mostly_taped = replayed.is_empty() || plan.replay.opening == plan::replay::Opening::IfShort;
+        let may_undo = code.is_root && checkpoints != Checkpoints::Never && mostly_taped;
+        let may_redo = checkpoints != Checkpoints::WithinBudget;
         let wanted =
             (choice == Planning::Auto).then(|| plan.wanted_copies(&code, &overwrites, &evolution, may_undo, may_redo));
-        let copied = equip::with_copies(&mut code, &mut plan, wanted.unwrap_or_default(), &evolution, sites);
+        let copied = equip::with_copies(
+            &mut code,
+            &mut plan,
+            wanted.unwrap_or_default(),
+            !replayed.is_empty(),
+            &evolution,
+            sites,
+        );
         plan.finish(&code, &overwrites, &copied, choice, sites);
         planned.push((code, plan));
     }
@@ -118,10 +129,11 @@ pub fn transpose(
     reloaded.extend(planned.iter().flat_map(|(_, plan)| reloaded_objects(plan, &overwrites)));
     for sweep in &sweeps {
         let is_read_later = |objects: &[ObjectId]| objects.iter().any(|object| reloaded.contains(object));
-        for &(free, _) in
-            sweep.frees.iter().filter(|(free, objects)| !pooled_frees.contains(free) && is_read_later(objects))
-        {
-            defer_free(free, sweep.function.parameters()[sweep.signature.arity]);
+        for (free, _) in sweep.frees.iter().filter(|(_, objects)| is_read_later(objects)) {
+            match pooled_frees.get(free) {
+                Some(give) => give.set_operand(give.arguments().len() - 1, root.module().bool(true)),
+                None => defer_free(*free, sweep.function.parameters()[sweep.signature.arity]),
+            }
         }
     }
 
@@ -135,7 +147,7 @@ pub fn transpose(
     Ok(Transposed {
         function: reversals[&root],
         remarks: reported.flat_map(|(code, plan)| report::describe(code, plan)).collect(),
-        warnings: report::warnings(&planned),
+        warnings: if checkpoints == Checkpoints::WithinBudget { report::warnings(&planned) } else { Vec::new() },
         tape_overflow: report::tape_overflow(&planned, checkpoints == Checkpoints::WithinBudget),
     })
 }

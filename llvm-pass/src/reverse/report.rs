@@ -1,6 +1,7 @@
 //! Tells the user, by source line, what a plan does.
 
 use super::linear::LinearCode;
+use super::plan::replay::Opening;
 use super::plan::{Plan, Recipe};
 use crate::diagnostic::{Diagnostic, Remark, line_of};
 use crate::ir::{LoopId, Op, OrderedMap, Value};
@@ -11,14 +12,17 @@ fn position_of(mut instructions: impl Iterator<Item = Value>) -> Option<String> 
 
 fn describe_loop(code: &LinearCode, plan: &Plan, id: LoopId) -> Option<Remark> {
     let (cfg, module) = (&code.cfg, code.sweep.function.module());
+    let is_watched = code.replayed.contains(&id) && plan.replay.opening == Opening::IfShort;
     let schedule = match plan.obstacles.get(&id) {
         _ if code.eager.contains(&id) => "loop is reversed eagerly, an iteration at a time".to_owned(),
-        _ if code.replayed.contains(&id) && plan.replay.is_tentative => {
+        _ if code.replayed.contains(&id) && plan.replay.opening == Opening::OnTrial => {
             "loop is replayed from checkpoints if its state is small and its tape is not".to_owned()
         }
-        _ if code.replayed.contains(&id) => "loop is replayed from checkpoints".to_owned(),
+        _ if code.replayed.contains(&id) && plan.replay.opening == Opening::AtOnce => {
+            "loop is replayed from checkpoints".to_owned()
+        }
         Some(obstacle) => format!("loop is taped, not eager: {obstacle}"),
-        None => plan.loops.contains_key(&cfg[id].header).then(|| "loop is taped".to_owned())?,
+        None => (plan.loops.contains_key(&cfg[id].header) || is_watched).then(|| "loop is taped".to_owned())?,
     };
     let own = cfg[id].blocks.iter().copied().filter(|&block| cfg.loop_of(block) == Some(id));
     let bytes: u64 = own.flat_map(|block| plan.stored_at(block)).map(|value| module.size_of(value.ty())).sum();
@@ -27,7 +31,8 @@ fn describe_loop(code: &LinearCode, plan: &Plan, id: LoopId) -> Option<Remark> {
         .unbounded
         .iter()
         .filter(|&&(other, _)| other == id)
-        .map(|(_, obstacle)| format!("; not replayed: {obstacle}"));
+        .map(|(_, obstacle)| format!("; not replayed: {obstacle}"))
+        .chain(is_watched.then(|| "; it goes on from checkpoints if memory runs short".to_owned()));
     Some((
         position_of(code.cfg.loop_end(id).into_iter())?,
         format!("{schedule}{}; it stores up to {bytes} bytes an iteration", unbounded.collect::<String>()),

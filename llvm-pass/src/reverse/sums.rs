@@ -6,6 +6,7 @@
 //! A loop that only adds to such sums then carries nothing linear from one iteration to the next.
 
 use super::linear::LinearCode;
+use crate::analysis::Overwrites;
 use crate::forward::Linear;
 use crate::ir::{Block, Builder, Map, Op, OrderedMap, Set, Tag, Value};
 use crate::rules::{Marker, Price, ScalarRule};
@@ -69,13 +70,21 @@ fn earliest(code: &LinearCode, values: &[Value]) -> Builder {
 }
 
 /// A slope that no loop changes, computed as early as its ingredients allow.
-fn hoisted(code: &LinearCode, slope: Value, depth: usize) -> Option<Value> {
+fn hoisted(code: &LinearCode, overwrites: &Overwrites, slope: Value, depth: usize) -> Option<Value> {
     let is_math = slope.is_call()
         && slope.op() != Op::Invoke
         && ScalarRule::of(slope).is_some()
         && slope.operands().all(|at| at.as_function().is_some() || !at.ty().is_pointer());
-    let is_pure =
-        slope.is_instruction() && slope.op() != Op::Phi && (is_math || slope.is_speculatable() && !slope.may_read());
+    // A load that runs early could fault where the program would have stopped first.
+    let is_certain =
+        || !code.cfg.is_conditional(slope.block()) && code.cfg.blocks.iter().all(|&it| code.cfg.is_live(it));
+    let is_constant = overwrites
+        .lifetimes
+        .get(&slope)
+        .is_some_and(|it| it.is_constant && code.cfg.depth(slope.block()) == 0 && is_certain());
+    let is_pure = slope.is_instruction()
+        && slope.op() != Op::Phi
+        && (is_math || is_constant || slope.is_speculatable() && !slope.may_read());
     // The function's own branch may be what keeps this from raising an exception.
     let is_protected = || {
         let is_cheap = ScalarRule::of(slope).is_none_or(|rule| rule.price() == Price::Addition);
@@ -84,16 +93,20 @@ fn hoisted(code: &LinearCode, slope: Value, depth: usize) -> Option<Value> {
     if !is_pure || depth == 0 || is_protected() {
         return Some(slope).filter(|slope| !slope.is_instruction() || code.cfg.loop_of(slope.block()).is_none());
     }
-    let operands = slope.operands().map(|operand| hoisted(code, operand, depth - 1)).collect::<Option<Vec<Value>>>()?;
+    let operands = slope
+        .operands()
+        .map(|operand| hoisted(code, overwrites, operand, depth - 1))
+        .collect::<Option<Vec<Value>>>()?;
     let mut each = operands.iter().copied();
     let copy = earliest(code, &operands).copy_with(slope, |_| each.next().expect("one for each"));
     Some(if is_math { copy.make_pure() } else { copy })
 }
 
 /// The adjoint that an instruction passes unchanged or scaled to its linear operands.
-fn passed_on(code: &LinearCode, instruction: Value, adjoint: Value) -> Option<Value> {
+fn passed_on(code: &LinearCode, overwrites: &Overwrites, instruction: Value, adjoint: Value) -> Option<Value> {
     let scaled = |build: &dyn Fn(&Builder, Value) -> Value| {
-        hoisted(code, instruction.operand(1), 6).map(|slope| build(&earliest(code, &[adjoint, slope]), slope))
+        hoisted(code, overwrites, instruction.operand(1), 8)
+            .map(|slope| build(&earliest(code, &[adjoint, slope]), slope))
     };
     match (instruction.op(), Marker::called_by(instruction)) {
         (Op::FAdd | Op::Phi, _) => Some(adjoint),
@@ -124,7 +137,12 @@ fn unconditional_sum(code: &mut LinearCode, select: Value) -> Option<()> {
 }
 
 /// The values with a known adjoint. Those that pass it on to their operands also have what they pass on.
-fn find(code: &LinearCode, output: Option<Value>, seeds: &[Value]) -> OrderedMap<Value, (Value, Option<Value>)> {
+fn find(
+    code: &LinearCode,
+    overwrites: &Overwrites,
+    output: Option<Value>,
+    seeds: &[Value],
+) -> OrderedMap<Value, (Value, Option<Value>)> {
     let mut known: OrderedMap<_, _> = seeds.iter().map(|&it| (it, (it.operand(1), Some(it.operand(1))))).collect();
     let mut pending: Vec<(Value, Value)> = seeds.iter().map(|seed| (seed.operand(0), seed.operand(1))).collect();
     pending.extend(output.map(|output| (output, output.ty().number(1.0))));
@@ -134,7 +152,7 @@ fn find(code: &LinearCode, output: Option<Value>, seeds: &[Value]) -> OrderedMap
             && precedes(code, adjoint, value)
             && is_used_once(code, value)
         {
-            let passed = passed_on(code, value, adjoint).filter(|_| code.role(value).is_none());
+            let passed = passed_on(code, overwrites, value, adjoint).filter(|_| code.role(value).is_none());
             known.insert(value, (adjoint, passed));
             pending
                 .extend(passed.into_iter().flat_map(|passed| value.operands().map(move |operand| (operand, passed))));
@@ -168,7 +186,7 @@ pub fn seed(code: &mut LinearCode, builder: &Builder, tangent: Value, adjoint: V
     seed
 }
 
-pub fn seed_terms(code: &mut LinearCode, seeds: &[Value]) {
+pub fn seed_terms(code: &mut LinearCode, overwrites: &Overwrites, seeds: &[Value]) {
     for select in code.cfg.live_instructions() {
         if code.is_linear(select) && select.op() == Op::Select && select.ty().is_real() {
             unconditional_sum(code, select);
@@ -178,7 +196,7 @@ pub fn seed_terms(code: &mut LinearCode, seeds: &[Value]) {
         return;
     }
     let output = code.output.filter(|output| output.ty().is_real());
-    let known = find(code, output, seeds);
+    let known = find(code, overwrites, output, seeds);
     if !known.keys().any(|value| value.op() == Op::Phi && code.cfg.loop_of(value.block()).is_some()) {
         return;
     }

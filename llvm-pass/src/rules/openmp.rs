@@ -44,6 +44,19 @@ const CONSTRUCTS: &[(&str, &str)] = &[
     ("atomic", "__kmpc_atomic*"),
 ];
 
+/// Whether a call has nothing to do on one thread.
+pub fn is_idle_alone(symbol: &str) -> bool {
+    is_listed(symbol, "__kmpc_barrier __kmpc_for_static_fini __kmpc_push_proc_bind __adcc_team_require")
+}
+
+/// Whether a call could tell a region of one thread from none, or could give a region more.
+pub fn needs_region(symbol: &str) -> bool {
+    is_listed(
+        symbol,
+        "__kmpc_push_num_threads omp_set_num_threads* omp_get_level* omp_get_ancestor* omp_get_team_size*",
+    )
+}
+
 pub fn is_collective(symbol: &str) -> bool {
     is_listed(symbol, COLLECTIVE)
 }

@@ -14,7 +14,9 @@ macro_rules! bitcode {
 pub(crate) use bitcode;
 
 /// The size of `struct context`, in words.
-pub const CONTEXT_WORDS: u64 = 28;
+pub const CONTEXT_WORDS: u64 = 29;
+/// The size of `struct steps`.
+pub const STEPS_WORDS: u64 = 3;
 /// The size of `struct held`.
 pub const HELD_WORDS: u64 = 5;
 /// Starts the name of every function of the runtime.
@@ -22,6 +24,9 @@ const PREFIX: &str = "__adcc_";
 pub const MODEL_PREFIX: &str = "__adcc_model_";
 /// What `ad_checkpoint` calls.
 pub const CHECKPOINT: &str = "__ad_checkpoint";
+
+/// Reports a write in a request that only replays once memory runs short.
+pub const RARE_TOUCH: &str = "__adcc_replay_touch_rarely";
 
 /// `enum plane`
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -50,7 +55,8 @@ fn link(module: Module, units: &[&[u8]]) {
 }
 
 /// Every other function lies in these.
-const CORE: &[&[u8]] = &[bitcode!("context"), bitcode!("shadows"), bitcode!("replay"), bitcode!("journal")];
+const CORE: &[&[u8]] =
+    &[bitcode!("context"), bitcode!("shadows"), bitcode!("replay"), bitcode!("journal"), bitcode!("budget")];
 
 /// How the names of some functions start, their units, and whether those call the core.
 type Extra = (&'static [&'static str], &'static [&'static [u8]], bool);

@@ -14,7 +14,7 @@ use super::scans::{self, Scan};
 use super::singularities::Singularity;
 use super::sites::{Site, build_general};
 use super::witness::Witnesses;
-use super::{Settings, detour, replace_operand};
+use super::{Settings, detour};
 use crate::diagnostic::Diagnostic;
 use crate::ir::{Builder, Cfg, Evolution, Function, IntTest, Map, Op, OrderedSet, Real, Set, Type, Value};
 use crate::prepare::Program;
@@ -203,7 +203,7 @@ impl Decisions<'_> {
             builder.select(builder.compare(IntTest::Equal, said, module.i32(TAKE_GENERAL)), survey.general, site.root);
         builder.store(chosen, root);
         let root = Builder::before(site.first).load(site.root.ty(), root);
-        site.uses().for_each(|user| replace_operand(user, site.root, root));
+        site.uses().for_each(|user| user.replace_operand(site.root, root));
         if places.is_empty() {
             return None;
         }

@@ -76,11 +76,7 @@ fn is_pure(value: Value) -> bool {
 fn restate(value: Value, formula: impl FnOnce(&Builder) -> Value) {
     let (builder, users) = (Builder::after(value), value.users());
     let like = Marker::Like.build(&builder, &[value, formula(&builder)]);
-    users.into_iter().for_each(|user| replace_operand(user, value, like));
-}
-
-fn replace_operand(user: Value, old: Value, new: Value) {
-    user.operands().enumerate().filter(|&(_, it)| it == old).for_each(|(index, _)| user.set_operand(index, new));
+    users.into_iter().for_each(|user| user.replace_operand(value, like));
 }
 
 /// Makes a block that runs just before an instruction if a condition holds. The builder stands before its jump back.

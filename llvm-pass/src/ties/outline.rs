@@ -4,10 +4,10 @@
 //! computed from active reals by pure arithmetic is computed again, so that it follows when the trial disturbs those.
 
 use super::influence::Kind;
+use super::is_pure;
 use super::magnitudes::{Growth, magnitude_of};
 use super::sandbox::{Role, Sandbox, call_runtime, confined_function, store};
 use super::sites::{Output, Site, slice_of};
-use super::{is_pure, replace_operand};
 use crate::analysis::Facts;
 use crate::ir::{Block, Builder, Cfg, Function, IntTest, Map, Op, OrderedMap, OrderedSet, Set, Type, Value};
 use crate::rules::Marker;
@@ -230,7 +230,7 @@ pub fn outline(sandbox: &mut Sandbox, site: &Site, general: Value) -> Side {
         root.add_incoming(first_root, prologue.builder.block());
         root.add_incoming(copy(site.root), front);
     }
-    site.uses().for_each(|user| replace_operand(copy(user), copy(site.root), root));
+    site.uses().for_each(|user| copy(user).replace_operand(copy(site.root), root));
     let first_values = Vec::from_iter(carried.iter().map(|&value| prologue.value(value, 0)));
     let jump = prologue.builder.jump(first);
     for (&value, first_value) in carried.iter().zip(first_values) {

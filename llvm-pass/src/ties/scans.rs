@@ -4,7 +4,7 @@
 use super::is_pure;
 use crate::analysis::{Facts, ObjectId, accesses_of};
 use crate::ir::{
-    Block, Builder, Cfg, Function, LoopId, Map, Note, Op, OrderedMap, OrderedSet, Set, Value, copy_blocks,
+    Block, Builder, Cfg, Function, LoopId, Map, Note, Op, OrderedMap, OrderedSet, Set, Value, version_loop,
 };
 
 const LARGEST_LOOP: usize = 800;
@@ -112,16 +112,8 @@ impl Scan {
     /// The loop must be complete and in loop-closed form. Its blocks may have been split since it was planned.
     pub fn add_plain_loop(&self, cfg: &Cfg) {
         let id = cfg.loop_of(self.header).expect("it is a header");
-        let (blocks, before, latch) = (&cfg[id].blocks, cfg.preheader(id), cfg.latch(id));
-        let (exit, mut copies) = (cfg.exits(id)[0], Map::default());
-        copy_blocks(blocks, self.header.function(), &mut copies, |_| true);
-        let copy = |value: Value| copies.get(&value).copied().unwrap_or(value);
-        let copy_of_block = |block: Block| copy(block.as_value()).as_block().expect("it is a block");
-        exit.phis().into_iter().for_each(|phi| phi.add_incoming(copy(phi.incoming_from(latch)), copy_of_block(latch)));
-        self.ties.iter().for_each(|&tie| copy(tie).replace_uses(tie.ty().zero()));
-        let jump = before.terminator();
-        Builder::before(jump).branch(self.result, self.header, copy_of_block(self.header)).expect_rarely();
-        jump.erase();
+        let copies = version_loop(cfg, id, Builder::before(cfg.preheader(id).terminator()).not(self.result));
+        self.ties.iter().for_each(|tie| copies[tie].replace_uses(tie.ty().zero()));
     }
 
     pub fn function(&self) -> Function {

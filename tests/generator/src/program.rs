@@ -61,6 +61,7 @@ impl Language {
                 "-O1 --ad-paged",
                 "-O1 --ad-memory=6K --ad-no-inlining -DMAY_STOP",
                 "-O1 --ad-memory=6K --ad-report -DMAY_STOP",
+                "-O2 -DSHORT_OF_MEMORY",
                 "-O1 -DIN_LANES",
                 "-O0 -DAS_SPARSE_JACOBIAN",
                 "-O0 -DIN_TWO_HALVES",

@@ -81,7 +81,7 @@ pub fn define(code: &LinearCode, plan: &Plan, reversals: &Map<Function, Function
     let recorder = if code.is_root { reversal } else { sweep.sibling("record", sweep.global_type()) };
     let parameters = sweep.parameters().into_iter().zip(recorder.parameters()).collect();
     let is_skipped = |at: Value| {
-        plan.tape_only.contains(&at) && !plan.replay.is_tentative && code.replayed_loop_of(at.block()).is_some()
+        plan.tape_only.contains(&at) && !plan.replay.records_first_run() && code.replayed_loop_of(at.block()).is_some()
     };
     let recording = Recording::run(&emitter, Region(&code.cfg.blocks), recorder, parameters, is_skipped);
     recording.record(None);

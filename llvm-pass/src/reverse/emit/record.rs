@@ -47,7 +47,7 @@ impl<'a> Recording<'a> {
             .0
             .iter()
             .copied()
-            .filter(move |&block| plan.replay.is_tentative || code.replayed_loop_of(block) == replayed)
+            .filter(move |&block| plan.replay.records_first_run() || code.replayed_loop_of(block) == replayed)
     }
 
     /// Makes the run a recording.

@@ -3,7 +3,8 @@
 use super::Region;
 use super::record::Recording;
 use super::retrace::Reversal;
-use crate::ir::{Block, Builder, LoopId, Map, Op, Value};
+use crate::ir::{Block, Builder, LoopId, Map, Op, OrderedSet, Value};
+use crate::reverse::plan::replay::Opening;
 use crate::runtime;
 
 impl Reversal<'_> {
@@ -52,13 +53,16 @@ impl Reversal<'_> {
             self.slot(phi);
             self.builder.store(phi.ty().zero(), slot);
         }
-        runtime::call(&self.builder, "replay_begin", &[context]);
-        let [asking, done, running, recording, reversing] = [(); 5].map(|()| function.add_block());
+        let steps = outside[&plan.replay.steps[&id].operand(1)];
+        runtime::call(&self.builder, "replay_begin", &[context, steps]);
+        let [asking, done, recording, reversing] = [(); 4].map(|()| function.add_block());
+        // A replay that may never be needed gets one copy of the step. The runtime drops what a mere run records.
+        let running = if plan.replay.opening == Opening::IfShort { recording } else { function.add_block() };
         self.builder.jump(asking);
         self.builder.move_to(asking);
-        let action = runtime::call(&self.builder, "replay_next", &[context]);
+        let action = runtime::call(&self.builder, "replay_next", &[context, steps]);
         self.builder.dispatch(action, &[done, running, recording, reversing]);
-        for start in [running, recording] {
+        for start in OrderedSet::from_iter([running, recording]) {
             self.builder.move_to(start);
             self.run_iteration(id, &outside, start == recording);
             self.builder.jump(asking);

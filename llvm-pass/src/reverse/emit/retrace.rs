@@ -25,6 +25,15 @@ pub struct Reversal<'a> {
     pub(super) slots: Map<Value, Value>,
 }
 
+/// Where an address lies in the copy of the memory from `origin` on. It keeps its indices, which LLVM can follow.
+fn in_snapshot(builder: &Builder, address: Value, copy: Value, origin: Value) -> Value {
+    if address.op() != Op::Gep || !address.is_instruction() {
+        return builder.offset(copy, builder.binary(Op::Sub, builder.address_bits(address), origin));
+    }
+    let start = in_snapshot(builder, address.operand(0), copy, origin);
+    builder.copy_with(address, |it| if it == address.operand(0) { start } else { it }).unbounded()
+}
+
 impl<'a> Reversal<'a> {
     pub fn new(emitter: &'a Emitter, builder: Builder, given: Map<Value, Value>) -> Reversal<'a> {
         let (obtained, arrays, starts, local, slots) = Default::default();
@@ -91,8 +100,8 @@ impl<'a> Reversal<'a> {
                 if crate::rules::ScalarRule::of(value).is_some() && value.is_call() { again.make_pure() } else { again }
             }
             Recipe::Snapshot { .. } => {
-                let offset = builder.binary(Op::Sub, builder.address_bits(ingredients[0]), ingredients[2]);
-                let copy = builder.load(value.ty(), builder.offset(ingredients[1], offset));
+                let copy =
+                    builder.load(value.ty(), in_snapshot(builder, ingredients[0], ingredients[1], ingredients[2]));
                 copy.set_alignment(1);
                 copy.set_tag(Tag::MemoryClass, TAPE_CLASS);
                 copy

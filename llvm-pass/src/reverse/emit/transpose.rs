@@ -245,7 +245,9 @@ impl Reversal<'_> {
             Op::Call => {
                 let product =
                     Marker::called_by(instruction).expect("a scaled tangent").build(builder, &[adjoint, control]);
-                instruction.tag(Tag::PlainSlope).inspect(|&tag| product.set_tag(Tag::PlainSlope, tag));
+                for tag in [Tag::PlainSlope, Tag::Tame] {
+                    instruction.tag(tag).inspect(|&number| product.set_tag(tag, number));
+                }
                 vec![(0, product)]
             }
             Op::FpExt | Op::FpTrunc => vec![(0, builder.resize_real(adjoint, source))],

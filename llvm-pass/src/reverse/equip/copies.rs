@@ -65,13 +65,15 @@ impl Snapshot {
     }
 }
 
+pub fn redo_at_end(code: &mut LinearCode, has_replays: bool) {
+    let (start, context) = (Builder::before(code.sweep.function.entry().first()), code.hidden_parameters()[0]);
+    has_replays.then(|| runtime::call(&start, "undone_expect", &[context]));
+    code.add(runtime::call(&start, "undone_redo", &[context]), Some(Linear::Backward));
+}
+
 impl UndoLog {
     pub fn keep(&self, code: &mut LinearCode) {
         let context = code.hidden_parameters()[0];
-        if self.is_redone {
-            let start = Builder::before(code.sweep.function.entry().first());
-            code.add(runtime::call(&start, "undone_redo", &[context]), Some(Linear::Backward));
-        }
         for &store in &self.stores {
             let builder = Builder::before(store);
             let old = builder.load(store.accessed_type(), store.address());
@@ -84,7 +86,7 @@ impl UndoLog {
             if self.is_redone {
                 let bytes = builder.module.i64(builder.module.size_of(old.ty()) as i64);
                 code.add(
-                    runtime::call(&builder, "undone_keep", &[context, store.address(), bytes]),
+                    runtime::call(&builder, "undone_keep_store", &[context, store.address(), bytes]),
                     Some(Linear::Backward),
                 );
             }

@@ -1,7 +1,7 @@
 //! A loop is run again after its function has returned, and its callers too. So their variables move to the tape.
 
 use crate::forward::{Linear, TapeSites};
-use crate::ir::{Builder, Op, Type, Value};
+use crate::ir::{Builder, LoopId, Op, Type, Value};
 use crate::reverse::linear::LinearCode;
 use crate::runtime::Operation;
 
@@ -23,6 +23,21 @@ pub fn new_variable(code: &mut LinearCode, ty: Type, sites: &TapeSites) -> Value
     }
     let (bytes, alignment) = (start.module.i64(start.module.size_of(ty) as i64), start.module.alignment_of(ty));
     lasting_room(code, &start, bytes, alignment, sites)
+}
+
+/// A variable for each run of a replayed loop, which lasts until that run is reversed.
+pub fn variable_of_loop(code: &mut LinearCode, id: LoopId, ty: Type, sites: &TapeSites) -> Value {
+    if code.cfg[id].parent.is_none() {
+        return new_variable(code, ty, sites);
+    }
+    let entering = Builder::before(code.cfg.preheader(id).terminator());
+    lasting_room(
+        code,
+        &entering,
+        entering.module.i64(entering.module.size_of(ty) as i64),
+        entering.module.alignment_of(ty),
+        sites,
+    )
 }
 
 /// The root's frame stays where it is, apart from the arrays that change its size. What a replayed loop makes itself is

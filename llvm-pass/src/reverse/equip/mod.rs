@@ -17,6 +17,7 @@ pub fn with_copies(
     code: &mut LinearCode,
     plan: &mut Plan,
     (snapshots, logs): (Vec<Snapshot>, Vec<UndoLog>),
+    has_replays: bool,
     evolution: &Evolution,
     sites: &TapeSites,
 ) -> Map<Value, Recipe> {
@@ -28,6 +29,9 @@ pub fn with_copies(
         }
     }
     logs.iter().for_each(|log| log.keep(code));
+    if logs.iter().any(|log| log.is_redone || has_replays) {
+        copies::redo_at_end(code, has_replays);
+    }
     plan.logs = logs;
     plan.replay.carry_phis(code, sites);
     copied

@@ -3,10 +3,9 @@
 use super::{answers, frames};
 use crate::diagnostic::Diagnostic;
 use crate::forward::{Linear, TapeSites};
-use crate::ir::{Builder, Evolution, Function, LoopId, Map, Op, OrderedSet, Set, Tag, Value};
-use crate::request::{ArrayRule, flags};
+use crate::ir::{Builder, Evolution, Function, LoopId, Map, Op, OrderedSet, Tag, Value};
 use crate::reverse::linear::LinearCode;
-use crate::reverse::plan::replay::{Annotated, Calls, Deed, ReplayPlan, SweepLoop, dense_walk};
+use crate::reverse::plan::replay::{Annotated, Calls, Deed, Opening, ReplayPlan, SweepLoop, dense_walk, is_remote};
 use crate::rules::Allocator;
 use crate::runtime;
 use crate::runtime::Operation;
@@ -36,8 +35,12 @@ fn extent(code: &LinearCode, evolution: &Evolution, store: Value, gap: i64) -> (
     own_loop.and_then(whole_loop).unwrap_or((store, [store.address(), size]))
 }
 
-pub fn touch(builder: &Builder, context: Value, [start, bytes]: [Value; 2]) -> Value {
-    runtime::call(builder, "replay_touch", &[context, start, builder.resize_int(bytes, builder.module.int(64), false)])
+pub fn touch(builder: &Builder, context: Value, range: [Value; 2]) -> Value {
+    report(builder, "replay_touch", context, range)
+}
+
+fn report(builder: &Builder, name: &str, context: Value, [start, bytes]: [Value; 2]) -> Value {
+    runtime::call(builder, name, &[context, start, builder.resize_int(bytes, builder.module.int(64), false)])
 }
 
 /// Arguments as words, for a call through the runtime.
@@ -47,14 +50,15 @@ fn as_words<const COUNT: usize>(call: Value, skipped: usize) -> [Value; COUNT] {
     std::array::from_fn(|index| arguments.get(skipped + index).map_or(builder.module.i64(0), word))
 }
 
-fn call_instead(call: Value, name: &str, arguments: &[Value]) {
+fn call_instead(call: Value, name: &str, arguments: &[Value]) -> Value {
     let callee = runtime::function(call.function().module(), name);
     let instead = call.similar_call(callee.global_type(), *callee, arguments);
     instead.copy_abi_attributes(*callee, 0);
     call.supersede(instead);
+    instead
 }
 
-/// The shadows of a block stay with it, and are cleared when its allocation is reversed.
+/// Under a replay, the shadows of a block stay with it, and are cleared when its allocation is reversed.
 fn pool_shadows(code: &mut LinearCode, block: Value) {
     let (context, number) = (code.hidden_parameters()[0], block.tag(Tag::Allocation));
     let following = if block.op() == Op::Invoke { block.successors()[0] } else { block.block() };
@@ -76,8 +80,9 @@ fn pool_shadows(code: &mut LinearCode, block: Value) {
             .into_iter()
             .find(|user| user.tag(Tag::Allocation) == number)
             .expect("a shadow starts as zeros");
+        code.add(runtime::call(&builder, "pool_unshadow", &[context, shadow, bytes]), Some(Linear::Backward));
+        clear.erase();
         push.replace(shadow);
-        code.add(clear, Some(Linear::Backward));
         code.erase(pop);
     }
 }
@@ -90,7 +95,16 @@ fn pool(code: &mut LinearCode, call: Value, allocator: Allocator, sites: &TapeSi
     call_instead(call, "pool_take", &[&code.hidden_parameters()[..1], &how, &as_words::<3>(call, 0)].concat());
 }
 
-fn bracket(code: &LinearCode, id: LoopId, asked: Option<Value>, is_in_step: bool, plan: &mut ReplayPlan) {
+fn bracket(
+    code: &mut LinearCode,
+    id: LoopId,
+    asked: Option<Value>,
+    is_in_step: bool,
+    plan: &mut ReplayPlan,
+    sites: &TapeSites,
+) {
+    let ty = code.sweep.function.module().int(64).array(runtime::STEPS_WORDS);
+    let steps = frames::variable_of_loop(code, id, ty, sites);
     let (cfg, context) = (&code.cfg, code.hidden_parameters()[0]);
     let (entering, header) = (Builder::before(cfg.preheader(id).terminator()), cfg[id].header);
     let module = entering.module;
@@ -101,9 +115,19 @@ fn bracket(code: &LinearCode, id: LoopId, asked: Option<Value>, is_in_step: bool
         |count: Value| entering.call(module.intrinsic("llvm.smax", &[count.ty()]), &[count, count.ty().int(1)]);
     let asked = asked.map_or(module.i64(0), |count| entering.resize_int(at_least_one(count), module.int(64), false));
     let keep_step = module.function(KEEP_STEP).filter(|_| is_in_step).map_or(module.pointer().zero(), |it| *it);
-    runtime::call(&entering, "replay_open", &[context, asked, keep_step, module.bool(plan.is_tentative), complaint]);
-    plan.first_run_only.insert(runtime::call(&Builder::before(header.first_ordinary()), "replay_step", &[context]));
-    runtime::call(&Builder::before(code.exit_of(id).first_ordinary()), "replay_close", &[context]);
+    entering.store(ty.zero(), steps);
+    if plan.opening != Opening::IfShort {
+        let is_on_trial = module.bool(plan.opening == Opening::OnTrial);
+        runtime::call(&entering, "replay_open", &[context, steps, asked, keep_step, is_on_trial, complaint]);
+    }
+    let stepping = Builder::before(header.first_ordinary());
+    if plan.watches_memory {
+        plan.first_run_only.insert(runtime::call(&stepping, "replay_open_if_short", &[context, steps]));
+    }
+    let step = runtime::call(&stepping, "replay_step", &[context, steps]);
+    plan.first_run_only.insert(step);
+    plan.steps.insert(id, step);
+    runtime::call(&Builder::before(code.exit_of(id).first_ordinary()), "replay_close", &[context, steps]);
 }
 
 impl ReplayPlan {
@@ -114,12 +138,11 @@ impl ReplayPlan {
             let (header, carried) = (code.cfg[id].header, self.carried.entry(id).or_default());
             let is_new = |&phi: &Value| !code.is_linear(phi) && carried.iter().all(|known| known.0 != phi);
             for phi in Vec::from_iter(header.phis().into_iter().filter(is_new)) {
-                let (entering, module) =
-                    (Builder::before(code.cfg.preheader(id).terminator()), header.function().module());
-                let bytes = module.i64(module.size_of(phi.ty()) as i64);
-                let slot = frames::new_variable(code, phi.ty(), sites);
-                touch(&entering, code.hidden_parameters()[0], [slot, bytes]);
-                self.first_run_only.insert(Builder::before(header.first_ordinary()).store(phi, slot));
+                let (step, slot) = (self.steps[&id], frames::new_variable(code, phi.ty(), sites));
+                let (builder, bytes) = (Builder::before(step), header.function().module().size_of(phi.ty()));
+                let arguments = [step.arguments(), vec![slot, builder.module.i64(bytes as i64)]].concat();
+                self.first_run_only
+                    .extend([builder.store(phi, slot), runtime::call(&builder, "replay_carry", &arguments)]);
                 carried.push((phi, slot));
             }
         }
@@ -128,7 +151,7 @@ impl ReplayPlan {
 
 fn report_writes(codes: &[LinearCode], deeds: &[(usize, Value, Deed)], plans: &mut [ReplayPlan]) {
     let (mut evolutions, gap) =
-        (Map::<Function, Evolution>::default(), if plans[0].is_tentative { 0 } else { LONGEST_GAP });
+        (Map::<Function, Evolution>::default(), if plans[0].records_first_run() { 0 } else { LONGEST_GAP });
     for (index, instruction, deed) in deeds {
         let (function, code) = (instruction.function(), &codes[*index]);
         let writes = match deed {
@@ -139,7 +162,8 @@ fn report_writes(codes: &[LinearCode], deeds: &[(usize, Value, Deed)], plans: &m
             Deed::Writes(ranges) => ranges.iter().map(|&range| (*instruction, range)).collect(),
             _ => Vec::new(),
         };
-        let report = |(before, range)| touch(&Builder::before(before), code.hidden_parameters()[0], range);
+        let name = if plans[0].opening == Opening::IfShort { "replay_touch_rarely" } else { "replay_touch" };
+        let report = |(before, range)| report(&Builder::before(before), name, code.hidden_parameters()[0], range);
         plans[*index].first_run_only.extend(writes.into_iter().map(report));
     }
 }
@@ -147,21 +171,23 @@ fn report_writes(codes: &[LinearCode], deeds: &[(usize, Value, Deed)], plans: &m
 fn stop_under_replay(call: Value, context: Value) {
     let error =
         Diagnostic::new("this calls a function that adcc did not compile, after a loop with checkpoints has begun");
-    let error = error.help("compile its source with adcc, and link the program with adcc").trail([call]);
+    let error = error
+        .help("compile its source with adcc, and link the program with adcc; or raise the budget with ADCC_MEMORY")
+        .trail([call]);
     let builder = Builder::before(call);
     let has_begun = runtime::call(&builder, "replay_has_begun", &[context]);
     Operation::StopIf.build(&builder, &[has_begun, builder.module.text(&format!("{error}\n"))]);
 }
 
-/// Marks the chosen loops. Returns the frees that it took care of.
+/// Marks the chosen loops. Returns what stands for each free that it took care of.
 pub fn instrument(
     codes: &mut [LinearCode],
     chosen: &[SweepLoop],
     annotated: &Annotated,
     plans: &mut [ReplayPlan],
     sites: &TapeSites,
-) -> Set<Value> {
-    let mut frees = Set::default();
+) -> Map<Value, Value> {
+    let mut frees = Map::default();
     if chosen.is_empty() {
         return frees;
     }
@@ -171,10 +197,8 @@ pub fn instrument(
         plans[index].is_holder = true;
     }
     let calls = Calls::new(codes);
-    let is_remote =
-        |&at: &Value| at.callee().is_some_and(ArrayRule::is_stated_by) && ArrayRule::of(at).has(flags::REMOTE);
     let rerun: OrderedSet<Value> = chosen.iter().flat_map(|&place| calls.within(place)).collect();
-    let is_in_step = rerun.iter().any(is_remote);
+    let is_in_step = rerun.iter().copied().any(is_remote);
     let judged = |at: Value| Some((calls.index_of(at.function())?, at, Deed::of(at, &calls)));
     let mut deeds = Vec::from_iter(calls.since(chosen).into_iter().filter_map(judged));
     deeds.retain(|(.., deed)| !matches!(deed, Deed::Harmless));
@@ -190,19 +214,17 @@ pub fn instrument(
             Deed::LastResort => stop_under_replay(call, context),
             Deed::Allocation(allocator) if rerun.contains(&call) => pool(code, call, allocator, sites),
             Deed::Free => {
-                frees.insert(call);
-                call_instead(
-                    call,
-                    "pool_give",
-                    &[&[context, call.called_value(), call.operand(0)], &as_words::<2>(call, 1)[..]].concat(),
-                );
+                let is_read_later = call.function().module().bool(false);
+                let arguments =
+                    [&[context, call.called_value(), call.operand(0)], &as_words::<2>(call, 1)[..], &[is_read_later]];
+                frees.insert(call, call_instead(call, "pool_give", &arguments.concat()));
             }
             _ => {}
         }
     }
     for &(index, id) in chosen {
         let asked = annotated.get(&(index, id)).map(|call| call.operand(0));
-        bracket(&codes[index], id, asked, is_in_step, &mut plans[index]);
+        bracket(&mut codes[index], id, asked, is_in_step, &mut plans[index], sites);
     }
     let start = Builder::before(codes[0].sweep.function.entry().first());
     runtime::call(&start, "replay_from_here", &codes[0].hidden_parameters()[..1]);

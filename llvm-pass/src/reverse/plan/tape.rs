@@ -1,11 +1,12 @@
 //! Where stored values lie on the tape.
 //!
-//! A block pushes one record at its end. In an innermost counted loop, a value that every iteration stores has an
-//! array instead, reserved before the loop, which leaves the loop free to vectorise.
+//! A block pushes one record at its end. In a counted loop that holds no other to reverse, a value has an array instead,
+//! reserved before the loop, which leaves the loop free to vectorise. Arrays that only some iterations fill may at most
+//! double the loop's tape.
 
 use super::{LoopPlan, Plan};
 use crate::forward::{Linear, TapeSites};
-use crate::ir::{Block, Map, Module, Type, Value};
+use crate::ir::{Block, Map, Module, Set, Type, Value};
 use crate::reverse::linear::LinearCode;
 
 pub struct Record {
@@ -37,10 +38,18 @@ pub fn stored_type(module: Module, ty: Type) -> Type {
 impl Layout {
     pub fn new(code: &LinearCode, plan: &Plan, sites: &TapeSites) -> Layout {
         let (cfg, module, mut layout) = (&code.cfg, code.sweep.function.module(), Layout::default());
-        let with_arrays = |block: Block| {
-            let each = plan.loops.get(&cfg[cfg.loop_of(block)?].header)?;
-            (each.is_counted && cfg.is_innermost(each.id) && cfg.dominates(block, cfg.latch(each.id))).then_some(each)
-        };
+        let outer = Set::from_iter(plan.loops.values().filter_map(|each| cfg[each.id].parent));
+        let mut in_arrays = Map::default();
+        for each in plan.loops.values().filter(|each| each.is_counted && !outer.contains(&each.id)) {
+            let own = cfg[each.id].blocks.iter().copied().filter(|&block| cfg.loop_of(block) == Some(each.id));
+            let (always, sometimes): (Vec<Block>, Vec<Block>) = own.partition(|&block| !cfg.is_conditional(block));
+            let bytes = |blocks: &[Block]| -> u64 {
+                blocks.iter().flat_map(|&block| plan.stored_at(block)).map(|value| module.size_of(value.ty())).sum()
+            };
+            let sometimes = if bytes(&sometimes) <= bytes(&always) { sometimes } else { Vec::new() };
+            in_arrays.extend(always.into_iter().chain(sometimes).map(|block| (block, each)));
+        }
+        let with_arrays = |block: Block| in_arrays.get(&block).copied();
         for &block in plan.route.keys().filter(|&&block| with_arrays(block).is_none()) {
             let mut sized: Vec<(Value, i64)> = plan
                 .stored_at(block)

@@ -6,7 +6,7 @@
 //! 1. The array ends up with its old contents, so if anything sees it afterwards, the stores are made again at the end.
 //!    What that takes is not counted against a budget, so there must be none.
 //! 2. Every write that may follow such a load is a plain store in the root, which is reversed in its turn: not in an
-//!    eager loop, and with no replay in the request.
+//!    eager loop, and with no replay in the request but for want of memory.
 //! 3. The load's own loop does not write the array. The value leaves that loop only through a phi, which is never
 //!    recomputed, so the load is repeated while the array is as it was.
 
@@ -42,7 +42,8 @@ pub fn candidates(
     let is_helped =
         |load: &Value| overwrites.lifetimes.get(load).is_some_and(|it| !it.lasts && !it.constant_in.is_empty());
     let is_undoable = |store: &Value| {
-        let is_reversed = route.contains_key(&store.block()) && code.stepwise_loop_of(store.block()).is_none();
+        let is_reversed = route.contains_key(&store.block())
+            && code.stepwise_loop_of(store.block()).is_none_or(|id| !code.eager.contains(&id));
         store.is_plain_access() && is_reversed
     };
     let depth = |access: &Value| cfg.depth(access.block());

@@ -35,6 +35,10 @@ static inline double noise(enum stream stream, int index) {
   return (mixed >> 8) / 8388608.0 - 1;
 }
 
+#ifdef SHORT_OF_MEMORY
+__attribute__((constructor)) static void run_short(void) { setenv("ADCC_MEMORY", "200", 1); }
+#endif
+
 static void allocate_workspace(void) { workspace = malloc(WORKSPACE * sizeof(real)); }
 
 static void reset(void) {

@@ -1,9 +1,9 @@
 //! Which loops are replayed.
 
-use super::ReplayPlan;
 use super::calls::{Calls, SweepLoop};
 use super::cost;
 use super::effects::Deed;
+use super::{Opening, ReplayPlan};
 use crate::analysis::Overwrites;
 use crate::diagnostic::Diagnostic;
 use crate::forward::Linear;
@@ -115,14 +115,14 @@ fn depth(calls: &Calls, index: usize, blocks: &[Block], known: &mut Map<usize, u
 }
 
 /// Adds the time loops, and notes why any cannot be replayed.
-fn choose_within_budget(calls: &Calls, chosen: &mut Vec<SweepLoop>, plans: &mut [ReplayPlan]) {
+fn choose_time_loops(calls: &Calls, loops: Vec<SweepLoop>, chosen: &mut Vec<SweepLoop>, plans: &mut [ReplayPlan]) {
     let mut known = Map::default();
     let mut rank = |place: SweepLoop| {
         let code = &calls.codes[place.0];
         let size = calls.blocks(place).iter().flat_map(|&block| code.linear_in(block)).count();
         (carries_state(code, place.1), depth(calls, place.0, calls.blocks(place), &mut known), size)
     };
-    let mut ranked = Vec::from_iter(outermost(calls).into_iter().map(|place| (rank(place), place)));
+    let mut ranked = Vec::from_iter(loops.into_iter().map(|place| (rank(place), place)));
     ranked.sort_by_key(|&(rank, _)| std::cmp::Reverse(rank));
     // The first is the likeliest time loop. A spin-up or a second phase is as deep, and carries state too.
     let mut least_depth = None;
@@ -141,7 +141,7 @@ fn choose_within_budget(calls: &Calls, chosen: &mut Vec<SweepLoop>, plans: &mut 
     }
 }
 
-/// The annotated loops, and the time loops under a budget or where that is faster, and a plan for each sweep.
+/// The annotated loops, or else the time loops, and a plan for each sweep.
 pub fn choose(
     calls: &Calls,
     annotated: &Annotated,
@@ -157,8 +157,9 @@ pub fn choose(
         obstacle.map_err(|obstacle| error(obstacle).trail([annotated[&place]]))?;
     }
     if checkpoints == Checkpoints::WithinBudget {
-        choose_within_budget(calls, &mut chosen, &mut plans);
-    } else if let Some(overwrites) = overwrites.filter(|_| checkpoints == Checkpoints::Annotated && chosen.is_empty()) {
+        choose_time_loops(calls, outermost(calls), &mut chosen, &mut plans);
+    } else if let Some(overwrites) = overwrites.filter(|_| checkpoints != Checkpoints::Never && chosen.is_empty()) {
+        let may_ask_system = checkpoints == Checkpoints::IfShort;
         let is_faster = |&place: &SweepLoop| {
             let pays = carries_state(&calls.codes[place.0], place.1) && cost::pays(calls, overwrites, place);
             let may_stop = |at: Value| matches!(Deed::of(at, calls), Deed::LastResort);
@@ -166,7 +167,12 @@ pub fn choose(
         };
         // Elsewhere the frames would move to the tape, for a gain that is not certain.
         chosen.extend(outermost(calls).into_iter().take_while(|place| place.0 == 0).find(is_faster));
-        plans[0].is_tentative = !chosen.is_empty();
+        let opening = if chosen.is_empty() { Opening::IfShort } else { Opening::OnTrial };
+        plans.iter_mut().for_each(|plan| (plan.opening, plan.watches_memory) = (opening, may_ask_system));
+        if opening == Opening::IfShort && may_ask_system {
+            let loops = outermost(calls).into_iter().filter(|&place| cost::may_fill_memory(calls, place));
+            choose_time_loops(calls, loops.collect(), &mut chosen, &mut plans);
+        }
     }
     chosen.sort();
     Ok((chosen, plans))

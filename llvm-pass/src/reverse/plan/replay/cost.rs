@@ -1,17 +1,22 @@
-//! Whether a replay is faster than a tape, where no budget asks for one.
+//! Whether a replay is worth its code, where no budget asks for one.
 //!
-//! It is where a step has several stages, and does so little arithmetic, all of it in vectors, that running it again costs less than the tape's
+//! It is faster than a tape where a step has several stages, and does so little arithmetic, all of it in vectors, that running it again costs less than the tape's
 //! trip to main memory and back. The runtime still keeps the tape if that turns out small, or the state large.
 
 use super::calls::{Calls, SweepLoop};
-use super::effects::Deed;
+use super::effects::{Deed, is_remote};
 use crate::analysis::Overwrites;
+use crate::forward::Linear;
 use crate::ir::{Cfg, Evolution, Op, Scev, Set, Value};
 use crate::reverse::linear::LinearCode;
 use crate::rules::{Price, ScalarRule};
 
 /// The operations for each recorded value up to which recomputing wins.
 const MOST_OPERATIONS: usize = 8;
+
+/// The constant counts of steps below which checkpoints cannot save much, for a loop that holds others and for one that does not.
+const FEW_STEPS: i64 = 4;
+const MANY_STEPS: i64 = 1 << 16;
 
 /// The first address, the step and the back edges of a loop of stores that leaves gaps of at most `gap` bytes.
 pub fn dense_walk(cfg: &Cfg, evolution: &Evolution, store: Value, gap: i64) -> Option<(Scev, i64, Scev)> {
@@ -66,4 +71,21 @@ pub fn pays(calls: &Calls, overwrites: &Overwrites, (index, id): SweepLoop) -> b
         deed => matches!(deed, Deed::Harmless | Deed::Store) || at.callee().is_some_and(|callee| callee.is_intrinsic()),
     };
     is_light && inner.iter().chain(&own).filter(is_own_work).all(is_cheap_to_report)
+}
+
+/// Whether a loop's tape may be far larger than the program's data, and a replay could begin at any of its steps.
+pub fn may_fill_memory(calls: &Calls, (index, id): SweepLoop) -> bool {
+    let (code, cfg) = (&calls.codes[index], &calls.codes[index].cfg);
+    let (evolution, header) = (Evolution::new(code.sweep.function), cfg[id].header);
+    let own = Vec::from_iter(cfg[id].blocks.iter().flat_map(|block| block.instructions()));
+    let is_single = cfg.is_innermost(id) && !own.iter().any(|&at| matches!(code.role(at), Some(Linear::Call(_))));
+    let walks = |at: &Value| {
+        matches!(at.op(), Op::Load | Op::Store) && evolution.affine(evolution.of(at.address()), header).is_some()
+    };
+    let is_short = evolution
+        .back_edges(header)
+        .and_then(Scev::as_int)
+        .is_some_and(|count| count < if is_single { MANY_STEPS } else { FEW_STEPS });
+    // Other processes would have to begin theirs at the same step.
+    !is_short && !(is_single && own.iter().any(walks)) && !calls.within((index, id)).into_iter().any(is_remote)
 }

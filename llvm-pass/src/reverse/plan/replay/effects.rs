@@ -82,3 +82,8 @@ impl Deed {
         }
     }
 }
+
+/// Whether a call involves other processes.
+pub fn is_remote(at: Value) -> bool {
+    at.callee().is_some_and(ArrayRule::is_stated_by) && ArrayRule::of(at).has(flags::REMOTE)
+}

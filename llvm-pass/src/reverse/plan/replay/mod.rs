@@ -17,11 +17,22 @@ mod effects;
 pub use calls::{Calls, SweepLoop};
 pub use choice::{Annotated, annotated, choose};
 pub use cost::dense_walk;
-pub use effects::Deed;
+pub use effects::{Deed, is_remote};
 
 use super::LoopPlan;
 use crate::ir::{Block, LoopId, Map, OrderedMap, OrderedSet, Set, Value};
 use crate::reverse::linear::LinearCode;
+
+/// When a request's replays begin. Unless that is at once, the first run records too.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Opening {
+    #[default]
+    AtOnce,
+    /// At once, but the runtime gives it up if the tape is faster.
+    OnTrial,
+    /// At the step where memory runs short.
+    IfShort,
+}
 
 /// For one sweep.
 #[derive(Debug, Default)]
@@ -32,13 +43,20 @@ pub struct ReplayPlan {
     pub is_holder: bool,
     /// What only the first run does.
     pub first_run_only: Set<Value>,
-    /// Whether the first run records too, so that the runtime can do without the replay.
-    pub is_tentative: bool,
-    /// Under a budget: why a loop is not replayed.
+    pub opening: Opening,
+    /// Whether the first run looks out for memory running short.
+    pub watches_memory: bool,
+    /// For each replayed loop: the call that starts a step of its first run. It is given the loop's `struct steps`.
+    pub steps: Map<LoopId, Value>,
+    /// Why a time loop is not replayed.
     pub unbounded: Vec<(LoopId, String)>,
 }
 
 impl ReplayPlan {
+    pub fn records_first_run(&self) -> bool {
+        self.opening != Opening::AtOnce
+    }
+
     /// The values from before a loop that its replay uses.
     pub fn inputs(&self, code: &LinearCode, loops: &OrderedMap<Block, LoopPlan>, id: LoopId) -> OrderedSet<Value> {
         let all = code.cfg[id].blocks.iter().flat_map(|block| block.instructions());
@@ -50,6 +68,7 @@ impl ReplayPlan {
             .chain(counts)
             .filter(is_outside)
             .chain(self.carried[&id].iter().map(|&(_, slot)| slot))
+            .chain([self.steps[&id].operand(1)])
             .chain(code.hidden_parameters())
             .collect()
     }

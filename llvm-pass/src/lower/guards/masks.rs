@@ -1,4 +1,4 @@
-//! Lowers guarded products.
+//! Lowers guarded products to masks.
 //!
 //! A tree of sums and plain products of one derivative is a multiple of that derivative, its *source*. Inside the tree
 //! nothing is guarded; where a value leaves the tree, it is set to zero if the source is.

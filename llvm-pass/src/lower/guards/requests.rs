@@ -1,31 +1,18 @@
 //! Lets a small request with no effects run without its guards, and again with them only if that gives a NaN.
 //!
-//! A guard changes a product only where the product is NaN. That is legal to leave to the end if everything between
-//! the product and the result either passes a NaN on or discards the value.
+//! That is legal if everything between the product and the result either passes a NaN on or discards the value.
 
-use crate::ir::{Builder, FloatTest, Function, Op, Set, Tag, Value};
+use super::{has_nan, has_nans, is_guarded, keeps_nans, passes_nans};
+use crate::ir::{Builder, Function, Op, Set, Tag, Value};
 use crate::rules::{Guard, Marker, ScalarRule};
 
 /// Fewer guards cost less than the test and the call.
 const FEWEST_GUARDS: usize = 3;
 const LARGEST_INLINED: usize = 300;
-/// LLVM's flag `nnan`.
-const NO_NANS: i64 = 2;
-
-fn is_guarded(instruction: Value) -> bool {
-    matches!(Marker::called_by(instruction), Some(Marker::Scale(_)))
-}
 
 fn can_run_twice(instruction: Value) -> bool {
     let is_arithmetic = Marker::called_by(instruction).is_some() || ScalarRule::of(instruction).is_some();
-    let keeps_nans = instruction.tag(Tag::SetAsideFlags).is_none_or(|flags| flags & NO_NANS == 0);
-    keeps_nans && instruction.op() != Op::Invoke && (is_arithmetic || !instruction.may_write())
-}
-
-fn passes_nans(user: Value) -> bool {
-    let is_fused = user.callee().is_some_and(|callee| callee.name().starts_with("llvm.fmuladd"));
-    let computes = matches!(user.op(), Op::FAdd | Op::FSub | Op::FMul | Op::FDiv | Op::FNeg | Op::FpExt | Op::FpTrunc);
-    is_guarded(user) || is_fused || computes || matches!(user.op(), Op::Select | Op::Phi | Op::InsertValue | Op::Ret)
+    keeps_nans(instruction) && instruction.op() != Op::Invoke && (is_arithmetic || !instruction.may_write())
 }
 
 fn reals_in(builder: &Builder, value: Value) -> Vec<Value> {
@@ -46,8 +33,8 @@ pub fn drop_guards(function: Function) -> Option<Function> {
         pending.extend(value.users().into_iter().filter(|&user| reached.insert(user)));
     }
     let is_legal = instructions.iter().all(|&at| can_run_twice(at))
-        && reached.iter().all(|&user| passes_nans(user))
-        && function.text_attribute("no-nans-fp-math").as_deref() != Some("true");
+        && reached.iter().all(|&user| passes_nans(user) || matches!(user.op(), Op::Phi | Op::InsertValue | Op::Ret))
+        && has_nans(function);
     let [ret] = instructions.into_iter().filter(|at| at.op() == Op::Ret).collect::<Vec<_>>()[..] else { return None };
     if guards.len() < FEWEST_GUARDS || !is_legal || !reached.contains(&ret) {
         return None;
@@ -55,13 +42,11 @@ pub fn drop_guards(function: Function) -> Option<Function> {
 
     let careful = function.duplicate();
     ["cold", "noinline"].into_iter().for_each(|wish| careful.add_attribute(wish));
-    if careful.size() > super::partition::LONGEST_BLOCK {
+    if careful.size() > crate::lower::partition::LONGEST_BLOCK {
         careful.add_attribute("optnone");
     }
     let builder = Builder::before(ret);
-    let is_nan = |real: Value| builder.any(builder.compare_reals(FloatTest::Unordered as u32, real, real));
-    let tests = reals_in(&builder, ret.operand(0)).into_iter().map(is_nan);
-    let has_nan = tests.reduce(|any, next| builder.binary(Op::Or, any, next)).expect("a product is returned");
+    let has_nan = has_nan(&builder, &reals_in(&builder, ret.operand(0)));
     let (tested, again) = (ret.block(), function.add_block());
     let done = ret.split_before();
     tested.terminator().erase();
@@ -80,7 +65,7 @@ pub fn drop_guards(function: Function) -> Option<Function> {
         });
     }
     let poles = function.instructions().into_iter().filter(|at| at.tag(Tag::Quiet).is_some());
-    poles.for_each(|step| step.set_tag(Tag::Quiet, super::quiet::NAN_AT_POLES));
+    poles.for_each(|step| step.set_tag(Tag::Quiet, crate::lower::quiet::NAN_AT_POLES));
     inline_into_caller(function);
     Some(careful)
 }

@@ -4,6 +4,7 @@
 //! zero or that a fixed slope is finite, stands for all of them. Where the test fails because the one derivative is
 //! zero, LLVM finds that the guarded loop adds nothing.
 
+use super::{is_guarded, make_plain};
 use crate::ir::{
     Block, Builder, Cfg, FloatTest, Function, LoopId, Map, Op, OrderedSet, Passes, Tag, Value, copy_blocks,
 };
@@ -43,8 +44,7 @@ fn is_met(builder: &Builder, hazard: Hazard) -> Value {
 
 fn unguard(cfg: &Cfg, id: LoopId) -> Option<()> {
     let (&[body], preheader) = (&cfg[id].blocks[..], cfg.preheader(id)) else { return None };
-    let is_guarded = |at: &Value| matches!(Marker::called_by(*at), Some(Marker::Scale(_)));
-    let products: Vec<Value> = body.instructions().into_iter().filter(is_guarded).collect();
+    let products: Vec<Value> = body.instructions().into_iter().filter(|&at| is_guarded(at)).collect();
     let all = products.iter().map(|&product| hazards(cfg, id, product)).collect::<Option<Vec<_>>>()?;
     let (all, entering): (OrderedSet<Hazard>, _) = (all.into_iter().flatten().collect(), preheader.terminator());
     let builder = Builder::before(entering);
@@ -57,9 +57,7 @@ fn unguard(cfg: &Cfg, id: LoopId) -> Option<()> {
     for phi in cfg.exits(id).into_iter().flat_map(Block::phis) {
         phi.add_incoming(copies.get(&phi.incoming_from(body)).copied().unwrap_or(phi.incoming_from(body)), fast);
     }
-    for product in products.iter().map(|product| copies[product]) {
-        product.replace(Builder::before(product).loose(Op::FMul, product.operand(0), product.operand(1)));
-    }
+    products.iter().for_each(|product| _ = make_plain(copies[product]));
     // A slope may be undefined where nothing depends on it.
     let is_plain = matches!(all.first(), Some(Hazard::Zero(_))) && all.len() == 1;
     builder.branch(if is_plain { needs_guards } else { builder.freeze(needs_guards) }, body, fast);
@@ -72,7 +70,7 @@ fn unguard(cfg: &Cfg, id: LoopId) -> Option<()> {
 }
 
 pub fn unguard_loops(function: Function, passes: &Passes) {
-    if function.call_sites().into_iter().any(|call| matches!(Marker::called_by(call), Some(Marker::Scale(_)))) {
+    if function.call_sites().into_iter().any(is_guarded) {
         passes.run(function, "simplifycfg,instsimplify,loop-simplify,lcssa");
         let cfg = Cfg::new(function);
         cfg.loops().for_each(|id| _ = unguard(&cfg, id));

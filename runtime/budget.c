@@ -1,0 +1,77 @@
+/* How much memory a request may take: what ADCC_MEMORY says, or else half of what the process may use. */
+#include "budget.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+static size_t parse_size(const char *text) {
+  static const char units[] = "KMGT";
+  char *rest;
+  int error = errno;
+  size_t number = isdigit((unsigned char)*text) ? strtoul(text, &rest, 10) : 0;
+  errno = error;
+  const char *unit = number && *rest ? strchr(units, toupper((unsigned char)*rest)) : NULL;
+  int shift = unit ? 10 * (unit - units + 1) : 0;
+  if (!number || number > PTRDIFF_MAX >> shift || rest[!!unit + strspn(rest + !!unit, "iIbB")])
+    __adcc_stop("adcc: error: ADCC_MEMORY must be a positive whole number, with K, M, G or T for powers of 1024\n");
+  return number << shift;
+}
+
+OUTLINE size_t __adcc_asked_budget(void) {
+  static size_t known = SIZE_MAX;
+  size_t bytes = __atomic_load_n(&known, __ATOMIC_RELAXED);
+  if (bytes != SIZE_MAX) return bytes;
+  const char *text = getenv("ADCC_MEMORY");
+  __atomic_store_n(&known, bytes = text && *text ? parse_size(text) : 0, __ATOMIC_RELAXED);
+  return bytes;
+}
+
+OUTLINE void __adcc_heed_asked_budget(struct context *c) { c->budget = c->tape_limit = __adcc_asked_budget() ?: c->budget; }
+
+/* The least number in the files of this name, from a control group up to the root of its hierarchy. */
+static size_t least_on_path(const char *mount, char *group, const char *name) {
+  size_t limit = SIZE_MAX, found;
+  for (char *end = group + strcspn(group, "\n"), path[PAGE]; end; end = strrchr(group, '/')) {
+    *end = 0, snprintf(path, sizeof path, "/sys/fs/cgroup%s%s/%s", mount, group, name);
+    FILE *file = fopen(path, "re");
+    if (file && fscanf(file, "%zu", &found) == 1) limit = least(limit, found);
+    if (file) fclose(file);
+  }
+  return limit;
+}
+
+static size_t physical_limit(void) {
+  static size_t known;
+  size_t limit = __atomic_load_n(&known, __ATOMIC_RELAXED);
+  if (limit) return limit;
+  limit = (size_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+  FILE *groups = fopen("/proc/self/cgroup", "re");
+  for (char line[PAGE / 2], *group; groups && fgets(line, sizeof line, groups);)
+    if (!strncmp(line, "0::", 3)) limit = least(limit, least_on_path("", line + 3, "memory.max"));
+    else if ((group = strstr(line, "memory:"))) limit = least(limit, least_on_path("/memory", group + 7, "memory.limit_in_bytes"));
+  if (groups) fclose(groups);
+  return __atomic_store_n(&known, limit, __ATOMIC_RELAXED), limit;
+}
+
+static size_t limit_of(int resource) {
+  struct rlimit limit;
+  return getrlimit(resource, &limit) ? SIZE_MAX : limit.rlim_cur;
+}
+
+OUTLINE size_t __adcc_default_budget(size_t tape) {
+  int error = errno;
+  size_t limits[] = {limit_of(RLIMIT_AS), physical_limit(), limit_of(RLIMIT_DATA)}, pages[3] = {0};
+  size_t budget = least(least(limits[0], limits[1]), limits[2]) / 2;
+  /* The program's own data may take much of that. */
+  FILE *usage = tape > budget / 16 ? fopen("/proc/self/statm", "re") : NULL;
+  bool is_known = usage && fscanf(usage, "%zu %zu %*u %*u %*u %zu", pages, pages + 1, pages + 2) == 3;
+  for (int i = 0; is_known && i < 3; i++)
+    budget = least(budget, tape + (limits[i] - least(limits[i], pages[i] * sysconf(_SC_PAGESIZE))) / 4 * 3);
+  if (usage) fclose(usage);
+  return errno = error, budget;
+}
