@@ -6,7 +6,7 @@ use std::borrow::Cow;
 /// A number, or a constant, on an instruction. Passes may drop it, but never put it on another operation.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Tag {
-    /// A store that stands for an atomic addition of its value, while a request is analysed and linearised.
+    /// A store that stands for an addition of its value: an atomic one of the program's, or any of a tangent in reverse mode.
     Adds,
     /// An allocation shares this number with the calls that push, clear and pop its shadow.
     Allocation,

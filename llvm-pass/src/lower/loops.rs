@@ -22,10 +22,10 @@ use crate::runtime;
 const WIDEST_STENCIL: i64 = 8;
 const MOST_TESTS: usize = 24;
 
-/// A store to a shadow.
+/// A store to a shadow, or a load that belongs to none.
 #[derive(Clone, Copy)]
 struct Update {
-    store: Value,
+    access: Value,
     class: i64,
     start: Scev,
     step: i64,
@@ -44,7 +44,9 @@ struct Countdown {
     exit: Block,
     counter: Value,
     clusters: Vec<Cluster>,
-    /// The first address of each store.
+    /// Of loads alone.
+    reads: Vec<Cluster>,
+    /// The first address of each access.
     starts: Map<Value, Value>,
 }
 
@@ -62,17 +64,17 @@ pub fn end_of_sum(phi: Value, body: Block) -> Option<Value> {
     (at.users().iter().filter(|user| user.block() == body).count() == 1).then_some(at)
 }
 
-fn update_of(evolution: &Evolution, store: Value) -> Option<Update> {
-    let (value, address, class) = (store.operand(0), store.operand(1), store.tag(Tag::MemoryClass)?);
+fn update_of(evolution: &Evolution, access: Value) -> Option<Update> {
+    let (value, address, class) = (access.operand(0), access.address(), access.tag(Tag::MemoryClass)?);
     let is_old = |old: Value| {
-        old.op() == Op::Load && old.operand(0) == address && old.users().len() == 1 && old.block() == store.block()
+        old.op() == Op::Load && old.operand(0) == address && old.users().len() == 1 && old.block() == access.block()
     };
     let term = (value.op() == Op::FAdd && is_sum(value) && value.users().len() == 1)
         .then(|| (0..2).find(|&term| is_old(value.operand(1 - term))));
-    let (start, step) = evolution.affine(evolution.of(address), store.block())?;
-    let size = store.function().module().size_of(value.ty()) as i64;
+    let (start, step) = evolution.affine(evolution.of(address), access.block())?;
+    let size = access.function().module().size_of(access.accessed_type()) as i64;
     let step = step.as_int().filter(|step| step.abs() >= size)?;
-    (class >= EXTERNAL_SHADOWS).then_some(Update { store, class, start, step, size, term: term.flatten() })
+    (class >= EXTERNAL_SHADOWS).then_some(Update { access, class, start, step, size, term: term.flatten() })
 }
 
 fn clusters_of(evolution: &Evolution, updates: Vec<Update>) -> Vec<Cluster> {
@@ -101,12 +103,12 @@ fn is_scatter(cluster: &Cluster) -> bool {
 }
 
 fn is_orderly(cluster: &Cluster) -> bool {
-    let (first, ty) = (cluster[0].1, cluster[0].1.store.operand(0).ty());
+    let (first, ty) = (cluster[0].1, cluster[0].1.access.operand(0).ty());
     let adds = |&(bytes, update): &(i64, Update)| {
-        update.term.is_some() && update.store.operand(0).ty() == ty && bytes % first.size == 0
+        update.term.is_some() && update.access.operand(0).ty() == ty && bytes % first.size == 0
     };
     let are_same_or_apart = |(bytes, one): (i64, Update), (other_bytes, other): (i64, Update)| {
-        let is_same = bytes == other_bytes && one.store.accessed_type() == other.store.accessed_type();
+        let is_same = bytes == other_bytes && one.access.accessed_type() == other.access.accessed_type();
         is_same || bytes + one.size <= other_bytes || other_bytes + other.size <= bytes
     };
     match is_scatter(cluster) {
@@ -135,7 +137,7 @@ fn loads_before(store: Value) -> Vec<Value> {
 /// Keeps each element in a register from its first store in an iteration to its last.
 fn store_once(cluster: &Cluster, copies: &Map<Value, Value>) {
     let mut latest: Map<i64, Value> = Map::default();
-    for (bytes, store) in cluster.iter().map(|(bytes, update)| (*bytes, copies[&update.store])) {
+    for (bytes, store) in cluster.iter().map(|(bytes, update)| (*bytes, copies[&update.access])) {
         if let Some(earlier) = latest.insert(bytes, store) {
             loads_before(store).into_iter().for_each(|load| load.replace(earlier.operand(0)));
             earlier.erase();
@@ -171,31 +173,32 @@ impl Countdown {
         // A load of a shadow belongs to the next store, so the tests on stores cover it.
         let loads_of =
             |store: Value| loads_before(store).into_iter().filter(move |at| at.ty() == store.accessed_type());
-        let covered: Set<Value> = updates.iter().flat_map(|update| loads_of(update.store)).collect();
+        let covered: Set<Value> = updates.iter().flat_map(|update| loads_of(update.access)).collect();
         let is_covered = |load: Value| {
             load.tag(Tag::MemoryClass).is_some_and(|class| class < EXTERNAL_SHADOWS || covered.contains(&load))
         };
-        let is_simple = |at: &Value| match at.op() {
-            Op::Load => is_covered(*at),
-            op => op == Op::Store || !(at.may_read() || at.may_write()),
-        };
+        let reads = instructions.iter().filter(|&&at| at.op() == Op::Load && !is_covered(at));
+        let reads = clusters_of(evolution, reads.map(|&load| update_of(evolution, load)).collect::<Option<_>>()?);
+        let is_simple = |at: &Value| matches!(at.op(), Op::Load | Op::Store) || !(at.may_read() || at.may_write());
         let stays_inside = |at: &Value| sums.contains(at) || at.users().iter().all(|user| user.block() == body);
         let clusters = clusters_of(evolution, updates);
-        let found = Countdown { preheader, body, exit, counter, clusters, starts: Map::default() };
+        let found = Countdown { preheader, body, exit, counter, clusters, reads, starts: Map::default() };
         let is_plain = counts_down && instructions.iter().all(|at| is_simple(at) && stays_inside(at));
         (is_plain && found.clusters.iter().all(is_orderly) && found.pairs().count() <= MOST_TESTS).then_some(found)
     }
 
     /// The clusters that could overlap.
-    fn pairs(&self) -> impl Iterator<Item = [usize; 2]> + '_ {
-        let all = (0..self.clusters.len()).flat_map(|one| (0..one).map(move |other| [one, other]));
-        all.filter(|pair| self.clusters[pair[0]][0].1.class == self.clusters[pair[1]][0].1.class)
+    fn pairs(&self) -> impl Iterator<Item = [&Cluster; 2]> {
+        let others = |index: usize| self.clusters[..index].iter().chain(&self.reads);
+        let all =
+            self.clusters.iter().enumerate().flat_map(move |(index, one)| others(index).map(move |other| [one, other]));
+        all.filter(|[one, other]| one[0].1.class == other[0].1.class)
     }
 
     fn find_starts(mut self, evolution: &Evolution) -> Option<Countdown> {
         let start =
-            |(_, it): &(i64, Update)| Some((it.store, evolution.expand(it.start, self.preheader.terminator())?));
-        self.starts = self.clusters.iter().flatten().map(start).collect::<Option<_>>()?;
+            |(_, it): &(i64, Update)| Some((it.access, evolution.expand(it.start, self.preheader.terminator())?));
+        self.starts = self.clusters.iter().chain(&self.reads).flatten().map(start).collect::<Option<_>>()?;
         Some(self)
     }
 
@@ -203,15 +206,14 @@ impl Countdown {
         let (builder, last) =
             (Builder::before(self.preheader.terminator()), self.counter.incoming_from(self.preheader));
         let range = |cluster: &Cluster| {
-            let (Update { store, step, .. }, [low, high]) = (cluster[0].1, extent(cluster));
-            let first = builder.address_bits(self.starts[&store]);
+            let (Update { access, step, .. }, [low, high]) = (cluster[0].1, extent(cluster));
+            let first = builder.address_bits(self.starts[&access]);
             let last = builder.binary(Op::Add, first, builder.binary(Op::Mul, last, last.ty().int(step)));
             let (least, most) = if step < 0 { (last, first) } else { (first, last) };
             [(least, low), (most, high)].map(|(address, bytes)| builder.binary(Op::Add, address, last.ty().int(bytes)))
         };
-        let ranges = Vec::from_iter(self.clusters.iter().map(range));
         self.pairs().fold(builder.module.bool(true), |all, [one, other]| {
-            builder.binary(Op::And, all, builder.are_apart(ranges[one], ranges[other]))
+            builder.binary(Op::And, all, builder.are_apart(range(one), range(other)))
         })
     }
 
@@ -275,7 +277,7 @@ impl Countdown {
         let (builder, flush) = (Builder::before(body.terminator()), Builder::before(after.terminator()));
         let (least, trailing) = *stencil.iter().min_by_key(|(steps, _)| steps).expect("a stencil has members");
         let most = stencil.iter().map(|&(steps, _)| steps).max().expect("a stencil has members");
-        let model = copies[&trailing.store];
+        let model = copies[&trailing.access];
         let (ty, address) = (model.operand(0).ty(), model.operand(1));
         let add_to = |builder: &Builder, address: Value, term: Value| {
             let old = builder.load(ty, address);
@@ -285,13 +287,13 @@ impl Countdown {
             }
         };
         // LLVM would compute the addresses of all lanes to get the loop's last.
-        let last = self.starts[&trailing.store];
+        let last = self.starts[&trailing.access];
         let mut delayed = None;
         for steps in (least..=most).rev() {
             let here = stencil
                 .iter()
                 .filter(|member| member.0 == steps)
-                .filter_map(|(_, update)| Some(copies[&update.store].operand(0).operand(update.term?)));
+                .filter_map(|(_, update)| Some(copies[&update.access].operand(0).operand(update.term?)));
             let total = here
                 .chain(delayed)
                 .reduce(|sum, term| builder.loose(Op::FAdd, sum, term))
@@ -306,7 +308,7 @@ impl Countdown {
                 delayed = Some(phi);
             }
         }
-        stencil.iter().for_each(|(_, update)| copies[&update.store].erase());
+        stencil.iter().for_each(|(_, update)| copies[&update.access].erase());
     }
 }
 

@@ -1,5 +1,6 @@
 //! Turns the abstract operations into plain IR, once no request can need them again.
 
+mod chains;
 mod guards;
 mod loops;
 mod partition;
@@ -73,21 +74,14 @@ fn lower_function(function: Function, choice: Planning, target: Target, passes: 
     function.adopt_locations();
     function.verify().unwrap_or_else(|fault| panic!("it made invalid code: {fault}"));
     function.call_sites().into_iter().filter(|call| call.calls(DOUBT)).for_each(Value::erase);
-    if std::env::var("NOG").is_ok() {
-        for g in function.call_sites().into_iter().filter(|c| matches!(Marker::called_by(*c), Some(Marker::Scale(_)))) {
-            g.replace(Builder::before(g).loose(crate::ir::Op::FMul, g.operand(0), g.operand(1)));
-        }
-    } // DEBUG
-    if std::env::var("DUMP").is_ok() {
-        eprintln!("{:?}", *function);
-    } // DEBUG
     passes.run(function, "instsimplify,adce");
     if choice == Planning::Auto && has_loops(function) {
         touches::spare_loops(function, passes);
         guards::unguard_loops(function, passes);
     }
     if choice == Planning::Auto && target.is_native && !function.has_attribute("cold") {
-        let careful = guards::unguard_stretches(function, function.note(Note::Root).is_some(), passes);
+        let careful =
+            guards::unguard_stretches(function, function.note(Note::Root).is_some() && has_loops(function), passes);
         careful.iter().for_each(|&function| lower_function(function, choice, target, passes));
         (!careful.is_empty()).then(|| function.adopt_locations());
     }
@@ -96,6 +90,7 @@ fn lower_function(function: Function, choice: Planning, target: Target, passes: 
     windows::privatise(function, passes);
     if has_loops(function) && !function.module().is_for_device() {
         if choice == Planning::Auto {
+            chains::shorten_sums(function);
             loops::streamline(function, passes);
         }
         crate::ir::workarounds::keep_last_values(function);

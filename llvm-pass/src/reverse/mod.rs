@@ -104,6 +104,9 @@ pub fn transpose(
     for ((mut code, obstacles), replay) in
         codes.into_iter().zip(obstacles).zip(replays).filter(|it| is_reversed(&it.0.0))
     {
+        if choice == Planning::Auto {
+            tidy::find_additions(&mut code);
+        }
         let evolution = Evolution::new(code.sweep.function);
         let mut plan = plan::Plan::start(route::find(&code, &evolution), obstacles, replay);
         plan.replay.carry_phis(&mut code, sites);
@@ -140,7 +143,9 @@ pub fn transpose(
     let reversals: Map<Function, Function> =
         planned.iter().map(|(code, _)| (code.sweep.function, emit::declare(code))).collect();
     for (code, plan) in &planned {
-        emit::define(code, plan, &reversals).into_iter().for_each(|function| passes.run(function, "mem2reg"));
+        emit::define(code, plan, &reversals)
+            .into_iter()
+            .for_each(|function| passes.run(function, "mem2reg,instsimplify"));
     }
     outputs::postpone(reversals[&root]);
     let reported = planned.iter().filter(|_| options.report);

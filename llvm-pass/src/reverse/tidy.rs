@@ -3,7 +3,7 @@
 
 use super::linear::LinearCode;
 use crate::forward::Linear;
-use crate::ir::{Block, LoopId, Map, Op, Set, Type, Value};
+use crate::ir::{Block, LoopId, Map, Op, Set, Tag, Type, Value};
 use crate::rules::{Marker, Price, ScalarRule};
 
 /// What makes two computations the same, also where one calls `cos` and the other `llvm.cos`.
@@ -84,4 +84,36 @@ fn sink_linear_code(code: &LinearCode) {
 pub fn tidy(code: &mut LinearCode) {
     share_slopes(code);
     sink_linear_code(code);
+}
+
+/// The load of `*p` in `*p += term`, if the store follows before anything else can write there.
+fn old_value(code: &LinearCode, store: Value, sum: Value) -> Option<Value> {
+    let is_own = code.is_linear(sum) && sum.block() == store.block() && sum.users().len() == 1;
+    match code.role(sum).filter(|_| is_own) {
+        Some(Linear::Load { part_of: None }) if sum.address() == store.address() && sum.tag(Tag::Shared).is_none() => {
+            let mut between = std::iter::successors(sum.next(), |at| at.next()).take_while(|&at| at != store);
+            between.all(|at| matches!(code.role(at), None | Some(Linear::Load { .. }))).then_some(sum)
+        }
+        None if is_own && sum.op() == Op::FAdd => sum.operands().find_map(|term| old_value(code, store, term)),
+        _ => None,
+    }
+}
+
+/// The reverse of `*p += term` only reads the adjoint. This hides that it reads `*p`, which the schedules must know.
+pub fn find_additions(code: &mut LinearCode) {
+    let is_plain = |at: &Value| {
+        matches!(code.role(*at), Some(Linear::Store))
+            && [Tag::Adds, Tag::Shared].iter().all(|&tag| at.tag(tag).is_none())
+    };
+    for store in Vec::from_iter(code.cfg.live_instructions().into_iter().filter(is_plain)) {
+        // Other accesses to the element would have to stay in order with this one.
+        let is_alone = |old: &Value| {
+            old.ty().is_real() && store.address().users().iter().filter(|&&it| code.role(it).is_some()).count() == 2
+        };
+        if let Some(old) = old_value(code, store, store.operand(0)).filter(is_alone) {
+            old.replace_uses(old.ty().zero());
+            code.erase(old);
+            store.set_tag(Tag::Adds, 1);
+        }
+    }
 }

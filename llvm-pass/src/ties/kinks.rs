@@ -195,7 +195,9 @@ impl Kinks {
                     let is_up = if goes_by_sign { has_clear_sign(builder, first) } else { fixed() };
                     if *is_negated { builder.not(is_up) } else { is_up }
                 };
-                if has_side || (bend.at.op() == Op::Select && !bend.is_running()) {
+                let is_search =
+                    bend.is_running() && kink.bends.len() == 1 && leaning.is_none() && kink.signs.is_empty();
+                if (has_side || bend.at.op() == Op::Select) && !(is_search && bend.at.op() == Op::Select) {
                     bend.restate(has_side.then_some(&is_above));
                 }
                 let test = (bend.at.op() == Op::Select).then(|| bend.at.operand(0));

@@ -28,7 +28,8 @@ pub struct Proof<'a> {
 }
 
 fn fold(name: &str, operands: &[f64]) -> Option<f64> {
-    let unary: [(&str, fn(f64) -> f64); _] = [
+    type Unary = fn(f64) -> f64;
+    let unary: [(&str, Unary); _] = [
         ("fneg", |x| -x),
         ("fabs", f64::abs),
         ("sqrt", f64::sqrt),

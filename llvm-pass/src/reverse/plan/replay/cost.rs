@@ -87,5 +87,5 @@ pub fn may_fill_memory(calls: &Calls, (index, id): SweepLoop) -> bool {
         .and_then(Scev::as_int)
         .is_some_and(|count| count < if is_single { MANY_STEPS } else { FEW_STEPS });
     // Other processes would have to begin theirs at the same step.
-    !is_short && !(is_single && own.iter().any(walks)) && !calls.within((index, id)).into_iter().any(is_remote)
+    !(is_short || is_single && own.iter().any(walks) || calls.within((index, id)).into_iter().any(is_remote))
 }
