@@ -22,6 +22,7 @@ contains '/ad\.h' output.txt
 write_main
 echo 'double model(double x) { return x * x * x; }' | cat main.c - > model.c
 for start in 'adcc -O2 model.c' OMPI_CC 'adcc -O2 --ad-xaif'; do as_written "$start"; prints "$cube" ./a.out; rm a.out; done
+adcc model.c -o model; as_written ADCC_MEMORY; rm model
 mkdir mpich; ln -s "$(command -v mpicc.mpich)" mpich/mpicc
 PATH=$PWD/mpich:$PATH as_written MPICH_CC; prints "$cube" ./a.out
 

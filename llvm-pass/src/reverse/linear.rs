@@ -51,6 +51,11 @@ impl<'a> LinearCode<'a> {
         code
     }
 
+    /// Being returned is a use that the IR does not show.
+    pub fn has_one_use(&self, value: Value) -> bool {
+        value.users().len() == 1 && self.output != Some(value)
+    }
+
     pub fn is_linear(&self, value: Value) -> bool {
         self.linear.contains(&value)
     }

@@ -123,7 +123,7 @@ fn passed_on(code: &LinearCode, overwrites: &Overwrites, instruction: Value, adj
 /// A sum that LLVM made unconditional, `c ? sum + term : sum`, uses the sum twice. This is `sum + (c ? term : 0)`.
 fn unconditional_sum(code: &mut LinearCode, select: Value) -> Option<()> {
     let is_sum_of =
-        |sum: Value, base: Value| sum.op() == Op::FAdd && sum.users().len() == 1 && sum.operands().any(|at| at == base);
+        |sum: Value, base: Value| sum.op() == Op::FAdd && code.has_one_use(sum) && sum.operands().any(|at| at == base);
     let side = (1..3).find(|&side| is_sum_of(select.operand(side), select.operand(3 - side)))?;
     let (builder, sum, base) = (Builder::before(select), select.operand(side), select.operand(3 - side));
     let (term, zero) = (sum.operand(usize::from(sum.operand(0) == base)), select.ty().zero());

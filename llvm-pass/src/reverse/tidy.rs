@@ -88,7 +88,7 @@ pub fn tidy(code: &mut LinearCode) {
 
 /// The load of `*p` in `*p += term`, if the store follows before anything else can write there.
 fn old_value(code: &LinearCode, store: Value, sum: Value) -> Option<Value> {
-    let is_own = code.is_linear(sum) && sum.block() == store.block() && sum.users().len() == 1;
+    let is_own = code.is_linear(sum) && sum.block() == store.block() && code.has_one_use(sum);
     match code.role(sum).filter(|_| is_own) {
         Some(Linear::Load { part_of: None }) if sum.address() == store.address() && sum.tag(Tag::Shared).is_none() => {
             let mut between = std::iter::successors(sum.next(), |at| at.next()).take_while(|&at| at != store);
