@@ -10,6 +10,7 @@
 #include "llvm/Support/CrashRecoveryContext.h"
 #include "llvm/Support/Process.h"
 #include "llvm/Support/Signals.h"
+#include "llvm/Support/TargetSelect.h"
 #include "llvm/Transforms/Utils/GlobalStatus.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
 
@@ -50,6 +51,8 @@ void registerPasses(PassBuilder &Builder) {
 } // namespace
 
 extern "C" PassPluginLibraryInfo llvmGetPassPluginInfo() {
+  // The runtime has a line of assembly, which flang alone could not read.
+  InitializeNativeTargetAsmParser();
   return {LLVM_PLUGIN_API_VERSION, "adcc", "", registerPasses};
 }
 
