@@ -60,13 +60,24 @@ fn main() {
         );
     }
     compile("polygamma", "polygamma_quad", &format!("{OPTIMISED} -DQUAD"));
-    // Each library has two switches, whose settings end the names of its four units.
-    for (name, first, second) in [("blas", "SINGLE", "CBLAS"), ("mpi", "OPEN_MPI", "FORTRAN")] {
-        for (one, other) in [(0, 0), (0, 1), (1, 0), (1, 1)] {
-            let flags = format!("{AS_WRITTEN} -D{first}={one} -D{second}={other}");
-            compile(&format!("libraries/{name}"), &format!("{name}_{one}{other}"), &flags);
+    // The engine looks a routine up among the symbols of these units.
+    let symbols = PathBuf::from(ask("--bindir")).join("llvm-nm");
+    let library = |source: &str, unit: String, switches: String| {
+        let flags = format!("{AS_WRITTEN} -fcx-limited-range -Wno-missing-field-initializers {switches}");
+        compile(&format!("libraries/{source}"), &unit, &flags);
+        let mut list = Command::new(&symbols);
+        let names = output_of(list.args(["--extern-only", "--just-symbol-name"]).arg(out.join(&unit).with_extension("bc")));
+        std::fs::write(out.join(unit).with_extension("names"), names).expect("cargo's folder can be written");
+    };
+    for (one, other) in [(0, 0), (0, 1), (1, 0), (1, 1)] {
+        library("mpi", format!("mpi_{one}{other}"), format!("-DOPEN_MPI={one} -DFORTRAN={other}"));
+        let letter = [["d", "z"], ["s", "c"]][one][other];
+        for (spelling, is_cblas) in [("lapack", 0), ("cblas", 1)] {
+            let switches = format!("-DLETTER={letter} -DSINGLE={one} -DCOMPLEX={other} -DCBLAS={is_cblas}");
+            library("algebra/algebra", format!("{spelling}_{letter}"), switches);
         }
     }
+    (0..2).for_each(|single| library("fftw/fftw", format!("fftw_{single}"), format!("-DSINGLE={single}")));
     for input in ["shim", "../runtime", "../c-headers/adcc/sparse.h"] {
         println!("cargo:rerun-if-changed={input}");
     }

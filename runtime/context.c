@@ -324,6 +324,7 @@ static struct chunk *release_memory(struct context *c) {
   if (c->partial_words) __adcc_stop(c->if_partial);
   for (struct deferred *entry = c->deferred, *next; entry; entry = next)
     next = entry->next, entry->function(entry->block, entry->size, entry->alignment), free(entry);
+  for (struct keepsake *kept = c->keepsakes, *next; kept; kept = next) next = kept->next, kept->drop(kept);
   for (struct block *block = c->blocks, *next; block; block = next) next = block->next, free(block);
   if (c->map) free(c->map->entries), free(c->map);
   struct chunk *first = c->chunk;

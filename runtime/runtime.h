@@ -37,8 +37,15 @@ struct context {
   struct marks *marks;
   uintptr_t gap, gap_bytes; /* a range that holds none of them */
   struct arrival *arrivals; /* the shadows in which the doubt of a tie may end up */
+  struct keepsake *keepsakes;
 };
-_Static_assert(sizeof(struct context) == 29 * 8, "the engine reserves 29 words");
+_Static_assert(sizeof(struct context) == 30 * 8, "the engine reserves 30 words");
+
+/* Begins something that a library's rule keeps until the request ends. */
+struct keepsake {
+  struct keepsake *next;
+  void (*drop)(struct keepsake *);
+};
 
 /* The map keeps several things about an address apart. Forward mode uses VALUES for pointers too. */
 enum plane { VALUES, LINKS, PARTS, PART_MASKS, POOLED, MISALIGNED };

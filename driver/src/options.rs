@@ -53,6 +53,10 @@ pub struct OwnOptions {
     #[arg(long = "ad-accept-ties")]
     accepts_ties: bool,
 
+    /// Differentiate the routines of BLAS and LAPACK that adcc compiled from their source, and not by their rules
+    #[arg(long = "ad-lapack-source")]
+    pub prefers_source: bool,
+
     /// Say, by source line, what each reverse request stores and recomputes, and how it reverses each loop
     #[arg(long = "ad-report")]
     pub report: bool,

@@ -30,6 +30,7 @@ pub use ir::{EVIDENCE_PREFIX, source_name};
 pub use options::{Foreign, Options, Outcome, Planning, Stage};
 pub use rules::rust::needs_rust_body;
 pub use rules::{SCALAR_RULES, ScalarRule};
+pub use runtime::libraries::routines_behind;
 
 use crate::ir::Note;
 use crash::guarded;

@@ -1,4 +1,4 @@
-/* What the rules of BLAS, LAPACK and MPI share. Each is a model that applies array rules, which call the library. */
+/* What the rules of BLAS, LAPACK, FFTW and MPI share. Each is a model that applies array rules, which call the library. */
 #pragma once
 #include "../models/model.h"
 
@@ -19,9 +19,30 @@ __attribute__((noinline)) _Noreturn static void fail(const char *message) {
   abort();
 }
 
-/* The engine puts a located stop here if `memory` is null, or may be active. */
-__attribute__((unused)) NOTHROW static void __adcc_stop_if_active(const void *memory, const char *message) {
-  (void)memory, (void)message;
+/* The engine knows these by their names, and gives each call its meaning. */
+#define MARKER __attribute__((unused)) NOTHROW static
+
+/* A located stop, if `memory` is null or may be active. */
+MARKER void __adcc_stop_if_active(const void *memory, const char *message) { (void)memory, (void)message; }
+
+/* The model jumps here, so the program stops with a located error if `value`, which is 0, moves with the inputs. */
+MARKER void __adcc_tie_jumps(double value, const char *message) { (void)value, (void)message; }
+
+/* The whole text of an error at the user's call, for `stop`. It is null where the user accepts ties. */
+MARKER const char *__adcc_tie_error(const char *message) { return (void)message, NULL; }
+
+/* How many tangents each real in `memory` has: 0 if it is constant, 1 in reverse mode, and NESTED in an inner request. */
+MARKER int __adcc_library_tangents(const void *memory) { return (void)memory, 0; }
+enum { NESTED = -1 };
+
+/* The address of the list of `struct keepsake` that ends with the request. */
+MARKER long __adcc_library_keepsakes(void) { return 0; }
+
+/* An address that came from a library: as the request's marked argument, if it is that. */
+MARKER void *__adcc_library_marked(void *address) { return address; }
+
+__attribute__((unused)) static void stop(const char *error) {
+  if (error) fflush(NULL), fputs(error, stderr), abort();
 }
 
 /* Zeros, to be freed. */

@@ -7,9 +7,10 @@
 
 use super::memory::Place;
 use super::{Linear, Lineariser, dependence};
-use crate::analysis::ObjectId;
+use crate::analysis::{Fact, ObjectId};
 use crate::ir::{Builder, Function, Note, Op, OrderedSet, Value};
 use crate::request::{Array, ArrayRule, Part, Width, flags};
+use crate::rules::Asked;
 use crate::runtime;
 use crate::runtime::{Operation, Plane};
 
@@ -18,6 +19,9 @@ const LARGEST_ON_STACK: u64 = 256;
 /// `struct span`, in words, and its member `shadow`.
 const SPAN_WORDS: i64 = 5;
 const SPAN_SHADOW: i64 = 2;
+
+/// As in `runtime/libraries/library.h`.
+const NESTED: i64 = -1;
 
 /// An array of the rule, and where its shadow is if it varies.
 type Given = (Array, Option<Place>);
@@ -334,6 +338,24 @@ impl Lineariser<'_, '_> {
         } else {
             self.draft.originals.remove(&call);
             call.supersede(call.similar_call(step.global_type(), *step, &arguments));
+        }
+    }
+
+    /// A request for which a model's memory is constant leaves the question to any request around it.
+    pub(super) fn answer_model(&mut self, call: Value) -> Option<Value> {
+        let (facts, module) = (self.activity.facts, self.module);
+        match call.is_call().then(|| Asked::by(call))?? {
+            Asked::Tangents => {
+                let varies = facts.read(call.operand(0), None).any(|fact| matches!(fact, Fact::Real(_) | Fact::Marked));
+                let lanes = if self.is_reverse() { 1 } else { self.shared.width.lanes() as i64 };
+                let is_active = varies && !facts.program.context_of(call).is_inactive;
+                is_active.then(|| module.i32(if self.shared.is_outermost { lanes } else { NESTED }))
+            }
+            Asked::Keepsakes => {
+                let builder = Builder::before(call);
+                Some(builder.address_bits(builder.offset(self.context, module.i64(8 * runtime::KEEPSAKES_WORD))))
+            }
+            _ => None,
         }
     }
 

@@ -195,6 +195,10 @@ impl Lineariser<'_, '_> {
             self.draft.originals.remove(&instruction);
             return self.say_whether_it_moves(instruction);
         }
+        if let Some(answer) = self.answer_model(instruction) {
+            self.draft.originals.remove(&instruction);
+            return instruction.replace(answer);
+        }
         self.complete_report(instruction);
         self.complete_arrival(instruction);
         self.prepare_undoing(instruction);

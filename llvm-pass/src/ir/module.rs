@@ -106,8 +106,8 @@ impl Module {
         new.set_name(&name);
     }
 
-    /// Links in a part of the runtime.
-    pub fn link(self, bitcode: &[u8]) {
+    /// Links in a part of the runtime. `respell` may give its external functions other names.
+    pub fn link(self, bitcode: &[u8], respell: impl Fn(&str) -> Option<String>) {
         unsafe {
             let buffer =
                 LLVMCreateMemoryBufferWithMemoryRange(bitcode.as_ptr().cast(), bitcode.len(), c"adcc".as_ptr(), 0);
@@ -116,6 +116,9 @@ impl Module {
             LLVMDisposeMemoryBuffer(buffer);
             assert!(unreadable == 0, "the runtime is valid bitcode");
             adcc_make_portable(runtime, self.0);
+            for function in Module(runtime).functions().into_iter().filter(|function| !function.is_local()) {
+                respell(&function.name()).inspect(|name| function.set_name(name));
+            }
             assert!(llvm_sys::linker::LLVMLinkModules2(self.0, runtime) == 0, "the runtime links");
         }
     }

@@ -1,16 +1,22 @@
-//! Finds the models of BLAS, LAPACK and MPI, in `runtime/libraries`, and fits the program's calls to them.
+//! Fits the program's calls of BLAS, LAPACK, FFTW and MPI to their models.
 //!
 //! Only the link step does, since a program may bring its own source for these routines.
 
 use super::callees::{Callee, Library};
-use crate::ir::{Builder, Function, Module, Note, Op, Type, Value};
-use crate::runtime::{self, bitcode};
+use crate::ir::{Builder, Function, IntTest, Module, Note, Op, Type, Value};
+use crate::request::Request;
+use crate::rules::Asked;
+use crate::runtime::libraries;
 
 /// Starts the names of the functions that let a rule skip work for values that are 0.
 const SHORTCUT: &str = "shortcut_";
 
+fn is_mpi(name: &str) -> bool {
+    matches!(name.get(..4), Some("MPI_" | "mpi_"))
+}
+
 pub(super) fn uses_mpi(module: Module) -> bool {
-    module.functions().iter().any(|function| matches!(function.name().get(..4), Some("MPI_" | "mpi_")))
+    module.functions().iter().any(|function| is_mpi(&function.name()))
 }
 
 /// Open MPI's handles are addresses, where MPICH's are integers.
@@ -26,41 +32,52 @@ fn is_open_mpi(module: Module) -> bool {
         || routines.split(' ').any(has_address_as_handle)
 }
 
-fn units_for(module: Module, name: &str) -> Vec<&'static [u8]> {
-    match name.get(..4) {
-        Some("MPI_") if is_open_mpi(module) => vec![bitcode!("mpi_10")],
-        Some("mpi_") if is_open_mpi(module) => vec![bitcode!("mpi_11")],
-        Some("MPI_") => vec![bitcode!("mpi_00")],
-        Some("mpi_") => vec![bitcode!("mpi_01")],
-        Some("cbla") => vec![bitcode!("blas_01"), bitcode!("blas_11")],
-        _ if name.ends_with('_') => vec![bitcode!("blas_00"), bitcode!("blas_10")],
-        _ => Vec::new(),
-    }
-}
-
 pub(super) fn model(module: Module, name: &str) -> Option<Function> {
-    let model = runtime::model_among(module, name, units_for(module, name))?;
+    let model = libraries::model(module, name, is_mpi(name) && is_open_mpi(module))?;
     // LLVM only knows that two variables have different addresses if it knows their sizes.
     let is_handle = |global: &Value| global.name().starts_with("ompi_") && !global.global_type().is_sized();
     module.globals().into_iter().filter(is_handle).for_each(|handle| module.redeclare(handle, module.int(8)));
     Some(model)
 }
 
-/// Programs declare these routines as they please: with or without Fortran's hidden lengths, or a result.
+/// Programs declare these routines as they please: with or without Fortran's hidden lengths, or a result, and with integers
+/// of either width. A model may take a handle or an address as a word.
 fn fit(call: Value, ty: Type) -> Option<()> {
     let (builder, wanted, mut given) = (Builder::before(call), ty.parameters(), call.arguments());
     let lengths = given.split_off(Some(wanted.len()).filter(|&count| count <= given.len())?);
-    let is_handle = |(given, wanted): (&Value, &Type)| given.ty().is_pointer() && *wanted == builder.module.int(64);
-    let agrees = given.iter().zip(&wanted).all(|pair| pair.0.ty() == *pair.1 || is_handle(pair));
-    let has_result = call.ty() == ty.result() || !call.is_used();
+    let converts = |from: Type, to: Type| {
+        from == to || (from.is_int() && to.is_int()) || (from.is_pointer() && to == builder.module.int(64))
+    };
+    let agrees = given.iter().zip(&wanted).all(|(given, &wanted)| converts(given.ty(), wanted));
+    let has_result = !call.is_used() || call.ty() == ty.result() || (call.op() == Op::Call && converts(ty.result(), call.ty()));
     (agrees && has_result && lengths.iter().all(|length| length.ty().is_int())).then(|| {
-        let convert = |pair: (&Value, &Type)| {
-            if is_handle(pair) { builder.cast(Op::PtrToInt, *pair.0, *pair.1) } else { *pair.0 }
+        let convert = |value: Value, to: Type| match value.ty() {
+            from if from == to => value,
+            from if from.is_pointer() => builder.cast(Op::PtrToInt, value, to),
+            _ => builder.resize_int(value, to, true),
         };
-        let fitted =
-            call.similar_call(ty, call.called_value(), &given.iter().zip(&wanted).map(convert).collect::<Vec<_>>());
-        if call.is_used() { call.supersede(fitted) } else { call.erase() }
+        let arguments = Vec::from_iter(given.iter().zip(&wanted).map(|(&given, &wanted)| convert(given, wanted)));
+        let fitted = call.similar_call(ty, call.called_value(), &arguments);
+        match call.is_used() {
+            true if call.ty() == ty.result() => call.supersede(fitted),
+            true => call.replace(convert(fitted, call.ty())),
+            false => call.erase(),
+        }
     })
+}
+
+/// Where a model has read an address from a library's own memory, that is the marked argument which it equals.
+pub fn recognise_arguments(root: Function, request: &Request) {
+    let marked = request.marked.iter().map(|marked| root.parameters()[marked.index]).filter(|it| it.ty().is_pointer());
+    for call in root.call_sites().into_iter().filter(|&call| Asked::by(call) == Some(Asked::Marked)) {
+        let (builder, address) = (Builder::before(call), call.operand(0));
+        // LLVM would take the two for one.
+        let hidden = |pointer: Value| builder.freeze(builder.address_bits(pointer));
+        let choose = |other: Value, argument: Value| {
+            builder.select(builder.compare(IntTest::Equal, hidden(argument), hidden(address)), argument, other)
+        };
+        call.replace(marked.clone().fold(address, choose));
+    }
 }
 
 /// Rewrites a fresh copy.
@@ -70,7 +87,7 @@ pub(super) fn fit_calls(function: Function, library: &Library) {
         if callee.note(Note::Runtime).is_some() && callee.name().starts_with(SHORTCUT) {
             call.replace(function.module().bool(false));
         } else if matches!(library.callee(call), Callee::Unknown | Callee::Inactive(_))
-            && !units_for(library.module, &callee.name()).is_empty()
+            && libraries::has_model(&callee.name())
         {
             library.model(callee).and_then(|model| fit(call, model.global_type()));
         }

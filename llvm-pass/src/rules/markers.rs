@@ -10,6 +10,30 @@ pub const DOUBT: &str = "__adcc_tie_doubt";
 /// `(tested value)`: whether its tangent is not 0. Only a forward request in one direction asks.
 pub const MOVES: &str = "__adcc_tie_moves";
 
+/// What the model of a library asks of the engine. `runtime/libraries/library.h` describes each.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Asked {
+    Jumps,
+    Error,
+    Tangents,
+    Keepsakes,
+    Marked,
+}
+
+impl Asked {
+    pub fn by(call: Value) -> Option<Asked> {
+        // Each unit has its own copy, which linking numbers.
+        match call.callee()?.name().strip_prefix("__adcc_")?.split('.').next()? {
+            "tie_jumps" => Some(Asked::Jumps),
+            "tie_error" => Some(Asked::Error),
+            "library_tangents" => Some(Asked::Tangents),
+            "library_keepsakes" => Some(Asked::Keepsakes),
+            "library_marked" => Some(Asked::Marked),
+            _ => None,
+        }
+    }
+}
+
 /// A call after which its function computes nothing but derivatives.
 pub const TURN: &str = "__adcc_turn";
 

@@ -19,7 +19,7 @@ pub use effects::{
     is_output, scanned, world_of, written_by,
 };
 pub use formulas::Formula;
-pub use markers::{DOUBT, Guard, MOVES, Marker, TURN, turn_back};
+pub use markers::{Asked, DOUBT, Guard, MOVES, Marker, TURN, turn_back};
 pub use names::may_be_programs_own;
 pub use scalar::{Price, SCALAR_RULES, ScalarRule, Slope};
 pub use term::{Factors, Term, reserved_suffix};

@@ -1,5 +1,6 @@
 //! Brings the parts of `runtime/` that generated code calls into the module.
 
+pub mod libraries;
 mod operations;
 
 pub use operations::Operation;
@@ -14,7 +15,9 @@ macro_rules! bitcode {
 pub(crate) use bitcode;
 
 /// The size of `struct context`, in words.
-pub const CONTEXT_WORDS: u64 = 29;
+pub const CONTEXT_WORDS: u64 = 30;
+/// The word of the context that holds its `keepsakes`.
+pub const KEEPSAKES_WORD: i64 = 29;
 /// The size of `struct steps`.
 pub const STEPS_WORDS: u64 = 3;
 /// The size of `struct held`.
@@ -37,12 +40,17 @@ pub enum Plane {
 
 /// Links the units, and makes what they define private to the module.
 fn link(module: Module, units: &[&[u8]]) {
+    link_respelt(module, units, |_| None);
+}
+
+/// The same, with new names for some of their functions.
+fn link_respelt(module: Module, units: &[&[u8]], respell: impl Fn(&str) -> Option<String>) {
     let defined = || module.functions().into_iter().filter(|function| !function.is_declaration());
     // The new units may call the old.
     let is_part = |function: &Function| function.note(Note::Runtime).is_some() && function.name().starts_with(PREFIX);
     defined().filter(is_part).for_each(|part| part.set_linkage(Linkage::External));
     let before: Set<Function> = defined().filter(|function| !is_part(function)).collect();
-    units.iter().for_each(|unit| module.link(unit));
+    units.iter().for_each(|unit| module.link(unit, &respell));
     defined().filter(|function| !before.contains(function)).for_each(|function| {
         function.set_linkage(Linkage::Internal);
         function.set_note(Note::Runtime, "");

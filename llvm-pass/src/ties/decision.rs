@@ -18,7 +18,7 @@ use super::{Settings, detour};
 use crate::diagnostic::Diagnostic;
 use crate::ir::{Builder, Cfg, Evolution, Function, IntTest, Map, Op, OrderedSet, Real, Set, Type, Value};
 use crate::prepare::Program;
-use crate::rules::{DOUBT, MOVES};
+use crate::rules::{Asked, DOUBT, MOVES};
 
 /// All sides together may have this many instructions for each of the program, and a few more. Later ties are in doubt.
 const COPIES: usize = 6;
@@ -96,17 +96,29 @@ fn survey(influence: &Influence, sites: &[Site], settings: &Settings) -> Vec<Sur
     sites.iter().zip(roots).zip(sides).zip(places).map(complete).collect()
 }
 
+fn located(program: &Program, settings: &Settings, at: Value, error: &str) -> Diagnostic {
+    let error = Diagnostic::new(error).trail(program.trail(at));
+    error.step(settings.request.position.clone(), "the derivative is requested here").help(REMEDIES)
+}
+
+/// Gives the models of libraries the errors with which they stop at ties of their own.
+pub fn complete_errors(program: &Program, settings: &Settings) {
+    let calls = program.functions().flat_map(Function::call_sites).filter(|&call| Asked::by(call) == Some(Asked::Error));
+    for call in Vec::from_iter(calls) {
+        let error = located(program, settings, call, &call.operand(0).as_text().unwrap_or_default());
+        let is_accepted = settings.accepts_ties || is_accepted(program, call, &mut Set::default());
+        call.replace_uses(if is_accepted { call.ty().zero() } else { program.module.text(&format!("{error}\n")) });
+    }
+}
+
 impl Decisions<'_> {
     fn accepts(&self, at: Value) -> bool {
         self.settings.accepts_ties || is_accepted(self.program, at, &mut Set::default())
     }
 
     fn question<'q>(&self, at: Value, error: &str) -> Question<'q> {
-        let (error, position) =
-            (Diagnostic::new(error).trail(self.program.trail(at)), self.settings.request.position.clone());
-        let error = error.step(position, "the derivative is requested here").help(REMEDIES);
         Question {
-            error,
+            error: located(self.program, self.settings, at, error),
             side: None,
             places: &[],
             order: self.settings.order,
@@ -219,11 +231,11 @@ impl Decisions<'_> {
 
     fn doubt(&mut self, singularity: &Singularity) {
         let (module, value) = (self.program.module, singularity.value);
-        if self.accepts(value) {
+        let at = singularity.stated.unwrap_or(value);
+        if self.accepts(at) {
             return;
         }
-        let (question, before) =
-            (self.question(value, &singularity.error(VALUES)), value.next().expect("a terminator follows"));
+        let (question, before) = (self.question(at, &singularity.error(VALUES)), at.next().expect("a terminator follows"));
         let builder = detour(before, singularity.is_met(&Builder::before(before)));
         let [witness, value] = [self.witnesses.of_zero(&builder, value), value].map(|it| as_double(&builder, it));
         let arguments = [module.i32(Leniency::Never as i64), module.i32(0), value, value.ty().zero()];

@@ -119,7 +119,7 @@ fn prepare(program: &Program, function: Function, settings: &Settings) -> bool {
         conditions::straighten(function, settings.passes);
         settings.passes.run(function, "mergereturn,loop-simplify,lcssa");
     }
-    !ties.is_empty() || has_roots
+    !ties.is_empty() || has_roots || function.call_sites().into_iter().any(|it| Singularity::of_model(it).is_some())
 }
 
 fn settle_ties(
@@ -149,6 +149,7 @@ fn settle_ties(
         program.live_instructions().filter(|_| settings.order > 1).filter_map(|at| Singularity::of_length(program, at));
     singular.extend(lengths);
     singular.retain(|it| activity.of(it.value).wants_derivative());
+    singular.extend(program.live_instructions().filter_map(Singularity::of_model).filter(|it| facts.varies(it.value)));
     let is_due = program.target.is_native && !(tried.is_empty() && singular.is_empty());
     let scans =
         if is_due { decision::decide_when_running(&influence, &tried, &singular, settings) } else { Vec::new() };
@@ -161,6 +162,7 @@ pub fn settle(preparation: &Preparation, settings: &Settings) {
     let program = preparation.program();
     let is_live = |function: &Function| !program.instances[function].context.is_inactive;
     let functions = Vec::from_iter(program.functions().filter(is_live));
+    decision::complete_errors(&program, settings);
     let tied = Vec::from_iter(functions.iter().copied().filter(|&function| prepare(&program, function, settings)));
     tied.iter().for_each(|&function| preparation.unbind_dead_ends(function));
     let program = if tied.is_empty() { program } else { preparation.program() };

@@ -5,12 +5,14 @@ use super::magnitudes::{Growth, absolute, magnitude_of};
 use super::operation;
 use crate::ir::{Builder, FloatTest, Note, Op, Real, Tag, Value};
 use crate::prepare::Program;
-use crate::rules::Term;
+use crate::rules::{Asked, Term};
 
 pub struct Singularity {
     /// It is singular where this is 0, or no more than the rounding of a sum with that term.
     pub value: Value,
     term: Option<Value>,
+    /// The call by which a model says that it jumps there.
+    pub stated: Option<Value>,
 }
 
 impl Singularity {
@@ -21,7 +23,7 @@ impl Singularity {
             name => name == "hypot",
         };
         let is_programs = || value.tag(Tag::Quiet).is_none() && value.call_note(Note::Settled).is_none();
-        (is_length && !value.ty().is_vector() && is_programs()).then_some(Singularity { value, term: None })
+        (is_length && !value.ty().is_vector() && is_programs()).then_some(Singularity { value, term: None, stated: None })
     }
 
     /// A divisor that is kept from 0, as in a continued fraction, may be 0 but for rounding. A later step then cancels
@@ -38,7 +40,12 @@ impl Singularity {
         let divides =
             |kept: Value| kept.users().into_iter().any(|user| user.op() == Op::FDiv && user.operand(1) == kept);
         let is_guard = |user: Value| user.op() == Op::Select && user.operands().any(|it| it == value) && divides(user);
-        tie.comparison.call.users().into_iter().any(is_guard).then_some(Singularity { value, term: Some(term) })
+        tie.comparison.call.users().into_iter().any(is_guard).then_some(Singularity { value, term: Some(term), stated: None })
+    }
+
+    pub fn of_model(call: Value) -> Option<Singularity> {
+        let is_stated = call.is_call() && Asked::by(call) == Some(Asked::Jumps);
+        is_stated.then(|| Singularity { value: call.operand(0), term: None, stated: Some(call) })
     }
 
     pub fn is_met(&self, builder: &Builder) -> Value {
@@ -53,6 +60,9 @@ impl Singularity {
     /// `values` stands for its value and 0.
     pub fn error(&self, values: char) -> String {
         match self.term {
+            _ if let Some(text) = self.stated.and_then(|call| call.operand(1).as_text()) => {
+                format!("a tie hides the slope here: {text}, at {values}")
+            }
             Some(_) => format!("a tie hides the slope here: this divisor is 0 but for rounding, at {values}"),
             None => format!("a tie hides the second derivative here: this length is at its kink, at {values}"),
         }

@@ -47,8 +47,7 @@ pub(super) const ROWS: &[Row] = &[
         __isinf* __finite* __fpclassify* __signbit* __issignaling* abs labs llabs div ldiv lldiv strlen strnlen strcmp \
         strncmp strcasecmp strncasecmp memcmp bcmp strchr strrchr strstr strspn strcspn strpbrk strerror atoi atol \
         atoll toupper tolower isalpha isalnum isdigit isspace isupper islower __ctype_* __errno_location getenv getpid \
-        sysconf sched_yield difftime malloc_usable_size pthread_self _ZSt11_Hash_bytes* \
-        idamax_ isamax_ cblas_idamax cblas_isamax"),
+        sysconf sched_yield difftime malloc_usable_size pthread_self _ZSt11_Hash_bytes*"),
     row(Inspect, Private, "atof").flows(Parses),
     row(Inspect, Unknown, "llvm.instrprof.* llvm.get.rounding llvm.set.rounding feclearexcept fetestexcept \
         feraiseexcept fegetround fesetround strdup strndup exit _exit _Exit abort __assert_fail __stack_chk_fail \
@@ -164,6 +163,14 @@ pub(super) const ROWS: &[Row] = &[
     row(WriteObject, Unknown, "core::fmt::* alloc::fmt::* core::str::converts::* core::str::pattern::StrSearcher::new \
         core::num::dec2flt::* f32::from_str f64::from_str alloc::string::String::from_utf8_lossy std::io::stdio::* \
         std::io::error::* std::env::*"),
+
+    // BLAS and FFTW, apart from their models.
+    row(Inspect, Private, "idamax_* isamax_* icamax_* izamax_* cblas_idamax* cblas_isamax* cblas_icamax* cblas_izamax* \
+        scipy_idamax_* scipy_isamax_* scipy_cblas_idamax* scipy_cblas_isamax* __adcc_library_* fftw_alignment_of \
+        fftwf_alignment_of"),
+    row(Pass, Private, "__adcc_library_marked*"),
+    row(Inspect, Unknown, "fftw_destroy_plan fftwf_destroy_plan dfftw_destroy_plan_ sfftw_destroy_plan_ fftw_cleanup* \
+        fftwf_cleanup* fftw_init_threads fftwf_init_threads fftw_plan_with_nthreads fftwf_plan_with_nthreads"),
 
     // Threads and processes.
     row(WriteText, Lock, "pthread_mutex_* pthread_rwlock_* pthread_spin_*").orders(Both),

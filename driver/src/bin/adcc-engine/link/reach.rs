@@ -29,6 +29,7 @@ pub struct Reach<'a, 'ctx> {
     pub ruling: BTreeSet<UnitIndex>,
     /// Reached symbols that the linker would leave in an archive, since only the bitcode refers to them.
     pub left_in_archives: BTreeSet<String>,
+    prefers_source: bool,
     context: &'ctx Context,
     resolution: &'a Resolution<'a>,
     units_of_object: HashMap<ObjectId, Vec<UnitIndex>>,
@@ -39,8 +40,10 @@ pub struct Reach<'a, 'ctx> {
 
 impl<'a, 'ctx> Reach<'a, 'ctx> {
     pub fn of(job: &Job<'_>, context: &'ctx Context, resolution: &'a Resolution<'a>) -> Result<Self> {
+        let prefers_source = job.record.settings.own_options()?.prefers_source;
         let mut reach = Self {
-            units: vec![Unit::read(context, resolution, job.object, job.record)?],
+            units: vec![Unit::read(context, resolution, job.object, job.record, prefers_source)?],
+            prefers_source,
             ruling: BTreeSet::new(),
             left_in_archives: BTreeSet::new(),
             context,
@@ -136,7 +139,7 @@ impl<'a, 'ctx> Reach<'a, 'ctx> {
             let index = *self.indices.entry(record.id).or_insert(self.units.len());
             indices.push(index);
             if index == self.units.len() {
-                self.units.push(Unit::read(self.context, self.resolution, object, record)?);
+                self.units.push(Unit::read(self.context, self.resolution, object, record, self.prefers_source)?);
             }
         }
         self.units_of_object.insert(object, indices);

@@ -18,7 +18,7 @@ enum Fate {
     Original,
     /// No object holds it, as when it was inlined everywhere. Link-time code brings its own if it needs one.
     Copy,
-    /// The linker prefers another definition.
+    /// The linker prefers another definition, or the engine a rule.
     Overridden,
 }
 
@@ -40,6 +40,7 @@ impl<'ctx> Unit<'ctx> {
         resolution: &Resolution<'_>,
         object: ObjectId,
         record: &StoredRecord<'static>,
+        prefers_source: bool,
     ) -> Result<Self> {
         let module = record
             .checked_bitcode()
@@ -52,7 +53,7 @@ impl<'ctx> Unit<'ctx> {
 
         let globals = Global::all(&module);
         let rules = globals.iter().copied().filter(|&global| locals::is_rule(global)).collect();
-        let judge = Judge { resolution, object, unit: record.id };
+        let judge = Judge { resolution, object, unit: record.id, prefers_source };
         let is_ordinary = |global: &Global<'_>| !global.is_declaration() && global.linkage() != Linkage::Appending;
         let fates: Vec<_> =
             globals.into_iter().filter(is_ordinary).map(|global| (global, judge.fate(global))).collect();
@@ -68,6 +69,7 @@ struct Judge<'a> {
     resolution: &'a Resolution<'a>,
     object: ObjectId,
     unit: UnitId,
+    prefers_source: bool,
 }
 
 impl Judge<'_> {
@@ -93,9 +95,20 @@ impl Judge<'_> {
         if is_original { Fate::Original } else { Fate::Copy }
     }
 
+    /// The true routines of BLAS and LAPACK report bad arguments to `xerbla` under their own names. Their rules need the rest
+    /// of the library.
+    fn gives_way_to_rule(&self, function: Global<'_>, symbol: &str) -> bool {
+        let Some(mut routines) = adcc_pass::routines_behind(symbol).filter(|_| !self.prefers_source) else { return false };
+        let (mentioned, name) = (function.mentions().globals, symbol.split('_').next().unwrap_or_default().to_uppercase());
+        let is_name = |text: Vec<u8>| text.split(|byte| !byte.is_ascii_alphanumeric()).next() == Some(name.as_bytes());
+        mentioned.iter().any(|it| it.name().starts_with("xerbla_"))
+            && mentioned.iter().filter(|it| it.kind() == Kind::Variable).filter_map(|it| it.bytes()).any(is_name)
+            && routines.all(|it| self.resolution.is_defined(&it) || self.resolution.is_left_in_archive(&it))
+    }
+
     fn fate_of_symbol(&self, global: Global<'_>) -> Fate {
         let (symbol, linkage) = (global.symbol(), global.linkage());
-        if self.resolution.is_redirected(&symbol) {
+        if self.resolution.is_redirected(&symbol) || self.gives_way_to_rule(global, &symbol) {
             return Fate::Overridden;
         }
         if global.has_attribute(ENTRY_ATTRIBUTE) {
