@@ -66,7 +66,8 @@ fn main() {
         let flags = format!("{AS_WRITTEN} -fcx-limited-range -Wno-missing-field-initializers {switches}");
         compile(&format!("libraries/{source}"), &unit, &flags);
         let mut list = Command::new(&symbols);
-        let names = output_of(list.args(["--extern-only", "--just-symbol-name"]).arg(out.join(&unit).with_extension("bc")));
+        let names =
+            output_of(list.args(["--extern-only", "--just-symbol-name"]).arg(out.join(&unit).with_extension("bc")));
         std::fs::write(out.join(unit).with_extension("names"), names).expect("cargo's folder can be written");
     };
     for (one, other) in [(0, 0), (0, 1), (1, 0), (1, 1)] {

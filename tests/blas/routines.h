@@ -1,121 +1,85 @@
-// Tries each routine with every layout, transpose, triangle and stride, on operands that all vary. The includer
-// defines `real`, NAME(routine), TOLERANCE_OF_DIFFERENCES, and perhaps CBLAS and NESTED.
-#include "../case.h"
+// Each routine that has a model, with arguments that the bits of `variant` choose. `checker.h` runs them.
+//
+// X(name, arguments...) is a routine of BLAS, and VALUE one that returns a real. LAPACK(name, arguments, more) names the
+// arguments that all spellings take, and the work space that only Fortran's does.
+// a, b and c are 5 by 5 at most, with the leading dimension `ld`. The diagonal of a outweighs the rest of it.
 
-enum { A = 0, B = 30, C = 60, ALPHA = 90, BETA, SIZE, LEADING = 5 };
-enum routine { DOT, NRM2, AXPY, SCAL, COPY, GEMV, GER, SYMV, GEMM, SYRK, TRSM, POTRF, POTRS, GETRF, GETRS, GESV, END };
+#define BLAS_OF_ANY_TYPE(X)                                                                                   \
+  X(axpy, I(n), ALPHA, a, I(ix0), b, I(iy))                                                                   \
+  X(scal, I(n), ALPHA, a, I(up))                                                                              \
+  X(copy, I(n), a, I(ix0), b, I(iy))                                                                          \
+  X(gemv, LAYOUT TRANS, I(m), I(n), ALPHA, a, LD, b, I(ix), BETA, c, I(iy))                                   \
+  X(gemm, LAYOUT TRANS, OTHER_TRANS, I(m), I(n), I(k), ALPHA, a, LD, BIT(2) ? a : b, LD, BETA, c, LD)         \
+  X(trsm, LAYOUT SIDE, UPLO, TRANS, DIAG, I(m), I(n), ALPHA, a, LD, b, LD)                                    \
+  X(trmm, LAYOUT SIDE, UPLO, TRANS, DIAG, I(m), I(n), ALPHA, a, LD, b, LD)
 
-#ifdef CBLAS
-#include <cblas.h>
-#define LAST TRSM
-#define LAYOUT bits & 1 ? CblasRowMajor : CblasColMajor,
-#define FLAG(bit, letters, set, clear) (bits >> bit & 1 ? Cblas##set : Cblas##clear)
-#define BY(x) x
-#else
-// Old programs leave the parameters undeclared.
-#pragma clang diagnostic ignored "-Wdeprecated-non-prototype"
-real NAME(dot)(), NAME(nrm2)();
-int NAME(axpy)(), NAME(scal)(), NAME(copy)(), NAME(gemv)(), NAME(ger)(), NAME(symv)(), NAME(gemm)(), NAME(syrk)();
-void NAME(trsm)(), NAME(potrf)(), NAME(potrs)(), NAME(getrf)(), NAME(getrs)(), NAME(gesv)();
-#define LAST GESV
-#define LAYOUT
-#define FLAG(bit, letters, set, clear) &letters[!(bits >> bit & 1)]
-#define BY(x) &x
-#endif
-#define TRANS(bit) FLAG(bit, "tN", Trans, NoTrans)
-#define UPLO FLAG(2, "Ul", Upper, Lower)
+#define REAL_BLAS(X, VALUE)                                                                                   \
+  VALUE(dot, I(n), a, I(ix0), BIT(0) ? a : b, I(iy))                                                          \
+  VALUE(nrm2, I(n), a, I(up))                                                                                 \
+  VALUE(asum, I(n), a, I(up))                                                                                 \
+  X(swap, I(n), a, I(ix), b, I(iy))                                                                           \
+  X(rot, I(n), a, I(ix), b, I(iy), ALPHA, BETA)                                                               \
+  X(rotg, a + BIT(0), b + BIT(1), c, c + 1)                                                                   \
+  X(rotm, I(n), a, I(ix), b, I(iy), (c[0] = (variant & 3) - 2, c))                                            \
+  X(rotmg, a + 6 * BIT(0), (a[12] *= BIT(2) ? 1e-9 : 1, a + 12), b + 3 * BIT(1), ALPHA, c)                        \
+  X(ger, LAYOUT I(m), I(n), ALPHA, a, I(ix), b, I(iy), c, LD)                                                 \
+  X(gbmv, LAYOUT TRANS, I(m), I(n), I(BIT(2)), I(2), ALPHA, a, LD, b, I(ix), BETA, c, I(iy))                  \
+  X(symv, LAYOUT UPLO, I(n), ALPHA, a, LD, b, I(ix), BETA, c, I(iy))                                          \
+  X(sbmv, LAYOUT UPLO, I(m), I(BIT(1)), ALPHA, a, LD, b, I(ix), BETA, c, I(iy))                               \
+  X(spmv, LAYOUT UPLO, I(m), ALPHA, a, b, I(ix), BETA, c, I(iy))                                              \
+  X(trmv, LAYOUT UPLO, TRANS, DIAG, I(m), a, LD, b, I(ix))                                                    \
+  X(trsv, LAYOUT UPLO, TRANS, DIAG, I(m), a, LD, b, I(ix))                                                    \
+  X(tbmv, LAYOUT UPLO, TRANS, DIAG, I(m), I(k / 2), a, LD, b, I(ix))                                          \
+  X(tbsv, LAYOUT UPLO, TRANS, DIAG, I(m), I(k / 2), raised(c), LD, b, I(ix))                                  \
+  X(tpmv, LAYOUT UPLO, TRANS, DIAG, I(m), a, b, I(ix))                                                        \
+  X(tpsv, LAYOUT UPLO, TRANS, DIAG, I(m), raised(c), b, I(ix))                                                \
+  X(syr, LAYOUT UPLO, I(m), ALPHA, b, I(ix), a, LD)                                                           \
+  X(spr, LAYOUT UPLO, I(m), ALPHA, b, I(ix), a)                                                               \
+  X(syr2, LAYOUT UPLO, I(m), ALPHA, b, I(ix), c, I(iy), a, LD)                                                \
+  X(spr2, LAYOUT UPLO, I(m), ALPHA, b, I(ix), c, I(iy), a)                                                    \
+  X(symm, LAYOUT SIDE, UPLO, I(m), I(n), ALPHA, a, LD, b, LD, BETA, c, LD)                                    \
+  X(syrk, LAYOUT UPLO, TRANS, I(n), I(k), ALPHA, a, LD, BETA, c, LD)                                          \
+  X(syr2k, LAYOUT UPLO, TRANS, I(n), I(k), ALPHA, a, LD, b, LD, BETA, c, LD)
 
-static void call(enum routine routine, int bits, real *p) {
-  real *a = p + A, *b = p + B, *c = p + C, alpha = p[ALPHA], beta = bits & 64 ? 0 : p[BETA];
-  int m = bits & 32 ? 4 : 2, n = 3, k = bits & 64 ? 1 : 4, ld = LEADING;
-  int ix = (int[]){1, 2, -3, routine == DOT || routine == AXPY || routine == COPY ? 0 : -1}[bits >> 3 & 3], iy = bits & 32 ? -2 : 1;
-  int up = abs(ix), pivots[4] = {3, 3, 3}, info = 0;
-  switch (routine) {
-  case DOT: p[BETA] = NAME(dot)(BY(n), a, BY(ix), bits & 1 ? a : b, BY(iy)); break;
-  case NRM2: p[BETA] = NAME(nrm2)(BY(n), a, BY(up)); break;
-  case AXPY: NAME(axpy)(BY(n), BY(alpha), a, BY(ix), b, BY(iy)); break;
-  case SCAL: NAME(scal)(BY(n), BY(alpha), a, BY(up)); break;
-  case COPY: NAME(copy)(BY(n), a, BY(ix), b, BY(iy)); break;
-  case GEMV: NAME(gemv)(LAYOUT TRANS(1), BY(m), BY(n), BY(alpha), a, BY(ld), b, BY(ix), BY(beta), c, BY(iy)); break;
-  case GER: NAME(ger)(LAYOUT BY(m), BY(n), BY(alpha), a, BY(ix), b, BY(iy), c, BY(ld)); break;
-  case SYMV: NAME(symv)(LAYOUT UPLO, BY(n), BY(alpha), a, BY(ld), b, BY(ix), BY(beta), c, BY(iy)); break;
-  case GEMM:
-    NAME(gemm)(LAYOUT TRANS(1), TRANS(2), BY(m), BY(n), BY(k), BY(alpha), a, BY(ld), bits & 8 ? a : b, BY(ld), BY(beta), c, BY(ld));
-    break;
-  case SYRK: NAME(syrk)(LAYOUT UPLO, TRANS(1), BY(n), BY(k), BY(alpha), a, BY(ld), BY(beta), c, BY(ld)); break;
-  case TRSM:
-    NAME(trsm)(LAYOUT FLAG(3, "LR", Left, Right), UPLO, TRANS(1), FLAG(4, "UN", Unit, NonUnit), BY(m), BY(n), BY(alpha), a,
-               BY(ld), b, BY(ld));
-    break;
-#ifndef CBLAS
-  case POTRF: NAME(potrf)(UPLO, &m, a, &ld, &info, (size_t)1); break;
-  case POTRS: NAME(potrs)(UPLO, &m, &k, a, &ld, b, &ld, &info, (size_t)1); break;
-  case GETRF: NAME(getrf)(&m, &n, a + 1, &ld, pivots, &info); break;
-  case GETRS: NAME(getrs)(TRANS(1), &n, &k, a, &ld, pivots, b, &ld, &info); break;
-  case GESV:
-    NAME(gesv)(&m, &k, a + LEADING - 1, &ld, pivots, b, &ld, &info);
-    if (bits & 1) memset(a, 0, B * sizeof *a);
-    break;
-#endif
-  default: break;
-  }
-  if (info) abort();
-}
+#define WORK , work, I(ROOM)
+#define LAPACK_OF_ANY_TYPE(LAPACK)                                                                            \
+  LAPACK(getrf, (I(m), I(n), a + 1, LD, pivots), ())                                                          \
+  LAPACK(getrs, (TRANS, I(n), I(k), a, LD, pivots, b, LD), ())                                                \
+  LAPACK(gesv, (I(m), I(k), a + LEADING - 1, LD, pivots, b, LD), ())
 
-static double f(enum routine routine, int bits, const real *x) {
-  real p[SIZE];
-  double sum = 0;
-  memcpy(p, x, sizeof p);
-  call(routine, bits, p);
-  for (int i = 0; i < SIZE; i++) sum += sin(p[i] / 2.0 + i);
-  return sum;
-}
+#define COMPLEX_LAPACK(LAPACK) LAPACK(heev, (JOB, UPLO, I(m), b, LD, (real *)c), (WORK, (real *)(work + ROOM)))
 
-static real direction[SIZE];
+#define REAL_LAPACK(LAPACK)                                                                                   \
+  LAPACK(getri, (I(n), a, LD, pivots), (WORK))                                                                \
+  LAPACK(potrf, (UPLO, I(m), a, LD), ())                                                                      \
+  LAPACK(potrs, (UPLO, I(m), I(k), a, LD, b, LD), ())                                                         \
+  LAPACK(potri, (UPLO, I(m), a, LD), ())                                                                      \
+  LAPACK(posv, (UPLO, I(m), I(k), a, LD, b, LD), ())                                                          \
+  LAPACK(sysv, (UPLO, I(m + BIT(1)), I(k), indefinite(a, BIT(3)), LD, pivots, b, LD), (WORK))                 \
+  LAPACK(sytrf, (UPLO, I(m + BIT(1)), indefinite(a, BIT(3)), LD, pivots), (WORK))                             \
+  LAPACK(sytrs, (UPLO, I(n), I(k), a, LD, ((integer[]){-2, -2, 3}), b, LD), ())                             \
+  LAPACK(trtri, (UPLO, DIAG, I(m), a, LD), ())                                                                \
+  LAPACK(trtrs, (LETTER("UL"[BIT(2)]), LETTER("NT"[BIT(1)]), DIAG, I(m), I(k), a, LD, b, LD), ())             \
+  LAPACK(gtsv, (I(m + BIT(1)), I(k), a + 5 * BIT(2), raised(c), a + 12, b, LD), ())                           \
+  LAPACK(ptsv, (I(m), I(k), raised(c), a + 1, b, LD), ())                                                     \
+  LAPACK(gbsv, (I(m), I(1), I(BIT(1) + BIT(2)), I(k), wavy(c), LD, pivots, b, LD), ())                        \
+  LAPACK(gbtrf, (I(m), I(n), I(1), I(BIT(1) + BIT(2)), wavy(c), LD, pivots), ())                              \
+  LAPACK(gbtrs, (TRANS, I(n), I(1), I(BIT(2)), I(k), raised(c), LD, ((integer[]){2, 2, 3}), b, LD), ())     \
+  LAPACK(syev, (JOB, UPLO, I(m), b, LD, c), (WORK))                                                           \
+  LAPACK(syevd, (JOB, UPLO, I(m), b, LD, c), (WORK, integers, I(ROOM)))                                       \
+  LAPACK(syevr, (JOB, LETTER("AIVA"[variant >> 3 & 3]), UPLO, I(m), b, LD, R(-0.01), R(9), I(2), I(m), R(0), pivots, a, c, LD, integers), \
+         (WORK, integers + 10, I(ROOM - 10)))                                                                 \
+  LAPACK(sygv, (I(1 + (variant >> 3) % 3), JOB, UPLO, I(m), b, LD, a, LD, c), (WORK))                         \
+  LAPACK(gesvd, (LETTER("NASO"[variant >> 1 & 3]), LETTER("NASA"[variant >> 3 & 3]), I(m), I(n), b, LD, p + SPARE, a, LD, c, LD \
+                 UNCONVERGED), (WORK))                                                                        \
+  LAPACK(gesdd, (LETTER("NASO"[variant >> 1 & 3]), I(m + BIT(3)), I(n), b, LD, p + SPARE, a, LD, c, LD), (WORK, integers)) \
+  LAPACK(geqrf, (I(m + BIT(1)), I(n), b, LD, c), (WORK))                                                      \
+  LAPACK(orgqr, (I(4), I(n), I(n - BIT(1)), b, LD, c), (WORK))                                                \
+  LAPACK(ormqr, (SIDE, LETTER(BIT(1) ? 'T' : 'N'), I(m), I(n), I(2), b, LD, c, a, LD), (WORK))                \
+  LAPACK(gels, (LETTER(BIT(1) ? 'T' : 'N'), I(m + BIT(2)), I(n), I(k), a, LD, b, LD), (WORK))
 
-static double by_forward(enum routine routine, int bits, const real *x) {
-  return __ad_forward(f, routine, bits, AD_WRT(x, direction));
-}
-
-static double by_reverse(enum routine routine, int bits, const real *x) {
-  real dx[SIZE] = {0};
-  double slope = 0;
-  __ad_reverse(f, routine, bits, AD_WRT(x, dx));
-  for (int i = 0; i < SIZE; i++) slope += dx[i] * direction[i];
-  return slope;
-}
-
-static double by_differences(double g(enum routine, int, const real *), enum routine routine, int bits, const real *x) {
-  const double h = sizeof(real) == 4 ? 8e-3 : 1e-3, steps[] = {h, -h, 2 * h, -2 * h}, weights[] = {8, -8, -1, 1};
-  double sum = 0;
-  for (int k = 0; k < 4; k++) {
-    real moved[SIZE];
-    for (int i = 0; i < SIZE; i++) moved[i] = x[i] + steps[k] * direction[i];
-    sum += weights[k] * g(routine, bits, moved);
-  }
-  return sum / (12 * h);
-}
-
-int main(void) {
-  real x[SIZE];
-  for (int i = 0; i < SIZE; i++) x[i] = 0.6 * sin(i * i + 2) + 3 * (i < B && i % (LEADING + 1) == 0), direction[i] = cos(7 * i) / 3;
-  for (enum routine routine = DOT; routine <= LAST; routine++)
-    for (int bits = 0; bits < 128; bits++) {
-      char where[40];
-      snprintf(where, sizeof where, "routine %d, variant %d", routine, bits);
-      double slope = by_differences(f, routine, bits, x);
-      real unused[SIZE] = {0};
-      expect(where, "value", __ad_reverse(f, routine, bits, AD_WRT(x, unused)), f(routine, bits, x), TOLERANCE_OF_DIFFERENCES);
-      expect(where, "forward", by_forward(routine, bits, x), slope, TOLERANCE_OF_DIFFERENCES);
-      expect(where, "reverse", by_reverse(routine, bits, x), slope, TOLERANCE_OF_DIFFERENCES);
-#ifdef NESTED
-      double curvature = by_differences(by_reverse, routine, bits, x), twice = 0;
-      real dx[SIZE] = {0};
-      __ad_reverse(by_forward, routine, bits, AD_WRT(x, dx));
-      for (int i = 0; i < SIZE; i++) twice += dx[i] * direction[i];
-      expect(where, "reverse over forward", twice, curvature, 1e-7);
-      expect(where, "forward over reverse", __ad_forward(by_reverse, routine, bits, AD_WRT(x, direction)), curvature, 1e-7);
-#endif
-    }
-  return failures != 0;
-}
+// These have no status.
+#define AUXILIARY_LAPACK(X, VALUE)                                                                            \
+  X(lacpy, LAYOUT LETTER("ULAA"[variant >> 1 & 3]), I(m), I(n), a, LD, b, LD)                                 \
+  X(laset, LAYOUT LETTER("ULAA"[variant >> 1 & 3]), I(m), I(n), ALPHA, BETA, a, LD)                           \
+  VALUE(lange, LAYOUT LETTER("M1IF"[variant >> 1 & 3]), I(m), I(n), b, LD NORM_WORK)

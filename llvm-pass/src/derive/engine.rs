@@ -147,6 +147,7 @@ impl<'a> Engine<'a> {
         let first = if self.options.merges_objects { Precision::lowest() } else { Precision::default() };
         let precision = Rc::clone(self.precisions.borrow_mut().entry(subject).or_insert(first.into()));
         add_indirect_targets(&mut preparation, request, &key.site, key.target, &precision)?;
+        crate::prepare::recognise_arguments(preparation.program().root(), request);
         self.settle_ties(key, &preparation, &precision);
         if let Some(role) = Role::of(key.target) {
             let watched =

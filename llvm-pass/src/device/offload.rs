@@ -177,7 +177,7 @@ impl Kernels {
             let on_cpu = |kernel: &Kernel| format!("{}.cpu", kernel.launcher);
             let (loops, _) = self.wrapped(|body, kernel| kernels::for_cpu(body, &on_cpu(kernel), &kernel.arrays));
             loops.strip_locations();
-            host.link(&loops.bitcode());
+            host.link(&loops.bitcode(), |_| None);
             let mut values = self
                 .kernels
                 .iter()

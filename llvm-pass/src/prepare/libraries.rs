@@ -49,7 +49,7 @@ fn fit(call: Value, ty: Type) -> Option<()> {
         from == to || (from.is_int() && to.is_int()) || (from.is_pointer() && to == builder.module.int(64))
     };
     let agrees = given.iter().zip(&wanted).all(|(given, &wanted)| converts(given.ty(), wanted));
-    let has_result = !call.is_used() || call.ty() == ty.result() || (call.op() == Op::Call && converts(ty.result(), call.ty()));
+    let has_result = !call.is_used() || call.ty() == ty.result() || converts(ty.result(), call.ty());
     (agrees && has_result && lengths.iter().all(|length| length.ty().is_int())).then(|| {
         let convert = |value: Value, to: Type| match value.ty() {
             from if from == to => value,
@@ -57,12 +57,9 @@ fn fit(call: Value, ty: Type) -> Option<()> {
             _ => builder.resize_int(value, to, true),
         };
         let arguments = Vec::from_iter(given.iter().zip(&wanted).map(|(&given, &wanted)| convert(given, wanted)));
-        let fitted = call.similar_call(ty, call.called_value(), &arguments);
-        match call.is_used() {
-            true if call.ty() == ty.result() => call.supersede(fitted),
-            true => call.replace(convert(fitted, call.ty())),
-            false => call.erase(),
-        }
+        // No routine throws.
+        let fitted = builder.call_as(ty, call.called_value(), &arguments);
+        call.replace(if call.is_used() { convert(fitted, call.ty()) } else { fitted });
     })
 }
 

@@ -37,6 +37,7 @@ mod x86;
 pub use callees::{Callee, Library, suits};
 pub use dispatch::Candidate;
 pub use instances::{Context, Preparation};
+pub use libraries::recognise_arguments;
 pub use normal_form::{expand_addresses, own_normal_edge};
 pub use pointees::typed_copies;
 pub use rounding::{Shift, stop_at_roundings};

@@ -8,7 +8,7 @@ const MATHEMATICS: &str = "acos asin atan atan2 cos sin tan cosh sinh tanh exp f
 /// An allocator or a copy of the program's own must do what the library's does.
 const MEMORY: &str = "malloc calloc realloc reallocarray free aligned_alloc posix_memalign memalign valloc mem*";
 /// Like all that start with an underscore, these belong to the compiler, or to other libraries than C's.
-const RESERVED: &str = "llvm.* omp_* MPI_* mpi_* cblas_*";
+const RESERVED: &str = "llvm.* omp_* MPI_* mpi_* cblas_* LAPACKE_* scipy_cblas_* scipy_LAPACKE_* fftw_* fftwf_*";
 
 /// `is_builtin` says whether the compiler was left to treat the name as the library's.
 pub fn may_be_programs_own(symbol: &str, is_builtin: impl FnOnce() -> bool) -> bool {

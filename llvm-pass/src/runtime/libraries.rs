@@ -49,7 +49,8 @@ fn is_algebra(name: &str) -> bool {
 impl Spelling {
     /// That of a symbol with a model, and the routine's plain name.
     fn of(symbol: &str) -> Option<(Spelling, &str)> {
-        let all = ["", "scipy_"].into_iter().flat_map(|prefix| ["", "64_", "_64"].map(|suffix| Spelling { prefix, suffix }));
+        let all =
+            ["", "scipy_"].into_iter().flat_map(|prefix| ["", "64_", "_64"].map(|suffix| Spelling { prefix, suffix }));
         all.into_iter().find_map(|spelling| {
             let name = symbol.strip_prefix(spelling.prefix)?.strip_suffix(spelling.suffix)?;
             (WITH_MPICH.contains_key(name) && spelling.spell(name) == symbol).then_some((spelling, name))

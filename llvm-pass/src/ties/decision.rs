@@ -103,7 +103,8 @@ fn located(program: &Program, settings: &Settings, at: Value, error: &str) -> Di
 
 /// Gives the models of libraries the errors with which they stop at ties of their own.
 pub fn complete_errors(program: &Program, settings: &Settings) {
-    let calls = program.functions().flat_map(Function::call_sites).filter(|&call| Asked::by(call) == Some(Asked::Error));
+    let calls =
+        program.functions().flat_map(Function::call_sites).filter(|&call| Asked::by(call) == Some(Asked::Error));
     for call in Vec::from_iter(calls) {
         let error = located(program, settings, call, &call.operand(0).as_text().unwrap_or_default());
         let is_accepted = settings.accepts_ties || is_accepted(program, call, &mut Set::default());
@@ -235,7 +236,8 @@ impl Decisions<'_> {
         if self.accepts(at) {
             return;
         }
-        let (question, before) = (self.question(at, &singularity.error(VALUES)), at.next().expect("a terminator follows"));
+        let (question, before) =
+            (self.question(at, &singularity.error(VALUES)), at.next().expect("a terminator follows"));
         let builder = detour(before, singularity.is_met(&Builder::before(before)));
         let [witness, value] = [self.witnesses.of_zero(&builder, value), value].map(|it| as_double(&builder, it));
         let arguments = [module.i32(Leniency::Never as i64), module.i32(0), value, value.ty().zero()];

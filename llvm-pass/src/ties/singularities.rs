@@ -23,7 +23,11 @@ impl Singularity {
             name => name == "hypot",
         };
         let is_programs = || value.tag(Tag::Quiet).is_none() && value.call_note(Note::Settled).is_none();
-        (is_length && !value.ty().is_vector() && is_programs()).then_some(Singularity { value, term: None, stated: None })
+        (is_length && !value.ty().is_vector() && is_programs()).then_some(Singularity {
+            value,
+            term: None,
+            stated: None,
+        })
     }
 
     /// A divisor that is kept from 0, as in a continued fraction, may be 0 but for rounding. A later step then cancels
@@ -40,7 +44,11 @@ impl Singularity {
         let divides =
             |kept: Value| kept.users().into_iter().any(|user| user.op() == Op::FDiv && user.operand(1) == kept);
         let is_guard = |user: Value| user.op() == Op::Select && user.operands().any(|it| it == value) && divides(user);
-        tie.comparison.call.users().into_iter().any(is_guard).then_some(Singularity { value, term: Some(term), stated: None })
+        tie.comparison.call.users().into_iter().any(is_guard).then_some(Singularity {
+            value,
+            term: Some(term),
+            stated: None,
+        })
     }
 
     pub fn of_model(call: Value) -> Option<Singularity> {

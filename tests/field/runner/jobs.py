@@ -36,7 +36,8 @@ def empty_folder(job: Path, library: Library) -> Path:
 
 def link(job: Path, judge: str, library: Library, folder: Path) -> tuple[Cost, Cost]:
     """Leaves the program `job` in the folder. Links it with an empty cache, which makes the derivatives, and again."""
-    flags = shlex.split(library.flags)
+    # The suite tries LAPACK as a large program, so its rules must not stand in for it.
+    flags = [*shlex.split(library.flags), "--ad-lapack-source"]
     compiler = [COMPILERS[job.suffix], *flags]
     includes = [f"-I{JUDGE}", *library.include_flags()]
     # The compiler on trial does not build its own judge.

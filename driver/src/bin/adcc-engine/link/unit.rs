@@ -98,8 +98,11 @@ impl Judge<'_> {
     /// The true routines of BLAS and LAPACK report bad arguments to `xerbla` under their own names. Their rules need the rest
     /// of the library.
     fn gives_way_to_rule(&self, function: Global<'_>, symbol: &str) -> bool {
-        let Some(mut routines) = adcc_pass::routines_behind(symbol).filter(|_| !self.prefers_source) else { return false };
-        let (mentioned, name) = (function.mentions().globals, symbol.split('_').next().unwrap_or_default().to_uppercase());
+        let Some(mut routines) = adcc_pass::routines_behind(symbol).filter(|_| !self.prefers_source) else {
+            return false;
+        };
+        let (mentioned, name) =
+            (function.mentions().globals, symbol.split('_').next().unwrap_or_default().to_uppercase());
         let is_name = |text: Vec<u8>| text.split(|byte| !byte.is_ascii_alphanumeric()).next() == Some(name.as_bytes());
         mentioned.iter().any(|it| it.name().starts_with("xerbla_"))
             && mentioned.iter().filter(|it| it.kind() == Kind::Variable).filter_map(|it| it.bytes()).any(is_name)
