@@ -54,6 +54,7 @@ HELPER void execute_new(struct plan *plan, real *in, real *out) {
 
 void MODEL_OF(NAME(execute))(struct plan *plan) { execute_own(plan); }
 void MODEL_OF(LEGACY(execute))(struct plan **plan) { execute_own(*plan); }
+void MODEL_OF(LEGACY(destroy_plan))(struct plan **plan) { NAME(destroy_plan)(*plan); }
 
 #define ON_NEW_ARRAYS(name)                                                                                 \
   void MODEL_OF(NAME(name))(struct plan *plan, real *in, real *out) { execute_new(plan, in, out); }         \
@@ -68,6 +69,9 @@ void *MODEL_OF(NAME(malloc))(size_t bytes) { return aligned_alloc(64, (bytes + 6
 real *MODEL_OF(NAME(alloc_real))(size_t count) { return aligned_alloc(64, (count * sizeof(real) + 63) / 64 * 64); }
 real *MODEL_OF(NAME(alloc_complex))(size_t count) { return aligned_alloc(64, (2 * count * sizeof(real) + 63) / 64 * 64); }
 void MODEL_OF(NAME(free))(void *block) { free(block); }
+
+/* What the library stores counts as text, and what a rule returns as an address. */
+static struct plan *as_plan(long address) { return (struct plan *)address; }
 
 /* Stores the arrays in a new plan once more, where the engine sees it, so that their shadows are found through the plan. */
 HELPER struct plan *show_arrays(struct plan *plan, real *in, real *out) {
@@ -95,8 +99,9 @@ HELPER struct plan *show_arrays(struct plan *plan, real *in, real *out) {
 #define LEGACY_PLANNER(name, ...)                                                           \
   NOTHROW void LEGACY(name)();                                                              \
   void MODEL_OF(LEGACY(name))(struct plan **plan, LIST(void *, real *, __VA_ARGS__)) {      \
-    struct plan *made;                                                                      \
-    LEGACY(name)(&made, LIST(, , __VA_ARGS__)), *plan = show_arrays(made, in, out);         \
+    long made;                                                                              \
+    LEGACY(name)(&made, LIST(, , __VA_ARGS__));                                             \
+    *plan = show_arrays(ad_apply(as_plan, 0, 0, made), in, out);                            \
   }
 #define PLANNER(name, ...) C_PLANNER(name, __VA_ARGS__) LEGACY_PLANNER(name, __VA_ARGS__)
 

@@ -169,8 +169,9 @@ pub(super) const ROWS: &[Row] = &[
         scipy_idamax_* scipy_isamax_* scipy_cblas_idamax* scipy_cblas_isamax* __adcc_library_* fftw_alignment_of \
         fftwf_alignment_of"),
     row(Pass, Private, "__adcc_library_marked*"),
-    row(Inspect, Unknown, "fftw_destroy_plan fftwf_destroy_plan dfftw_destroy_plan_ sfftw_destroy_plan_ fftw_cleanup* \
-        fftwf_cleanup* fftw_init_threads fftwf_init_threads fftw_plan_with_nthreads fftwf_plan_with_nthreads"),
+    row(Free, Unknown, "fftw_destroy_plan fftwf_destroy_plan"),
+    row(Inspect, Unknown, "fftw_cleanup* fftwf_cleanup* fftw_init_threads fftwf_init_threads fftw_plan_with_nthreads \
+        fftwf_plan_with_nthreads"),
 
     // Threads and processes.
     row(WriteText, Lock, "pthread_mutex_* pthread_rwlock_* pthread_spin_*").orders(Both),
