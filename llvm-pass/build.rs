@@ -40,7 +40,7 @@ fn main() {
             "answers budget context dispatch journal lock marks mirrors polygamma pool quiet rehearsal replay shadows team \
              undone windows",
         ),
-        ("jacobians/", OPTIMISED, "index_sets watch"),
+        ("jacobians/", OPTIMISED, "index_sets late_shadows watch"),
         ("ties/", OPTIMISED, "arrivals trial"),
         ("models/", AS_WRITTEN, "arguments complex fortran_intrinsics fortran_memory implicit libc libstdcxx openmp"),
         ("offload/", "-O1 -fno-inline", "device_library offload"),

@@ -30,4 +30,5 @@ static void is_like(real *y, real formula) { *y = LIKE(*y, formula); }
 #include "elementary.h"
 #include "elliptic.h"
 #include "polynomials.h"
+#include "products.h"
 #include "zeta.h"

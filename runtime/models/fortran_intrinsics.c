@@ -219,17 +219,19 @@ enum { INTEGER4 = 9, INTEGER8 };
 #define ORDERED(X, name) REALS(X, name) X(INTEGER4, int32_t, name) X(INTEGER8, int64_t, name)
 #define NUMBERS(X, name) ORDERED(X, name) X(COMPLEX4, complex4, name) X(COMPLEX8, complex8, name)
 
-#define ALONG_AS(code, T, name)                                                                      \
-  case code:                                                                                         \
-    for (int64_t i = 0; i < count; i++)                                                              \
-      ((T *)block)[i] = name##_##T(array, mask, (run){i % span + i / span * span * extent, span, extent}); \
-    break;
-#define ALONG(TYPES, name, NAME)                                                                       \
+#define START_ALONG                                                                                    \
   int64_t span = span_before(array, dim), extent = array->dim[dim - 1].extent;                         \
   start_result(result, array, array->rank - 1);                                                        \
   EACH_DIMENSION(k, array->rank - 1, set_extent(result, k, array->dim[k + (k >= dim - 1)].extent));    \
   int64_t count = element_count(result);                                                               \
-  char *block = result->base = new_block(set_strides(result));                                         \
+  char *block = result->base = new_block(set_strides(result))
+#define LINE(i) (run){i % span + i / span * span * extent, span, extent}
+#define ALONG_AS(code, T, name)                                                                        \
+  case code:                                                                                           \
+    for (int64_t i = 0; i < count; i++) ((T *)block)[i] = name##_##T(array, mask, LINE(i));            \
+    break;
+#define ALONG(TYPES, name, NAME)                                                                       \
+  START_ALONG;                                                                                         \
   switch (array->type) {                                                                               \
     TYPES(ALONG_AS, name)                                                                              \
   default: require(false, "`" NAME "` with DIM cannot be differentiated for this kind", file, line);   \
@@ -245,6 +247,32 @@ void FORTRAN(Norm2Dim)(REDUCTION) {
   const descriptor *mask = NULL;
   ALONG(REALS, norm, "norm2")
 }
+
+/* REDUCE, with an operation that takes its arguments by `How`. */
+#define REDUCE_PARAMETERS(T, Argument) \
+  const descriptor *array, T operation(Argument, Argument), SOURCE, int dim UNUSED, const descriptor *mask, const T *identity, bool is_ordered UNUSED
+#define REDUCE(Name, How, T, Argument, pass)                                                                      \
+  HELPER T reduce_##How##_##T(RUN, T operation(Argument, Argument), const T *identity, SOURCE) {                  \
+    T total = 0;                                                                                                  \
+    bool is_first = true;                                                                                         \
+    EACH_SELECTED(T, total = is_first ? x : operation(pass total, pass x), is_first = false)                      \
+    require(!is_first || identity, "REDUCE has no elements and no IDENTITY", file, line);                         \
+    return is_first ? *identity : total;                                                                          \
+  }                                                                                                               \
+  void FORTRAN(Name##Dim##How)(descriptor *result, REDUCE_PARAMETERS(T, Argument)) {                              \
+    START_ALONG;                                                                                                  \
+    for (int64_t i = 0; i < count; i++) ((T *)block)[i] = reduce_##How##_##T(array, mask, LINE(i), operation, identity, file, line); \
+  }
+#define REDUCTIONS(kind, R, C, How, ByReal, ByComplex, pass)                                                      \
+  REDUCE(ReduceReal##kind, How, R, ByReal, pass) REDUCE(CppReduceComplex##kind, How, C, ByComplex, pass)          \
+  R FORTRAN(ReduceReal##kind##How)(REDUCE_PARAMETERS(R, ByReal)) {                                                \
+    return reduce_##How##_##R(array, mask, WHOLE(array), operation, identity, file, line);                        \
+  }                                                                                                               \
+  void FORTRAN(CppReduceComplex##kind##How)(C *result, REDUCE_PARAMETERS(C, ByComplex)) {                         \
+    *result = reduce_##How##_##C(array, mask, WHOLE(array), operation, identity, file, line);                     \
+  }
+REDUCTIONS(4, float, complex4, Ref, float *, complex4 *, &) REDUCTIONS(4, float, complex4, Value, float, complex4, )
+REDUCTIONS(8, double, complex8, Ref, double *, complex8 *, &) REDUCTIONS(8, double, complex8, Value, double, complex8, )
 
 /* An operand of MATMUL as a matrix: a vector is a row on the left, and a column on the right. */
 typedef struct {
@@ -275,14 +303,21 @@ HELPER factor factor_of(const descriptor *d, int inner) {
       }                                                                                             \
   }
 #define MATMULS(Types, X, Y, T, code) MATMUL(Matmul##Types, X, Y, T, code, 1) MATMUL(MatmulTranspose##Types, X, Y, T, code, 0)
-#define MIXED_MATMULS(Lesser, L, Greater, G, code) MATMULS(Lesser##Greater, L, G, G, code) MATMULS(Greater##Lesser, G, L, G, code)
-MATMULS(Real4Real4, float, float, float, REAL4)
-MATMULS(Real8Real8, double, double, double, REAL8)
-MATMULS(Complex4Complex4, complex4, complex4, complex4, COMPLEX4)
-MATMULS(Complex8Complex8, complex8, complex8, complex8, COMPLEX8)
-MIXED_MATMULS(Real4, float, Real8, double, REAL8)
-MIXED_MATMULS(Integer4, int32_t, Real8, double, REAL8)
-MIXED_MATMULS(Real8, double, Complex8, complex8, COMPLEX8)
+#define MIXED_MATMULS(One, X, Other, Y, T, code) MATMULS(One##Other, X, Y, T, code) MATMULS(Other##One, Y, X, T, code)
+#define WITH_INTEGERS(Name, T, code)                                                                    \
+  MATMULS(Name##Name, T, T, T, code)                                                                    \
+  MIXED_MATMULS(Integer1, int8_t, Name, T, T, code) MIXED_MATMULS(Integer2, int16_t, Name, T, T, code)  \
+  MIXED_MATMULS(Integer4, int32_t, Name, T, T, code) MIXED_MATMULS(Integer8, int64_t, Name, T, T, code)
+WITH_INTEGERS(Real4, float, REAL4)
+WITH_INTEGERS(Real8, double, REAL8)
+WITH_INTEGERS(Complex4, complex4, COMPLEX4)
+WITH_INTEGERS(Complex8, complex8, COMPLEX8)
+MIXED_MATMULS(Real4, float, Real8, double, double, REAL8)
+MIXED_MATMULS(Real4, float, Complex4, complex4, complex4, COMPLEX4)
+MIXED_MATMULS(Real4, float, Complex8, complex8, complex8, COMPLEX8)
+MIXED_MATMULS(Real8, double, Complex4, complex4, complex8, COMPLEX8)
+MIXED_MATMULS(Real8, double, Complex8, complex8, complex8, COMPLEX8)
+MIXED_MATMULS(Complex4, complex4, Complex8, complex8, complex8, COMPLEX8)
 
 HELPER double real_at(const descriptor *d, int64_t i) {
   switch (d->type) {
@@ -331,6 +366,31 @@ HELPER double imaginary_at(const descriptor *d, int64_t i) {
   R FORTRAN(Nearest##kind)(R x, bool up) { return LIKE(_FortranANearest##kind(x, up), x); }
 SCALARS(4, float, complex4, f, FLT_MANT_DIG)
 SCALARS(8, double, complex8, , DBL_MANT_DIG)
+
+/* Far out, the slope of the product would cancel, and its factors leave the range. */
+HELPER double erfc_scaled(double x) {
+  if (x < 10) return exp(x * x) * erfc(x);
+  double inverse = 1 / x, series = 1;
+  for (int k = 16; k > 0; k--) series = 1 - (k - 0.5) * inverse * inverse * series;
+  return M_2_SQRTPI / 2 * inverse * series;
+}
+
+#define ORDERS(Name, kind, R, value, ...)                                                   \
+  void FORTRAN(Name##_##kind)(descriptor *result, int first, int last, __VA_ARGS__) {       \
+    establish(result, 1, false);                                                            \
+    result->type = REAL##kind, result->bytes = sizeof(R);                                   \
+    set_extent(result, 0, last - first + 1);                                                \
+    R *block = (R *)(result->base = new_block(set_strides(result)));                        \
+    for (int n = first; n <= last; n++) block[n - first] = value;                           \
+  }
+#define SPECIAL_FUNCTIONS(kind, R, f)                                                                       \
+  R _FortranAErfcScaled##kind(R);                                                                           \
+  R FORTRAN(ErfcScaled##kind)(R x) { return LIKE(_FortranAErfcScaled##kind(x), erfc_scaled(x)); }           \
+  ORDERS(BesselJn, kind, R, jn##f(n, x), R x, R at_last UNUSED, R before_last UNUSED, SOURCE)               \
+  ORDERS(BesselYn, kind, R, yn##f(n, x), R x, R at_first UNUSED, R after_first UNUSED, SOURCE)              \
+  ORDERS(BesselJnX0, kind, R, n == 0, SOURCE) ORDERS(BesselYnX0, kind, R, -INFINITY, SOURCE)
+SPECIAL_FUNCTIONS(4, float, f)
+SPECIAL_FUNCTIONS(8, double, )
 
 #define POWER(name, T, Exponent)                                              \
   T FORTRAN(name)(T base, Exponent exponent) {                                \

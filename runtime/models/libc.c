@@ -40,14 +40,24 @@ char *MODEL(strncpy)(char *to, const char *from, size_t n) { return strncpy(to, 
 void MODEL(bcopy)(const void *from, void *to, size_t n) { __builtin_memmove(to, from, n); }
 void MODEL(bzero)(void *to, size_t n) { __builtin_memset(to, 0, n); }
 
-#define FORTIFIED(name, source)                                       \
-  void *MODEL(__##name##_chk)(void *to, source from, size_t n, size_t room) { \
-    if (n > room) abort();                                            \
-    return __builtin_##name(to, from, n);                             \
+void MODEL(explicit_bzero)(void *to, size_t n) { __builtin_memset(to, 0, n); }
+
+/* What _FORTIFY_SOURCE calls in place of a function that may write `bytes` to a buffer with `room` for them. */
+_Noreturn void __chk_fail(void);
+#define FORTIFIED(type, name, parameters, bytes, ...) \
+  type MODEL(__##name##_chk) parameters {             \
+    if ((bytes) > room) __chk_fail();                 \
+    return name(__VA_ARGS__);                         \
   }
-FORTIFIED(memcpy, const void *)
-FORTIFIED(memmove, const void *)
-FORTIFIED(memset, int)
+FORTIFIED(void *, memcpy, (void *to, const void *from, size_t n, size_t room), n, to, from, n)
+FORTIFIED(void *, memmove, (void *to, const void *from, size_t n, size_t room), n, to, from, n)
+FORTIFIED(void *, mempcpy, (void *to, const void *from, size_t n, size_t room), n, to, from, n)
+FORTIFIED(void *, memset, (void *to, int byte, size_t n, size_t room), n, to, byte, n)
+FORTIFIED(void, explicit_bzero, (void *to, size_t n, size_t room), n, to, n)
+FORTIFIED(char *, strncpy, (char *to, const char *from, size_t n, size_t room), n, to, from, n)
+FORTIFIED(char *, fgets, (char *to, size_t room, int n, FILE *file), (size_t)(n > 0 ? n : 0), to, n, file)
+FORTIFIED(size_t, fread, (void *to, size_t room, size_t size, size_t n, FILE *file), (unsigned __int128)size * n, to, size, n, file)
+FORTIFIED(ssize_t, read, (int file, void *to, size_t n, size_t room), n, file, to, n)
 
 void *MODEL(realloc)(void *old, size_t size) {
   void *fresh = old && !size ? NULL : malloc(size);

@@ -155,3 +155,10 @@ struct node *MODEL(_ZSt28_Rb_tree_rebalance_for_erasePSt18_Rb_tree_node_baseRS_)
   if (lost_colour == BLACK) make_up_black(header, heir, above);
   return node;
 }
+
+/* A hint that is not negative is where the object lies within the one that is asked for. */
+__attribute__((nothrow)) char *__dynamic_cast(const char *, const void *, const void *, ptrdiff_t);
+char *MODEL(__dynamic_cast)(char *object, const void *from, const void *to, ptrdiff_t hint) {
+  char *found = __dynamic_cast(object, from, to, hint);
+  return !found ? NULL : hint >= 0 && found == object - hint ? object - hint : object + (found - object);
+}

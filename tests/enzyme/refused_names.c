@@ -6,11 +6,9 @@
 // error: `enzyme_width` must be a constant from 1 to 64
 // error: is marked `enzyme_dupv`, which must be followed by a stride in bytes
 // error: `enzyme_nofree` belongs to __enzyme_augmentfwd
-// error: `enzyme_runtime_activity` is not supported
 // error: `enzyme_dupe` is not a marker
 // error: the rule `square` takes \(a pointer\), and must take \(a pointer, a pointer\)
 // error: `__enzyme_register_derivative_square` is no registration that adcc knows
-// error: `__enzyme_allocation_like` is not supported
 // error: `enzyme_sparse_accumulate` is not supported
 // error: `enzyme_shadow` is not supported
 // error: `enzyme_function_like` names `mystery`, which is no math function
@@ -18,7 +16,7 @@
 // error: `enzyme_inactive` cannot be honoured: the address of `lent` is passed on
 #include <stdlib.h>
 
-extern int enzyme_width, enzyme_dupv, enzyme_nofree, enzyme_runtime_activity, enzyme_dupe;
+extern int enzyme_width, enzyme_dupv, enzyme_nofree, enzyme_dupe;
 double __enzyme_autodiff(void *, ...), __enzyme_fwddiff(void *, ...), __enzyme_reverse(void *, ...);
 void *__enzyme_augmentfwd(void *, ...);
 void __enzyme_batch(void *, ...), __enzyme_fwdsplit(void *, ...);
@@ -26,7 +24,6 @@ void __enzyme_batch(void *, ...), __enzyme_fwdsplit(void *, ...);
 double square(const double *x) { return *x * *x; }
 void *__enzyme_register_gradient_square[3] = {square, square, square};
 void *__enzyme_register_derivative_square[3] = {square, square, square};
-void *__enzyme_allocation_like[4] = {malloc, 0, "-1", free};
 __attribute__((enzyme_sparse_accumulate)) void add(double *to) { ++*to; }
 double dstate;
 __attribute__((enzyme_shadow(dstate))) double state;
@@ -43,6 +40,5 @@ int main(void) {
   __enzyme_fwddiff(square, enzyme_width, 65, &x, dx, dx + 1);
   __enzyme_fwddiff(square, enzyme_dupv, &x, dx, dx);
   __enzyme_autodiff(square, enzyme_nofree, &x, dx);
-  __enzyme_autodiff(square, enzyme_runtime_activity, &x, dx);
   __enzyme_autodiff(square, enzyme_dupe, &x, dx);
 }

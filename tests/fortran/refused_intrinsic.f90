@@ -3,11 +3,11 @@
 ! opt: -O0
 program main
   use ad
-  real(8) :: x = 1, dx = 1
+  real(10) :: x = 1, dx = 1
   call ad_reverse(f, ad_wrt, x, dx)
 contains
   subroutine f(x)
-    real(8) :: x
+    real(10) :: x
     x = erfc_scaled(x)
   end subroutine
 end program

@@ -131,11 +131,7 @@ fn call_shape<'a>(program: &Program<'a>, call: Value) -> Shape<'a> {
         Callee::Known(effect) => Shape::Effect(effect),
         Callee::Unknown if call.calls("llvm.ptrmask.p0.i64") => Shape::Address,
         Callee::Unknown if is_pure_intrinsic() && !holds_reals(call.ty()) => {
-            let is_shift = call.callee().is_some_and(|callee| callee.name().contains(".psrli."));
-            match is_shift && drops_fraction(call.operand(0), call.operand(1).as_int()) {
-                true => Shape::Inert,
-                false => Shape::Mix(call.arguments().into_iter().filter(|argument| !argument.ty().is_real()).collect()),
-            }
+            Shape::Mix(call.arguments().into_iter().filter(|argument| !argument.ty().is_real()).collect())
         }
         other => Shape::Opaque(other),
     }

@@ -30,6 +30,8 @@ pub enum Tag {
     Pristine,
     /// A step of a slope that must raise no floating-point exception, whatever its operands are.
     Quiet,
+    /// An operation on the bits of reals: a constant of their type.
+    OnReals,
     /// The branch of a loop that hardly ever runs.
     Rare,
     /// The allocation of the lanes' copies, which the loop after it writes before it reads them.
@@ -86,6 +88,7 @@ impl Tag {
             Tag::Postponed => "adcc.postponed",
             Tag::Pristine => "adcc.pristine",
             Tag::Quiet => "adcc.quiet",
+            Tag::OnReals => "adcc.reals",
             Tag::Rare => "adcc.rare",
             Tag::Scratch => "adcc.scratch",
             Tag::SetAsideFlags => "adcc.flags",

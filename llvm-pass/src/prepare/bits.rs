@@ -2,7 +2,7 @@
 //!
 //! The value is still computed from the bits. Its derivative is that of a formula with the right local slope.
 
-use crate::ir::{Builder, Function, IntTest, Op, Real, Type, Value};
+use crate::ir::{Builder, Function, IntTest, Op, Real, Tag, Type, Value};
 use crate::rules::Marker;
 
 fn is_bitwise(value: Value) -> bool {
@@ -22,6 +22,13 @@ fn real_ahead(value: Value, depth: usize) -> Option<Type> {
     })
 }
 
+/// Once a fresh copy's variables are in registers, its casts may be gone.
+pub(super) fn note_reals(function: Function) {
+    for operation in function.instructions().into_iter().filter(|&at| is_bitwise(at) && at.ty().is_vector()) {
+        operation.operands().find_map(real_behind).inspect(|real| operation.attach(Tag::OnReals, real.zero()));
+    }
+}
+
 /// Bitwise work on the lanes of one type of real.
 struct Lanes {
     builder: Builder,
@@ -33,7 +40,8 @@ struct Lanes {
 
 impl Lanes {
     fn of(operation: Value) -> Option<Lanes> {
-        let real = operation.operands().find_map(real_behind).or_else(|| real_ahead(operation, 4))?;
+        let noted = || operation.attached(Tag::OnReals).map(Value::ty);
+        let real = operation.operands().find_map(real_behind).or_else(noted).or_else(|| real_ahead(operation, 4))?;
         let format = real.real().filter(|format| matches!(format, Real::Single | Real::Double))?;
         let builder = Builder::before(operation);
         let (bits, magnitude) = (builder.module.bits_of(real), i64::MAX >> (64 - 8 * format.size()));
@@ -139,8 +147,70 @@ fn keeps_bytes(operation: Value) -> bool {
     mask.is_some_and(|mask| mask.to_le_bytes().iter().all(|byte| [0, 0xff].contains(byte)))
 }
 
+/// A shift up and down again only clears the upper bits.
+fn mask_for_shifts(down: Value) -> Option<()> {
+    let (up, count) = (down.operand(0), down.operand(1).as_int().filter(|count| (1..8).contains(count))?);
+    (up.is_instruction() && up.op() == Op::Shl && up.operand(1).as_int() == Some(count)).then_some(())?;
+    let bits = Some(down.ty().lane().int_bits()).filter(|&bits| bits <= 64 && real_behind(up.operand(0)).is_some())?;
+    let mask = down.ty().int((u64::MAX >> (64 - bits) >> count) as i64);
+    down.replace(Builder::before(down).binary(Op::And, up.operand(0), mask));
+    Some(())
+}
+
+/// `a ^ (mask & (a ^ b))` takes each bit from `a` or `b`, though what it passes through is no real.
+fn masks_for_blend(outer: Value) -> Option<()> {
+    let sides = |value: Value, op: Op| {
+        let at = Some(uncast(value)).filter(|at| at.is_instruction() && at.op() == op);
+        at.into_iter().flat_map(|at| [[at.operand(0), at.operand(1)], [at.operand(1), at.operand(0)]])
+    };
+    let masked =
+        sides(outer, Op::Xor).flat_map(|[a, rest]| sides(rest, Op::And).map(move |[mask, inner]| [a, mask, inner]));
+    let mut all = masked.flat_map(|[a, mask, inner]| sides(inner, Op::Xor).map(move |[same, b]| [a, mask, same, b]));
+    let [a, mask, _, b] = all.find(|&[a, _, same, _]| uncast(a) == uncast(same) && real_behind(a).is_some())?;
+    let builder = Builder::before(outer);
+    let [mask, b] = [mask, b].map(|it| builder.bitcast(it, outer.ty()));
+    let [of_a, of_b] = [(builder.not(mask), a), (mask, b)].map(|(mask, bits)| builder.binary(Op::And, bits, mask));
+    outer.replace(builder.binary(Op::Or, of_a, of_b));
+    Some(())
+}
+
+/// The real whose bits these are, but for 1.
+fn neighbour_of(bits: Value) -> Option<Value> {
+    match bits.op() {
+        Op::Select if bits.operands().skip(1).all(|side| side.op() != Op::Select) => {
+            neighbour_of(bits.operand(1)).filter(|&it| neighbour_of(bits.operand(2)) == Some(it))
+        }
+        Op::Add | Op::Sub if matches!(bits.operand(1).as_int(), Some(1 | -1)) => Some(uncast(bits.operand(0))),
+        _ => None,
+    }
+}
+
+/// The next number has the slope 1, as in `nextafter`.
+fn rewrite_step(cast: Value) -> Option<()> {
+    let x = neighbour_of(cast.operand(0)).filter(|x| x.ty() == cast.ty() && x.ty().is_real())?;
+    let builder = Builder::before(cast);
+    let fixed = builder.bitcast(Marker::Stop.build(&builder, &[x]), cast.operand(0).ty());
+    let step = |at: Value| builder.binary(at.op(), fixed, at.operand(1));
+    let stepped = match cast.operand(0) {
+        both if both.op() == Op::Select => {
+            builder.select(both.operand(0), step(both.operand(1)), step(both.operand(2)))
+        }
+        one => step(one),
+    };
+    cast.replace(Marker::Like.build(&builder, &[builder.bitcast(stepped, x.ty()), x]));
+    Some(())
+}
+
 /// Runs once on a function, after its variables are in registers.
 pub fn rewrite_bit_operations(function: Function) {
+    for at in function.instructions() {
+        _ = match at.op() {
+            Op::LShr => mask_for_shifts(at),
+            Op::Xor => masks_for_blend(at),
+            Op::BitCast => rewrite_step(at),
+            _ => None,
+        };
+    }
     let mut operations: Vec<Value> =
         function.instructions().into_iter().filter(|&at| is_bitwise(at) && !assembles_bytes(at)).collect();
     operations.retain(|&operation| rewrite_new_exponent(operation).is_none());

@@ -34,8 +34,16 @@ fn storing_result(original: Function, parameters: &[Type]) -> Function {
 /// A fresh copy of a function that has a formula. One whose parameters are not those that the formula expects, as in
 /// another release of its library, has none.
 pub(super) fn copy_with_formula(original: Function) -> Option<Function> {
-    let formula = Formula::of(original).filter(|_| original.note(Note::HasFormula).is_none())?;
-    let (module, result, definition) = (original.module(), original.result_type(), definition(original, &formula)?);
+    original
+        .note(Note::HasFormula)
+        .is_none()
+        .then(|| Formula::all_for(original))?
+        .iter()
+        .find_map(|it| copy_with(original, it))
+}
+
+fn copy_with(original: Function, formula: &Formula) -> Option<Function> {
+    let (module, result, definition) = (original.module(), original.result_type(), definition(original, formula)?);
     let (place, size) = ((!result.is_void()).then(|| module.pointer()), formula.size.map(|size| module.i64(size)));
     let of_body: Vec<Type> = place.into_iter().chain(original.global_type().parameters()).collect();
     let expected = [module.pointer()].into_iter().chain(of_body.iter().copied()).chain(size.map(Value::ty));

@@ -10,11 +10,14 @@ pub(super) fn lanes(builder: &Builder, vector: Value) -> Vec<Value> {
 }
 
 /// Keeps a call's value, and takes its derivative from a formula of the result and the original arguments.
-pub(super) fn restate(call: Value, formula: impl FnOnce(&Builder, Value, &[Value]) -> Value) {
+pub(super) fn restate<F: Into<Option<Value>>>(call: Value, formula: impl FnOnce(&Builder, Value, &[Value]) -> F) {
     let (builder, arguments) = (Builder::before(call), call.arguments());
     let is_real = |operand: Value| operand.ty().is_real();
     let value = builder.copy_with(call, |at| if is_real(at) { Marker::Stop.build(&builder, &[at]) } else { at });
-    call.replace(Marker::Like.build(&builder, &[value, formula(&builder, value, &arguments)]));
+    match formula(&builder, value, &arguments).into() {
+        Some(formula) => call.replace(Marker::Like.build(&builder, &[value, formula])),
+        None => value.erase(),
+    }
 }
 
 /// The formula of a minimum or maximum: whichever operand it equals, and half of each on a tie.
@@ -67,6 +70,13 @@ fn restate_assembly(call: Value, text: &str, constraints: &str) {
     let is_fused = ["pd", "ps"].iter().any(|kind| text.trim() == format!("vfmadd231{kind} $1, $2, $0"))
         && constraints.split(',').nth(3) == Some("0");
     match arguments[..] {
+        [_, _, ..] if text.trim_start().starts_with("lea rcx, [rip + 2f]") => _ = super::masked::restate_jump(call),
+        [x] if ["sqrtsd", "sqrtss"].contains(&mnemonic)
+            && x.ty() == call.ty()
+            && !text.trim().contains([';', '\n']) =>
+        {
+            call.replace(builder.call(builder.module.intrinsic("llvm.sqrt", &[x.ty()]), &[x]))
+        }
         // An empty statement that takes a real and gives it back only keeps the optimiser away.
         [x] if mnemonic.is_empty() && x.ty().is_real() && x.ty() == call.ty() => call.replace(fence(x)),
         [to, x] if mnemonic.is_empty() && x.ty().is_real() && constraints.starts_with("=*") => {
@@ -136,7 +146,9 @@ pub fn restate_operations(function: Function, library: &Library) {
         let name = call.callee().map(|callee| callee.name()).unwrap_or_default();
         if let Some((text, constraints)) = call.called_value().as_assembly() {
             restate_assembly(call, &text, &constraints);
-        } else if let Some(name) = name.strip_prefix("llvm.x86.").filter(|_| call.ty().is_real()) {
+        } else if name.starts_with("llvm.") && super::masked::restate_access(call, &name) {
+            continue;
+        } else if let Some(name) = name.strip_prefix("llvm.x86.") {
             super::x86::restate_intrinsic(call, name);
         } else if let Some(name) = name.strip_prefix("llvm.vector.reduce.").filter(|_| call.ty().is_real()) {
             restate_reduction(call, name);

@@ -117,7 +117,9 @@ impl<'a> Templates<'a> {
         if !original.is_compiled_elsewhere() {
             seal::number_labels(original);
         }
-        let function = super::formulas::copy_with_formula(original).unwrap_or_else(|| original.duplicate());
+        let function =
+            super::formulas::copy_with_formula(original).or_else(|| super::libm_crate::copy_with_slopes(original));
+        let function = function.unwrap_or_else(|| original.duplicate());
         fortran::inline_helpers(function);
         seal::seal(function, original);
         for call in function.call_sites() {
@@ -127,6 +129,7 @@ impl<'a> Templates<'a> {
         }
         super::libraries::fit_calls(function, self.library);
         evidence::note_struct_types(function);
+        bits::note_reals(function);
         varargs::expand_copies(function);
         self.passes.run(function, "sroa");
         pointees::note_pointees(function);

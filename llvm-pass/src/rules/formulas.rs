@@ -1,4 +1,4 @@
-//! The well-known functions whose bodies lose slopes at special points, and their formulas in `runtime/formulas/`.
+//! The well-known functions whose bodies lose slopes at special points or are assembly, and their formulas in `runtime/formulas/`.
 
 use crate::ir::{Function, demangle};
 
@@ -13,6 +13,10 @@ const FUNCTIONS: &[(&str, &str)] = &[
     ("cube_root", "<num_complex::Complex<$T>>::cbrt"),
     ("real_power", "<num_complex::Complex<$T>>::powf"),
     ("complex_power", "<num_complex::Complex<$T>>::powc"),
+    ("faer_product", "private_gemm_x86::gemm"),
+    ("small_product", "nano_gemm::planless::execute_$T"),
+    ("large_product", "gemm::gemm::gemm::<$T>"),
+    ("threaded_product", "gemm::gemm::gemm::<$T>"),
 
     ("lerp", "$T std::__lerp<$T>($T, $T, $T)"),
     ("hypot3", "$T std::__hypot3<$T>($T, $T, $T)"),
@@ -69,16 +73,18 @@ fn after<'a>(text: &'a str, pattern: &str, real: &str, size: &mut Option<i64>) -
 }
 
 impl Formula {
-    pub fn of(function: Function) -> Option<Formula> {
+    /// Those for a function's name. Which of them serves depends on its parameters.
+    pub fn all_for(function: Function) -> Vec<Formula> {
         let name = function.name();
         // Linking numbers the private copies of a function. Any other suffix marks something that was made from it.
         let (symbol, suffix) = name.split_once('.').unwrap_or((&name, ""));
-        let text = suffix.chars().all(|it| it.is_ascii_digit() || it == '.').then(|| demangle(symbol))?;
-        FUNCTIONS.iter().find_map(|&(name, pattern)| {
+        let text = suffix.chars().all(|it| it.is_ascii_digit() || it == '.').then(|| demangle(symbol));
+        let fitting = FUNCTIONS.iter().filter_map(|&(name, pattern)| {
             REALS.into_iter().find_map(|(spelling, real)| {
                 let mut size = None;
-                after(&text, pattern, spelling, &mut size)?.is_empty().then_some(Formula { name, real, size })
+                after(text.as_ref()?, pattern, spelling, &mut size)?.is_empty().then_some(Formula { name, real, size })
             })
-        })
+        });
+        fitting.collect()
     }
 }

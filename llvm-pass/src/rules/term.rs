@@ -35,8 +35,8 @@ pub fn reserved_suffix(format: Real) -> &'static str {
     }
 }
 
-const INTRINSICS: [&str; 12] =
-    ["sin", "cos", "sinh", "cosh", "exp", "log", "sqrt", "pow", "fabs", "copysign", "round", "powi"];
+const INTRINSICS: [&str; 14] =
+    ["sin", "cos", "sinh", "cosh", "exp", "log", "sqrt", "pow", "fabs", "copysign", "round", "powi", "floor", "exp2"];
 
 impl<'a> Term<'a> {
     pub fn new(builder: &'a Builder, value: Value) -> Term<'a> {

@@ -76,6 +76,7 @@ const EXTRAS: &[Extra] = &[
     (&["dense_double"], &[bitcode!("dense_double")], false),
     (&["dense_float"], &[bitcode!("dense_float")], false),
     (&["implicit"], &[bitcode!("implicit")], false),
+    (&["late_"], &[bitcode!("late_shadows")], false),
     (&["lock_"], &[bitcode!("lock")], false),
     (&["marks_"], &[bitcode!("marks")], true),
     (&["mirror_"], &[bitcode!("mirrors")], true),

@@ -103,6 +103,10 @@ enum { PANEL = 64 };
 /* Adds a part of a product to c, which is n by n. */
 HELPER void add_product(int part, bool a_turned, bool b_turned, int n, int k, const number *alpha, const number *a, int la,
                         const number *b, int lb, number *c, int lc) {
+  if (k == 1 && !a_turned && b_turned) {
+    EACH_COLUMN(part, n, n) axpy(count, &(number){*alpha * CONJUGATE(b[j])}, a + first, 1, &ENTRY(c, lc, first, j), 1);
+    return;
+  }
   number *corner = new_matrix(least(n, PANEL), least(n, PANEL));
   for (int j = 0; j < n && k > 0; j += PANEL) {
     int width = least(PANEL, n - j), first = part & ABOVE ? 0 : j + width, count = part & ABOVE ? j : n - first;

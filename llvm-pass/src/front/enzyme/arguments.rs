@@ -27,6 +27,7 @@ pub struct Reading {
     pub parameters: Vec<Passed>,
     pub result: Option<Activity>,
     pub keeps_value: bool,
+    pub has_runtime_activity: bool,
     pub halving: Halving,
 }
 
@@ -135,9 +136,7 @@ impl Reader {
                     )));
                 }
                 Some(Marker::Redundant) => {}
-                Some(Marker::Unsupported(help)) => {
-                    return Err(Diagnostic::new(format!("`{name}` is not supported")).help(help));
-                }
+                Some(Marker::RuntimeActivity) => self.reading.has_runtime_activity = true,
                 Some(_) => return Err(Diagnostic::new(format!("`{name}` stands where a value must"))),
                 None => {
                     let error = Diagnostic::new(format!("`{name}` is not a marker that adcc knows"));
@@ -174,8 +173,9 @@ impl Reader {
 
     fn check_activity(&self, passed: &Passed, index: usize) -> Result<(), String> {
         let (ty, mode, function) = (passed.ty, self.reading.mode, self.reading.function);
-        // clang marks scalars `noundef`, and the pieces of a struct not.
-        let is_piece = |argument: usize| !self.call.argument_has(argument, "noundef");
+        // clang marks scalars `noundef`, and the pieces of a struct not. flang marks nothing, and splits nothing.
+        let is_whole = |argument: usize| self.call.argument_has(argument, "noundef");
+        let is_piece = |argument: usize| is_whole(function_index(self.call)) && !is_whole(argument);
         let continues = index + 1 < function.parameters().len() && !function.parameter_has(index + 1, "noundef");
         let fault = match (passed.activity, passed.shadows.first().copied()) {
             _ if passed.stride.is_some_and(|stride| !self.arguments[stride].ty().is_int()) => {
@@ -267,8 +267,9 @@ pub fn read(call: Value, mode: Mode, is_split: bool) -> Result<Reading, Diagnost
     let arguments = call.arguments();
     let is_interleave = |&argument: &Value| is_marker(argument, Marker::Interleave);
     let interleaved = arguments.iter().position(is_interleave).map(|marker| (marker, marker + 1));
-    let (width, (parameters, result, keeps_value, halving)) = (width(&arguments)?, Default::default());
-    let reading = Reading { mode, width, function, parameters, result, keeps_value, halving };
+    let (width, (parameters, result, keeps_value, has_runtime_activity, halving)) =
+        (width(&arguments)?, Default::default());
+    let reading = Reading { mode, width, function, parameters, result, keeps_value, has_runtime_activity, halving };
     let mut reader = Reader { call, arguments, next: function_index(call) + 1, interleaved, is_split, reading };
     for (index, parameter) in function.parameters().into_iter().enumerate().skip(function_index(*function)) {
         reader.read_parameter(index, parameter)?;

@@ -17,7 +17,7 @@ pub struct CustomRules {
 }
 
 /// Adds the types that are loaded or stored through a pointer, in code that no pass has simplified.
-fn accessed_types(pointer: Value, seen: &mut Set<Value>, types: &mut Vec<Type>) {
+pub(super) fn accessed_types(pointer: Value, seen: &mut Set<Value>, types: &mut Vec<Type>) {
     for user in if seen.insert(pointer) { pointer.users() } else { Vec::new() } {
         let onwards: Vec<Value> = match (user.op(), user.callee()) {
             (Op::Store, _) if user.operand(0) == pointer => {
@@ -99,7 +99,9 @@ impl Restatement<'_> {
         });
         let (seed, first) = (reals(&self.result), self.rules.forward.and_then(|(_, first)| first));
         for augmented in first.into_iter().chain(self.rules.reverse.map(|(augmented, _)| augmented)) {
-            check(augmented, &in_reverse, &[], &[&[self.tape_of(augmented), self.result.clone()].concat()])?;
+            // Without a pointer to write through, the function itself can give the value that a first half leaves out.
+            let whole = [self.tape_of(augmented), self.result.clone()].concat();
+            check(augmented, &in_reverse, &[], &[&whole, if in_reverse == self.types { &[] } else { &whole }])?;
         }
         if let Some((rule, _)) = self.rules.forward {
             let tape = first.map(|first| self.tape_of(first)).unwrap_or_default();
@@ -147,6 +149,9 @@ impl Restatement<'_> {
         // Stores the value that a call returns last, and leaves the rest.
         let run = |callee: Function, has_shadow: fn(Type) -> bool| {
             let mut returned = call_flat(builder, callee, &arguments(has_shadow));
+            if returned.is_empty() && result.is_some() {
+                returned = call_flat(builder, self.function, &arguments(|_| false));
+            }
             result.inspect(|&(_, (place, _))| _ = builder.store(returned.pop().expect("it is checked"), place));
             returned
         };

@@ -31,8 +31,8 @@ pub enum Marker {
     KeepTape,
     /// Asks for what adcc always does.
     Redundant,
-    /// With what to do instead.
-    Unsupported(&'static str),
+    /// A pointer whose shadow turns out to be itself is constant.
+    RuntimeActivity,
 }
 
 const MARKERS: &[(&str, Marker)] = &[
@@ -55,10 +55,7 @@ const MARKERS: &[(&str, Marker)] = &[
     ("enzyme_tape", Marker::Buffer),
     ("enzyme_nofree", Marker::KeepTape),
     ("enzyme_not_overwritten", Marker::Redundant),
-    (
-        "enzyme_runtime_activity",
-        Marker::Unsupported("leave it out, and give every marked pointer a shadow of its own; adcc needs no more"),
-    ),
+    ("enzyme_runtime_activity", Marker::RuntimeActivity),
 ];
 
 pub fn named(name: &str) -> Option<Marker> {

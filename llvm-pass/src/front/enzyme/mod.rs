@@ -2,6 +2,7 @@
 
 mod arguments;
 mod custom_rules;
+mod late;
 mod markers;
 mod registrations;
 mod results;
@@ -27,6 +28,8 @@ enum Role {
     TapeSize,
     /// Tells Enzyme a type, which adcc does not need to be told.
     TypeHint,
+    /// Gives the shadow of a function, or of a table of them. adcc follows the original, so that serves.
+    ShadowCode,
     /// With what to do instead.
     Unsupported(&'static str),
 }
@@ -49,7 +52,7 @@ const ROLES: &[(&str, Role)] = &[
     ("augmentsize", Role::TapeSize),
     ("reverse", Role::Reverse),
     ("fwdsplit", Role::Unsupported("only reverse mode splits: make one __enzyme_fwddiff call")),
-    ("virtualreverse", Role::Unsupported("pass the function pointer after enzyme_const; adcc follows indirect calls")),
+    ("virtualreverse", Role::ShadowCode),
     ("ignore_derivatives", Role::Unsupported("use ad_stop from <ad.h>")),
 ];
 
@@ -97,18 +100,22 @@ fn dissolve_wrappers(module: Module) {
     }
 }
 
-fn declare_call(call: Value, role: Role, entries: &mut Entries) -> Result<(), Diagnostic> {
+fn declare_call(call: Value, role: Role, entries: &mut Entries, late: &late::Late) -> Result<(), Diagnostic> {
     match role {
         Role::Request(mode) => site::replace(call, &arguments::read(call, mode, false)?, entries),
         Role::Augment | Role::Reverse => {
             let reading = arguments::read(call, Mode::Reverse, true)?;
             site::replace_with(call, |builder| match role {
-                Role::Augment => split::augment(builder, call, &reading, entries),
-                _ => split::reverse(builder, call, &reading),
+                Role::Augment => split::augment(builder, call, &reading, entries, late),
+                _ => split::reverse(builder, call, &reading, late),
             })
         }
         Role::TapeSize if call.ty().is_int() => {
             call.replace(call.ty().int(split::TAPE_BYTES));
+            Ok(())
+        }
+        Role::ShadowCode if call.arguments().first().is_some_and(|code| code.ty() == call.ty()) => {
+            call.replace(call.operand(0));
             Ok(())
         }
         Role::TypeHint if call.ty().is_void() => {
@@ -135,10 +142,10 @@ pub(super) fn declare(entries: &mut Entries) -> Vec<Diagnostic> {
     let module = entries.module;
     let mut errors = registrations::declare(entries);
     dissolve_wrappers(module);
-    let calls = calls_with_roles(module);
+    let (calls, late) = (calls_with_roles(module), late::find(entries));
     for &(call, role) in &calls {
         let position = position_of(call);
-        errors.extend(declare_call(call, role, entries).err().map(|error| error.at(position)));
+        errors.extend(declare_call(call, role, entries, &late).err().map(|error| error.at(position)));
     }
     if errors.is_empty() {
         errors.extend(module.functions().into_iter().filter_map(address_taken));

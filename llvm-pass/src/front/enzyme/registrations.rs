@@ -8,7 +8,10 @@ use crate::diagnostic::Diagnostic;
 use crate::front::{Entries, position_of};
 use crate::ir::{Builder, Function, Module, Op, OrderedMap, Real, Value, demangle};
 use crate::request::{Marked, Mode, Request, Width};
-use crate::rules::{Marker, ScalarRule, UserRules};
+use crate::rules::{Marker, ScalarRule, UserRules, is_listed};
+
+const PLUMBING: &str =
+    "malloc calloc realloc aligned_alloc posix_memalign free _Znw* _Zna* _Zdl* _Zda* mem* __dynamic_cast";
 
 struct Registration {
     /// As the user wrote it.
@@ -67,18 +70,21 @@ impl Registration {
         let is = |kind: &str| self.kind.starts_with(kind);
         if is("inactive") {
             self.operands.iter().try_for_each(|&subject| self.make_inactive(entries.module, subject.resolved()))
+        } else if is("nofree") || is("allocation_like") || (is("function_like") && self.names_plumbing()) {
+            // Promises that Enzyme needs about code it cannot see through. adcc follows a body, and refuses the want of one.
+            Ok(())
         } else if is("function_like") {
             self.borrow_rule(entries)
-        } else if is("nofree") {
-            // A promise that Enzyme needs about code it cannot see. adcc refuses such code if it matters.
-            Ok(())
         } else if is("register_") {
             self.add_custom_rule(custom)
-        } else if is("allocation_like") {
-            Err(self.error("is not supported").help("leave it out, and compile the allocator's source with adcc"))
         } else {
             Err(self.error("is not supported"))
         }
+    }
+
+    /// Whether it likens a function to one that allocates, frees, copies or casts.
+    fn names_plumbing(&self) -> bool {
+        self.operands.get(1).and_then(|name| name.as_text()).is_some_and(|name| is_listed(&name, PLUMBING))
     }
 
     fn add_custom_rule<'a>(&'a self, custom: &mut Custom<'a>) -> Result<(), Diagnostic> {

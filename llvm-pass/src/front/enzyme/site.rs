@@ -109,6 +109,15 @@ pub(super) fn convert(builder: &Builder, argument: Value, passed: &Passed) -> Va
     }
 }
 
+/// Makes a target take some of its pointers from *boxes*. In marked memory, a pointer that is its own shadow is constant.
+pub(super) fn unbox(target: Function, boxed: &[usize]) {
+    let builder = Builder::before(target.entry().first());
+    for parameter in boxed.iter().map(|&index| target.parameters()[index]) {
+        let (users, pointer) = (parameter.users(), builder.load(parameter.ty(), parameter));
+        users.into_iter().for_each(|user| user.replace_operand(parameter, pointer));
+    }
+}
+
 fn zeroed_slot(builder: &Builder, ty: Type) -> Value {
     let slot = builder.slot(ty);
     // A struct's type does not show `alignas`.
@@ -148,16 +157,24 @@ fn request(
 ) -> Result<Vec<Value>, Diagnostic> {
     let (given, mode, width) = (builder.block().function().parameters(), reading.mode, reading.width);
     let (mut operands, mut shadows, mut marked, mut gradients) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+    operands.extend(reading.parameters.iter().map(|passed| convert(builder, given[passed.value], passed)));
+    let (scratch, mut boxed) = (unneeded::provide(builder, call, reading, &mut operands), Vec::new());
     for (index, passed) in reading.parameters.iter().enumerate() {
-        operands.push(convert(builder, given[passed.value], passed));
-        let lanes = shadows_of(builder, call, passed, width)?;
-        if !lanes.is_empty() {
-            gradients.extend(lanes.iter().filter(|_| passed.activity == Activity::Out).map(|&slot| (passed.ty, slot)));
-            shadows.push(width.gather(builder, lanes));
-            marked.push(Marked { index, pointee: pointee(call, reading, index) });
+        let mut lanes = shadows_of(builder, call, passed, width)?;
+        if lanes.is_empty() {
+            continue;
         }
+        let is_boxed = reading.has_runtime_activity && passed.ty.is_pointer();
+        if is_boxed {
+            for pointer in lanes.iter_mut().chain([&mut operands[index]]) {
+                *pointer = builder.store(*pointer, builder.slot(passed.ty)).address();
+            }
+            boxed.push(index);
+        }
+        gradients.extend(lanes.iter().filter(|_| passed.activity == Activity::Out).map(|&slot| (passed.ty, slot)));
+        shadows.push(width.gather(builder, lanes));
+        marked.push(Marked { index, pointee: pointee(call, reading, index).filter(|_| !is_boxed) });
     }
-    let scratch = unneeded::provide(builder, call, reading, &mut operands);
     let has_tangents = returned.is_active && mode == Mode::Forward;
     let value = returned.is_stored.then(|| zeroed_slot(builder, returned.ty));
     let tangents: Option<Vec<Value>> =
@@ -170,6 +187,7 @@ fn request(
 
     let types = |values: &[Value]| values.iter().map(|value| value.ty()).collect::<Vec<_>>();
     let target = returned.target(reading.function, call.function(), &types(&operands));
+    unbox(target, &boxed);
     operands.extend(shadows);
     let request = Request { mode, width, marked, position: position_of(call) };
     let result = request.make(builder, entries, target, &operands);

@@ -4,8 +4,9 @@
 //! its shadow, or the place of its `out` gradient. With `enzyme_allocated`, the user's buffer holds its address.
 
 use super::arguments::{Passed, Reading};
+use super::late::{self, Late};
 use super::markers::Activity;
-use super::site::{convert, is_placeholder, pointee};
+use super::site::{convert, is_placeholder, pointee, unbox};
 use crate::diagnostic::Diagnostic;
 use crate::front::split;
 use crate::front::{Entries, position_of};
@@ -32,6 +33,11 @@ pub struct Halving {
 
 fn member(builder: &Builder, block: Value, index: i64) -> Value {
     builder.offset(block, builder.module.i64(MEMBER_BYTES * index))
+}
+
+/// Beside a pointer's shadow lies one of the first half's own, or else the pointer, if it is in a box.
+fn second_word(builder: &Builder, place: Value) -> Value {
+    builder.offset(place, builder.module.i64(8))
 }
 
 /// The same for both halves of one request.
@@ -82,34 +88,53 @@ pub fn augment(
     call: Value,
     reading: &Reading,
     entries: &mut Entries,
+    late: &Late,
 ) -> Result<Vec<Value>, Diagnostic> {
     check(call, reading, &[], "and nothing else")?;
     let (module, given, function) = (builder.module, builder.block().function().parameters(), reading.function);
     let members = module.i64(ARGUMENTS + reading.parameters.len() as i64);
     let block = builder.call_named("calloc", module.pointer(), &[members, module.i64(MEMBER_BYTES)]);
     builder.store(key(builder, reading), member(builder, block, KEY));
-    let (mut operands, mut shadows, mut marked) = (Vec::new(), Vec::new(), Vec::new());
-    for (index, (passed, place)) in with_members(builder, block, reading).enumerate() {
-        operands.push(convert(builder, given[passed.value], passed));
-        let shadow = match passed.shadows.first() {
-            Some(&shadow) if is_placeholder(passed, call.operand(passed.value), call.operand(shadow)) => continue,
-            Some(&shadow) => convert(builder, given[shadow], passed),
-            None if passed.activity == Activity::Out => place,
-            None => continue,
-        };
-        if shadow != place {
-            builder.store(shadow, place);
-        }
-        shadows.push(shadow);
-        marked.push(Marked { index, pointee: pointee(call, reading, index) });
-    }
+    let mut operands =
+        Vec::from_iter(reading.parameters.iter().map(|passed| convert(builder, given[passed.value], passed)));
+    let scratch = super::unneeded::provide(builder, call, reading, &mut operands);
     let target = call.function().sibling("target", function.global_type());
     let inner = Builder::at_end(target.add_block());
     let value = inner.call(function, &target.parameters());
     value.copy_abi_attributes(*function, 0);
     inner.ret(Some(value));
+
+    let (mut shadows, mut marked, mut own_shadows, plain) = (Vec::new(), Vec::new(), Vec::new(), operands.clone());
+    let mut boxed = Vec::new();
+    for (index, (passed, place)) in with_members(builder, block, reading).enumerate() {
+        let mut mark = Marked { index, pointee: pointee(call, reading, index) };
+        let shadow = match passed.shadows.first() {
+            _ if late.contains(&(function, index)) && late::is_null(call, reading, index) => {
+                let own = late::make(builder, call, entries, target, &plain, mark);
+                for &other in &own_shadows {
+                    runtime::call(builder, "late_expect_apart", &[own, other, module.text(&position_of(call))]);
+                }
+                own_shadows.push(builder.store(own, second_word(builder, place)).operand(0));
+                runtime::call(builder, "late_address", &[own])
+            }
+            Some(&shadow) if is_placeholder(passed, call.operand(passed.value), call.operand(shadow)) => continue,
+            Some(&shadow) => {
+                let shadow = builder.store(convert(builder, given[shadow], passed), place).operand(0);
+                if reading.has_runtime_activity && passed.ty.is_pointer() && !late.contains(&(function, index)) {
+                    (operands[index], mark.pointee) =
+                        (builder.store(operands[index], second_word(builder, place)).address(), None);
+                    boxed.push(index);
+                }
+                if boxed.contains(&index) { place } else { shadow }
+            }
+            None if passed.activity == Activity::Out => place,
+            None => continue,
+        };
+        shadows.push(shadow);
+        marked.push(mark);
+    }
+    unbox(target, &boxed);
     let request = Request { mode: Mode::Reverse, width: Width::Scalar, marked, position: position_of(call) };
-    let scratch = super::unneeded::provide(builder, call, reading, &mut operands);
     let value = split::record(&request, builder, entries, target, &[operands, shadows, vec![block]].concat());
     super::unneeded::release(builder, scratch);
     let tape = reading.halving.buffer.map(|buffer| builder.store(block, given[buffer]).set_alignment(1)).is_none();
@@ -117,7 +142,7 @@ pub fn augment(
 }
 
 /// Yields the `out` gradients.
-pub fn reverse(builder: &Builder, call: Value, reading: &Reading) -> Result<Vec<Value>, Diagnostic> {
+pub fn reverse(builder: &Builder, call: Value, reading: &Reading, late: &Late) -> Result<Vec<Value>, Diagnostic> {
     let (module, given, halving) = (builder.module, builder.block().function().parameters(), &reading.halving);
     let rest: Vec<bool> =
         has_seed(reading).then_some(true).into_iter().chain(halving.buffer.is_none().then_some(false)).collect();
@@ -133,16 +158,24 @@ pub fn reverse(builder: &Builder, call: Value, reading: &Reading) -> Result<Vec<
         runtime::call(builder, "argument_require", &[holds, module.text(&format!("{error}\n"))]);
     };
     require_same(member(builder, block, KEY), key(builder, reading), "for another function, or other activities");
-    for (passed, place) in with_members(builder, block, reading) {
-        for &shadow in
-            passed.shadows.iter().filter(|&&it| !is_placeholder(passed, call.operand(passed.value), call.operand(it)))
-        {
-            require_same(place, convert(builder, given[shadow], passed), "with other shadows");
+    let mut own_shadows = Vec::new();
+    for (index, (passed, place)) in with_members(builder, block, reading).enumerate() {
+        let Some(&shadow) = passed.shadows.first() else { continue };
+        let is_given = !is_placeholder(passed, call.operand(passed.value), call.operand(shadow));
+        let shadow = if is_given { convert(builder, given[shadow], passed) } else { module.pointer().zero() };
+        let mut expected = shadow;
+        if late.contains(&(reading.function, index)) {
+            let own = builder.load(module.pointer(), second_word(builder, place));
+            runtime::call(builder, "late_take", &[own, shadow]);
+            own_shadows.push([own, shadow]);
+            expected = builder.select(builder.is_zero(own), shadow, own.ty().zero());
         }
+        is_given.then(|| require_same(place, expected, "with other shadows"));
     }
     let (pullback, double) = (builder.load(module.pointer(), block), module.real(Real::Double));
     let seed = if has_seed(reading) { builder.resize_real(given[halving.rest[0]], double) } else { double.zero() };
     Method::PullBack.call(builder, &[pullback, seed]);
+    own_shadows.iter().for_each(|pair| _ = runtime::call(builder, "late_give", pair));
     let mut gradients = Vec::new();
     for (passed, place) in with_members(builder, block, reading).filter(|(passed, _)| passed.activity == Activity::Out)
     {
@@ -151,7 +184,9 @@ pub fn reverse(builder: &Builder, call: Value, reading: &Reading) -> Result<Vec<
     }
     if !halving.keeps_tape {
         Method::Release.call(builder, &[pullback]);
-        builder.call_named("free", module.void(), &[block]);
+        for block in own_shadows.into_iter().map(|[own, _]| own).chain([block]) {
+            builder.call_named("free", module.void(), &[block]);
+        }
     }
     Ok(gradients)
 }

@@ -50,12 +50,12 @@ pub(super) const ROWS: &[Row] = &[
         sysconf sched_yield difftime malloc_usable_size pthread_self _ZSt11_Hash_bytes*"),
     row(Inspect, Private, "atof").flows(Parses),
     row(Inspect, Unknown, "llvm.instrprof.* llvm.get.rounding llvm.set.rounding feclearexcept fetestexcept \
-        feraiseexcept fegetround fesetround strdup strndup exit _exit _Exit abort __assert_fail __stack_chk_fail \
+        feraiseexcept fegetround fesetround strdup strndup exit _exit _Exit abort __assert_fail __stack_chk_fail __chk_fail \
         __ubsan_* __asan_* __sanitizer_* MPI_Abort mpi_abort_"),
 
     // C's text.
-    row(WriteText, Private, "sprintf snprintf vsprintf vsnprintf __sprintf_chk __snprintf_chk __vsnprintf_chk strcpy \
-        stpcpy strcat strncat __strcpy_chk __strncpy_chk __strcat_chk strtol strtoul strtoll strtoull __isoc23_strto* \
+    row(WriteText, Private, "sprintf snprintf vsprintf vsnprintf __sprintf_chk __snprintf_chk __vsprintf_chk __vsnprintf_chk strcpy \
+        stpcpy strcat strncat __strcpy_chk __stpcpy_chk __strcat_chk __strncat_chk strtol strtoul strtoll strtoull __isoc23_strto* \
         strftime localtime gmtime nanosleep"),
     row(WriteText, Private, "strtod strtof strtold __isoc23_strtod __isoc23_strtof __isoc23_strtold").flows(Parses),
     row(Scan(1), Private, "sscanf __isoc99_sscanf __isoc23_sscanf"),
@@ -64,10 +64,10 @@ pub(super) const ROWS: &[Row] = &[
 
     // C's files.
     row(Inspect, File, "printf __printf_chk puts putchar fflush perror").prints(),
-    row(Inspect, File, "fprintf dprintf __fprintf_chk fputs putc fputc fwrite").prints().flows(ToFile),
+    row(Inspect, File, "fprintf dprintf __fprintf_chk __dprintf_chk fputs putc fputc fwrite").prints().flows(ToFile),
     row(Inspect, File, "vfprintf __vfprintf_chk write").flows(ToFile),
     row(Inspect, File, "fopen fopen64 fdopen open open64 rewind fseek fseeko").flows(Seeks),
-    row(Inspect, File, "vprintf fclose tmpfile close ftell ftello feof ferror clearerr fileno fgetc getc getchar ungetc \
+    row(Inspect, File, "vprintf __vprintf_chk __syslog_chk fclose tmpfile close ftell ftello feof ferror clearerr fileno fgetc getc getchar ungetc \
         feof_unlocked ferror_unlocked remove rename unlink access syslog sleep usleep"),
     row(Scan(0), Input, "scanf __isoc99_scanf __isoc23_scanf"),
     row(Scan(1), Input, "fscanf __isoc99_fscanf __isoc23_fscanf").flows(FromFile),
@@ -93,6 +93,7 @@ pub(super) const ROWS: &[Row] = &[
     row(Inspect, Unknown, "__cxa_allocate_exception __cxa_free_exception __cxa_throw __cxa_rethrow __cxa_begin_catch \
         __cxa_end_catch __cxa_get_exception_ptr __cxa_bad_* __cxa_throw_* __cxa_pure_virtual __cxa_call_unexpected \
         __clang_call_terminate _ZSt9terminatev"),
+    modelled(Private, "__dynamic_cast").writes(Nothing),
     row(WriteText, Guard, "__cxa_guard_*").writes(Bytes(0, 8)).orders(Both),
     row(WriteObject, Private, "std::basic_string<* std::basic_string_view<* std::char_traits<* std::allocator<char>* \
         std::to_string* std::basic_ios* std::ios_base* std::basic_istream* std::basic_iostream* std::istream* \
@@ -140,6 +141,7 @@ pub(super) const ROWS: &[Row] = &[
         _FortranASameTypeAs _FortranAExtendsTypeOf _FortranAPointerIsAssociated* _FortranACharacterCompareScalar* \
         _FortranALenTrim1 _FortranAIndex1 _FortranAScan1 _FortranAVerify1 _FortranASystemClock* _FortranAArgumentCount \
         _FortranAMapException _FortranASupport*"),
+    row(Inspect, Unknown, "_FortranAfe*"),
     row(Inspect, Unknown, "_FortranAStop* _FortranAPause* _FortranAExit _FortranAAbort _FortranAReportFatalUserError"),
     row(WriteText, Private, "_FortranALbound _FortranAUbound _FortranAShape _FortranAGetCommand* _FortranAGetEnvVariable \
         _FortranAAllocatableInitIntrinsicForAllocate _FortranAAllocatableInitCharacterForAllocate"),

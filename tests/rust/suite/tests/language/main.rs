@@ -4,5 +4,6 @@ mod collections;
 mod control;
 mod interface;
 mod rules;
+mod sign_masks;
 
 const X: [f64; 4] = [0.7, -1.3, 2.1, 0.4];
