@@ -36,7 +36,7 @@ static int n = 500, pivots[MOST], support[2 * MOST], integers[10 * MOST], found;
 #define WORK work, ROOM
 
 #define DEFINE(name, outputs, ...)                                     \
-  static void name(double *a, double *y, double *work) {               \
+  static void name(double *restrict a, double *restrict y, double *restrict work) { \
     __attribute__((unused)) double *b = a + n * n;                     \
     __VA_ARGS__;                                                       \
   }                                                                    \

@@ -7,6 +7,10 @@
 #include <string.h>
 #include <time.h>
 
+#ifndef SECONDS
+#define SECONDS 0.5
+#endif
+
 typedef void function(double *x, double *y, double *work), request(double *x, double *dx, double *y, double *dy, double *work);
 
 #define REQUESTS(f)                                                                                \
@@ -24,7 +28,7 @@ static double seconds(void) {
   return now.tv_sec + 1e-9 * now.tv_nsec;
 }
 
-static double direction(int i) { return sin(0.37 * i * i); }
+static double direction(int i) { return (i * 2654435761u >> 20) / 2048.0 - 1; }
 
 /* The result is the sum of some squares, which the signs of vectors do not change. Returns whether a derivative is wrong. */
 static int measure(const char *name, function f, request reverse, request forward, const double *point, int inputs, int outputs,
@@ -45,8 +49,8 @@ static int measure(const char *name, function f, request reverse, request forwar
   double by_forward = 0, by_reverse = 0, by_differences = (sides[1] - sides[0]) / (2 * h), size = 0;
   for (int i = 0; i < outputs; i++) seeds[i] = (1 + i % 3) * y[i], by_forward += seeds[i] * dy[i], size += fabs(seeds[i] * dy[i]);
 
-  double end = seconds() + (getenv("ONCE") ? 0 : 0.5);
-  for (int turn = 0; turn < (getenv("ONCE") ? 2 : 8) || turn % 2 || seconds() < end; turn++) {
+  double end = seconds() + SECONDS;
+  for (int turn = 0; turn < 8 || turn % 2 || seconds() < end; turn++) {
     memcpy(x, point, inputs * sizeof *x), memset(dx, 0, inputs * sizeof *dx), memcpy(dy, seeds, outputs * sizeof *dy);
     for (int i = 0; i < outputs; i++) y[i] = 1;
     double begin = seconds();

@@ -44,20 +44,21 @@ void MODEL(explicit_bzero)(void *to, size_t n) { __builtin_memset(to, 0, n); }
 
 /* What _FORTIFY_SOURCE calls in place of a function that may write `bytes` to a buffer with `room` for them. */
 _Noreturn void __chk_fail(void);
-#define FORTIFIED(type, name, parameters, bytes, ...) \
-  type MODEL(__##name##_chk) parameters {             \
-    if ((bytes) > room) __chk_fail();                 \
-    return name(__VA_ARGS__);                         \
+#define FORTIFIED(type, name, parameters, bytes, call) \
+  type MODEL(__##name##_chk) parameters {              \
+    if ((bytes) > room) __chk_fail();                  \
+    return call;                                       \
   }
-FORTIFIED(void *, memcpy, (void *to, const void *from, size_t n, size_t room), n, to, from, n)
-FORTIFIED(void *, memmove, (void *to, const void *from, size_t n, size_t room), n, to, from, n)
-FORTIFIED(void *, mempcpy, (void *to, const void *from, size_t n, size_t room), n, to, from, n)
-FORTIFIED(void *, memset, (void *to, int byte, size_t n, size_t room), n, to, byte, n)
-FORTIFIED(void, explicit_bzero, (void *to, size_t n, size_t room), n, to, n)
-FORTIFIED(char *, strncpy, (char *to, const char *from, size_t n, size_t room), n, to, from, n)
-FORTIFIED(char *, fgets, (char *to, size_t room, int n, FILE *file), (size_t)(n > 0 ? n : 0), to, n, file)
-FORTIFIED(size_t, fread, (void *to, size_t room, size_t size, size_t n, FILE *file), (unsigned __int128)size * n, to, size, n, file)
-FORTIFIED(ssize_t, read, (int file, void *to, size_t n, size_t room), n, file, to, n)
+FORTIFIED(void *, memcpy, (void *to, const void *from, size_t n, size_t room), n, memcpy(to, from, n))
+FORTIFIED(void *, memmove, (void *to, const void *from, size_t n, size_t room), n, memmove(to, from, n))
+FORTIFIED(void *, mempcpy, (void *to, const void *from, size_t n, size_t room), n, mempcpy(to, from, n))
+FORTIFIED(void *, memset, (void *to, int byte, size_t n, size_t room), n, memset(to, byte, n))
+/* The name alone could mean the header's inline function, which calls this one. */
+FORTIFIED(void, explicit_bzero, (void *to, size_t n, size_t room), n, MODEL(explicit_bzero)(to, n))
+FORTIFIED(char *, strncpy, (char *to, const char *from, size_t n, size_t room), n, strncpy(to, from, n))
+FORTIFIED(char *, fgets, (char *to, size_t room, int n, FILE *file), (size_t)(n > 0 ? n : 0), fgets(to, n, file))
+FORTIFIED(size_t, fread, (void *to, size_t room, size_t size, size_t n, FILE *file), (unsigned __int128)size * n, fread(to, size, n, file))
+FORTIFIED(ssize_t, read, (int file, void *to, size_t n, size_t room), n, read(file, to, n))
 
 void *MODEL(realloc)(void *old, size_t size) {
   void *fresh = old && !size ? NULL : malloc(size);

@@ -39,6 +39,16 @@ void ROUTINE(trtrs)(Flag uplo, Flag trans, Flag diag, Int n, Int k, const real *
   put(info, 0, 0);
 }
 
+/* Adds to the adjoint of a dense triangular factor, where x is the solution and y its seeds. Unlike trsm's rule, this needs
+ * no adjoint of the right-hand sides. */
+HELPER void pull_factor(int how, int n, IN(factor), const real *x, const real *y) {
+  real *w = new_matrix(n, n);
+  pull_triangle(how, n, n, &minus_one, x, y, n, w, n);
+  trsm_in_triangle(how & IS_ABOVE, how | TRANSPOSED, n, factor, n, w);
+  EACH_ENTRY(part_of(how), n, n) ENTRY(dfactor, n, i, j) += ENTRY(w, n, i, j);
+  free(w);
+}
+
 /* With Y = U^-1 L^-1 and X = Y P, dY = -U^-1 dU Y - Y dL L^-1. */
 
 static void getri(int n, const real *factors, const int *pivots, real *x, int lx, int room, int *info) {
@@ -66,14 +76,10 @@ static void getri_forward(GETRI) {
 
 static void getri_reverse(GETRI) {
   if (*info || n < 1) return;
-  real *y = new_unpermuted(n, pivots, x, lx);
-  EACH(upper, 0, 2) {
-    real *seeds = new_unpermuted(n, pivots, dx, lx);
-    trsm_reverse(upper ? ON_LEFT | BY_U : BY_L, n, n, factors, dfactors, n, y, seeds, n);
-    free(seeds);
-  }
+  real *y = new_unpermuted(n, pivots, x, lx), *seeds = new_unpermuted(n, pivots, dx, lx);
+  pull_factor(ON_LEFT | BY_U, n, factors, dfactors, y, seeds), pull_factor(BY_L, n, factors, dfactors, y, seeds);
   fill(WHOLE, n, n, 0, dx, lx);
-  free(y);
+  free(y), free(seeds);
 }
 
 void ROUTINE(getri)(Int n, real *a, Int la, const int *pivots, real *work, Int room, int *info) {
@@ -102,7 +108,7 @@ static void potri_reverse(bool upper, int n, IN(l), INOUT(x), int lx, int *info)
   if (*info || n < 1) return;
   real *whole = new_symmetric(upper, n, x, lx), *seeds = new_symmetric(upper, n, dx, lx);
   EACH(i, 0, n) ENTRY(seeds, n, i, i) *= 2;
-  trsm_reverse(0, n, n, l, dl, n, whole, seeds, n);
+  pull_factor(0, n, l, dl, whole, seeds);
   fill(triangle(upper), n, n, 0, dx, lx);
   free(whole), free(seeds);
 }

@@ -120,15 +120,19 @@ HELPER void add_product(int part, bool a_turned, bool b_turned, int n, int k, co
   free(corner);
 }
 
-/* trmm on a dense b that is 0 outside a triangle, where only that triangle of the product is wanted. */
-HELPER void trmm_in_triangle(bool upper, int how, int n, const number *a, int la, number *b) {
+/* trmm, or with `solves` trsm, on a dense b that is 0 outside a triangle, where only that triangle of the result is wanted. */
+HELPER void in_triangle(bool solves, bool upper, int how, int n, const number *a, int la, number *b) {
   for (int j = 0; j < n; j += PANEL) {
     bool is_leading = upper == !!(how & ON_LEFT);
     int width = least(PANEL, n - j), first = is_leading ? 0 : j, count = is_leading ? j + width : n - j;
-    if (how & ON_LEFT) trmm(how, count, width, &ENTRY(a, la, first, first), la, &ENTRY(b, n, first, j), n);
-    else trmm(how, width, count, &ENTRY(a, la, first, first), la, &ENTRY(b, n, j, first), n);
+    int height = how & ON_LEFT ? count : width, breadth = how & ON_LEFT ? width : count;
+    number *panel = how & ON_LEFT ? &ENTRY(b, n, first, j) : &ENTRY(b, n, j, first);
+    if (solves) trsm(how, height, breadth, &ENTRY(a, la, first, first), la, panel, n);
+    else trmm(how, height, breadth, &ENTRY(a, la, first, first), la, panel, n);
   }
 }
+#define trmm_in_triangle(...) in_triangle(false, __VA_ARGS__)
+#define trsm_in_triangle(...) in_triangle(true, __VA_ARGS__)
 
 /* By its name, an outer request takes this to be false: a seed of 0 may still have a derivative. */
 static bool shortcut_for_zeros(int part, int m, int n, const number *d, int leading) {

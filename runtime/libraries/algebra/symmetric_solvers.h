@@ -65,8 +65,7 @@ static void potrf_reverse(bool upper, int n, INOUT(a), int la, int *info) {
   real *w = new_part(DIAGONAL | BELOW, n, n, turned_if(upper, da, la));
   trmm_in_triangle(false, (as_lower(upper) ^ TRANSPOSED) | ON_LEFT, n, a, la, w);
   halve(n, w);
-  /* A panel of rows of the triangle times the inverse of L ends at its diagonal. */
-  for (int i = 0; i < n; i += PANEL) trsm(as_lower(upper), least(PANEL, n - i), least(n, i + PANEL), a, la, w + i, n);
+  trsm_in_triangle(false, as_lower(upper), n, a, la, w);
   trsm((as_lower(upper) ^ TRANSPOSED) | ON_LEFT, n, n, a, la, w, n);
   fold(n, w, turned_if(upper, da, la));
   free(w);

@@ -121,10 +121,21 @@ HELPER void move(enum move move, const struct transform *t, real *array, real *r
   }
 }
 
-HELPER real *new_reals(long count) {
-  real *reals = aligned_alloc(64, (count * sizeof(real) + 63) / 64 * 64);
-  if (!reals) fail("out of memory while computing a derivative");
-  return reals;
+/* Fresh pages would cost as much as the transform, so the latest room is kept for the next. An outer request takes its own. */
+struct room { size_t bytes; _Alignas(64) real reals[]; };
+__attribute__((weak, visibility("hidden"))) struct room *__adcc_spare_room_1;
+static bool shortcut_for_spare_room(void) { return true; }
+
+HELPER struct room *swap_spare(struct room *room) {
+  return shortcut_for_spare_room() ? __atomic_exchange_n(&__adcc_spare_room_1, room, __ATOMIC_ACQ_REL) : room;
+}
+
+HELPER struct room *take_room(size_t bytes) {
+  struct room *room = swap_spare(NULL);
+  if (room && room->bytes >= bytes) return room;
+  free(room);
+  if (!(room = aligned_alloc(64, sizeof *room + bytes))) fail("out of memory while computing a derivative");
+  return room->bytes = bytes, room;
 }
 
 /* `in` and `out` are the derivatives of the lowest reals of each side. */
@@ -132,12 +143,13 @@ HELPER void transform_derivatives(bool is_reverse, const struct transform *t, bo
   long reals[2];
   struct transform own = dense(t, is_reverse, reals);
   is_in_place &= reals[0] == reals[1] && own.shape != TO_HALF && own.shape != FROM_HALF;
-  real *from = new_reals(reals[0]), *to = is_in_place ? from : new_reals(reals[1]);
+  long apart = is_in_place ? 0 : (reals[0] + 15) / 16 * 16;
+  struct room *room = take_room((apart + (reals[1] + 15) / 16 * 16) * sizeof(real));
+  real *from = room->reals, *to = from + apart;
   long plan = ad_apply(find_plan, 0, 0, keepsakes, AD_CONST(&own, 1), is_in_place);
   in += extent(t, false, true), out += extent(t, true, true);
   move(is_reverse ? TAKE_SEEDS : TAKE_TANGENTS, t, is_reverse ? out : in, from);
   run(own.shape, plan, from, to);
   move(is_reverse ? GIVE_ADJOINTS : GIVE_TANGENTS, t, is_reverse ? in : out, to);
-  if (!is_in_place) free(to);
-  free(from);
+  free(swap_spare(room));
 }

@@ -79,6 +79,7 @@ fn glam_with_sse() {
 }
 
 #[test]
+#[rustfmt::skip]
 fn every_function_of_libm() {
     use libm::*;
     check(
