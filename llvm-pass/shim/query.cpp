@@ -1,6 +1,7 @@
 // LLVM's analyses, which its C API lacks. Nothing here decides anything.
 #include "llvm-c/Core.h"
 #include "llvm/Analysis/AssumptionCache.h"
+#include "llvm/Analysis/ConstantFolding.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/ScalarEvolution.h"
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
@@ -14,6 +15,9 @@
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IR/Verifier.h"
+#include "llvm/MC/MCSubtargetInfo.h"
+#include "llvm/MC/TargetRegistry.h"
+#include "llvm/Support/TargetSelect.h"
 #include "llvm/Transforms/Utils/ScalarEvolutionExpander.h"
 
 using namespace llvm;
@@ -207,5 +211,20 @@ char *adcc_declared_type(Function *F, unsigned Index, unsigned *Count) {
     }
     Type = cast<DIDerivedType>(Type)->getBaseType();
   }
+}
+
+Constant *adcc_fold(Constant *C, Module *M) { return ConstantFoldConstant(C, M->getDataLayout()); }
+
+// Whether the name of a function's processor implies features that it does not list, as rustc leaves it to.
+bool adcc_has_features(Function *F, const char *Needed) {
+  static const bool IsRegistered = !InitializeNativeTarget();
+  std::string Error, Listed = F->getFnAttribute("target-features").getValueAsString().str();
+  const Triple &System = F->getParent()->getTargetTriple();
+  const Target *Family = IsRegistered ? TargetRegistry::lookupTarget(System, Error) : nullptr;
+  auto with = [&](const std::string &Features) {
+    StringRef Processor = F->getFnAttribute("target-cpu").getValueAsString();
+    return std::unique_ptr<MCSubtargetInfo>(Family->createMCSubtargetInfo(System, Processor, Features))->getFeatureBits();
+  };
+  return Family && with(Listed) == with(Listed.empty() ? Needed : Listed + "," + Needed);
 }
 }

@@ -1,5 +1,6 @@
 // Adding a shifter and taking it away again rounds, with slope 0. Any other sum with a large constant has the slope 1.
 #include "case.h"
+#include <emmintrin.h>
 
 static double through_volatile(const double *x) {
   volatile double shifted = x[0] + 0x1p52;
@@ -7,6 +8,20 @@ static double through_volatile(const double *x) {
 }
 static double by_sign(const double *x) {
   double shifter = copysign(0x1p52, x[0]);
+  return ((x[0] + shifter) - shifter) * x[0];
+}
+static double by_sign_bits(const double *x) {
+  __m128 v = _mm_set1_ps(x[0]), shifter = _mm_or_ps(_mm_and_ps(v, _mm_set1_ps(-0.0f)), _mm_set1_ps(0x1p23f));
+  return _mm_cvtss_f32(_mm_sub_ps(_mm_add_ps(v, shifter), shifter)) * x[0];
+}
+static double from_table(const double *x) {
+  static const double shifters[] = {0x1p52, -0x1p52};
+  int sign = x[0] < 0;
+  volatile double shifted = shifters[sign] + x[0];
+  return (shifted - shifters[sign]) * x[0];
+}
+static double from_variable(const double *x) {
+  static volatile double shifter = 0x1.8p52;
   return ((x[0] + shifter) - shifter) * x[0];
 }
 static double downwards(const double *x) { return ((x[0] - 0x1p52) + 0x1p52) * x[0]; }
@@ -21,6 +36,9 @@ static double difference_of_squares(const double *x) { return (0x1p60 * x[0] + 0
 
 REQUESTS(through_volatile)
 REQUESTS(by_sign)
+REQUESTS(by_sign_bits)
+REQUESTS(from_table)
+REQUESTS(from_variable)
 REQUESTS(downwards)
 REQUESTS(by_bits)
 REQUESTS(there_and_back)
@@ -29,6 +47,9 @@ REQUESTS(difference_of_squares)
 int main(void) {
   CHECK(through_volatile, 1, AT(5.25), GRADIENT(5));
   CHECK(by_sign, 1, AT(-5.25), GRADIENT(-5));
+  CHECK(by_sign_bits, 1, AT(-5.25), GRADIENT(-5));
+  CHECK(from_table, 1, AT(-5.25), GRADIENT(-5));
+  CHECK(from_variable, 1, AT(-5.25), GRADIENT(-5));
   CHECK(downwards, 1, AT(-5.25), GRADIENT(-5));
   CHECK(by_bits, 1, AT(3.25), GRADIENT(8));
   CHECK(there_and_back, 1, AT(1.5));

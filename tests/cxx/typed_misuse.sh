@@ -39,7 +39,7 @@ misuse 'gradient of a copy' 'enzyme::autodiff<enzyme::Reverse>(of_pair, enzyme::
 
 cat > opaque.cpp <<'END'
 #include <ad.hpp>
-static double opaque(double x) { asm("sqrtsd %0, %0" : "+x"(x)); return x; }
+static double opaque(double x) { asm("mulsd %0, %0" : "+x"(x)); return x; }
 struct Model { double at(double x) const { asm("addsd %0, %0" : "+x"(x)); return x; } };
 double of_function(double x) { return ad::forward(opaque, ad::wrt(x, 1.0)); }
 double of_member(double x) { return ad::forward(&Model::at, Model(), ad::wrt(x, 1.0)); }

@@ -129,7 +129,9 @@ impl Builder {
     }
 
     pub fn bitcast(&self, value: Value, to: Type) -> Value {
-        self.cast(Op::BitCast, value, to)
+        let cast = self.cast(Op::BitCast, value, to);
+        // LLVM's builder alone cannot regroup the lanes of a constant.
+        if cast.is_constant() { Value(unsafe { super::shim::adcc_fold(cast.0, self.module.0) }) } else { cast }
     }
 
     pub fn resize_real(&self, value: Value, to: Type) -> Value {

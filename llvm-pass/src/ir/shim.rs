@@ -61,6 +61,8 @@ unsafe extern "C" {
     pub fn adcc_by_value_type(parameter: V) -> LLVMTypeRef;
     pub fn adcc_by_value_argument_type(call: V, index: u32) -> LLVMTypeRef;
     pub fn adcc_global_has_attribute(global: V, name: *const c_char, length: usize) -> bool;
+    pub fn adcc_fold(constant: V, module: LLVMModuleRef) -> V;
+    pub fn adcc_has_features(function: V, needed: *const c_char) -> bool;
     pub fn adcc_may_have_byte(constant: V, byte: u32) -> bool;
     pub fn adcc_accessed_type_name(access: V) -> *mut c_char;
     pub fn adcc_accesses_member(access: V) -> bool;

@@ -1,6 +1,7 @@
 //! All that depends on the processor and the system, apart from the formulas of its intrinsics in `prepare/x86.rs`.
 
-use super::{Function, Module};
+use super::shim::adcc_has_features;
+use super::{Function, Module, c_string};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Processor {
@@ -57,7 +58,13 @@ impl Target {
     /// Whether one function is compiled for every feature of the processor that another is.
     pub fn can_inline(self, caller: Function, callee: Function) -> bool {
         let [present, needed] = [caller, callee].map(|it| it.text_attribute("target-features").unwrap_or_default());
-        let mut features = needed.split(',').filter(|feature| feature.starts_with('+'));
-        present == needed || features.all(|feature| present.split(',').any(|has| has == feature))
+        if present == needed {
+            return true;
+        }
+        let is_unlisted = |feature: &&str| feature.starts_with('+') && present.split(',').all(|has| has != *feature);
+        let unlisted = Vec::from_iter(needed.split(',').filter(is_unlisted)).join(",");
+        unlisted.is_empty()
+            || (self.processor == Processor::X86_64
+                && unsafe { adcc_has_features(caller.0.0, c_string(&unlisted).as_ptr()) })
     }
 }

@@ -157,8 +157,10 @@ impl Value {
         if !(self.is_constant() && self.ty().is_vector()) {
             return Some(self);
         }
-        let first = self.constant_member(0);
-        (1..self.ty().count()).all(|lane| self.constant_member(lane) == first).then_some(first?)
+        let lanes = (0..self.ty().count()).map(|lane| self.constant_member(lane));
+        let mut defined = lanes.filter(|lane| !lane.is_some_and(|lane| lane.is(LLVMIsAPoisonValue)));
+        let first = defined.next()?;
+        defined.all(|lane| lane == first).then_some(first?)
     }
 
     /// The value of a constant integer of at most 64 bits, the same in every lane.

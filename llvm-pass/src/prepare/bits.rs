@@ -90,7 +90,7 @@ impl Lanes {
     }
 }
 
-fn uncast(value: Value) -> Value {
+pub(super) fn uncast(value: Value) -> Value {
     if value.op() == Op::BitCast && value.is_instruction() { uncast(value.operand(0)) } else { value }
 }
 

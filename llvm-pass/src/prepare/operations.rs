@@ -66,15 +66,14 @@ fn restate_assembly(call: Value, text: &str, constraints: &str) {
     let (builder, arguments) = (Builder::before(call), call.arguments());
     let fence = |x: Value| builder.call(builder.module.intrinsic("llvm.arithmetic.fence", &[x.ty()]), &[x]);
     let mnemonic = text.split_whitespace().next().unwrap_or_default().trim_start_matches('v');
-    let chooses = ["minpd", "minps", "maxpd", "maxps"].contains(&mnemonic) && !text.trim().contains([';', '\n']);
+    // One instruction, which names no register or address of its own.
+    let is_plain = !text.trim().contains([';', '\n', '%', '[', '(']) && !text.contains("mm");
+    let chooses = ["minpd", "minps", "maxpd", "maxps"].contains(&mnemonic) && is_plain;
     let is_fused = ["pd", "ps"].iter().any(|kind| text.trim() == format!("vfmadd231{kind} $1, $2, $0"))
         && constraints.split(',').nth(3) == Some("0");
     match arguments[..] {
         [_, _, ..] if text.trim_start().starts_with("lea rcx, [rip + 2f]") => _ = super::masked::restate_jump(call),
-        [x] if ["sqrtsd", "sqrtss"].contains(&mnemonic)
-            && x.ty() == call.ty()
-            && !text.trim().contains([';', '\n']) =>
-        {
+        [x] if ["sqrtsd", "sqrtss"].contains(&mnemonic) && x.ty() == call.ty() && is_plain => {
             call.replace(builder.call(builder.module.intrinsic("llvm.sqrt", &[x.ty()]), &[x]))
         }
         // An empty statement that takes a real and gives it back only keeps the optimiser away.

@@ -4,6 +4,7 @@
 //! The constant alone shows nothing, since a mass in kilograms is as large. It must have the usual form, and be taken
 //! away again, or else the sum's bits must be read as an integer.
 
+use super::bits::uncast;
 use crate::ir::{Builder, Function, Op, Value};
 use crate::rules::{Marker, ScalarRule};
 
@@ -16,7 +17,28 @@ fn is_shifter(value: Value) -> bool {
     match value.op() {
         Op::Select => value.operands().skip(1).all(is_shifter),
         Op::Phi => value.operands().all(|side| side.is_constant() && is_shifter(side)),
+        Op::Load => {
+            let table = value.address().gep_base();
+            let is_read = |user: Value| user.op() == Op::Load;
+            let is_fixed =
+                table.is_global_variable() && (table.is_read_only() || table.users().into_iter().all(is_read));
+            is_fixed && table.initializer().is_some_and(holds_shifters)
+        }
+        // Vector code gives it a sign in this way.
+        Op::BitCast if value.ty().is_real() && matches!(uncast(value).op(), Op::Or | Op::Xor) => {
+            let constants = uncast(value).operands().filter(|bits| bits.is_constant());
+            constants.map(|bits| Builder::before(value).bitcast(bits, value.ty())).any(is_shifter)
+        }
         _ => ScalarRule::of(value).is_some_and(|rule| rule.name == "copysign") && is_shifter(value.operand(0)),
+    }
+}
+
+fn holds_shifters(constant: Value) -> bool {
+    match constant.ty().is_array() {
+        true => {
+            (0..constant.ty().count().max(1)).all(|index| constant.constant_member(index).is_some_and(holds_shifters))
+        }
+        false => constant.as_number().is_some() && is_shifter(constant),
     }
 }
 
@@ -42,7 +64,8 @@ impl Shift {
     pub fn undoes(self, other: Shift) -> bool {
         let amount = |it: Shift| it.shifter.as_number().map(|number| if it.is_subtracted { -number } else { number });
         let are_opposite = amount(self).zip(amount(other)).is_some_and(|(one, other)| one == -other);
-        are_opposite || (self.shifter == other.shifter && self.is_subtracted != other.is_subtracted)
+        let source = |it: Shift| if it.shifter.op() == Op::Load { it.shifter.address() } else { it.shifter };
+        are_opposite || (source(self) == source(other) && self.is_subtracted != other.is_subtracted)
     }
 }
 

@@ -4,7 +4,9 @@
 
 use super::callees::{Callee, Library};
 use super::closures::Closures;
+use super::formulas::copy_with_formula;
 use super::fortran::{self, Fortran};
+use super::libm_crate::copy_with_slopes;
 use super::scalars::Scalars;
 use super::{bits, evidence, operations, pointees, seal, varargs};
 use crate::ir::{Caution, Function, Map, Note, Passes, Set, Target, Value};
@@ -117,8 +119,7 @@ impl<'a> Templates<'a> {
         if !original.is_compiled_elsewhere() {
             seal::number_labels(original);
         }
-        let function =
-            super::formulas::copy_with_formula(original).or_else(|| super::libm_crate::copy_with_slopes(original));
+        let function = copy_with_formula(original).or_else(|| copy_with_slopes(original));
         let function = function.unwrap_or_else(|| original.duplicate());
         fortran::inline_helpers(function);
         seal::seal(function, original);

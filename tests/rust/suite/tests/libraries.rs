@@ -67,7 +67,9 @@ fn glam_with_sse() {
         let matrix = Mat4::from_quat(turn.conjugate()) * Mat4::from_diagonal(Vec4::new(a, b, c, 1.0));
         let turned = turn.slerp(Quat::from_rotation_x(e), 0.3) * v.cross(Vec3A::new(a, b, c)).abs();
         let chosen = Vec3A::select(v.cmplt(turned), -v, turned.copysign(v)).clamp_length_max(1.5);
-        let rest = (matrix.inverse() * v.extend(1.0)).max_element() + matrix.determinant() + v.floor().dot(v);
+        let rest = (matrix.inverse() * v.extend(1.0)).max_element()
+            + matrix.determinant()
+            + (v.floor() + v.round() + v.signum()).dot(v);
         f64::from(chosen.length() + chosen.x + rest)
     };
     let gradient = ad::gradient(moved, &X[..]).1;
