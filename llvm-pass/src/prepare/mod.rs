@@ -14,7 +14,7 @@ mod formulas;
 mod fortran;
 mod instances;
 mod iterators;
-mod libm_crate;
+mod rust_libm;
 mod libraries;
 mod masked;
 mod normal_form;

@@ -6,7 +6,7 @@ use super::callees::{Callee, Library};
 use super::closures::Closures;
 use super::formulas::copy_with_formula;
 use super::fortran::{self, Fortran};
-use super::libm_crate::copy_with_slopes;
+use super::rust_libm::copy_with_slopes;
 use super::scalars::Scalars;
 use super::{bits, evidence, operations, pointees, seal, varargs};
 use crate::ir::{Caution, Function, Map, Note, Passes, Set, Target, Value};
