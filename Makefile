@@ -1,6 +1,6 @@
 COMMANDS := $(abspath $(or $(CARGO_TARGET_DIR),target))/release
 
-.PHONY: run test test-flags test-faer field lint build packages
+.PHONY: run test test-flags test-thorough field lint build packages
 
 run: build
 	PATH="$(COMMANDS):$$PATH" examples/first-derivative/run
@@ -14,7 +14,9 @@ test-flags: packages
 	ADCC_TEST_FLAGS=--ad-no-inlining cargo test --release --locked --test files -- ' -O'
 	ADCC_TEST_FLAGS=-march=native cargo test --release --locked --test files -- ' -O'
 
-test-faer: build
+test-thorough: build
+	ADCC_TEST_THOROUGH=1 cargo test --release --locked --test files -- blas/spellings
+	ADCC_TEST_THOROUGH=1 cargo test --release --locked --test files -- projects/mpi
 	cd tests/rust/faer && RUSTC_WRAPPER="$(COMMANDS)/adrustc" cargo run --release --locked --target-dir "$(COMMANDS)/../faer"
 
 # Status 77 means that an entry was skipped, which the table shows.

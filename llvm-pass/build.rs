@@ -71,12 +71,16 @@ fn main() {
         std::fs::write(out.join(unit).with_extension("names"), names).expect("cargo's folder can be written");
     };
     for (one, other) in [(0, 0), (0, 1), (1, 0), (1, 1)] {
-        library("mpi", format!("mpi_{one}{other}"), format!("-DOPEN_MPI={one} -DFORTRAN={other}"));
+        library("mpi/mpi", format!("mpi_{one}{other}"), format!("-DOPEN_MPI={one} -DFORTRAN={other}"));
         let letter = [["d", "z"], ["s", "c"]][one][other];
         for (spelling, is_cblas) in [("lapack", 0), ("cblas", 1)] {
             let switches = format!("-DLETTER={letter} -DSINGLE={one} -DCOMPLEX={other} -DCBLAS={is_cblas}");
             library("algebra/algebra", format!("{spelling}_{letter}"), switches);
         }
+    }
+    for is_open_mpi in 0..2 {
+        let flags = format!("{OPTIMISED} -Wno-missing-field-initializers -DOPEN_MPI={is_open_mpi} -DFORTRAN=0");
+        compile("libraries/mpi/hooks", &format!("mpi_hooks_{is_open_mpi}"), &flags);
     }
     (0..2).for_each(|single| library("fftw/fftw", format!("fftw_{single}"), format!("-DSINGLE={single}")));
     for input in ["shim", "../runtime", "../c-headers/adcc/sparse.h"] {

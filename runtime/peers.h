@@ -12,4 +12,5 @@ struct peers {
 /* Before the loop, before each step of its first run, after it, and before it is reversed. */
 enum moment { OPENING, STEPPING, CLOSING, REVERSING };
 
-typedef void keep_step(struct peers *, enum moment, const char *complaint);
+struct context;
+typedef void keep_step(struct context *, struct peers *, enum moment, const char *complaint);

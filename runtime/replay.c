@@ -54,8 +54,8 @@ enum { LARGEST_KEPT_TAPE = 4 << 20, LARGEST_QUICK_STATE = 256 << 10, SLOTS_WITHO
 /* Fewer slots would take too long, so an allowance is rather stretched to the rest of the memory. */
 enum { FEW_SLOTS = 8, STRETCH = 4, FIRST_LOOK = 8 << 20 };
 
-static void tell_peers(struct replay *r, enum moment moment) {
-  if (r->keep_step) r->keep_step(&r->peers, moment, r->complaint);
+static void tell_peers(struct context *c, struct replay *r, enum moment moment) {
+  if (r->keep_step) r->keep_step(c, &r->peers, moment, r->complaint);
 }
 
 static size_t state_size(const struct replay *r) { return __adcc_checkpoint_size(&r->journal.written); }
@@ -170,7 +170,7 @@ OUTLINE void __adcc_replay_open(struct context *c, struct steps *s, size_t asked
                        .keep_step = keep_step, .on_trial = is_on_trial ? s : NULL, .interval = 1, .group = 1};
   if (earlier) earlier->later = r, r->held_before = bytes_held(earlier, earlier->count);
   c->replay = s->replay = r, s->next_look = SIZE_MAX;
-  tell_peers(r, OPENING);
+  tell_peers(c, r, OPENING);
 }
 
 /* A quarter of the budget is left for the checkpoints. What is kept for a redo takes up to three times its tape. */
@@ -194,7 +194,7 @@ INLINE void __adcc_replay_carry(struct context *c, struct steps *s, void *variab
 }
 
 OUTLINE static void step(struct context *c, struct replay *r) {
-  tell_peers(r, STEPPING);
+  tell_peers(c, r, STEPPING);
   if (!r->steps) r->tape_mark = __adcc_tape_used(c);
   if (__adcc_tape_used(c) - r->tape_mark > LARGEST_KEPT_TAPE) r->on_trial = NULL;
   if (!r->on_trial) __adcc_rewind_tape(c, r->tape_mark);
@@ -210,7 +210,7 @@ OUTLINE static void close_first_run(struct context *c, struct replay *r) {
   r->has_ended = true;
   if (r->on_trial) return keep_tape(c, r);
   __adcc_rewind_tape(c, r->tape_mark);
-  tell_peers(r, CLOSING);
+  tell_peers(c, r, CLOSING);
   r->at_end = __adcc_journal_copy(c, &r->journal);
 }
 
@@ -222,7 +222,7 @@ OUTLINE static void begin_reruns(struct context *c, struct replay *r) {
   r->is_rerunning = true, r->recent = (struct range){NULL, (char *)UINTPTR_MAX}, r->action = REVERSE;
   thin_out(c, r);
   r->peers.steps = r->steps, r->peers.slots = least(slots_that_fit(c, r), r->steps);
-  tell_peers(r, REVERSING);
+  tell_peers(c, r, REVERSING);
   r->slots = r->peers.slots;
   share_budget(c, r, r->slots);
   /* A reverse sweep that undoes stores goes on from the state before the replay, and makes all writes again at its end. */

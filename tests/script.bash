@@ -14,6 +14,9 @@ skip() {
     exit 77
 }
 
+# Whether to try every combination, as `make test-thorough` asks.
+is_thorough() { [ -n "${ADCC_TEST_THOROUGH:-}" ]; }
+
 # prints TEXT COMMAND...: the command succeeds, and prints exactly this text.
 prints() {
     local got

@@ -24,8 +24,12 @@ pub fn run(language: Language, given: &[OsString]) -> Result<Infallible> {
     clang.env(linker::REAL_LINKER_VARIABLE, toolchain::choose_linker(&words));
 
     let linker_flag = if language == Language::Fortran { fortran::LINKER_FLAG } else { toolchain::LINKER_PATH_FLAG };
-    let is_for_clang =
-        |word: &&OsString| !word.to_str().is_some_and(|word| options::is_own(word) || word.starts_with(linker_flag));
+    let is_dropped = |word: &str| {
+        options::is_own(word)
+            || word.starts_with(linker_flag)
+            || (language == Language::Fortran && fortran::is_for_gfortran(word))
+    };
+    let is_for_clang = |word: &&OsString| !word.to_str().is_some_and(is_dropped);
     // clang's internal tools, such as -cc1, must be named first and take none of its driver's flags.
     let is_internal_tool =
         words.first().is_some_and(|word| word.as_encoded_bytes().starts_with(b"-cc1") || word == "-fc1");
@@ -78,7 +82,7 @@ fn added_flags(language: Language, compiler: &Path, linker_flag: &str, words: &[
     ];
     common.extend(tracking_flags(language, words));
     if language == Language::Fortran {
-        return Ok([fortran::added_flags(compiler)?, common].concat());
+        return Ok([fortran::added_flags(compiler, words)?, common].concat());
     }
     let before = vec!["--start-no-unused-arguments".into(), joined("-isystem", &cache::headers()?)];
     Ok([before, common, enzyme::flags(words).collect(), vec!["--end-no-unused-arguments".into()]].concat())

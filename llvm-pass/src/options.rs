@@ -32,6 +32,7 @@ pub struct Foreign {
     pub references: BTreeSet<String>,
     /// Without those of the C library.
     pub definitions: BTreeSet<String>,
+    pub has_open_mpi: bool,
 }
 
 #[derive(Clone, Debug, Default)]

@@ -30,6 +30,8 @@ static void insist(bool holds, const char *message) {
   exit(1);
 }
 
+char *__adcc_argument_contiguous(const descriptor *d, const char *message) { return insist(is_contiguous(d), message), d->base; }
+
 static void match_components(const derived_type *, const char *value, const char *shadow, int64_t count, const char *message);
 
 HELPER void match(const descriptor *value, const descriptor *shadow, int added_rank, const char *message) {

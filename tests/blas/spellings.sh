@@ -11,6 +11,11 @@ check() {
     OPENBLAS_NUM_THREADS=1 ./checker || fail "$*"
 }
 
+check d FORTRAN -O0 -lopenblas
+check c CBLAS -O0 -lopenblas
+check s LAPACKE -O0 -llapacke -lopenblas
+
+is_thorough || exit 0
 for letter in s d c z; do
     check $letter FORTRAN -O0 -lopenblas
     check $letter CBLAS -O1 -lopenblas

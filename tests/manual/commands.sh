@@ -25,6 +25,9 @@ for start in 'adcc -O2 model.c' OMPI_CC 'adcc -O2 --ad-xaif'; do as_written "$st
 adcc model.c -o model; as_written ADCC_MEMORY; rm model
 mkdir mpich; ln -s "$(command -v mpicc.mpich)" mpich/mpicc
 PATH=$PWD/mpich:$PATH as_written MPICH_CC; prints "$cube" ./a.out
+printf '%s\n' 'use mpi_f08' 'call MPI_Init()' 'call MPI_Finalize()' end > plate.f90
+ln -s "$(command -v mpif90.mpich)" mpich/mpif90
+as_written OMPI_FC; PATH=$PWD/mpich:$PATH as_written MPICH_FC
 
 echo 'model: model.c' > Makefile
 as_written 'make CC'; prints "$cube" ./model

@@ -1,10 +1,5 @@
 //! The Fortran module `ad`. It holds interfaces only: the engine replaces each call, so there is nothing to link.
 
-use crate::cache;
-use anyhow::{Context, Result, ensure};
-use std::path::{Path, PathBuf};
-use std::process::Command;
-
 /// The words that may follow the procedure in `ad_forward` and `ad_reverse`.
 const MOST_WORDS: usize = 64;
 /// A procedure can be one of this many first words. Each position takes a specific interface of its own.
@@ -69,7 +64,7 @@ fn numbered(name: &str, last: &str) -> String {
     [4, 8].map(specific).concat()
 }
 
-fn source() -> String {
+pub fn source() -> String {
     let (lanes, dense) = (["integer(4), value :: k\n", "k, "], ["class(*) :: r(..)\n", "r, "]);
     let sparse = ["import\ntype(ad_sparse), intent(inout) :: r\n", "r, "];
     let pullback = ["import\ntype(ad_pullback), intent(inout) :: r\n", "r, "];
@@ -115,19 +110,4 @@ fn source() -> String {
         requests.concat(),
         generics.concat()
     )
-}
-
-/// The folder that holds `ad.mod`, which flang writes on first use.
-pub fn folder(flang: &Path) -> Result<PathBuf> {
-    let source = source();
-    let folder = cache::folder_for("fortran", &source)?;
-    if !folder.join("ad.mod").exists() {
-        let scratch = tempfile::tempdir_in(&folder)?;
-        std::fs::write(scratch.path().join("ad.f90"), source)?;
-        let run = Command::new(flang).args(["-fsyntax-only", "ad.f90"]).current_dir(&scratch).output();
-        let run = run.with_context(|| format!("cannot run {}", flang.display()))?;
-        ensure!(run.status.success(), "flang cannot compile the module ad:\n{}", String::from_utf8_lossy(&run.stderr));
-        cache::write_atomically(&folder.join("ad.mod"), &std::fs::read(scratch.path().join("ad.mod"))?)?;
-    }
-    Ok(folder)
 }

@@ -25,13 +25,9 @@ pub fn find(arguments: &[OsString]) -> Vec<usize> {
 fn layout(arguments: &[OsString]) -> Layout {
     let words: Vec<&str> = arguments.iter().filter_map(|word| word.to_str()).collect();
     let width = words.iter().rev().find_map(|word| word.strip_prefix("-ffixed-line-length")?.strip_prefix(['=', '-']));
-    let folder = |(index, word): (usize, &&str)| match word.strip_prefix("-I")? {
-        "" => words.get(index + 1).map(Into::into),
-        joined => Some(joined.into()),
-    };
     Layout {
         width: width.map_or(Some(72), |width| width.parse().ok().filter(|&width| width > 0)),
-        include_folders: words.iter().enumerate().filter_map(folder).collect(),
+        include_folders: super::include_folders(arguments),
     }
 }
 

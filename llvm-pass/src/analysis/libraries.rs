@@ -10,10 +10,6 @@ use crate::rules::is_listed;
 /// `(memory, message)`: a model cannot go on if that memory is null, or is active.
 const REFUSE: &str = "__adcc_stop_if_active";
 
-/// These would see the messages and requests of the models, which are not the program's own.
-const INTRUSIVE: &str =
-    "probe iprobe mprobe improbe testany testsome cancel request_free request_get_status start startall";
-
 /// These work on arrays that only their plan knows.
 const BY_PLAN: &str =
     "fftw_execute fftwf_execute fftwl_execute fftwq_execute dfftw_execute_ sfftw_execute_ lfftw_execute_";
@@ -21,9 +17,8 @@ const BY_PLAN: &str =
 /// Judges a call of a routine with no model. One that has a model at link time must wait, whatever it is given.
 pub(super) fn judge_unknown(call: Value, stage: &Stage) -> Option<Diagnostic> {
     let name = call.callee()?.source_name();
-    let of_mpi = name.strip_prefix("MPI_").or(name.strip_prefix("mpi_")).map(str::to_ascii_lowercase);
     let is_refused = is_listed(&call.callee()?.name(), BY_PLAN)
-        || of_mpi.is_some_and(|routine| matches!(stage, Stage::Compile) || is_listed(&routine, INTRUSIVE));
+        || (is_listed(&name, "MPI_* mpi_*") && matches!(stage, Stage::Compile));
     is_refused.then(|| Diagnostic::new(format!("`{name}` cannot be used within a derivative")).unless_linked())
 }
 

@@ -108,5 +108,6 @@ pub fn meet_requests(module: Module, options: &Options, target: Target) -> Check
         let faults = made.into_iter().filter_map(|function| function.verify().err());
         errors.extend(faults.take(1).map(|fault| bug(&format!("it made invalid code: {fault}")).at(position.clone())));
     }
+    crate::runtime::libraries::hook_mpi(module, library.is_open_mpi);
     if errors.is_empty() { Ok(outcome) } else { Err(errors) }
 }

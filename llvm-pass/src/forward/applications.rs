@@ -351,7 +351,7 @@ impl Lineariser<'_, '_> {
                 let is_active = varies && !facts.program.context_of(call).is_inactive;
                 is_active.then(|| module.i32(if self.shared.is_outermost { lanes } else { NESTED }))
             }
-            Asked::Keepsakes => {
+            Asked::Keepsakes if self.shared.is_outermost => {
                 let builder = Builder::before(call);
                 Some(builder.address_bits(builder.offset(self.context, module.i64(8 * runtime::KEEPSAKES_WORD))))
             }

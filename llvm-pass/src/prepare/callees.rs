@@ -34,6 +34,7 @@ pub struct Library {
     pub exposed: Set<Value>,
     /// Whether a function that has no body now will never have one.
     is_linked: bool,
+    pub is_open_mpi: bool,
     /// What the program defines in code that has no bitcode.
     foreign_definitions: BTreeSet<String>,
     /// The names that were taken for the C library's, and that another file could still define.
@@ -90,6 +91,7 @@ impl Library {
                 })
                 .collect(),
             is_linked: matches!(stage, Stage::Link { .. }),
+            is_open_mpi: matches!(stage, Stage::Link { foreign, .. } if super::libraries::is_open_mpi(module, foreign)),
             foreign_definitions: match stage {
                 Stage::Link { foreign, .. } => foreign.definitions.clone(),
                 Stage::Compile => BTreeSet::new(),
@@ -128,7 +130,8 @@ impl Library {
     pub(super) fn model(&self, function: Function) -> Option<Function> {
         let name = Some(function).filter(|function| function.is_declaration() && !function.is_intrinsic())?.name();
         let link = || {
-            let of_library = || self.is_linked.then(|| super::libraries::model(self.module, &name))?;
+            let of_library =
+                || self.is_linked.then(|| super::libraries::model(self.module, &name, self.is_open_mpi))?;
             let model = runtime::model(self.module, &name).or_else(of_library)?;
             let faults = crate::front::declare_applications(self.module);
             assert!(faults.is_empty(), "a model's rule is malformed: {}", faults[0]);

@@ -4,6 +4,7 @@
 
 use super::callees::{Callee, Library};
 use crate::ir::{Builder, Function, IntTest, Module, Note, Op, Type, Value};
+use crate::options::Foreign;
 use crate::request::Request;
 use crate::rules::Asked;
 use crate::runtime::libraries;
@@ -19,8 +20,8 @@ pub(super) fn uses_mpi(module: Module) -> bool {
     module.functions().iter().any(|function| is_mpi(&function.name()))
 }
 
-/// Open MPI's handles are addresses, where MPICH's are integers.
-fn is_open_mpi(module: Module) -> bool {
+/// A shared library may be linked without MPI. Open MPI's handles are addresses, where MPICH's are integers.
+pub(super) fn is_open_mpi(module: Module, foreign: &Foreign) -> bool {
     let has_address_as_handle = |name: &str| {
         let handle = if name.contains("end") || name.contains("ecv") { Some(2) } else { None };
         let types = module.function(&format!("MPI_{name}")).map(|it| it.global_type().parameters()).unwrap_or_default();
@@ -28,12 +29,16 @@ fn is_open_mpi(module: Module) -> bool {
     };
     let routines = "Send Ssend Isend Issend Recv Irecv Sendrecv Sendrecv_replace Barrier Bcast Reduce Allreduce Gather \
         Gatherv Allgather Allgatherv Scatter Scatterv Alltoall Alltoallv";
-    module.globals().iter().any(|global| ["ompi_", "mpi_fortran_"].iter().any(|it| global.name().starts_with(it)))
+    foreign.has_open_mpi
+        || module
+            .globals()
+            .iter()
+            .any(|global| ["ompi_", "mpi_fortran_"].iter().any(|it| global.name().starts_with(it)))
         || routines.split(' ').any(has_address_as_handle)
 }
 
-pub(super) fn model(module: Module, name: &str) -> Option<Function> {
-    let model = libraries::model(module, name, is_mpi(name) && is_open_mpi(module))?;
+pub(super) fn model(module: Module, name: &str, is_open_mpi: bool) -> Option<Function> {
+    let model = libraries::model(module, name, is_open_mpi)?;
     // LLVM only knows that two variables have different addresses if it knows their sizes.
     let is_handle = |global: &Value| global.name().starts_with("ompi_") && !global.global_type().is_sized();
     module.globals().into_iter().filter(is_handle).for_each(|handle| module.redeclare(handle, module.int(8)));

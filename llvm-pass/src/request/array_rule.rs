@@ -103,6 +103,8 @@ fn matters(value: Value, seen: &mut crate::ir::Set<Value>) -> bool {
         (Op::Load, _) if value.op() == Op::Alloca => matters(user, seen),
         (Op::Gep | Op::InsertValue, _) => matters(user, seen),
         (_, Some(callee)) if callee.name().starts_with("llvm.lifetime") => false,
+        // Its own rules may read what its function does not.
+        (_, Some(callee)) if ArrayRule::is_stated_by(callee) => true,
         (_, Some(callee)) if !callee.is_declaration() && callee.global_type() == user.call_type() => {
             let passes = |(index, passed): (usize, Value)| {
                 passed == value && callee.parameters().get(index).is_none_or(|&next| matters(next, seen))

@@ -15,17 +15,22 @@ pub const MOVES: &str = "__adcc_tie_moves";
 pub enum Asked {
     Jumps,
     Error,
+    Place,
     Tangents,
     Keepsakes,
     Marked,
 }
 
 impl Asked {
+    /// Stands for the message in the answer to `Place`.
+    pub const GAP: &str = "\u{1}";
+
     pub fn by(call: Value) -> Option<Asked> {
         // Each unit has its own copy, which linking numbers.
         match call.callee()?.name().strip_prefix("__adcc_")?.split('.').next()? {
             "tie_jumps" => Some(Asked::Jumps),
             "tie_error" => Some(Asked::Error),
+            "library_place" => Some(Asked::Place),
             "library_tangents" => Some(Asked::Tangents),
             "library_keepsakes" => Some(Asked::Keepsakes),
             "library_marked" => Some(Asked::Marked),

@@ -21,6 +21,8 @@ static UNITS: [Unit; 10] =
 static MPICH: [Unit; 2] = units!("mpi_00" "mpi_01");
 static OPEN_MPI: [Unit; 2] = units!("mpi_10" "mpi_11");
 
+const MPI_STATE: &str = "__adcc_mpi_state_1";
+
 type Index = Map<&'static str, &'static Unit>;
 
 fn index(of_mpi: &'static [Unit]) -> Index {
@@ -87,4 +89,11 @@ pub fn model(module: Module, symbol: &str, is_open_mpi: bool) -> Option<Function
         link_respelt(module, &[unit.bitcode], respell);
     }
     module.function(&wanted)
+}
+
+/// Adds the routines of MPI that the models need to see called, if a derivative uses them. No request may be met afterwards.
+pub fn hook_mpi(module: Module, is_open_mpi: bool) {
+    if module.globals().iter().any(|global| global.name() == MPI_STATE && global.is_used()) {
+        link_respelt(module, &[if is_open_mpi { bitcode!("mpi_hooks_1") } else { bitcode!("mpi_hooks_0") }], |_| None);
+    }
 }

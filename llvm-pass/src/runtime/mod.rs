@@ -46,13 +46,15 @@ fn link(module: Module, units: &[&[u8]]) {
 /// The same, with new names for some of their functions.
 fn link_respelt(module: Module, units: &[&[u8]], respell: impl Fn(&str) -> Option<String>) {
     let defined = || module.functions().into_iter().filter(|function| !function.is_declaration());
+    // All the objects of a program share those that are weak.
+    let is_private = |function: &Function| !function.is_replaceable();
     // The new units may call the old.
     let is_part = |function: &Function| function.note(Note::Runtime).is_some() && function.name().starts_with(PREFIX);
-    defined().filter(is_part).for_each(|part| part.set_linkage(Linkage::External));
+    defined().filter(is_part).filter(is_private).for_each(|part| part.set_linkage(Linkage::External));
     let before: Set<Function> = defined().filter(|function| !is_part(function)).collect();
     units.iter().for_each(|unit| module.link(unit, &respell));
     defined().filter(|function| !before.contains(function)).for_each(|function| {
-        function.set_linkage(Linkage::Internal);
+        is_private(&function).then(|| function.set_linkage(Linkage::Internal));
         function.set_note(Note::Runtime, "");
         function
             .call_sites()

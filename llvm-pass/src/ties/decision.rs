@@ -101,11 +101,17 @@ fn located(program: &Program, settings: &Settings, at: Value, error: &str) -> Di
     error.step(settings.request.position.clone(), "the derivative is requested here").help(REMEDIES)
 }
 
-/// Gives the models of libraries the errors with which they stop at ties of their own.
+/// Gives the models of libraries the errors with which they stop, at ties of their own or for other reasons.
 pub fn complete_errors(program: &Program, settings: &Settings) {
-    let calls =
-        program.functions().flat_map(Function::call_sites).filter(|&call| Asked::by(call) == Some(Asked::Error));
-    for call in Vec::from_iter(calls) {
+    let calls = |asked| {
+        Vec::from_iter(program.functions().flat_map(Function::call_sites).filter(|&it| Asked::by(it) == Some(asked)))
+    };
+    for call in calls(Asked::Place) {
+        call.replace_uses(
+            program.module.text(&format!("{}\n", Diagnostic::new(Asked::GAP).trail(program.trail(call)))),
+        );
+    }
+    for call in calls(Asked::Error) {
         let error = located(program, settings, call, &call.operand(0).as_text().unwrap_or_default());
         let is_accepted = settings.accepts_ties || is_accepted(program, call, &mut Set::default());
         call.replace_uses(if is_accepted { call.ty().zero() } else { program.module.text(&format!("{error}\n")) });

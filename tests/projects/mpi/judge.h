@@ -47,7 +47,7 @@ static void judge_all(const double *x);
 
 int main(void) {
   double x[N];
-  MPI_Init(NULL, NULL);
+  MPI_Init_thread(NULL, NULL, MPI_THREAD_SERIALIZED, &(int){0});
   MPI_Comm_rank(WORLD, &rank), MPI_Comm_size(WORLD, &size);
   left = (rank + size - 1) % size, right = (rank + 1) % size;
   for (int i = 0; i < N; i++) x[i] = sin(3 * i + 1.7 * rank + 1), direction[i] = cos(5 * i + 7 * rank);

@@ -1,6 +1,6 @@
 # Sourced by scripts that set `mpi` to openmpi or mpich, and then run `mpi_run RANKS PROGRAM`.
 # Ranks use loopback and shared memory only.
-export OMPI_CC=adcc OMPI_FC=adfc MPICH_CC=adcc
+export OMPI_CC=adcc OMPI_FC=adfc MPICH_CC=adcc MPICH_FC=adfc
 
 mpi_run() {
     if [ "$mpi" = openmpi ]; then

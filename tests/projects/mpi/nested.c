@@ -1,4 +1,4 @@
-// Second derivatives through a transfer and a reduction.
+// Second derivatives through a transfer and two reductions.
 #include "judge.h"
 
 static double f(const double *x) {
@@ -7,7 +7,9 @@ static double f(const double *x) {
   MPI_Irecv(y, N - 1, MPI_DOUBLE, MPI_ANY_SOURCE, 0, WORLD, &request);
   MPI_Send(x, N - 1, MPI_DOUBLE, right, 0, WORLD);
   MPI_Wait(&request, MPI_STATUS_IGNORE);
-  MPI_Allreduce(&product, y + N - 1, 1, MPI_DOUBLE, MPI_SUM, WORLD);
+  MPI_Iscan(&product, y + N - 1, 1, MPI_DOUBLE, MPI_SUM, WORLD, &request);
+  MPI_Allreduce(MPI_IN_PLACE, y, 2, MPI_DOUBLE, MPI_SUM, WORLD);
+  MPI_Wait(&request, MPI_STATUS_IGNORE);
   return score(y, N) * x[2];
 }
 

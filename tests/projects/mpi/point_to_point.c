@@ -1,5 +1,6 @@
 // Transfers whose adjoints could be mismatched: equal tags, waits out of order, wildcards, and short messages.
 #include "judge.h"
+#include <unistd.h>
 
 // Messages with one tag, waited for in an order that differs between the ends. One is constant, and one of integers.
 static double crossed_waits(const double *x) {
@@ -74,6 +75,35 @@ static double other_types(const double *x) {
   return score(y, N) + arrived[0] * arrived[1];
 }
 
+// Equal values with different slopes, under one tag on two communicators, and completed in the opposite order.
+static MPI_Comm twin;
+static double equal_values(const double *x) {
+  double zeros[4], y[4];
+  MPI_Request requests[8];
+  for (int i = 0; i < 4; i++) {
+    zeros[i] = x[i] - sin(3 * i + 1.7 * rank + 1);
+    MPI_Isend(zeros + i, 1, MPI_DOUBLE, right, 0, i < 2 ? WORLD : twin, requests + i);
+    MPI_Irecv(y + i, 1, MPI_DOUBLE, i % 2 ? left : MPI_ANY_SOURCE, 0, i < 2 ? twin : WORLD, requests + 4 + i);
+  }
+  for (int i = 7; i >= 0; i--) MPI_Wait(requests + i, MPI_STATUS_IGNORE);
+  return score(y, 4);
+}
+
+// A receive with both wildcards is posted before a longer message is sent.
+static double wildcard_before_long_send(const double *x) {
+  double y[N] = {0};
+  MPI_Request request;
+  if (size < 3) return 0;
+  if (rank == 0) {
+    MPI_Irecv(y, 1, MPI_DOUBLE, MPI_ANY_SOURCE, MPI_ANY_TAG, twin, &request);
+    MPI_Send(x, N, MPI_DOUBLE, 1, 0, twin);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+  }
+  if (rank == 1) MPI_Recv(y, N, MPI_DOUBLE, 0, 0, twin, MPI_STATUS_IGNORE);
+  if (rank == 2) usleep(20000), MPI_Send(x, 1, MPI_DOUBLE, 0, 7, twin);
+  return score(y, N);
+}
+
 static void judge_all(const double *x) {
   workspace = malloc(40000 * sizeof *workspace);
   MPI_Type_vector(3, 1, 4, MPI_DOUBLE, &column), MPI_Type_commit(&column);
@@ -81,5 +111,8 @@ static void judge_all(const double *x) {
   JUDGE(master_and_workers, 1e-8);
   JUDGE(long_halos, 1e-8);
   JUDGE(other_types, 1e-4);
-  MPI_Type_free(&column);
+  MPI_Comm_split(WORLD, 0, rank, &twin);
+  JUDGE(equal_values, 1e-8);
+  JUDGE(wildcard_before_long_send, 1e-8);
+  MPI_Type_free(&column), MPI_Comm_free(&twin);
 }

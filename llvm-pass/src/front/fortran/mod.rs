@@ -7,6 +7,7 @@ mod by_reference;
 mod derivative_function;
 mod interface;
 mod matrices;
+mod mpi;
 mod rules;
 mod sweep;
 
@@ -124,6 +125,7 @@ fn declare(call: Value, name: &str, entries: &mut Entries) -> Result<(), Diagnos
 
 /// Turns each request into a call of an entry, and each rule into a record.
 pub fn declare_requests(module: Module, unit: &str) -> Checked<()> {
+    mpi::use_plain_routines(module);
     let markers: Vec<Function> = module.functions().into_iter().filter(|&function| is_marker(function)).collect();
     if markers.is_empty() {
         return Ok(());

@@ -190,7 +190,10 @@ pub(super) const ROWS: &[Row] = &[
         .orders(Synchronisation::Release),
     row(WriteText, Runtime, "omp_unset_*").orders(Synchronisation::Release),
     row(Inspect, Runtime, "__kmpc_flush __adcc_team_retrace").orders(Both),
-    row(WriteText, Unknown, "MPI_Get_count MPI_Cart_* MPI_Type_* MPI_Comm_dup MPI_Comm_split MPI_Comm_free \
-        MPI_Dims_create mpi_get_count_ mpi_cart_* mpi_type_* mpi_comm_dup_ mpi_comm_split_ mpi_comm_free_ \
-        mpi_dims_create_"),
+    row(WriteText, Unknown, "MPI_Get_count MPI_Get_elements MPI_Cart_* MPI_Type_* MPI_Group_* MPI_Comm_dup \
+        MPI_Comm_split* MPI_Comm_create MPI_Comm_create_group MPI_Comm_group MPI_Dims_create MPI_Probe MPI_Iprobe \
+        MPI_Ibarrier MPI_Test_cancelled mpi_get_count_ mpi_get_elements_ mpi_cart_* mpi_type_* mpi_group_* \
+        mpi_comm_dup_ mpi_comm_split* mpi_comm_create_ mpi_comm_create_group_ mpi_comm_group_ mpi_dims_create_ mpi_probe_ \
+        mpi_iprobe_ mpi_ibarrier_ mpi_test_cancelled_"),
+    modelled(Unknown, "MPI_Type_free mpi_type_free_"),
 ];

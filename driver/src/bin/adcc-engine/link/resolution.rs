@@ -115,7 +115,8 @@ impl<'a> Resolution<'a> {
             self.is_programs_own(name) && (object.has_foreign_code() || self.is_redirected(name))
         };
         let definitions = self.definitions.keys().copied().filter(is_foreign).map(str::to_owned).collect();
-        Foreign { references: self.foreign_references(), definitions }
+        let has_open_mpi = self.definitions.contains_key("ompi_mpi_comm_world");
+        Foreign { references: self.foreign_references(), definitions, has_open_mpi }
     }
 
     /// The symbols that code without bitcode may refer to, in this link or at run time.

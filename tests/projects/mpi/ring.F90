@@ -1,7 +1,12 @@
 ! Diffusion on a ring of 12 cells that the ranks share. Its gradient must equal that of the whole ring on one rank.
 module ring
+#ifdef MODULE
+  use mpi
+  implicit none
+#else
   implicit none
   include 'mpif.h'
+#endif
   integer, parameter :: cells = 12
 contains
   subroutine step(u)
