@@ -43,7 +43,8 @@ fn main() {
         ("jacobians/", OPTIMISED, "index_sets late_shadows watch"),
         ("ties/", OPTIMISED, "arrivals trial"),
         ("models/", AS_WRITTEN, "arguments complex fortran_intrinsics fortran_memory implicit libc libstdcxx openmp"),
-        ("offload/", "-O1 -fno-inline", "device_library offload"),
+        ("offload/", "-O1 -fno-inline", "device_library device_tape offload"),
+        ("offload/", &format!("{AS_WRITTEN} -fno-math-errno -fno-exceptions"), "cuda_rules"),
     ];
     for (folder, flags, units) in folders {
         units.split(' ').for_each(|unit| compile(&format!("{folder}{unit}"), unit, flags));
@@ -60,6 +61,7 @@ fn main() {
         );
     }
     compile("polygamma", "polygamma_quad", &format!("{OPTIMISED} -DQUAD"));
+    compile("polygamma", "polygamma_device", &format!("{OPTIMISED} -DDEVICE -fno-math-errno"));
     // The engine looks a routine up among the symbols of these units.
     let symbols = PathBuf::from(ask("--bindir")).join("llvm-nm");
     let library = |source: &str, unit: String, switches: String| {
@@ -83,7 +85,7 @@ fn main() {
         compile("libraries/mpi/hooks", &format!("mpi_hooks_{is_open_mpi}"), &flags);
     }
     (0..2).for_each(|single| library("fftw/fftw", format!("fftw_{single}"), format!("-DSINGLE={single}")));
-    for input in ["shim", "../runtime", "../c-headers/adcc/sparse.h"] {
+    for input in ["shim", "../runtime", "../c-headers"] {
         println!("cargo:rerun-if-changed={input}");
     }
 }

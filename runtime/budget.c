@@ -1,7 +1,7 @@
 /* How much memory a request may take: what ADCC_MEMORY says, or else half of what the process may use. */
 #include "budget.h"
+#include "sizes.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,25 +9,13 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-static size_t parse_size(const char *text) {
-  static const char units[] = "KMGT";
-  char *rest;
-  int error = errno;
-  size_t number = isdigit((unsigned char)*text) ? strtoul(text, &rest, 10) : 0;
-  errno = error;
-  const char *unit = number && *rest ? strchr(units, toupper((unsigned char)*rest)) : NULL;
-  int shift = unit ? 10 * (unit - units + 1) : 0;
-  if (!number || number > PTRDIFF_MAX >> shift || rest[!!unit + strspn(rest + !!unit, "iIbB")])
-    __adcc_stop("adcc: error: ADCC_MEMORY must be a positive whole number, with K, M, G or T for powers of 1024\n");
-  return number << shift;
-}
-
 OUTLINE size_t __adcc_asked_budget(void) {
   static size_t known = SIZE_MAX;
   size_t bytes = __atomic_load_n(&known, __ATOMIC_RELAXED);
   if (bytes != SIZE_MAX) return bytes;
   const char *text = getenv("ADCC_MEMORY");
   __atomic_store_n(&known, bytes = text && *text ? parse_size(text) : 0, __ATOMIC_RELAXED);
+  if (text && *text && !bytes) __adcc_stop("adcc: error: " BAD_SIZE "\n");
   return bytes;
 }
 

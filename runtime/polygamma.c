@@ -4,6 +4,11 @@ typedef __float128 real;
 real logf128(real), floorf128(real), ceilf128(real);
 #define MATH(name) name##f128
 enum { TERMS = 12, FAR = 36 };
+#elif defined DEVICE
+#include <math.h>
+typedef double real;
+#define MATH(name) name
+enum { TERMS = 8, FAR = 12 };
 #else
 #include <math.h>
 typedef long double real;
@@ -41,10 +46,12 @@ static real polygamma(int order, real x) {
 }
 
 /* They claim no purity, since a call must stay where exceptions are held. */
-#define POLYGAMMA(type, suffix) \
-  __attribute__((noinline)) type __adcc_polygamma##suffix(int order, type x) { return polygamma(order, x); }
+#define POLYGAMMA(type, suffix, kind) \
+  __attribute__((kind)) type __adcc_polygamma##suffix(int order, type x) { return polygamma(order, x); }
 #ifdef QUAD
-POLYGAMMA(real, f128)
+POLYGAMMA(real, f128, noinline)
+#elif defined DEVICE
+POLYGAMMA(float, f, flatten) POLYGAMMA(double, , flatten)
 #else
-POLYGAMMA(float, f) POLYGAMMA(double, ) POLYGAMMA(long double, l)
+POLYGAMMA(float, f, noinline) POLYGAMMA(double, , noinline) POLYGAMMA(long double, l, noinline)
 #endif

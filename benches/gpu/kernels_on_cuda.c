@@ -17,6 +17,6 @@ static void launch(const char *name, int rows, double **arrays, int count) {
 
 int main(int argc, char **argv) {
   cuda_start(argv[argc - 1]);
-  check_all();
+  check_all((char *[]){"shuffled", "irregular", "in_step", "maths", NULL});
   return failures != 0;
 }

@@ -11,7 +11,7 @@ pub struct Diagnostic {
     notes: Vec<(String, String)>,
     help: Option<String>,
     /// Another file may hold what is missing, so the error only stands at link time.
-    pub(crate) awaits_link: bool,
+    pub awaits_link: bool,
 }
 
 /// A position in the source, and what happens there.

@@ -1,5 +1,7 @@
 /* The shared state, messages, and the loading of drivers. */
 #pragma once
+#include "../sizes.h"
+#include "arena.h"
 #include "offload.h"
 
 #include <dlfcn.h>
@@ -9,9 +11,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-__attribute__((weak)) struct offloading __adcc_offloading_1;
+__attribute__((weak)) struct offloading __adcc_offloading_2;
 __attribute__((weak)) pthread_mutex_t __adcc_offloading_lock_1 = PTHREAD_MUTEX_INITIALIZER;
-#define state __adcc_offloading_1
+#define state __adcc_offloading_2
 
 #define LENGTH(array) (sizeof(array) / sizeof *(array))
 #define FORMAT(first) __attribute__((format(printf, first, first + 1)))
@@ -48,4 +50,22 @@ static const char *load_driver(const char *files, const char *names, void **func
   for (int length; sscanf(names, "%63s%n", word, &length) == 1; names += length)
     if (!(*functions++ = dlsym(library, word))) return reason("the driver is too old: it lacks %s", word);
   return NULL;
+}
+
+static bool is_widened(const struct parameter *use) { return use->gathered == sizeof(float); }
+
+static int64_t gathered_bytes(const struct parameter *use, const struct argument *argument) {
+  return !use->gathered ? 0 : use->flags & WINDOWED ? greatest(least(use->end, argument->bytes), 0) : argument->bytes;
+}
+
+/* The most that the tapes of an offload may take. */
+static size_t arena_bytes(void) {
+  const char *text = getenv("ADCC_MEMORY");
+  const size_t bytes = text && *text ? parse_size(text) : 4L << 30;
+  if (!bytes) fail(BAD_SIZE);
+  return least(bytes, (int64_t)ARENA_UNIT << 31);
+}
+
+static size_t arena_head_bytes(const struct kernel *kernel, int64_t threads) {
+  return (sizeof(struct arena) + kernel->tapes * threads * sizeof(struct chunk) + ARENA_UNIT - 1) & -ARENA_UNIT;
 }

@@ -63,8 +63,10 @@ static struct resident *resident_at(const char *start, size_t bytes) {
   return NULL;
 }
 
+static int64_t offset_in(const struct resident *kept, const char *address) { return SKEW(kept->start) + (address - kept->start); }
+
 static void fetch(struct resident *kept) {
-  if (kept->is_newer_on_device) driver->read(kept->start, kept->memory, 0, kept->bytes);
+  if (kept->is_newer_on_device) driver->read(kept->start, kept->memory, SKEW(kept->start), kept->bytes);
   kept->is_newer_on_device = false;
 }
 

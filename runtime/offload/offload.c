@@ -75,10 +75,10 @@ ENTRY void ad_device_keep(const void *start, size_t bytes) {
   struct resident *kept = resident_at(start, bytes);
   if (!kept) {
     if (!(kept = malloc(sizeof *kept))) fail("out of memory");
-    *kept = (struct resident){state.residents, (char *)start, bytes, state.chosen == CPU ? NULL : allocate(bytes), false};
+    *kept = (struct resident){state.residents, (char *)start, bytes, state.chosen == CPU ? NULL : allocate(SKEW(start) + bytes), false};
     state.residents = kept;
   }
-  if (kept->memory) driver->write(kept->memory, (const char *)start - kept->start, start, bytes);
+  if (kept->memory) driver->write(kept->memory, offset_in(kept, start), start, bytes);
   kept->is_newer_on_device &= bytes < kept->bytes;
   end();
 }
@@ -110,16 +110,32 @@ static void check_arguments(const struct kernel *kernel, int64_t count, const st
   }
 }
 
+/* Returns why the device cannot run a version, or null. */
+static const char *load(const struct kernel *kernel, struct version *version) {
+  struct image *image = &version->images[state.chosen];
+  const char *why = image->loaded ? NULL : image->why_missing ?: driver->load(image);
+  if (!why && !version->loaded[state.chosen]) version->loaded[state.chosen] = driver->find(image->loaded, kernel->name);
+  return why;
+}
+
 /* A device that was not asked for gives way to the CPU. */
 static bool can_run_on_device(struct kernel *kernel) {
   if (state.chosen == CPU || kernel->has_warned >> state.chosen & !state.is_forced) return false;
-  struct image *image = &kernel->images[state.chosen];
-  const char *why = image->loaded ? NULL : image->why_missing ?: driver->load(image);
+  const char *why = load(kernel, &kernel->plain);
   if (why && state.is_forced) fail("cannot run on %s: %s", NAMES[state.chosen], why);
   if (why) fprintf(stderr, "%s: warning: this runs on the CPU, not on %s: %s\n", kernel->position, device->model, why);
   if (why) return kernel->has_warned |= 1 << state.chosen, false;
-  if (!kernel->loaded[state.chosen]) kernel->loaded[state.chosen] = driver->find(image->loaded, kernel->name);
   return true;
+}
+
+/* Doubles are not worth their time for a large array that few indices add to, and some devices have none. */
+static bool should_widen(struct kernel *kernel, int64_t count, const struct argument *arguments) {
+  int64_t bytes = 0;
+  for (int i = 0; i < kernel->count; i++) bytes += is_widened(&kernel->parameters[i]) * gathered_bytes(&kernel->parameters[i], &arguments[i]);
+  if (!kernel->wide.on_cpu || bytes / 256 > greatest(count, 1024)) return false;
+  if (state.last == CPU) return true;
+  if (load(kernel, &kernel->wide)) kernel->wide.images[state.chosen].why_missing = "it was tried";
+  return kernel->wide.loaded[state.chosen];
 }
 
 /* Around a run on the CPU, the host's memory stands in for the kept copies. */
@@ -128,23 +144,24 @@ static void exchange_residents(const struct kernel *kernel, const struct argumen
     struct resident *kept = kernel->parameters[i].size ? NULL : resident_at(arguments[i].value, arguments[i].bytes);
     if (!kept || !kept->memory) continue;
     if (!has_run) fetch(kept);
-    else if (kernel->parameters[i].flags & WRITTEN) driver->write(kept->memory, 0, kept->start, kept->bytes);
+    else if (kernel->parameters[i].flags & WRITTEN) driver->write(kept->memory, SKEW(kept->start), kept->start, kept->bytes);
   }
 }
 
-ENTRY double __adcc_offload_1(struct kernel *kernel, int64_t count, const struct argument *arguments) {
+ENTRY double __adcc_offload_2(struct kernel *kernel, int64_t count, const struct argument *arguments) {
   if (count <= 0) return 0;
   int32_t status = 0;
   double sum;
   begin(kernel->position);
   check_arguments(kernel, count, arguments);
   state.last = can_run_on_device(kernel) ? state.chosen : CPU;
+  const bool is_wide = should_widen(kernel, count, arguments);
   if (state.last != CPU) {
-    sum = run_on_device(kernel, count, arguments, &status);
+    sum = run_on_device(kernel, is_wide, count, arguments, &status);
   } else {
     exchange_residents(kernel, arguments, false);
     end();
-    sum = run_on_threads(kernel, count, arguments, &status);
+    sum = run_on_threads(kernel, is_wide, count, arguments, &status);
     begin(kernel->position);
     exchange_residents(kernel, arguments, true);
   }

@@ -1,5 +1,5 @@
 /* The host's side of __ad_offload. `offload.c` includes the other files, so that all but its entry points are static.
- * The engine writes the first three records (`device/embed.rs`), in which every field is a word. */
+ * The engine writes the first five records (`device/embed.rs`), in which every field is a word. */
 #pragma once
 #include <stdbool.h>
 #include <stddef.h>
@@ -21,12 +21,14 @@ struct parameter {
   int64_t gathered;    /* the size of its reals if each CPU thread must add to a copy of its own, or 0 */
 };
 
+enum helper_kernel { FOLD_FLOAT, FOLD_DOUBLE, CLEAR_WIDE, ADD_WIDE, HELPERS };
+
 /* All the kernels of one file, for one back end. */
 struct image {
   const char *bytes;
   int64_t size, uses_doubles;
   const char *why_missing;
-  void *loaded, *folds[2];
+  void *loaded, *helpers[HELPERS];
 };
 
 /* A scalar lies in the low bytes of `value`. */
@@ -35,15 +37,21 @@ struct argument {
   int64_t bytes;
 };
 
+struct version {
+  double (*on_cpu)(int64_t begin, int64_t end, const struct argument *, int32_t *status);
+  struct image *images;
+  void *loaded[CPU];
+};
+
 struct kernel {
   const char *name, *position;
-  double (*on_cpu)(int64_t begin, int64_t end, const struct argument *, int32_t *status);
   int64_t sum_size; /* of the real that is summed, or 0 for a map */
   int64_t most_indices, has_loops, count;
   const struct parameter *parameters;
   const char *const *stops; /* the message for each status from 1, if it can stop */
-  struct image *images;
-  void *loaded[CPU];
+  int64_t tapes;            /* that each thread may grow, in an arena */
+  struct version plain;
+  struct version wide; /* takes doubles for the floats that are gathered, if there are any */
   int64_t has_warned;
 };
 
@@ -91,12 +99,15 @@ struct device {
   struct buffer spares[32];
 };
 
+/* Where a copy starts in its buffer, so that each address keeps its alignment. */
+#define SKEW(address) ((int64_t)((uintptr_t)(address) % 256))
+
 /* Host memory that has a copy on the device. */
 struct resident {
   struct resident *next;
   char *start;
   size_t bytes;
-  void *memory;
+  void *memory; /* holds the bytes from SKEW(start) on */
   bool is_newer_on_device;
 };
 

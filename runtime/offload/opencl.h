@@ -135,10 +135,21 @@ static const char *cl_build_log(void *program, int status) {
   return why;
 }
 
+/* The second word of an image has its major and minor version in the middle bytes. A later version reads an earlier one. */
+static bool cl_reads(const struct image *image, const char *languages) {
+  for (int major, minor; (languages = strstr(languages, "SPIR-V_")); languages++)
+    if (sscanf(languages, "SPIR-V_%d.%d", &major, &minor) == 2 && major == image->bytes[6] && minor >= image->bytes[5]) return true;
+  return false;
+}
+
 static const char *cl_load(struct image *image) {
   uint64_t doubles;
   int status = cl_api->clGetDeviceInfo(cl->id, CL_DEVICE_DOUBLE_FP_CONFIG, sizeof doubles, &doubles, NULL);
+  char languages[1024];
+  if (!status) status = cl_api->clGetDeviceInfo(cl->id, CL_DEVICE_IL_VERSION, sizeof languages, languages, NULL);
   if (status) return cl_failure(status, "describe the device");
+  if (!cl_reads(image, languages))
+    return reason("the kernels are SPIR-V %d.%d, and %s takes only %.200s", image->bytes[6], image->bytes[5], cl->model, languages);
   if (image->uses_doubles && !doubles)
     return reason("%s has no double precision, which the kernels of this file use; write them with float", cl->model);
   void *program = cl_api->clCreateProgramWithIL(cl->context, image->bytes, image->size, &status);

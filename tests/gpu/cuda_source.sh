@@ -4,12 +4,14 @@ source "$(dirname "$0")/kernels/kernels.bash"
 needs_cuda
 flags=(--cuda-path="$cuda" --offload-arch=sm_80)
 
-emulate "${flags[@]}" -O2
+emulate 'shuffled irregular in_step maths' "${flags[@]}" -O2
+refuses 'kernels.cu:[0-9]+:[0-9]+: error: the device has no more memory for the tape' env NO_HEAP=1 ./emulator
+contains cudaLimitMallocHeapSize errors.txt
 
 # The whole compilation, with the host's side and ptxas.
 adcxx "${flags[@]}" -O2 -Wall -Werror -c -save-temps "$kernels/kernels.cu"
 ptx=kernels-cuda-nvptx64-nvidia-cuda-sm_80.s
-grep '\.extern' $ptx | grep -v __assertfail > external.txt || true
+grep '\.extern' $ptx | grep -Ev '__assertfail|malloc|free' > external.txt || true
 lacks . external.txt
 kernel() { sed -n "/\.entry $1(/,/^}/p" $ptx > kernel.txt && contains 'ret;' kernel.txt; }
 for name in local pointwise_forward stencil_forward; do kernel $name && lacks '\<(atom|red)\.' kernel.txt; done

@@ -32,7 +32,7 @@ for driver in cuda hip; do
 
     with $driver MOCK_MEMORY=$((48 << 20)) ./user > output
     contains "$driver $right" output
-    refuses 'Mock 0 is out of memory: 33554432 more bytes' with $driver MOCK_MEMORY=$((48 << 20)) ./user keep
+    refuses 'Mock 0 is out of memory: 33554[0-9]{3} more bytes' with $driver MOCK_MEMORY=$((48 << 20)) ./user keep
 
     for function in $(nm -D --defined-only --just-symbols $driver/*.so.* | grep -E '^(cu|hip)' | grep -v ErrorString); do
         refuses "error: .*${driver^^} cannot .*: planted failure \(status 99\)" \
@@ -50,6 +50,7 @@ refuses 'user.c:16:3: error: .*Mock 0 has no double precision' with opencl ADCC_
 with opencl MOCK_NO_DOUBLES=1 ./user > output 2>&1
 contains 'warning: .*no double precision' output
 contains "cpu $right" output
+refuses 'the kernels are SPIR-V 1.0, and Mock 0 takes only SPIR-V_2.0' with opencl ADCC_DEVICE=opencl MOCK_LANGUAGES=SPIR-V_2.0 ./user
 refuses 'Mock 0 is out of memory' with opencl MOCK_FAIL='clCreateBuffer -4' ./user
 refuses 'cannot launch a kernel: out of memory' with opencl MOCK_FAIL='clEnqueueNDRangeKernel -4' ./user
 refuses 'cannot build the kernels \(status -11\): the log' with opencl ADCC_DEVICE=opencl MOCK_FAIL='clBuildProgram -11' ./user

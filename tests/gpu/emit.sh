@@ -19,7 +19,13 @@ contains 'DYN' elf.txt && contains 'gfx90a' elf.txt && contains 'nested_kernel\.
 prints '' llvm-nm-22 --undefined-only kernels.hsaco
 
 adcc --ad-emit=spirv "$source" -o kernels.spv
-spirv-val kernels.spv
+spirv-val --target-env spv1.0 kernels.spv
+
+# A tape that grows, on each target.
+cat "$tests"/gpu/programs/{parts/model,long_loops}.c > long.c
+for target in ptx amdgpu spirv; do adcc --ad-emit=$target -I"$tests/gpu/programs" long.c -o long.$target; done
+ptxas -arch=sm_90 long.ptx -o long.cubin
+spirv-val --target-env spv1.0 long.spirv
 
 cat > short.c <<'END'
 #include <ad.h>

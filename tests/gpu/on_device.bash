@@ -11,4 +11,8 @@ run_programs() {
         $compiler "${@:2}" -Wall -Wextra -Werror "$source" -o program -lm
         prints '' env ADCC_DEVICE="$1" ./program
     done
+    adcc "${@:2}" -c "$tests"/gpu/programs/{long_loops,parts/model}.c
+    adcc long_loops.o model.o -o program -lm
+    prints '' env ADCC_DEVICE="$1" ./program
+    refuses 'model.c:[0-9]+:3: error: the device has no more memory for the tape' env ADCC_DEVICE="$1" ADCC_MEMORY=64K ./program
 }

@@ -23,6 +23,10 @@ rejects() {
     refuses "^user.c:$1" adcc -O2 -c user.c
     [ ! -e user.o ]
 }
+rejects_at_link() {
+    write "${@:2}"
+    refuses "^user.c:$1" adcc -O2 user.c -o user
+}
 stops() {
     write "${@:2}"
     adcc -O2 user.c -o user
@@ -32,8 +36,8 @@ stops() {
 rejects '6:.*error: `printf` cannot run on a device' 'printf("%g", x[i]);'
 contains 'user.c:9:3: note: the function is offloaded here' errors.txt
 rejects '6:.*`malloc` cannot run' 'double *p = malloc(8 * i + 8); for (int k = 0; k <= i; k++) p[k] = x[k]; y[i] = p[i / 2];'
-rejects '6:.*`elsewhere` cannot run' 'y[i] = elsewhere(x[i]);' 'double elsewhere(double);'
-rejects '.*`elsewhere` has no derivative' 'y[i] = __ad_forward(elsewhere, AD_WRT(x[i], 1));' 'double elsewhere(double);'
+rejects_at_link '6:.*`elsewhere` cannot run' 'y[i] = elsewhere(x[i]);' 'double elsewhere(double);'
+rejects_at_link '.*`elsewhere` has no derivative' 'y[i] = __ad_forward(elsewhere, AD_WRT(x[i], 1));' 'double elsewhere(double);'
 rejects '5:.*recursion cannot run' 'y[i] = g(i);' 'static double g(int n) { return n < 2 ? 1 : g(n - 1) + g(n - 2); }'
 rejects '6:.*`scale` is a variable of the host' 'y[i] = scale;' 'double scale = 2;'
 rejects '6:.*`scale` is a variable of the host' 'y[i] = scale;' '_Thread_local double scale;'
@@ -43,13 +47,11 @@ rejects '6:.*cannot follow this pointer' 'y[i] = **(double **)(x + i);'
 rejects '6:.*only known at run time' '(*(void (**)(void))x)();'
 rejects '6:.*writes to an array that is marked AD_IN' 'x[i] = 1;'
 rejects '9:3: error: a device cannot follow a pointer' '' '' '8, x, AD_OUT(y, 8)'
-rejects '5:.*the tape has no bound' 'y[i] = 0; __ad_reverse(g, AD_WRT(x[i], y + i));' \
-    'static double g(double x) { while (x < 9) x = x * x + 1; return x; }'
-rejects '5:.*the tape may take 800000 bytes' 'y[i] = 0; __ad_reverse(g, AD_WRT(x[i], y + i));' \
-    'static double g(double x) { for (int k = 0; k < 100000; k++) x = x * x + 1; return x; }'
 rejects '5:.*memory that has no shadow' '__ad_reverse(g, AD_WRT(x[i], &(double){0}), y, i);' \
     'static double g(double x, double *work, int i) { work[i] = x * x; return work[i / 2] * x; }'
 
+ADCC_MEMORY=100K stops '5:.*no more memory for the tape of this loop' 'y[i] = 0; __ad_reverse(g, AD_WRT(x[i], y + i));' \
+    'static double g(double x) { for (int k = 0; k < 100000; k++) x = x * x + 0.2; return x; }'
 stops '6:.*the assertion `i < 5` failed' 'assert(i < 5); y[i] = 1;'
 stops '9:3: error: marked array 1 has 64 bytes, but the function touches 72' 'y[i] = x[i + 1];'
 stops '9:3: error: marked arrays 1 and 2 overlap' 'y[i] = x[i];' '' '7, AD_IN(x, 7), AD_OUT(x + 1, 7)'

@@ -9,6 +9,7 @@ use crate::ir::{Function, Op, Real, Type, Value};
 const MAY_READ: i64 = 1;
 const MAY_WRITE: i64 = 2;
 
+#[derive(Clone, Copy)]
 pub struct ArrayUse {
     pub is_copied_in: bool,
     pub is_written: bool,

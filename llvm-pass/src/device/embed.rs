@@ -4,8 +4,11 @@ use super::arrays::ArrayUse;
 use super::{Image, Kernel};
 use crate::ir::{Builder, Function, Linkage, Module, Real, Set, Value};
 
-const ENTRY: &str = "__adcc_offload_1";
+const ENTRY: &str = "__adcc_offload_2";
 const PUBLIC: [&str; 6] = ["use", "name", "model", "keep", "fetch", "release"];
+
+/// The kernels of an image that are no offload's.
+const HELPERS: u64 = 4;
 
 /// The flags of `struct parameter`.
 const COPIED_IN: i64 = 1;
@@ -44,8 +47,7 @@ pub fn images(module: Module, images: &[Image; 3], uses_doubles: bool) -> Value 
             module.i64(uses_doubles.into()),
             why_missing,
             null,
-            null,
-            null,
+            module.pointer().array(HELPERS).zero(),
         ])
     };
     variable(module, "images", &images.each_ref().map(record))
@@ -60,10 +62,13 @@ fn describe_array(array: &ArrayUse, number: i64) -> [i64; 8] {
     [0, flags, stride, first, end, array.certain_end, number, gathered]
 }
 
-pub fn define_launcher(module: Module, kernel: &Kernel, on_cpu: Function, images: Value) {
+/// Each version is a loop for the CPU, and images.
+pub fn define_launcher(module: Module, kernel: &Kernel, versions: &[(Function, Value)]) {
     let launcher = module.function(&kernel.launcher).expect("the offload declared it");
-    on_cpu.set_linkage(Linkage::Internal);
-    on_cpu.inherit(launcher);
+    for (on_cpu, _) in versions {
+        on_cpu.set_linkage(Linkage::Internal);
+        on_cpu.inherit(launcher);
+    }
     let (builder, mut given) = (Builder::at_end(launcher.add_block()), launcher.parameters().into_iter());
     let count = given.next().expect("the count comes first");
     let arguments = builder.slot(module.int(64).array(2 * given.len() as u64));
@@ -81,20 +86,22 @@ pub fn define_launcher(module: Module, kernel: &Kernel, on_cpu: Function, images
 
     let null = module.pointer().zero();
     let stops: Vec<Value> = kernel.stops.iter().map(|message| module.text(message)).collect();
+    let version = |index: usize| {
+        let (on_cpu, images) = versions.get(index).map_or((null, null), |&(on_cpu, images)| (*on_cpu, images));
+        module.constant_fields(&[on_cpu, images, null, null, null])
+    };
     let fields = [
         module.text(&kernel.name),
         module.text(&kernel.position),
-        *on_cpu,
         module.i64(module.size_of(kernel.body.result_type()) as i64),
         module.i64(i64::MAX >> (64 - kernel.body.parameters()[0].ty().int_bits())),
         module.i64(kernel.has_loops.into()),
         module.i64(parameters.len() as i64),
         module.add_record("adcc.parameters", &parameters),
         if stops.is_empty() { null } else { module.add_record("adcc.stops", &stops) },
-        images,
-        null,
-        null,
-        null,
+        module.i64(kernel.tapes as i64),
+        version(0),
+        version(1),
         module.i64(0),
     ];
     builder.ret(Some(builder.call_named(

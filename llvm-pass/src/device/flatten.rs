@@ -2,7 +2,7 @@
 
 use super::{math, sharing};
 use crate::diagnostic::Diagnostic;
-use crate::ir::{Function, Map, Note, Op, Passes, Value};
+use crate::ir::{Block, Cfg, Function, Map, Note, Op, Passes, Value};
 
 /// More than any device compiles in a reasonable time.
 const MOST_INSTRUCTIONS: usize = 300_000;
@@ -28,7 +28,10 @@ fn body_of(call: Value) -> Option<Function> {
 /// A call that closes a cycle, then the calls that lead to it.
 fn cycle_from(function: Function, is_open: &mut Map<Function, bool>) -> Option<Vec<Value>> {
     is_open.insert(function, true);
-    for (call, callee) in function.call_sites().into_iter().filter_map(|call| Some((call, body_of(call)?))) {
+    // An array rule names its parts in a block that never runs.
+    let cfg = Cfg::new(function);
+    let calls = cfg.live_blocks().flat_map(Block::instructions).filter(|at| at.is_call());
+    for (call, callee) in calls.filter_map(|call| Some((call, body_of(call)?))) {
         let inner = match is_open.get(&callee) {
             Some(&is_open) => is_open.then(Vec::new),
             None => cycle_from(callee, is_open),

@@ -1,13 +1,13 @@
 //! Sums that all indices make into one array, such as the gradient of a model's weights, are gathered by each thread
 //! first. Atomic additions to so few addresses would run one at a time.
 
-use super::accesses::roots;
+use super::accesses::{Window, roots};
 use super::arrays::ArrayUse;
 use super::sharing;
-use crate::ir::{Builder, FloatTest, Function, Type, Value};
+use crate::ir::{Builder, FloatTest, Function, Real, Type, Value};
 
 /// What a GPU's thread can spare of its registers.
-const MOST_BYTES: i64 = 256;
+const MOST_REALS: i64 = 64;
 
 /// On the CPU, the runtime gives each thread a copy of such an array.
 pub fn make_plain_for_cpu(body: Function, arrays: &[ArrayUse]) {
@@ -30,8 +30,9 @@ pub struct Gathered {
 pub fn begin(builder: &Builder, arguments: &mut [Value], arrays: &[ArrayUse]) -> Vec<Gathered> {
     let module = builder.module;
     let gather = |(pointer, array): (&mut Value, &ArrayUse)| {
-        let (real, window) =
-            array.gathered.zip(array.window.filter(|window| window.first >= 0 && window.last < MOST_BYTES))?;
+        let is_small =
+            |(real, window): &(Real, Window)| window.first >= 0 && window.last < MOST_REALS * real.size() as i64;
+        let (real, window) = array.gathered.zip(array.window).filter(is_small)?;
         let real = module.real(real);
         let count = (window.last as u64 + 1).div_ceil(module.size_of(real));
         let own = builder.slot(real.array(count));

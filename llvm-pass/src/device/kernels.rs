@@ -6,7 +6,7 @@ use super::arrays::ArrayUse;
 use super::math::call_built_in;
 use super::spaces::GLOBAL;
 use super::{Gpu, gathering, sharing};
-use crate::ir::{Builder, Function, IntTest, Linkage, Module, Op, Real, Type, Value};
+use crate::ir::{Builder, FloatTest, Function, IntTest, Linkage, Module, Op, Real, Type, Value};
 
 /// A GPU needs several loads in flight from each thread to reach the bandwidth of its memory.
 const UNROLLED: i64 = 4;
@@ -71,6 +71,8 @@ pub fn for_cpu(body: Function, name: &str, arrays: &[ArrayUse]) -> Function {
     });
     builder.ret(Some(ends[1]));
     inline_body(body);
+    // Each thread of the CPU has an arena of its own.
+    answer_position(function, module.i64(0), module.i64(1));
     function
 }
 
@@ -145,8 +147,8 @@ fn define_kernel(
 }
 
 /// Stand for `position_in_launch` until the target is known.
-const THREAD: &str = "adcc.thread";
-const THREADS: &str = "adcc.threads";
+pub const THREAD: &str = "adcc.thread";
+pub const THREADS: &str = "adcc.threads";
 
 fn pair_at(builder: &Builder, real: Type, pairs: Value, index: Value) -> [Value; 2] {
     let first = builder.element(real, pairs, builder.binary(Op::Shl, index, builder.module.i64(1)));
@@ -195,6 +197,31 @@ pub fn fold(module: Module, real: Type) -> Function {
     })
 }
 
+/// The kernels around a twin from `widening`: one zeroes its doubles, and one adds them to the floats.
+pub fn wide_helpers(module: Module) -> [Function; 2] {
+    let [single, double] = [Real::Single, Real::Double].map(|format| module.real(format));
+    let define = |name: &str, arrays: usize, each: &dyn Fn(&Builder, &[Value], Value)| {
+        define_kernel(module, name, &vec![module.pointer(); arrays], module.void(), |builder, range, arguments| {
+            repeat(builder, vec![range[0]], range[1], range[2], |now| (each(builder, arguments, now[0]), Vec::new()).1)
+        })
+    };
+    let add = |builder: &Builder, arrays: &[Value], index: Value| {
+        let (sum, place) = (
+            builder.load(double, builder.element(double, arrays[0], index)),
+            builder.element(single, arrays[1], index),
+        );
+        let old = builder.load(single, place);
+        let new = builder.resize_real(builder.binary(Op::FAdd, builder.resize_real(old, double), sum), single);
+        // A zero may stand for something other than a real.
+        builder
+            .store(builder.select(builder.compare_reals(FloatTest::Equal as u32, sum, double.zero()), old, new), place);
+    };
+    let clear = |builder: &Builder, arrays: &[Value], index: Value| {
+        _ = builder.store(double.zero(), builder.element(double, arrays[0], index))
+    };
+    [define("adcc_clear_wide", 1, &clear), define("adcc_add_wide", 2, &add)]
+}
+
 /// Makes a kernel one of the target's. Its pointer parameters become global ones, which its body has yet to follow.
 pub fn for_target(generic: Function, target: Gpu) -> Function {
     let (module, name) = (generic.module(), generic.name());
@@ -220,6 +247,10 @@ pub fn for_target(generic: Function, target: Gpu) -> Function {
 
 pub fn number_threads(kernel: Function, target: Gpu) {
     let (thread, threads) = position_in_launch(&Builder::before(kernel.entry().first()), target);
+    answer_position(kernel, thread, threads);
+}
+
+fn answer_position(kernel: Function, thread: Value, threads: Value) {
     for call in kernel.call_sites() {
         match call.callee().map(|callee| callee.name()).as_deref() {
             Some(THREAD) => call.replace(thread),

@@ -77,6 +77,19 @@ pub fn make_pure(call: Value) {
             builder.store(intrinsic("cos", &arguments[..1]), arguments[2]);
             call.erase();
         }
+        ("sincos" | "modf" | "frexp", _) if is_intrinsic && !arguments[0].ty().is_vector() => {
+            let (real, second) = (arguments[0].ty(), call.ty().member(1));
+            let (other, suffix) = (builder.slot(second), if real.real() == Some(Real::Single) { "f" } else { "" });
+            let pair = match stem.as_str() {
+                "sincos" => ["sin", "cos"].map(|name| intrinsic(name, &arguments)),
+                _ => [
+                    builder.call_named(&format!("{stem}{suffix}"), real, &[arguments[0], other]),
+                    builder.load(second, other),
+                ],
+            };
+            call.replace(builder.assemble(call.ty(), pair));
+            add_missing_functions(builder.module);
+        }
         _ if is_library_call(call) => _ = call.make_pure(),
         _ => {}
     }
@@ -149,7 +162,10 @@ pub fn use_library(module: Module, target: Gpu, libraries: Libraries) -> Result<
             first_missing.get_or_insert((stem, call));
         }
     }
-    let Some((stem, call)) = first_missing.filter(|_| target != Gpu::Spirv) else { return Ok(()) };
+    // A slope may call one of the vendor's functions that the program does not.
+    let unlinked = module.functions().into_iter().filter(|f| f.is_declaration() && f.name().starts_with("__nv_"));
+    let by_rule = || unlinked.flat_map(Function::callers).next().map(|call| (call.called_value().name(), call));
+    let Some((stem, call)) = first_missing.or_else(by_rule).filter(|_| target != Gpu::Spirv) else { return Ok(()) };
     let failure = |why: String| Diagnostic::new(format!("`{stem}` needs {why}")).trail([call]);
     let is_read = libraries(target).map_err(failure)?.iter().all(|library| module.link_needed(library));
     if is_read {

@@ -8,6 +8,7 @@ mod arrays;
 mod embed;
 mod flatten;
 mod gathering;
+mod growing;
 mod kernels;
 mod math;
 mod offload;
@@ -16,12 +17,13 @@ mod sharing;
 mod source;
 mod spaces;
 mod tape;
+mod widening;
 
-pub use offload::Kernels;
+pub use offload::{Kernels, Sums};
 pub use source::meet_requests;
 
 use crate::derive;
-use crate::diagnostic::{Checked, Diagnostic};
+use crate::diagnostic::Checked;
 use crate::ir::{Function, Module};
 use crate::options::{Options, Outcome, Stage};
 use offload::Kernel;
@@ -54,7 +56,7 @@ impl Gpu {
     }
 
     pub fn triple(self) -> &'static str {
-        ["nvptx64-nvidia-cuda", "amdgcn-amd-amdhsa", "spirv64-unknown-unknown"][self as usize]
+        ["nvptx64-nvidia-cuda", "amdgcn-amd-amdhsa", "spirv64v1.0-unknown-unknown"][self as usize]
     }
 
     /// LLVM's number for the calling convention.
@@ -67,17 +69,11 @@ fn entries_of(module: Module) -> Vec<Function> {
     module.functions().into_iter().filter(|function| function.is_entry()).collect()
 }
 
-/// Device code has no link step, and no checkpoints.
+/// Takes the module for the whole program. Device code has no checkpoints.
 fn meet_in_one_file(module: Module, options: &Options) -> Checked<Outcome> {
     let entries = entries_of(module).into_iter().map(|entry| entry.name()).collect();
     let stage = Stage::Link { entries, foreign: Default::default() };
-    let explain = |error: Diagnostic| match error.awaits_link {
-        true => error.help("on a device, a request can only reach the functions that its own file defines"),
-        false => error,
-    };
-    let outcome =
-        derive::meet_requests(module, &Options { stage, memory: None, ..options.clone() }, module.target().portable());
-    outcome.map_err(|errors| errors.into_iter().map(explain).collect())
+    derive::meet_requests(module, &Options { stage, memory: None, ..options.clone() }, module.target().portable())
 }
 
 /// Defines what the module calls of `ad_device_*`, and of the runtime behind its launchers.

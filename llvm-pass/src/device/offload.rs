@@ -1,13 +1,14 @@
 //! Turns a file's offloads into kernels for each target, and into loops for the CPU.
 
 use super::arrays::{self, ArrayUse};
+use super::growing::Supply;
 use super::spaces::Spaces;
-use super::{Gpu, Image, Libraries, embed, flatten, kernels, math, refusals, tape};
+use super::{Gpu, Image, Libraries, embed, flatten, kernels, math, refusals, tape, widening};
 use crate::crash::guarded;
 use crate::diagnostic::{Checked, Diagnostic};
 use crate::front::Offload;
 use crate::ir::{Builder, Cfg, Function, IntTest, Module, Op, OrderedSet, OwnedModule, Passes, Real, Type, Value};
-use crate::options::Options;
+use crate::options::{Options, Stage};
 
 pub(super) struct Kernel {
     /// Flattened. It takes the address of the status last.
@@ -19,6 +20,15 @@ pub(super) struct Kernel {
     /// The message for each status from 1.
     pub stops: Vec<String>,
     pub has_loops: bool,
+    /// How many tapes each thread may grow.
+    pub tapes: usize,
+}
+
+/// How a set of kernels makes the sums of floats that its indices share.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Sums {
+    AsWritten,
+    InDoubles,
 }
 
 /// A copy of the offloaded code, with derivatives of its own that are made for a device.
@@ -73,7 +83,7 @@ fn prepare(offload: &Offload, name: String, passes: &Passes) -> Result<Kernel, D
     builder.call(module.intrinsic("llvm.assume", &[]), &[builder.compare(IntTest::Less, index.ty().int(-1), index)]);
 
     flatten::flatten(body, passes)?;
-    tape::place(body)?;
+    let tapes = tape::place(body, Supply::Arena)?;
     flatten::tidy(body, passes);
     let stops = report_stops(body, passes);
     refusals::check(body)?;
@@ -90,13 +100,17 @@ fn prepare(offload: &Offload, name: String, passes: &Passes) -> Result<Kernel, D
         arrays,
         stops,
         has_loops,
+        tapes,
     })
 }
 
-fn take_kernels(host: Module, options: &Options) -> Checked<Kernels> {
+fn is_wanted(offload: &Offload, options: &Options) -> bool {
+    !matches!(&options.stage, Stage::Link { entries, .. } if !entries.contains(&offload.launcher))
+}
+
+fn make_kernels(host: Module, options: &Options) -> Checked<Kernels> {
     let module = host.copy_for_device();
-    Offload::all(host).into_iter().for_each(|offload| offload.body.erase_function());
-    let offloads = Offload::all(*module);
+    let offloads = Vec::from_iter(Offload::all(*module).into_iter().filter(|offload| is_wanted(offload, options)));
     let bodies: Vec<Function> = offloads.iter().map(|offload| offload.body).collect();
     module.keep_only(&bodies, true);
 
@@ -122,27 +136,58 @@ fn take_kernels(host: Module, options: &Options) -> Checked<Kernels> {
 }
 
 impl Kernels {
-    /// Takes the offloaded code out of a module whose requests are declared and not yet met.
-    pub fn take(module: &inkwell::module::Module<'_>, options: &Options) -> Result<Option<Kernels>, Vec<Diagnostic>> {
+    /// Ends the name of the offloaded code, which starts with that of its launcher.
+    pub const BODY: &str = ".body";
+
+    /// Copies the offloaded code from a module whose requests are declared and not yet met.
+    pub fn of(module: &inkwell::module::Module<'_>, options: &Options) -> Result<Option<Kernels>, Vec<Diagnostic>> {
         let host = Module::from(module);
-        if Offload::all(host).is_empty() { Ok(None) } else { guarded(move || take_kernels(host, options).map(Some)) }
+        let has_any = Offload::all(host).iter().any(|offload| is_wanted(offload, options));
+        if has_any { guarded(move || make_kernels(host, options).map(Some)) } else { Ok(None) }
+    }
+
+    /// Removes that code from the module, and returns the names of its launchers.
+    pub fn erase_sources(module: &inkwell::module::Module<'_>) -> Vec<String> {
+        let erase = |offload: Offload| (offload.body.erase_function(), offload.launcher).1;
+        Offload::all(Module::from(module)).into_iter().map(erase).collect()
+    }
+
+    fn with(&self, sums: Sums) -> impl Iterator<Item = &Kernel> {
+        self.kernels.iter().filter(move |it| sums == Sums::AsWritten || it.arrays.iter().any(widening::is_widened))
+    }
+
+    /// The sets of kernels that a program needs.
+    fn sets(&self) -> impl Iterator<Item = Sums> {
+        [Sums::AsWritten, Sums::InDoubles].into_iter().filter(|&sums| self.with(sums).next().is_some())
     }
 
     /// A module with only what `wrap` makes of each body.
-    fn wrapped(&self, wrap: impl Fn(Function, &Kernel) -> Function) -> (OwnedModule, Vec<Function>) {
+    fn wrapped(
+        &self,
+        sums: Sums,
+        wrap: impl Fn(Function, &Kernel, &[ArrayUse]) -> Function,
+    ) -> (OwnedModule, Vec<Function>) {
         let module = self.module.copy_for_device();
-        let wrap = |kernel: &Kernel| wrap(module.function(&kernel.body.name()).expect("it was copied"), kernel);
-        let functions: Vec<Function> = self.kernels.iter().map(wrap).collect();
+        let wrap = |kernel: &Kernel| {
+            let body = module.function(&kernel.body.name()).expect("it was copied");
+            wrap(
+                body,
+                kernel,
+                &if sums == Sums::InDoubles { widening::widen(body, &kernel.arrays) } else { kernel.arrays.clone() },
+            )
+        };
+        let functions: Vec<Function> = self.with(sums).map(wrap).collect();
         module.keep_only(&functions, false);
         (module, functions)
     }
 
-    fn for_target(&self, target: Gpu, libraries: Libraries) -> Result<Vec<u8>, Diagnostic> {
+    fn for_target(&self, target: Gpu, sums: Sums, libraries: Libraries) -> Result<Vec<u8>, Diagnostic> {
         let (module, mut functions) =
-            self.wrapped(|body, kernel| kernels::for_device(body, &kernel.name, &kernel.arrays));
+            self.wrapped(sums, |body, kernel, arrays| kernels::for_device(body, &kernel.name, arrays));
         let reals: OrderedSet<Type> =
-            self.kernels.iter().map(|kernel| kernel.body.result_type()).filter(|ty| ty.is_real()).collect();
+            self.with(sums).map(|kernel| kernel.body.result_type()).filter(|ty| ty.is_real()).collect();
         functions.extend(reals.into_iter().map(|real| kernels::fold(*module, real)));
+        functions.extend((sums == Sums::InDoubles).then(|| kernels::wide_helpers(*module)).into_iter().flatten());
         let spaces = match target {
             Gpu::Ptx => None,
             Gpu::Amdgpu => Some(Spaces { private: 5, constant: 4, generic: 0 }),
@@ -166,26 +211,37 @@ impl Kernels {
     }
 
     /// The bitcode of all kernels, for the target's back end.
-    pub fn bitcode(&self, target: Gpu, libraries: Libraries) -> Result<Vec<u8>, Vec<Diagnostic>> {
-        guarded(|| Ok(self.for_target(target, libraries)?))
+    pub fn bitcode(&self, target: Gpu, sums: Sums, libraries: Libraries) -> Result<Vec<u8>, Vec<Diagnostic>> {
+        guarded(|| Ok(self.for_target(target, sums, libraries)?))
     }
 
-    /// Defines the launchers, once the module's own requests are met. `images` are in the order of `Gpu::ALL`.
-    pub fn embed(&self, module: &inkwell::module::Module<'_>, images: &[Image; 3]) -> Result<(), Vec<Diagnostic>> {
+    /// Defines the launchers, once the module's own requests are met. `compile` is asked for each set and target.
+    pub fn embed(
+        &self,
+        module: &inkwell::module::Module<'_>,
+        compile: &dyn Fn(Gpu, Sums) -> Image,
+    ) -> Result<(), Vec<Diagnostic>> {
         let host = Module::from(module);
+        let sets = Vec::from_iter(self.sets().map(|sums| (sums, Gpu::ALL.map(|target| compile(target, sums)))));
         guarded(move || {
-            let on_cpu = |kernel: &Kernel| format!("{}.cpu", kernel.launcher);
-            let (loops, _) = self.wrapped(|body, kernel| kernels::for_cpu(body, &on_cpu(kernel), &kernel.arrays));
-            loops.strip_locations();
-            host.link(&loops.bitcode(), |_| None);
+            let on_cpu = |kernel: &Kernel, sums: Sums| format!("{}.cpu{}", kernel.launcher, sums as usize);
             let mut values = self
                 .kernels
                 .iter()
                 .flat_map(|kernel| kernel.body.instructions())
                 .flat_map(|at| at.operands().chain([at]));
-            let images = embed::images(host, images, values.any(|value| value.ty().real() == Some(Real::Double)));
+            let uses_doubles = values.any(|value| value.ty().real() == Some(Real::Double));
+            let embed_set = |(sums, images): &(Sums, [Image; 3])| {
+                let (loops, _) =
+                    self.wrapped(*sums, |body, kernel, arrays| kernels::for_cpu(body, &on_cpu(kernel, *sums), arrays));
+                loops.strip_locations();
+                host.link(&loops.bitcode(), |_| None);
+                (*sums, embed::images(host, images, uses_doubles || *sums == Sums::InDoubles))
+            };
+            let sets = Vec::from_iter(sets.iter().map(embed_set));
             for kernel in &self.kernels {
-                embed::define_launcher(host, kernel, host.function(&on_cpu(kernel)).expect("it was linked"), images);
+                let version = |&(sums, images): &(Sums, Value)| Some((host.function(&on_cpu(kernel, sums))?, images));
+                embed::define_launcher(host, kernel, &Vec::from_iter(sets.iter().filter_map(version)));
             }
             Ok(())
         })

@@ -1,5 +1,6 @@
 //! What a flattened function must not do on a device, and the calls by which it stops the program.
 
+use super::kernels::{THREAD, THREADS};
 use super::{accesses, flatten, math};
 use crate::diagnostic::Diagnostic;
 use crate::ir::{Function, Op, Real, Type, Value, demangle};
@@ -54,15 +55,22 @@ fn call_fault(call: Value) -> Option<Diagnostic> {
         let what = if is_assembly { "inline assembly" } else { "a call whose target is only known at run time" };
         return Some(Diagnostic::new(format!("{what} cannot run on a device")));
     };
-    if math::is_library_call(call) || callee.is_intrinsic() && is_portable_intrinsic(call, &callee.name()) {
+    if math::is_library_call(call)
+        || [THREAD, THREADS].contains(&callee.name().as_str())
+        || callee.is_intrinsic() && is_portable_intrinsic(call, &callee.name())
+    {
         return None;
     }
-    let help = match effect_of(callee) {
-        Some(Effect::Allocate(_) | Effect::Free) => "a device has no heap; use a local array of a constant size",
-        Some(_) => "a device has no I/O, and of the C library only the functions of math.h",
-        None => "offloaded code may call the functions that this file defines, and those of math.h",
-    };
-    Some(Diagnostic::new(format!("`{}` cannot run on a device", callee.source_name())).help(help))
+    let error = Diagnostic::new(format!("`{}` cannot run on a device", callee.source_name()));
+    Some(match effect_of(callee) {
+        Some(Effect::Allocate(_) | Effect::Free) => {
+            error.help("a device has no heap; use a local array of a constant size")
+        }
+        Some(_) => error.help("a device has no I/O, and of the C library only the functions of math.h"),
+        None => {
+            error.help("offloaded code may call the functions that adcc compiled, and those of math.h").unless_linked()
+        }
+    })
 }
 
 fn mentions_symbol(constant: Value) -> bool {
@@ -77,10 +85,11 @@ fn symbol_fault(operand: Value) -> Option<Diagnostic> {
     let contents = Some(operand).filter(|at| at.is_global_variable() && at.is_read_only()).and_then(Value::initializer);
     match contents {
         Some(contents) if !mentions_symbol(contents) => None,
-        None if operand.is_global_variable() => Some(
-            Diagnostic::new(format!("`{name}` is a variable of the host, which a device cannot reach"))
-                .help("pass it as an argument, or define it in this file as a constant"),
-        ),
+        None if operand.is_global_variable() => {
+            let error = Diagnostic::new(format!("`{name}` is a variable of the host, which a device cannot reach"));
+            let error = error.help("pass it as an argument, or define it as a constant");
+            Some(if operand.is_read_only() { error.unless_linked() } else { error })
+        }
         _ => Some(Diagnostic::new(format!("a device cannot use the addresses in `{name}`, which are the host's"))),
     }
 }

@@ -1,18 +1,18 @@
-//! Gives a flattened function's requests their memory as local variables, or refuses if it has no bound.
+//! Gives a flattened function's requests their memory.
 //!
 //! Each site gets a stack of its own. A push adds to its size once for each iteration of every loop around it that
-//! does not also pop it or end its request. A stack that holds one record needs no counter, and becomes registers.
+//! does not also pop it or end its request. The stacks that fit become local variables: one that holds a single record
+//! needs no counter, and ends up in registers. The others of a context share a tape that grows.
 
 use super::accesses::roots;
-use super::flatten::is_primitive;
+use super::flatten::{self, is_primitive};
+use super::growing::{Growing, Supply, whole_words};
 use crate::diagnostic::Diagnostic;
 use crate::ir::{Builder, Cfg, Function, GepStep, Limits, Op, OrderedMap, Value};
 use crate::runtime::Operation;
 
 /// Every thread of a launch has this much, so a GPU with 250,000 of them then needs 16 GB.
 const MOST_BYTES: u64 = 64 << 10;
-const GIVE_A_BOUND: &str = "give each loop that the reverse sweep must remember a constant bound, \
-                            as in `k < n && k < 64`, or use forward mode";
 
 #[derive(Default)]
 struct Stack {
@@ -42,6 +42,14 @@ fn bytes_of(call: Value) -> Value {
     *call.arguments().last().expect("the size comes last")
 }
 
+struct Measure {
+    bytes: u64,
+    /// Whether the stack holds one record at most.
+    is_single: bool,
+    /// For each push, the end of the loop that makes it too long.
+    culprits: Vec<Value>,
+}
+
 struct Tape {
     function: Function,
     /// By context and site. A shadow block is a site that is never popped.
@@ -56,45 +64,53 @@ impl Tape {
         self.releases.iter().copied().filter(move |release| context_of(*release) == Some(context))
     }
 
-    /// The bytes of each stack, and whether it holds one record at most.
-    fn sizes(&self) -> Result<Vec<(u64, bool)>, Diagnostic> {
-        let (cfg, limits, mut total, mut sizes) =
-            (Cfg::new(self.function), Limits::new(self.function), 0u64, Vec::new());
-        for (&(context, _), stack) in &self.stacks {
-            let (before, mut is_single) = (total, stack.pushes.len() == 1);
-            for &push in &stack.pushes {
-                let [least, most] = limits.bounds_at(bytes_of(push), push);
-                let mut bytes = if least < 0 { u64::MAX } else { (most as u64).next_multiple_of(8) };
-                let mut culprit = push;
-                for id in cfg.loops_around(push.block()) {
-                    if !stack
-                        .pops
-                        .iter()
-                        .copied()
-                        .chain(self.releases_of(context))
-                        .any(|end| cfg.contains(id, end.block()))
-                    {
-                        let latches = cfg[id].header.predecessors().into_iter().filter(|&from| cfg.contains(id, from));
-                        let place = latches.map(|latch| latch.terminator()).find(|end| !end.frames().is_empty());
-                        culprit = place.filter(|_| bytes <= MOST_BYTES).unwrap_or(culprit);
-                        bytes = bytes.saturating_mul(limits.most_iterations(cfg[id].header).unwrap_or(u64::MAX));
-                        is_single = false;
-                    }
-                }
-                total = total.saturating_add(bytes);
-                if total > MOST_BYTES {
-                    let error = match total >> 31 {
-                        0 => format!(
-                            "the tape may take {total} bytes or more here, and a thread of a device has {MOST_BYTES}"
-                        ),
-                        _ => "the tape has no bound here, and a device cannot grow one".to_owned(),
-                    };
-                    return Err(Diagnostic::new(error).trail([culprit]).help(GIVE_A_BOUND));
-                }
+    fn measure(&self, context: Context, stack: &Stack, cfg: &Cfg, limits: &Limits) -> Measure {
+        let mut measure = Measure { bytes: 0, is_single: stack.pushes.len() == 1, culprits: Vec::new() };
+        let ends = Vec::from_iter(stack.pops.iter().copied().chain(self.releases_of(context)));
+        for &push in &stack.pushes {
+            let [least, most] = limits.bounds_at(bytes_of(push), push);
+            let (mut bytes, mut culprit) = (if least < 0 { u64::MAX } else { (most as u64).next_multiple_of(8) }, push);
+            for id in cfg.loops_around(push.block()).filter(|&id| !ends.iter().any(|end| cfg.contains(id, end.block())))
+            {
+                let latches = cfg[id].header.predecessors().into_iter().filter(|&from| cfg.contains(id, from));
+                let place = latches.map(|latch| latch.terminator()).find(|end| !end.frames().is_empty());
+                culprit = place.filter(|_| bytes <= MOST_BYTES).unwrap_or(culprit);
+                bytes = bytes.saturating_mul(limits.most_iterations(cfg[id].header).unwrap_or(u64::MAX));
+                measure.is_single = false;
             }
-            sizes.push((total - before, is_single));
+            measure.bytes = measure.bytes.saturating_add(bytes);
+            measure.culprits.push(culprit);
         }
-        Ok(sizes)
+        measure
+    }
+
+    /// Places the stacks that fit, and returns the others by their contexts.
+    fn place_bounded(&self) -> Result<OrderedMap<Context, Growing>, Diagnostic> {
+        let (cfg, limits) = (Cfg::new(self.function), Limits::new(self.function));
+        let measures = Vec::from_iter(self.stacks.iter().map(|(key, stack)| self.measure(key.0, stack, &cfg, &limits)));
+        drop(limits);
+        let (mut all, mut room) = (Vec::from_iter(self.stacks.iter().zip(measures)), MOST_BYTES);
+        all.sort_by_key(|((_, stack), measure)| (!stack.pops.is_empty(), measure.bytes));
+        let mut rest = OrderedMap::<Context, Growing>::default();
+        for ((&(context, _), stack), measure) in all {
+            if measure.bytes <= room {
+                room -= measure.bytes;
+                self.place(context, stack, &measure);
+            } else if stack.pushes.iter().all(|push| push.performs(Operation::Push)) {
+                let releases = self.releases_of(context).collect();
+                let growing = rest.entry(context).or_insert(Growing { releases, ..Growing::default() });
+                growing.pushes.extend(stack.pushes.iter().copied().zip(measure.culprits));
+                growing.pops.extend(&stack.pops);
+            } else {
+                let error = format!(
+                    "the shadows may take more than {MOST_BYTES} bytes here, which is all that a thread of a device has"
+                );
+                return Err(Diagnostic::new(error)
+                    .trail([measure.culprits[0]])
+                    .help("mark the array with AD_WRT, or make it smaller"));
+            }
+        }
+        Ok(rest)
     }
 
     /// A variable that is zeros on entry, and again after each request with this context.
@@ -107,7 +123,7 @@ impl Tape {
         slot
     }
 
-    fn place(&self, context: Context, stack: &Stack, (capacity, is_single): (u64, bool)) {
+    fn place(&self, context: Context, stack: &Stack, &Measure { bytes: capacity, is_single, .. }: &Measure) {
         let (start, module) = (Builder::before(self.function.entry().terminator()), self.function.module());
         let (word, memory) = (module.int(64), start.slot(module.int(64).array(capacity / 8)));
         memory.set_alignment(16);
@@ -115,8 +131,7 @@ impl Tape {
         for &call in stack.pushes.iter().chain(&stack.pops) {
             let (builder, is_pop) = (Builder::before(call), stack.pops.contains(&call));
             let offset = top.map_or(module.i64(0), |top| {
-                let bytes =
-                    builder.binary(Op::And, builder.binary(Op::Add, bytes_of(call), module.i64(7)), module.i64(-8));
+                let bytes = whole_words(&builder, bytes_of(call));
                 let old = builder.load(word, top);
                 let new = builder.binary(if is_pop { Op::Sub } else { Op::Add }, old, bytes);
                 builder.store(new, top);
@@ -150,7 +165,7 @@ impl Tape {
 }
 
 /// The bytes from a variable to an address in it, without taking addresses as integers where that can be avoided.
-fn distance(builder: &Builder, variable: Value, address: Value) -> Value {
+pub fn distance(builder: &Builder, variable: Value, address: Value) -> Value {
     let module = builder.module;
     if address.op() != Op::Gep {
         let subtract = || builder.binary(Op::Sub, builder.address_bits(address), builder.address_bits(variable));
@@ -167,7 +182,8 @@ fn distance(builder: &Builder, variable: Value, address: Value) -> Value {
     })
 }
 
-pub fn place(function: Function) -> Result<(), Diagnostic> {
+/// Returns how many tapes grow.
+pub fn place(function: Function, supply: Supply) -> Result<usize, Diagnostic> {
     let mut tape = Tape { function, stacks: OrderedMap::default(), releases: Vec::new(), inner_contexts: Vec::new() };
     let (mut lookups, mut idle) = (Vec::new(), Vec::new());
     for (call, name) in function.call_sites().into_iter().filter_map(|call| Some((call, operation(call)?))) {
@@ -187,12 +203,15 @@ pub fn place(function: Function) -> Result<(), Diagnostic> {
             _ => {}
         }
     }
-    for ((&(context, _), stack), size) in tape.stacks.iter().zip(tape.sizes()?) {
-        tape.place(context, stack, size);
-    }
+    let growing = tape.place_bounded()?;
     tape.replace_map(lookups);
+    growing.values().enumerate().for_each(|(number, calls)| calls.place(function, supply, number));
     idle.into_iter().chain(tape.releases).for_each(Value::erase);
-    Ok(())
+    if !growing.is_empty() {
+        assert!(function.module().link_needed(crate::runtime::bitcode!("device_tape")), "it is valid bitcode");
+        flatten::inline_all(function)?;
+    }
+    Ok(growing.len())
 }
 
 /// Refuses what is left of the runtime once the function has been simplified again.

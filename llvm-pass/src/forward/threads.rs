@@ -31,7 +31,8 @@ impl Lineariser<'_, '_> {
         }
         // A device's threads wait for each other at barriers, or else the request is refused.
         if self.module.is_for_device() {
-            at.calls(gpu::BARRIER).then(|| self.mark(gpu::barrier(&Builder::before(at)), Linear::Backward));
+            let waits = at.calls(gpu::BARRIER) || at.calls(gpu::WARP_BARRIER);
+            waits.then(|| self.mark(Builder::before(at).copy(at), Linear::Backward));
             return;
         }
         if at.callee().is_some_and(|callee| callee.note(Note::Team).is_some()) {

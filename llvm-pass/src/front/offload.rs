@@ -184,6 +184,7 @@ fn declare_call(marker: Value, entries: &mut Entries) -> Result<(), Diagnostic> 
     launcher.remove_personality();
     launcher.set_linkage(Linkage::External);
     launcher.hide();
+    body.set_name(&format!("{}.body", launcher.name()));
     let arrays =
         || passings.iter().filter_map(|passing| if let Passing::Array(array) = passing { Some(*array) } else { None });
     let marks: String = arrays().map(|array| format!("{},", array.flags)).collect();

@@ -2,7 +2,7 @@
 
 use super::callees::{Callee, Library};
 use crate::ir::{Builder, FloatTest, Function, IntTest, Note, Op, Type, Value, demangle};
-use crate::rules::{Effect, Marker, Term};
+use crate::rules::{Effect, Marker, Term, is_listed};
 use crate::runtime::Operation;
 
 pub(super) fn lanes(builder: &Builder, vector: Value) -> Vec<Value> {
@@ -92,6 +92,37 @@ fn restate_assembly(call: Value, text: &str, constraints: &str) {
     }
 }
 
+/// PTX's loads and stores of reals with a hint for the cache, such as `ld.global.cg.v2.f32 {$0,$1}, [$2];`.
+fn restate_cached_access(call: Value, text: &str) -> Option<()> {
+    let (name, operands) = text.trim().strip_suffix(';').filter(|it| !it.contains([';', '+']))?.split_once(' ')?;
+    let (words, arguments) = (Vec::from_iter(name.split('.')), call.arguments());
+    let is_known = |word: &&str| is_listed(word, "global ca cg cs cv lu nc wb wt v2 v4");
+    let (is_load, address) = (words[0] == "ld", *arguments.first().filter(|it| it.ty().is_pointer())?);
+    let parts = if call.ty().is_aggregate() { call.ty().members().collect() } else { vec![call.ty()] };
+    let parts = if is_load { parts } else { Vec::from_iter(arguments[1..].iter().map(|it| it.ty())) };
+    let numbers = operands.split('$').skip(1).map(|it| it.bytes().next().map_or(0, |digit| usize::from(digit - b'0')));
+    let is_plain = matches!(words[..], ["ld" | "st", ref hints @ .., "f32" | "f64"] if hints.iter().all(is_known));
+    (is_plain && numbers.eq(0..=parts.len()) && parts.iter().all(|ty| ty.is_real())).then(|| {
+        let builder = Builder::before(call);
+        let place = |index: usize| builder.element(parts[0], address, builder.module.i64(index as i64));
+        // These two are used to see what other blocks have written.
+        let is_fresh = words.iter().any(|word| ["cg", "cv"].contains(word));
+        let load =
+            |index| Some(builder.load(parts[0], place(index))).map(|it| if is_fresh { it.make_volatile() } else { it });
+        match Vec::from_iter((0..parts.len()).filter(|_| is_load).filter_map(load))[..] {
+            [] => {
+                (
+                    arguments[1..].iter().enumerate().for_each(|(index, &it)| _ = builder.store(it, place(index))),
+                    call.erase(),
+                )
+                    .1
+            }
+            [one] => call.replace(one),
+            ref several => call.replace(builder.assemble(call.ty(), several.to_vec())),
+        }
+    })
+}
+
 fn restate_scan(call: Value, format_index: usize) {
     let Some(assignments) = crate::rules::scanned(call, format_index) else { return };
     let call = if call.op() == Op::Invoke { call.into_call() } else { call };
@@ -144,7 +175,7 @@ pub fn restate_operations(function: Function, library: &Library) {
     for call in function.call_sites() {
         let name = call.callee().map(|callee| callee.name()).unwrap_or_default();
         if let Some((text, constraints)) = call.called_value().as_assembly() {
-            restate_assembly(call, &text, &constraints);
+            restate_cached_access(call, &text).unwrap_or_else(|| restate_assembly(call, &text, &constraints));
         } else if name.starts_with("llvm.") && super::masked::restate_access(call, &name) {
             continue;
         } else if let Some(name) = name.strip_prefix("llvm.x86.") {

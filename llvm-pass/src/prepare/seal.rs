@@ -79,6 +79,13 @@ pub fn seal(copy: Function, original: Function) {
             builder.call_named(COMPUTED_GOTO, builder.module.void(), &[]);
         } else if Marker::is_like_once(instruction) && original.note(Note::FromXaif).is_none() {
             instruction.replace(instruction.operand(0));
+        } else if instruction.op() == Op::Load
+            && instruction.operand(0).op() == Op::AddrSpaceCast
+            && instruction.has_metadata("invariant.load")
+        {
+            // CUDA's `__ldg`, whose promise does not hold for a shadow.
+            instruction.set_operand(0, instruction.operand(0).operand(0));
+            instruction.remove_metadata("invariant.load");
         } else if is_hint(instruction) {
             instruction.erase();
         } else if instruction.flags() != Flags::STRICT {

@@ -4,6 +4,8 @@ use crate::ir::{Builder, Function, Note, OrderedSet, Value, demangle};
 
 /// Stands for `__syncthreads()` while requests are met.
 pub const BARRIER: &str = "__adcc_barrier";
+/// `__syncwarp(mask)`
+pub const WARP_BARRIER: &str = "llvm.nvvm.bar.warp.sync";
 
 /// The attribute of a variable that is in another address space outside the engine. It holds that space's number.
 pub const SPACE: &str = "adcc-space";
@@ -38,7 +40,9 @@ pub fn calls_under(function: Function) -> Vec<Value> {
 
 /// Whether the threads of a block run this function together, and so can pass values to each other.
 fn has_barrier(function: Function) -> bool {
-    function.module().function(BARRIER).is_some() && calls_under(function).iter().any(|call| call.calls(BARRIER))
+    let is_called =
+        |name| function.module().function(name).is_some() && calls_under(function).iter().any(|it| it.calls(name));
+    is_called(BARRIER) || is_called(WARP_BARRIER)
 }
 
 /// Where threads pass values to each other, a shared variable's shadow is shared too. It is zeros after the first barrier.

@@ -101,7 +101,9 @@ const EXTRAS: &[Extra] = &[
 /// A function of the runtime, by its name without the prefix.
 pub fn function(module: Module, name: &str) -> Function {
     let symbol = format!("{PREFIX}{name}");
-    if module.function(&symbol).is_none() {
+    if module.function(&symbol).is_none() && module.is_for_device() && name.starts_with("polygamma") {
+        link(module, &[bitcode!("polygamma_device")]);
+    } else if module.function(&symbol).is_none() {
         let extra = EXTRAS.iter().find(|extra| extra.0.iter().any(|start| name.starts_with(start)));
         if extra.is_some_and(|extra| extra.2) {
             function(module, "release");

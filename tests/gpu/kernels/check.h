@@ -40,7 +40,9 @@ static void check(const char *name, int rows) {
   for (int i = 0; i < N; i++) expect(full, i, dy[i], tangent[i]), expect(full, i, y[i], value[i]);
 }
 
-static void check_all(void) {
+// The names of further kernels end in null.
+static void check_all(char **further) {
   check("pointwise", 1), check("gather", 1), check("reduce", 1), check("stencil", 1);
-  check("tiles", 4), check("local", 1), check("strided", 1);
+  check("tiles", 4), check("local", 1), check("strided", 1), check("march", 1);
+  while (*further) check(*further++, 1);
 }

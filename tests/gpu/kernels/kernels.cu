@@ -102,3 +102,20 @@ __device__ void square(const double *x, double *y) { *y = *x * *x; }
 WITH_SHADOWS(strided_reverse) {
   for (int i = INDEX; i < n; i += blockDim.x * gridDim.x) ad::reverse(square, ad::wrt(x + i, dx + i), ad::wrt(y + i, dy + i));
 }
+
+// A ray steps through a medium until it is absorbed, which takes from 20 to 1000 steps.
+KERNEL(march) {
+  int i = INDEX;
+  if (i >= n) return;
+  double place = x[i], light = 1, glow = 0;
+  for (double left = 1, step = 0.05 / (1 + i * i % 50); left > step / 2 && light > 1e-3; left -= step) {
+    double density = 1 + sin(3 * place);
+    glow += light * density * step, light *= 1 - density * step, place += step * light;
+  }
+  y[i] = glow;
+}
+DERIVATIVES(march)
+
+#ifndef __HIP__
+#include "cuda_only.h"
+#endif

@@ -26,7 +26,10 @@ static void *on_device(const void *start, size_t size) {
   REQUIRE(!"the bytes lie in device memory");
   return NULL;
 }
-#define AT(type, address) (*(type *)on_device(address, sizeof(type)))
+
+// A GPU faults on a misaligned access.
+static void *aligned(void *address, size_t size) { return REQUIRE((uintptr_t)address % size == 0), address; }
+#define AT(type, address) (*(type *)aligned(on_device(address, sizeof(type)), sizeof(type)))
 
 // The kernels, as docs/gpu.md describes their parameters.
 struct parameters {
@@ -88,7 +91,7 @@ API(cuMemAlloc_v2, hipMalloc)(void **start, size_t size) {
   if (getenv("MOCK_MEMORY") && used + size > (size_t)atol(getenv("MOCK_MEMORY"))) return 2;
   struct block *b = blocks;
   while (b->start) b++;
-  *b = (struct block){*start = memset(malloc(size), 0xff, size), size};
+  *b = (struct block){*start = memset(aligned_alloc(256, (size + 255) & -256), 0xff, size), size};
   return used += size, 0;
 }
 

@@ -18,7 +18,7 @@ int clGetPlatformIDs(uint32_t, void **platforms, uint32_t *count) { return *plat
 int clGetDeviceIDs(void *, uint64_t, uint32_t, void **devices, uint32_t *count) { return *devices = &object, *count = 1, planted_status(__func__); }
 
 int clGetDeviceInfo(void *, uint32_t what, size_t size, void *value, size_t *) {
-  if (what == 0x105b || what == 0x102b) snprintf(value, size, what == 0x105b ? "SPIR-V_1.4" : "Mock 0");
+  if (what == 0x105b || what == 0x102b) snprintf(value, size, "%s", what == 0x105b ? getenv("MOCK_LANGUAGES") ?: "SPIR-V_1.0" : "Mock 0");
   else *(uint64_t *)value = what == 0x1000 ? 4 : getenv("MOCK_NO_DOUBLES") ? 0 : 63;
   return planted_status(__func__);
 }

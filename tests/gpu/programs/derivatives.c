@@ -99,6 +99,15 @@ static void curvature(long i, const double *w, const double *v, double *dw, doub
   __ad_forward(add_gradient, AD_WRT(w, v), AD_WRT(dw, hv), x + i);
 }
 
+// Functions that a device's library lacks, or has only the values of.
+static double gammas(double x) { return lgamma(x) + tgamma(x - 1.3); }
+static double special(long i, const double *x) {
+  int exponent;
+  double whole, sine, cosine, parts = modf(5 * x[i], &whole) + frexp(x[i], &exponent);
+  __builtin_sincos(x[i], &sine, &cosine);
+  return __ad_forward(gammas, AD_WRT(x[i], 1.0)) + parts + whole * exponent + sine / cosine;
+}
+
 static double got[4 * N], want[4 * N], *x, *w;
 
 static void reset(void) { memset(got, 0, sizeof got), memset(want, 0, sizeof want); }
@@ -137,6 +146,10 @@ int main(void) {
   NEAR(__ad_offload(springs, N, AD_IN(x, N), AD_IN(&s, 1), AD_INOUT(&ds, 1), s), sum, 1e-12);
   NEAR(ds.stiffness, ds_host.stiffness, 1e-11), NEAR(ds.damping, ds_host.damping, 1e-4);
   ALL_NEAR(ds.rest, ds_host.rest, 3, 1e-11);
+
+  sum = 0;
+  for (long i = 0; i < N; i++) sum += special(i, x);
+  NEAR(__ad_offload(special, N, AD_IN(x, N)), sum, 1e-12);
 
   __ad_offload(nested, N, AD_IN(x, N), AD_OUT(got, 3 * N));
   for (long i = 0; i < N; i++) nested(i, x, want);

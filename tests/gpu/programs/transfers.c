@@ -14,7 +14,26 @@ static double element(long i, const double *x) { return x[i]; }
 static float tenth(long i) { return 0.1f + (i & 1); }
 static float with_infinity(long i, long at) { return i == at ? INFINITY : 1; }
 
+static float bins(const float *w, long bin, float x) { return (w[0] + w[1 + bin]) * x; }
+static void add_to_few(long i, const float *w, float *dw, float x) { __ad_reverse(bins, AD_WRT(w, dw), i & 1, x); }
+static void add_to_any(long i, const float *w, float *dw, float x, long count) { __ad_reverse(bins, AD_WRT(w, dw), i % count, x); }
+
+static void check_float_gradients(void) {
+  static struct { int before; float scale; double wide[8]; float w[101], dw[101]; } model = {.wide = {1, 2}, .dw = {1000}};
+  volatile float x = 0.7f;
+  __ad_offload(add_to_few, 50000000, AD_IN(model.w, 3), AD_INOUT(model.dw, 3), x);
+  NEAR(model.dw[0], 1000 + 5e7 * x, 1e-7), NEAR(model.dw[2], 2.5e7 * x, 1e-7);
+
+  // What is kept starts between two doubles.
+  memset(model.dw, 0, sizeof model.dw), ad_device_keep(&model.scale, sizeof model - sizeof model.before);
+  for (int twice = 0; twice < 2; twice++) __ad_offload(add_to_any, 2000000, AD_IN(model.w, 101), AD_INOUT(model.dw, 101), x, 100);
+  NEAR(__ad_offload(element, 8, AD_IN(model.wide, 8)), 3, 0);
+  ad_device_release(&model.scale);
+  NEAR(model.dw[0], 4e6 * x, 1e-7), NEAR(model.dw[100], 4e4 * x, 1e-7);
+}
+
 int main(void) {
+  check_float_gradients();
   double *x = samples(N, 1), *y = samples(N, 2), *want = samples(N, 2), sum = 0;
 
   __ad_offload(sometimes, N, AD_IN(x, N), AD_INOUT(y, N));

@@ -54,7 +54,7 @@ pub fn share_clearing(function: Function, target: Gpu) {
     }
 }
 
-/// The reverse sweep mirrors `__syncthreads()`, and no other way for threads to wait for each other.
+/// The reverse sweep mirrors `__syncthreads()` and `__syncwarp()`, and no other way for threads to wait for each other.
 pub fn check_synchronisation(function: Function) -> Result<(), Diagnostic> {
     let fault = |call: Value| match call.callee()?.name().as_str() {
         gpu::REFUSAL => Some(Diagnostic::new(call.operand(0).as_text()?)),
@@ -79,8 +79,10 @@ pub fn check_synchronisation(function: Function) -> Result<(), Diagnostic> {
         "llvm.amdgcn.s.barrier",
         "llvm.amdgcn.wave.barrier",
     ];
-    let waits =
-        |call: &Value| call.callee().is_some_and(|callee| others.iter().any(|name| callee.name().starts_with(name)));
+    let waits = |call: &Value| {
+        !call.calls(gpu::WARP_BARRIER)
+            && call.callee().is_some_and(|callee| others.iter().any(|name| callee.name().starts_with(name)))
+    };
     let volatile = accesses(function).into_iter().filter(|access| access.instruction.is_volatile_access());
     let is_real = |access: Value| access.operands().chain([access]).any(|value| value.ty().is_real());
     let in_lockstep =
@@ -89,6 +91,6 @@ pub fn check_synchronisation(function: Function) -> Result<(), Diagnostic> {
         function.call_sites().into_iter().filter(waits).chain(in_lockstep.map(|access| access.instruction)).next();
     found.map_or(Ok(()), |at| {
         let error = Diagnostic::new("threads exchange values here in a way that has no derivative").trail([at]);
-        Err(error.help("within a request, pass values through __shared__ memory that is not volatile, and wait with __syncthreads()"))
+        Err(error.help("within a request, pass values through __shared__ memory that is not volatile, and wait with __syncthreads() or __syncwarp()"))
     })
 }

@@ -2,8 +2,10 @@
 
 mod blocks;
 mod launch;
+mod limits;
 mod view;
 
+use super::growing::Supply;
 use super::{Gpu, Libraries, flatten, math, refusals, sharing, tape};
 use crate::crash::guarded;
 use crate::derive;
@@ -35,7 +37,7 @@ fn finish_entry(entry: Function, target: Gpu, passes: &Passes) -> Result<(), Dia
     flatten::flatten(entry, passes)?;
     blocks::check_synchronisation(entry)?;
     blocks::share_clearing(entry, target);
-    tape::place(entry)?;
+    tape::place(entry, if target == Gpu::Ptx { Supply::Heap } else { Supply::None })?;
     flatten::tidy(entry, passes);
     tape::check(entry)?;
     trap_at_stops(entry, target);
@@ -73,6 +75,12 @@ fn meet(module: Module, target: Gpu, options: &Options, libraries: Libraries) ->
     if requests.is_empty() {
         return derive::meet_requests(module, options, module.target());
     }
+    let is_kernel = |function: &Function| function.convention() == target.kernel_convention();
+    let position_in = |kernel: Function| {
+        Some((kernel, &requests.iter().find(|it| limits::functions_under(kernel).contains(&it.0))?.1))
+    };
+    let kernels = Vec::from_iter(module.functions().into_iter().filter(is_kernel).filter_map(position_in));
+    kernels.iter().filter(|_| target == Gpu::Ptx).for_each(|&(kernel, _)| limits::bound_registers(kernel));
     let view = View::enter(module, target);
     let outcome = super::meet_in_one_file(module, options)?;
     view.restore_math();
@@ -87,6 +95,9 @@ fn meet(module: Module, target: Gpu, options: &Options, libraries: Libraries) ->
         return Err(errors);
     }
     finish_kernels(module, target, &requests.iter().map(|request| request.0).collect::<Vec<_>>(), &passes);
+    kernels.iter().try_for_each(|&(kernel, position)| {
+        limits::check_memory(kernel, target).map_err(|it| it.at(position.clone()))
+    })?;
     view.leave();
     module
         .globals()

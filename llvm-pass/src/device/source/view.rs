@@ -2,8 +2,9 @@
 //!
 //! In this view there is one address space, the vendor's math has its names in C, and a barrier is one call.
 
+use crate::device::spaces::GLOBAL;
 use crate::device::{Gpu, math, sharing};
-use crate::ir::{Builder, Function, Module, Note, Op, Type, Value};
+use crate::ir::{Builder, Function, Linkage, Module, Note, Op, Set, Type, Value};
 use crate::rules::{ScalarRule, gpu};
 
 const AMDGPU_STACK: u32 = 5;
@@ -103,6 +104,18 @@ fn rename_math(module: Module) {
     }
 }
 
+/// Adds `runtime/offload/cuda_rules.c`, whose records must find the functions that libdevice has left in the module.
+fn add_cuda_rules(module: Module) {
+    let before = Set::from_iter(module.functions());
+    let vendors = Vec::from_iter(before.iter().filter(|&&it| math::is_vendor_function(it) && it.is_local()));
+    vendors.iter().for_each(|vendor| vendor.set_linkage(Linkage::External));
+    module.link(crate::runtime::bitcode!("cuda_rules"), |_| None);
+    vendors.iter().for_each(|vendor| vendor.set_linkage(Linkage::Internal));
+    let added = module.functions().into_iter().filter(|it| !before.contains(it) && !it.is_declaration());
+    added.for_each(|function| function.add_attribute("convergent"));
+    assert!(crate::front::declare_applications(module).is_empty(), "the rules are well formed");
+}
+
 fn join_barriers(module: Module) {
     let is_of_block = |call: &Value| call.arguments().into_iter().all(Value::is_zero);
     let calls = [NVPTX_BARRIER, AMDGPU_BARRIER]
@@ -162,6 +175,7 @@ impl View {
             variable.set_variable_note(gpu::SPACE, &variable.ty().address_space().to_string());
             move_variable(module, variable, 0);
         }
+        (target == Gpu::Ptx).then(|| add_cuda_rules(module));
         rename_math(module);
         join_barriers(module);
         // `atomicAdd` orders nothing, though clang's CUDA headers ask that it does.
@@ -192,10 +206,10 @@ impl View {
             call.erase();
         }
         for variable in module.globals() {
-            variable
-                .variable_note(gpu::SPACE)
-                .and_then(|space| space.parse().ok())
-                .inspect(|&space| move_variable(module, variable, space));
+            // AMDGPU has no variables in the space of the runtime's tables.
+            let is_table = target == Gpu::Amdgpu && variable.is_read_only() && variable.ty().address_space() == 0;
+            let space = variable.variable_note(gpu::SPACE).and_then(|space| space.parse().ok());
+            space.or(is_table.then_some(GLOBAL)).inspect(|&space| move_variable(module, variable, space));
         }
         if target == Gpu::Amdgpu {
             module.set_triple(target.triple());

@@ -183,7 +183,7 @@ pub(super) const ROWS: &[Row] = &[
         omp_set_num_threads* omp_set_dynamic* omp_set_schedule* omp_set_max_active_levels* omp_in_parallel*"),
     row(WriteText, Runtime, "omp_get_schedule* omp_get_place_proc_ids* omp_get_partition_place_nums* \
         omp_get_affinity_format* omp_init_* omp_destroy_*"),
-    row(Inspect, Runtime, "__kmpc_barrier __adcc_barrier __adcc_team_meet").orders(Barrier),
+    row(Inspect, Runtime, "__kmpc_barrier __adcc_barrier llvm.nvvm.bar.warp.sync __adcc_team_meet").orders(Barrier),
     row(Inspect, Runtime, "__kmpc_critical __kmpc_critical_with_hint __kmpc_ordered __adcc_lock_acquire").orders(Acquire),
     row(WriteText, Runtime, "omp_set_lock* omp_set_nest_lock* omp_test_*").orders(Acquire),
     row(Inspect, Runtime, "__kmpc_end_critical __kmpc_end_ordered __kmpc_dispatch_fini_* __adcc_lock_release")

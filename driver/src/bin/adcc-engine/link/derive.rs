@@ -6,8 +6,9 @@ use super::reach::{Job, Reach};
 use super::unit::ORIGINAL;
 use crate::backend::{Backend, parts};
 use crate::llvm::{self, Global, Kind, NamedStruct};
-use crate::plugin::NEEDS_LINK_STEP;
+use crate::plugin::{NEEDS_LINK_STEP, device};
 use crate::refusal::Refusal;
+use adcc_pass::device::Kernels;
 use adcc_pass::{Foreign, Stage};
 use anyhow::{Context, Result};
 use inkwell::module::{Linkage, Module};
@@ -18,7 +19,9 @@ pub fn objects_for(job: &Job<'_>, reach: Reach<'_, '_>, foreign: &Foreign, backe
     let (settings, start) = (&job.record.settings, Instant::now());
     let units = Vec::from_iter(reach.units.iter().map(|unit| unit.key));
     let key = backend.key(&(units, &reach.ruling, settings, &job.entries, job.number, foreign))?;
-    let (compiled, report, seconds) = match backend.recall(key) {
+    // Kernels also depend on the devices' libraries.
+    let offloads = job.entries.iter().any(|entry| entry.starts_with("__ad_offload"));
+    let (compiled, report, seconds) = match backend.recall(key).filter(|_| !offloads) {
         Some((compiled, report)) => (compiled, report, 0.0),
         None => {
             let (module, report) = derive(job, reach, foreign, backend)?;
@@ -49,7 +52,13 @@ fn derive<'ctx>(
     let module = join(reach)?;
     let borrowed_bodies = refer_to_originals(&module, &entries);
     let options = job.record.settings.for_engine(Stage::Link { entries, foreign: foreign.clone() })?;
+    let kernels = Kernels::of(&module, &options).map_err(Refusal::from)?;
+    Kernels::erase_sources(&module);
     let outcome = adcc_pass::meet_requests(&module, &options).map_err(Refusal::from)?;
+    if let Some(kernels) = kernels {
+        device::embed(&module, &kernels, &job.record.settings.own_options()?)?;
+        adcc_pass::device::link_runtime(&module);
+    }
     keep_only_derivatives(&module, &borrowed_bodies);
     Ok((module, outcome.report))
 }

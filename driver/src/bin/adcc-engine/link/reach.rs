@@ -5,6 +5,7 @@ use super::unit::{ORIGINAL, Unit};
 use crate::llvm::{Global, Kind, Signature};
 use adcc::linker::inputs::ObjectId;
 use adcc::section::{self, StoredRecord, UnitId};
+use adcc_pass::device::Kernels;
 use anyhow::{Context as _, Result};
 use inkwell::context::Context;
 use inkwell::module::Linkage;
@@ -53,7 +54,9 @@ impl<'a, 'ctx> Reach<'a, 'ctx> {
             visited: HashSet::new(),
             indirect_calls: HashSet::new(),
         };
-        let entries = job.entries.iter().map(|name| Some((0, Global::named(&reach.units[0].module, name)?)));
+        let named = |name: &str| Global::named(&reach.units[0].module, name);
+        let entries =
+            job.entries.iter().map(|name| Some((0, named(&format!("{name}{}", Kernels::BODY)).or(named(name))?)));
         let entries = entries.collect::<Option<_>>().context(section::DAMAGED)?;
         reach.walk(entries)?;
 

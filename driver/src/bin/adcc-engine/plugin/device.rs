@@ -4,7 +4,7 @@ use crate::refusal::Refusal;
 use adcc::options::OwnOptions;
 use adcc::toolchain::{self, Language};
 use adcc_pass::Stage;
-use adcc_pass::device::{Gpu, Image, Kernels};
+use adcc_pass::device::{Gpu, Kernels, Sums};
 use anyhow::{Context, Result, ensure};
 use inkwell::attributes::AttributeLoc;
 use inkwell::module::Module;
@@ -86,8 +86,9 @@ fn run_back_end(target: Gpu, amdgpu: &str, input: &Path) -> Result<Vec<u8>> {
     Ok(std::fs::read(output)?)
 }
 
-fn compile(kernels: &Kernels, target: Gpu, options: &OwnOptions) -> Result<Vec<u8>> {
-    let bitcode = kernels.bitcode(target, &|target| math_library(target, &options.amdgpu)).map_err(Refusal::from)?;
+fn compile(kernels: &Kernels, target: Gpu, sums: Sums, options: &OwnOptions) -> Result<Vec<u8>> {
+    let bitcode =
+        kernels.bitcode(target, sums, &|target| math_library(target, &options.amdgpu)).map_err(Refusal::from)?;
     let scratch = tempfile::tempdir()?;
     let input = scratch.path().join("kernels.bc");
     std::fs::write(&input, bitcode)?;
@@ -98,17 +99,17 @@ fn compile(kernels: &Kernels, target: Gpu, options: &OwnOptions) -> Result<Vec<u
 pub fn embed(module: &Module<'_>, kernels: &Kernels, options: &OwnOptions) -> Result<()> {
     let first_line =
         |failure: anyhow::Error| failure.to_string().lines().next().unwrap_or_default().replacen("error: ", "", 1);
-    let images: [Image; 3] = Gpu::ALL.map(|target| compile(kernels, target, options).map_err(first_line));
-    Ok(kernels.embed(module, &images).map_err(Refusal::from)?)
+    let image = |target, sums| compile(kernels, target, sums, options).map_err(first_line);
+    Ok(kernels.embed(module, &image).map_err(Refusal::from)?)
 }
 
 /// What `--ad-emit` writes.
 pub fn emit(module: &Module<'_>, target: Gpu, options: &OwnOptions) -> Result<Vec<u8>> {
-    let kernels = Kernels::take(module, &options.for_engine(Stage::Compile)).map_err(Refusal::from)?;
+    let kernels = Kernels::of(module, &options.for_engine(Stage::Compile)).map_err(Refusal::from)?;
     let name = module.get_source_file_name().to_string_lossy();
     let none =
         || format!("{name} offloads nothing, so it has no kernels to emit; for CUDA source use --cuda-device-only -S");
-    compile(&kernels.with_context(none)?, target, options)
+    compile(&kernels.with_context(none)?, target, Sums::AsWritten, options)
 }
 
 /// For the device's side of a CUDA or HIP file.

@@ -1,6 +1,6 @@
 //! What happens to each source file inside clang.
 
-mod device;
+pub mod device;
 mod emit;
 pub mod locals;
 mod signatures;
@@ -45,19 +45,28 @@ pub fn before_optimisation(module: &Module<'_>) -> Result<()> {
     if let Some(target) = Gpu::of(module) {
         return device::meet_requests(module, target, &settings.own_options()?);
     }
-    let kernels = Kernels::take(module, &settings.for_engine(Stage::Compile)?).map_err(Refusal::from)?;
+    // Offloaded code that needs another file stays in the bitcode, for the link step.
+    let (kernels, is_waiting) = match Kernels::of(module, &settings.for_engine(Stage::Compile)?) {
+        Err(errors) if errors.iter().all(|error| error.awaits_link) => (None, true),
+        made => (made.map_err(Refusal::from)?, false),
+    };
+    (!is_waiting).then(|| Kernels::erase_sources(module));
     locals::mark_shared_state(module);
     let bitcode = module.write_bitcode_to_memory();
-    let mentioned_by_entry = names_mentioned_by_entries(module);
+    let (mentioned_by_entry, waiting) = (names_mentioned_by_entries(module), Kernels::erase_sources(module));
 
-    let outcome = adcc_pass::meet_requests(module, &settings.for_engine(Stage::Compile)?).map_err(Refusal::from)?;
+    let mut outcome = adcc_pass::meet_requests(module, &settings.for_engine(Stage::Compile)?).map_err(Refusal::from)?;
+    outcome.deferred.extend(waiting);
     outcome.report.iter().for_each(|line| eprintln!("{line}"));
     if let Some(kernels) = kernels {
         device::embed(module, &kernels, &settings.own_options()?)?;
     }
     adcc_pass::device::link_runtime(module);
     if !module.get_triple().as_str().to_string_lossy().contains("linux") {
-        ensure!(outcome.deferred.is_empty(), "a request needs code from another file, which works for Linux only");
+        ensure!(
+            outcome.deferred.is_empty(),
+            "a request or an offload needs code from another file, which works for Linux only"
+        );
         return Ok(());
     }
 
