@@ -22,6 +22,12 @@ pub fn run(language: Language, given: &[OsString]) -> Result<Infallible> {
     let mut clang = Command::new(&compiler);
     clang.env(Settings::VARIABLE, settings.to_variable());
     clang.env(linker::REAL_LINKER_VARIABLE, toolchain::choose_linker(&words));
+    if words.iter().any(|word| ["-fgpu-rdc", "-fcuda-rdc", "--offload-link"].iter().any(|flag| word == flag)) {
+        let mut folders =
+            cache::link_to(&toolchain::find_engine()?, toolchain::DEVICE_LINKER)?.with_file_name("").into_os_string();
+        std::env::var_os("COMPILER_PATH").inspect(|others| folders.extend([":".as_ref(), others.as_os_str()]));
+        clang.env("COMPILER_PATH", folders).env(toolchain::RELOCATABLE_VARIABLE, "1");
+    }
 
     let linker_flag = if language == Language::Fortran { fortran::LINKER_FLAG } else { toolchain::LINKER_PATH_FLAG };
     let is_dropped = |word: &str| {
@@ -78,7 +84,7 @@ fn added_flags(language: Language, compiler: &Path, linker_flag: &str, words: &[
     let mut common = vec![
         "-D__ADCC__=1".into(),
         joined("-fpass-plugin=", &toolchain::find_engine()?),
-        joined(linker_flag, &cache::linker_name_for(&toolchain::this_command()?)?),
+        joined(linker_flag, &cache::link_to(&toolchain::this_command()?, cache::LINKER_NAME)?),
     ];
     common.extend(tracking_flags(language, words));
     if language == Language::Fortran {

@@ -29,6 +29,11 @@ impl Language {
     }
 }
 
+/// What clang runs to link CUDA's relocatable device code. It looks in the folders of `COMPILER_PATH` first.
+pub const DEVICE_LINKER: &str = "clang-nvlink-wrapper";
+/// Tells the plugin that device code will be linked with that of other files.
+pub const RELOCATABLE_VARIABLE: &str = "ADCC_RELOCATABLE";
+
 pub fn this_command() -> Result<PathBuf> {
     std::env::current_exe().context("cannot find adcc's own file")
 }

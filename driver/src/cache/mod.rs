@@ -34,9 +34,9 @@ pub fn headers() -> Result<PathBuf> {
     Ok(folder)
 }
 
-/// A link to `command` under the name that makes it act as the linker.
-pub fn linker_name_for(command: &Path) -> Result<PathBuf> {
-    let link = folder_for("linker", &command)?.join(LINKER_NAME);
+/// A link to `command` under a name that makes it act as a linker.
+pub fn link_to(command: &Path, name: &str) -> Result<PathBuf> {
+    let link = folder_for("linker", &command)?.join(name);
     match symlink(command, &link) {
         Err(error) if error.kind() != ErrorKind::AlreadyExists => {
             Err(error).with_context(|| format!("cannot create {}", link.display()))

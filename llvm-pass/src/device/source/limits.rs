@@ -45,10 +45,5 @@ pub fn check_memory(kernel: Function, target: Gpu) -> Result<(), Diagnostic> {
     };
     let smaller = "each active __shared__ array has a shadow of its size: use smaller ones, or pass dynamic shared memory marked with AD_WRT";
     check(shared.sum(), most_shared, "of shared memory", smaller)?;
-    check(
-        local.sum(),
-        most_local,
-        "for each thread",
-        "use smaller local arrays",
-    )
+    check(local.sum(), most_local, "for each thread", "use smaller local arrays")
 }

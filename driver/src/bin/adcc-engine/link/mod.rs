@@ -3,6 +3,7 @@
 mod confirmation;
 mod dependency_file;
 mod derive;
+pub mod device;
 mod libraries;
 mod lto;
 mod reach;

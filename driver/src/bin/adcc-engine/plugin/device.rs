@@ -122,3 +122,11 @@ pub fn meet_requests(module: &Module<'_>, target: Gpu, options: &OwnOptions) -> 
     outcome.map_err(Refusal::from)?.report.iter().for_each(|line| eprintln!("{line}"));
     Ok(())
 }
+
+/// Whether all that keeps the requests of a CUDA file from being met is what it does not define.
+pub fn needs_other_files(module: &Module<'_>, options: &OwnOptions) -> bool {
+    let libraries = |target| math_library(target, &options.amdgpu);
+    let trial =
+        adcc_pass::device::meet_requests(&module.clone(), Gpu::Ptx, &options.for_engine(Stage::Compile), &libraries);
+    trial.is_err_and(|errors| errors.iter().all(|error| error.awaits_link))
+}

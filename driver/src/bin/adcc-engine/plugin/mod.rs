@@ -5,10 +5,12 @@ mod emit;
 pub mod locals;
 mod signatures;
 
+use crate::link;
 use crate::llvm::{self, Global};
 use crate::refusal::Refusal;
 use adcc::options::Settings;
 use adcc::section::{self, Record, UnitId};
+use adcc::toolchain::RELOCATABLE_VARIABLE;
 use adcc::xaif_module;
 use adcc_pass::device::{Gpu, Kernels};
 use adcc_pass::{ENTRY_ATTRIBUTE, Stage};
@@ -42,8 +44,12 @@ pub fn before_optimisation(module: &Module<'_>) -> Result<()> {
     if let Some(target) = own.emit {
         return emit::run(module, target, &settings);
     }
-    if let Some(target) = Gpu::of(module) {
-        return device::meet_requests(module, target, &settings.own_options()?);
+    match Gpu::of(module) {
+        Some(Gpu::Ptx) if std::env::var_os(RELOCATABLE_VARIABLE).is_some() => {
+            return link::device::compile(module, settings);
+        }
+        Some(target) => return device::meet_requests(module, target, &own),
+        None => {}
     }
     // Offloaded code that needs another file stays in the bitcode, for the link step.
     let (kernels, is_waiting) = match Kernels::of(module, &settings.for_engine(Stage::Compile)?) {
