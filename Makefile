@@ -1,12 +1,13 @@
 COMMANDS := $(abspath $(or $(CARGO_TARGET_DIR),target))/release
 
-.PHONY: run test test-flags test-thorough field lint build packages
+.PHONY: run test test-flags test-thorough test-python field lint build packages
 
 run: build
 	PATH="$(COMMANDS):$$PATH" examples/first-derivative/run
 
 test: packages
 	ci/install-devices
+	ci/install-python
 	cargo test --release --locked
 
 # The names of cases end in their flags, so the filter leaves out the scripts.
@@ -15,9 +16,14 @@ test-flags: packages
 	ADCC_TEST_FLAGS=-march=native cargo test --release --locked --test files -- ' -O'
 
 test-thorough: build
+	cargo test --release --locked --test files -- --ignored
 	ADCC_TEST_THOROUGH=1 cargo test --release --locked --test files -- blas/spellings
 	ADCC_TEST_THOROUGH=1 cargo test --release --locked --test files -- projects/mpi
 	cd tests/rust/faer && RUSTC_WRAPPER="$(COMMANDS)/adrustc" cargo run --release --locked --target-dir "$(COMMANDS)/../faer"
+
+test-python: build
+	ci/install-python jax torch
+	ADCC_TEST_THOROUGH=1 cargo test --release --locked --test files -- python
 
 # Status 77 means that an entry was skipped, which the table shows.
 field: build

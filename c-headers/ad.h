@@ -10,6 +10,7 @@
  *   AD_ACCEPT_TIES(f);          no tie in f, or in what it calls, stops the program
  *   ad_stop(x)                  x, with derivative 0
  *   ad_checkpoint(count);       in a loop: reverse mode keeps this many copies of its state in place of its tape
+ *   ad_try(body, data)          calls body(data); returns the text of a run-time error in it, or null
  *
  * adcc/jacobians.h has vector mode, and gradients, Jacobians and Hessians in one call.
  *
@@ -48,6 +49,10 @@ __attribute__((const, nothrow)) float __ad_stop_float(float);
 __attribute__((const, nothrow)) double __ad_stop_double(double);
 __attribute__((const, nothrow)) long double __ad_stop_long_double(long double);
 __attribute__((noduplicate, nothrow)) void __ad_checkpoint(int);
+const char *ad_try(void (*body)(void *), void *data);
+#if defined(__cplusplus) && !defined(__CUDA_ARCH__) && !defined(__HIP_DEVICE_COMPILE__)
+__attribute__((weak, nothrow)) bool __adcc_stop_caught(bool, const char *, ...);
+#endif
 #ifdef __cplusplus
 }
 #endif

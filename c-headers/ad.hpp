@@ -3,6 +3,7 @@
 //   ad::reverse(f, args...)    the value of f(args...); adds its gradient to the shadows of the marked arguments
 //   ad::forward(f, args...)    the derivative of f(args...) in the direction given by the marked arguments
 //   ad::wrt(x, dx)             marks an argument, or f itself, and pairs it with a shadow of the same type
+//   ad::attempt(f)             calls f(); returns the text of a run-time error in it, or null
 //
 // f is any callable, or a pointer to a member function followed by its object. Every other name here is private.
 #ifndef AD_HPP
@@ -32,6 +33,7 @@ extern "C" void __ad_extent(const void *, decltype(sizeof 0)) noexcept;
 extern "C" void __ad_seeds_taken(bool) noexcept;
 
 #include "adcc/containers.hpp"
+#include "adcc/vacancies.hpp"
 
 __AD_BEGIN_BOTH_SIDES
 
@@ -94,6 +96,8 @@ template <class A, class T, class S> struct carrier<A, with_shadow<T, S>, false>
                   "ad::reverse adds the gradient to the shadow, so the shadow must not be const");
     static_assert(Mode == __AD_FORWARD || !std::is_floating_point<S>::value,
                   "ad::reverse adds the gradient to the shadow, so the shadow must be a variable");
+    using whole = either<std::extent<bare<S>>::value != 0, bare<S>, bare<shadow_element>>;
+    if (Mode == __AD_REVERSE && (const volatile void *)pair.shadow != pair.value) __ad::clear_vacancies((whole *)pair.shadow, 0);
     constexpr int code = pointee<shadow_element>::code;
     return __ad_wrt<type, shadow_element *>(code, code, pair.value, pair.shadow);
   }
@@ -316,6 +320,10 @@ template <class F, class... A> __AD_LAYER __ad::result_of<F, A...> reverse(F &&f
 template <class F, class... A> __AD_LAYER __ad::tangent_of<__ad::result_of<F, A...>> forward(F &&f, A &&...arguments) {
   static_assert(__ad::any_marked<F, A...>::value, "mark at least one argument with ad::wrt");
   return __ad::request_for<F, A...>::forward(f, arguments...);
+}
+
+template <class F> const char *attempt(F f) {
+  return ad_try([](void *callable) { (*static_cast<F *>(callable))(); }, &f);
 }
 
 } // namespace ad

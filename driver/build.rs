@@ -23,6 +23,7 @@ fn main() {
         "shim/shim.cpp",
         "shim/gather.cpp",
         "shim/parts.cpp",
+        "shim/signatures.cpp",
     ]);
     for flag in output_of(&llvm_config, "--cxxflags").split_whitespace() {
         shim.flag(flag);

@@ -38,7 +38,7 @@ fn main() {
             "",
             OPTIMISED,
             "answers budget context dispatch journal lock marks mirrors polygamma pool quiet rehearsal replay shadows team \
-             undone windows",
+             try undone windows",
         ),
         ("jacobians/", OPTIMISED, "index_sets late_shadows watch"),
         ("ties/", OPTIMISED, "arrivals trial"),

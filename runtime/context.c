@@ -1,14 +1,8 @@
 /* The memory of a request: its tape, its shadows and its map from addresses to shadows. */
 #include "runtime.h"
+#include "stops.h"
 
-#include <stdio.h>
-#include <stdlib.h>
-
-OUTLINE __attribute__((cold)) void __adcc_stop(const char *message) {
-  fflush(NULL);
-  fputs(message, stderr);
-  abort();
-}
+OUTLINE __attribute__((cold)) void __adcc_stop(const char *message) { STOP("%s", message); }
 
 INLINE void __adcc_stop_if(bool condition, const char *message) {
   if (__builtin_expect(condition, 0)) __adcc_stop(message);
@@ -17,6 +11,13 @@ INLINE void __adcc_stop_if(bool condition, const char *message) {
 static void *checked(void *memory) {
   if (!memory) __adcc_stop("adcc: error: out of memory while computing a derivative\n");
   return memory;
+}
+
+static void abandon(void *context) { __adcc_release(context); }
+
+/* Comes before a request takes memory. */
+static inline void guard(struct context *c) {
+  if (__adcc_stop_guard && !c->is_guarded && !c->parent) c->is_guarded = true, __adcc_stop_guard(c, abandon);
 }
 
 /* The tape: a stack in chunks that never move. */
@@ -63,7 +64,7 @@ INLINE void __adcc_set_budget(struct context *c, size_t bytes, const char *messa
 }
 
 OUTLINE __attribute__((cold, preserve_most)) static void advance(struct context *c, size_t bytes) {
-  struct chunk *current = c->chunk;
+  struct chunk *current = (guard(c), c->chunk);
   size_t used = __adcc_tape_used(c);
   while (c->budget && bytes > c->tape_limit - used)
     if (!c->replay || !__adcc_replay_yield(c)) __adcc_stop(c->over_budget);
@@ -144,7 +145,7 @@ struct block {
 };
 
 static void enlist(struct context *c, struct block *block) {
-  lock(&c->lock);
+  guard(c), lock(&c->lock);
   block->next = c->blocks, block->from = &c->blocks, block->owner = c;
   if (block->next) block->next->from = &block->next;
   c->blocks = block;
@@ -196,7 +197,7 @@ struct deferred {
 OUTLINE void __adcc_defer(struct context *c, deallocator *function, void *block, size_t size, size_t alignment) {
   struct deferred *entry = checked(malloc(sizeof *entry));
   c = c->parent ?: c;
-  lock(&c->lock);
+  guard(c), lock(&c->lock);
   *entry = (struct deferred){c->deferred, function, block, size, alignment};
   c->deferred = entry;
   unlock(&c->lock);
@@ -295,6 +296,15 @@ struct first_sweep {
 };
 _Static_assert(sizeof(struct first_sweep) == 3 * 8, "the engine reserves 3 words");
 
+/* While a record is made, an error releases all of it. Afterwards it is the program's. */
+INLINE void __adcc_begin_record(struct context *c, void *pullback, void (*release)(void *)) {
+  if ((c->is_guarded = __adcc_stop_guard)) __adcc_stop_guard(pullback, release);
+}
+
+INLINE void __adcc_end_record(void *pullback) {
+  if (__adcc_stop_unguard) __adcc_stop_unguard(pullback);
+}
+
 /* Says whether an earlier sweep may have left adjoints behind, and clears those in the map. */
 OUTLINE bool __adcc_rewind(struct context *c, struct first_sweep *first) {
   if (!first->has_begun) return *first = (struct first_sweep){c->chunk, c->top, true}, false;
@@ -321,7 +331,7 @@ OUTLINE void __adcc_hand_over(struct context *inner, struct context *outer, bool
 /* Returns the first chunk of the tape, which it leaves alone. */
 static struct chunk *release_memory(struct context *c) {
   if (c->team) c->end_team(c);
-  if (c->partial_words) __adcc_stop(c->if_partial);
+  if (c->partial_words) __adcc_stop_later(c->if_partial);
   for (struct deferred *entry = c->deferred, *next; entry; entry = next)
     next = entry->next, entry->function(entry->block, entry->size, entry->alignment), free(entry);
   for (struct keepsake *kept = c->keepsakes, *next; kept; kept = next) next = kept->next, kept->drop(kept);
@@ -340,6 +350,7 @@ OUTLINE void __adcc_reset(struct context *c) {
 }
 
 OUTLINE void __adcc_release(struct context *c) {
+  if (c->is_guarded && __adcc_stop_unguard) __adcc_stop_unguard(c);
   struct chunk *first = release_memory(c);
   if (first) free_chunks(__atomic_exchange_n(&__adcc_spare_tape_1, first, __ATOMIC_ACQ_REL));
 }

@@ -5,6 +5,7 @@
  *
  * A page fault costs as much as clearing fifty pages, so the pages that a request used stay for the next. */
 #include "runtime.h"
+#include "stops.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -19,6 +20,7 @@ static const size_t STACK_ROOM = 16ul << 30, HEAP_ROOM = 1ul << 30;
 /* Kept pages may be of no more use, so they all go after so many requests. */
 enum { REQUESTS_A_ROUND = 128, LONGEST_KEPT_GAP = 4 };
 
+/* This cannot be caught, since the zones would be left half made. */
 static const char NO_ROOM[] = "adcc: error: out of address space for the derivatives of unmarked memory\n"
                               "help: raise `ulimit -v`, or compile the request with --ad-paged\n";
 
@@ -50,7 +52,7 @@ __attribute__((weak, visibility("hidden"))) struct {
 
 static char *reserve(uintptr_t wish, size_t bytes, int access) {
   char *start = mmap((void *)wish, bytes, access, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-  if (start == MAP_FAILED) __adcc_stop(NO_ROOM);
+  if (start == MAP_FAILED) ABORT("%s", NO_ROOM);
   return start;
 }
 
@@ -85,7 +87,7 @@ static bool fence_off(size_t granule) {
 
 static struct image *new_image(struct mirror *m, int plane, size_t granule) {
   struct image *image = malloc(sizeof *image);
-  if (!image) __adcc_stop(NO_ROOM);
+  if (!image) ABORT("%s", NO_ROOM);
   *image = (struct image){.next = m->images, .plane = plane, .first = granule, .end = granule + 1};
   lock(&shared.lock);
   while (!fence_off(image->first)) image->first--;
@@ -114,11 +116,15 @@ static struct mirror *take_mirror(void) {
   return m;
 }
 
+void __adcc_mirror_release(struct context *);
+static void abandon(void *mirror) { __adcc_mirror_release((struct context *)((char *)mirror - offsetof(struct context, mirror))); }
+
 /* The threads of a request share its mirror. */
 OUTLINE __attribute__((cold, preserve_most)) static intptr_t find_distance(struct context *c, int plane, size_t granule) {
   struct context *request = c;
   while (request->parent) request = request->parent;
   lock(&request->map_lock);
+  if (!request->mirror && __adcc_stop_guard && c == request) __adcc_stop_guard(&request->mirror, abandon);
   if (!request->mirror) request->mirror = take_mirror();
   struct mirror *m = request->mirror;
   struct image *image = m->images;
@@ -145,7 +151,7 @@ static void keep(struct image *image, char *page) {
   struct run *last = image->count ? &image->kept[image->count - 1] : NULL;
   if (last && page <= last->start + last->bytes + LONGEST_KEPT_GAP * PAGE) return (void)(last->bytes = page + PAGE - last->start);
   if (!(image->count & (image->count + 1))) image->kept = realloc(image->kept, 2 * (image->count + 1) * sizeof *last);
-  if (!image->kept) __adcc_stop(NO_ROOM);
+  if (!image->kept) ABORT("%s", NO_ROOM);
   image->kept[image->count++] = (struct run){page, PAGE};
 }
 
@@ -163,7 +169,7 @@ static void drop_other_pages(struct image *image) {
   char *from = image->start;
   for (size_t i = 0; i <= image->count; i++) {
     char *to = i < image->count ? image->kept[i].start : image->start + (image->end - image->first) * GRANULE;
-    if (madvise(from, to - from, MADV_DONTNEED)) __adcc_stop(NO_ROOM);
+    if (madvise(from, to - from, MADV_DONTNEED)) ABORT("%s", NO_ROOM);
     if (i < image->count) from = to + image->kept[i].bytes;
   }
 }
@@ -184,6 +190,7 @@ static void clear(struct mirror *m, struct image *image, bool may_have_grown, bo
 OUTLINE void __adcc_mirror_release(struct context *c) {
   struct mirror *m = c->mirror;
   if (!m) return;
+  if (__adcc_stop_unguard) __adcc_stop_unguard(&c->mirror);
   bool may_keep = m->faults >= 0 && ++m->requests % REQUESTS_A_ROUND;
   bool may_have_grown = !may_keep || faults_so_far() != m->faults;
   for (struct image *image = m->images; image; image = image->next)

@@ -33,6 +33,7 @@ struct context {
   int has_misaligned; /* whether the plane MISALIGNED has a mark */
   bool has_seeds;     /* behind the pointers in marked memory, as far as the request has gone there */
   bool has_taken_seeds; /* the target has seen to all of those */
+  bool is_guarded;      /* against an error that leaves the request */
   struct relinked *relinked;
   struct marks *marks;
   uintptr_t gap, gap_bytes; /* a range that holds none of them */

@@ -71,3 +71,13 @@ gives() {
     prints '' "${@:2}" -o program
     prints "$1" timeout 60 ./program
 }
+
+# Makes ./checkout, a git repository with the files of this one.
+copy_checkout() {
+    mkdir checkout
+    (cd "$tests/.." && git ls-files -z --cached --others --exclude-standard | tar --create --null --ignore-failed-read -T -) |
+        tar --extract --directory checkout
+    git -C checkout init --quiet
+    git -C checkout add .
+    git -C checkout -c user.name=test -c user.email=test@example.com commit --quiet --message 'A copy'
+}

@@ -15,6 +15,9 @@ struct position {
   unsigned line, column;
 
   [[noreturn]] void stop(const char *fault) const {
+#if !defined(__CUDA_ARCH__) && !defined(__HIP_DEVICE_COMPILE__)
+    if (__adcc_stop_caught) __adcc_stop_caught(true, "%s:%u:%u: error: %s\n", file, line, column, fault);
+#endif
     std::fflush(nullptr);
     std::fprintf(stderr, "%s:%u:%u: error: %s\n", file, line, column, fault);
     std::abort();
@@ -56,6 +59,10 @@ private:
     for (std::size_t i = 0; i < all; i++) (*this)(i < count ? values + i : nullptr, shadows[i]);
   }
 
+  // A visitor may deal with a type by itself.
+  template <class T, class V = Visitor> auto part(const T *, T &shadow, rank<6>) -> decltype(std::declval<V &>().take_over(shadow)) {
+    visitor.take_over(shadow);
+  }
   template <class T> __AD_GLUE only_if<std::is_floating_point<T>::value> part(const T *value, T &shadow, rank<6>) {
     visitor.real(value, shadow);
   }

@@ -90,6 +90,8 @@ void adcc_driver_add_attribute(GlobalVariable *Variable, const char *Name, size_
   Variable->addAttribute(StringRef(Name, Length));
 }
 
+void adcc_driver_import(GlobalValue *Global) { Global->setVisibility(GlobalValue::DefaultVisibility), Global->setDSOLocal(false); }
+
 void adcc_driver_retain(GlobalValue *Global) { appendToUsed(*Global->getParent(), Global); }
 
 void adcc_driver_add_excluded_section(Module *M, const char *Symbol, const char *Section, const char *Bytes,

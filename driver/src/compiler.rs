@@ -61,7 +61,7 @@ pub fn run(language: Language, given: &[OsString]) -> Result<Infallible> {
 }
 
 /// Leaves out the words that clang hands to other tools, where `-O1` means something else.
-fn user_flags(words: &[OsString]) -> impl Iterator<Item = &OsStr> {
+pub fn user_flags(words: &[OsString]) -> impl Iterator<Item = &OsStr> {
     let mut is_forwarded = false;
     words.iter().map(OsString::as_os_str).filter(move |word| {
         let forwards_next = *word == "-mllvm" || word.as_encoded_bytes().starts_with(b"-X");

@@ -20,8 +20,9 @@ pub fn hand_over(bytes: &[u8]) -> Result<()> {
 
 /// The file that `-o` names, unless that is standard output.
 fn destination(arguments: &[OsString]) -> Option<PathBuf> {
-    let named = arguments.iter().enumerate().rev().find_map(|(index, word)| match word.as_bytes() {
-        b"-o" | b"--output" => arguments.get(index + 1).map(|path| path.as_bytes()),
+    let flags = Vec::from_iter(crate::compiler::user_flags(arguments));
+    let named = flags.iter().enumerate().rev().find_map(|(index, word)| match word.as_bytes() {
+        b"-o" | b"--output" => flags.get(index + 1).map(|path| path.as_bytes()),
         word => word.strip_prefix(b"--output=").or(word.strip_prefix(b"-o")),
     });
     named.filter(|path| *path != b"-").map(|path| std::ffi::OsStr::from_bytes(path).into())

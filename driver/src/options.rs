@@ -79,6 +79,10 @@ pub struct OwnOptions {
     #[arg(require_equals = true)]
     pub amdgpu: String,
 
+    /// Read functions from this object or archive without linking it, since a shared library exports all that it defines
+    #[arg(long = "ad-bodies", value_name = "FILE", require_equals = true)]
+    pub bodies: Vec<std::path::PathBuf>,
+
     /// Delete the compiled derivatives that links have kept, and do nothing else
     #[arg(long = "ad-clear-cache")]
     pub clears_cache: bool,
@@ -107,6 +111,8 @@ pub enum Emit {
     C,
     /// The functions under each request, in the XML Abstract Interface Form
     Xaif,
+    /// The functions' parameters, as JSON for the Python package
+    Signatures,
     /// The offloaded kernels, as PTX for NVIDIA's driver
     Ptx,
     /// The offloaded kernels, as a code object for HIP
@@ -118,14 +124,14 @@ pub enum Emit {
 impl Emit {
     /// Whether the form is written from all the files of a command, in place of the link.
     pub fn joins_files(self) -> bool {
-        matches!(self, Self::C | Self::Xaif)
+        matches!(self, Self::C | Self::Xaif | Self::Signatures)
     }
 
     /// What the compiler gets after the user's own flags.
     pub fn compiler_flags(self) -> &'static [&'static str] {
         match self {
             // Names and declared types come from debug information.
-            Self::C | Self::Xaif => &["-g"],
+            Self::C | Self::Xaif | Self::Signatures => &["-g"],
             Self::Ptx | Self::Amdgpu | Self::Spirv => &[],
         }
     }

@@ -97,3 +97,9 @@ pub fn transform_xaif(
     let module = Module::from(module);
     guarded(move || export::xaif::transform(module, names, transformation))
 }
+
+/// Defines what the module calls of `ad_try` and `ad_device_*`, and of the runtime behind its launchers.
+pub fn link_runtime(module: &inkwell::module::Module<'_>) {
+    device::link_runtime_if_used(module.into());
+    runtime::link_try_if_used(module.into());
+}

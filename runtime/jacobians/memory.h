@@ -1,9 +1,8 @@
 /* Each unit here is linked into a module alone, so what they share is static. */
 #pragma once
 #include "../runtime.h"
+#include "../stops.h"
 
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 #define SHARED static __attribute__((unused))
@@ -12,9 +11,7 @@
 
 /* `position` is that of the request. */
 OUTLINE __attribute__((cold)) _Noreturn SHARED void fail(const char *position, const char *message) {
-  fflush(NULL);
-  fprintf(stderr, "%s: error: %s\n", position, message);
-  abort();
+  STOP("%s: error: %s\n", position, message);
 }
 
 SHARED void *checked(const char *position, void *memory) {

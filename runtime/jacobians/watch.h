@@ -49,10 +49,7 @@ struct watch {
 };
 
 OUTLINE __attribute__((cold)) _Noreturn SHARED void fail_in_doubt(const struct watch *w, const char *message, const char *help) {
-  fflush(NULL);
-  fprintf(stderr, "%s: error: %s\n%s: note: adcc cannot see or take back the effects of this\nhelp: %s\n", w->position, message,
-          w->doubted, help);
-  abort();
+  STOP("%s: error: %s\n%s: note: adcc cannot see or take back the effects of this\nhelp: %s\n", w->position, message, w->doubted, help);
 }
 
 /* The count of requests that differentiate the caller, plus the argument. */

@@ -1,10 +1,8 @@
 /* What the rules of BLAS, LAPACK, FFTW and MPI share. Each is a model that applies array rules, which call the library. */
 #pragma once
 #include "../models/model.h"
+#include "../stops.h"
 
-#include <stdbool.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 #define NOTHROW __attribute__((nothrow))
@@ -13,11 +11,8 @@
 /* MODEL, for a name that a macro spells. */
 #define MODEL_OF(name) MODEL(name)
 
-__attribute__((noinline)) _Noreturn static void fail(const char *message) {
-  fflush(NULL);
-  fprintf(stderr, "adcc: error: %s\n", message);
-  abort();
-}
+__attribute__((noinline, unused)) _Noreturn static void __adcc_stop_in_library(const char *message) { STOP("adcc: error: %s\n", message); }
+#define fail __adcc_stop_in_library
 
 /* The engine knows these by their names, and gives each call its meaning. */
 #define MARKER __attribute__((unused)) NOTHROW static
@@ -46,7 +41,7 @@ MARKER long __adcc_library_keepsakes(void) { return 0; }
 MARKER void *__adcc_library_marked(void *address) { return address; }
 
 __attribute__((unused)) static void stop(const char *error) {
-  if (error) fflush(NULL), fputs(error, stderr), abort();
+  if (error) __adcc_stop_later(error);
 }
 
 /* Zeros, to be freed. */

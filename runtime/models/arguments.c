@@ -2,8 +2,6 @@
 #include "../../c-headers/adcc/split.h"
 #include "derived_types.h"
 
-#include <stdio.h>
-
 char *__adcc_argument_copy(const descriptor *d) {
   char *copy = new_block(element_count(d) * d->bytes);
   gather(copy, d);
@@ -24,10 +22,12 @@ void __adcc_argument_discard(const descriptor *d, char *packed) {
   if (d->base && !is_contiguous(d)) free(packed);
 }
 
+__attribute__((noinline)) _Noreturn static void __adcc_stop_at_argument(const char *message) {
+  (void)IS_CAUGHT(true, "%s", message), fputs(message, stderr), exit(1);
+}
+
 static void insist(bool holds, const char *message) {
-  if (holds) return;
-  fputs(message, stderr);
-  exit(1);
+  if (!holds) __adcc_stop_at_argument(message);
 }
 
 char *__adcc_argument_contiguous(const descriptor *d, const char *message) { return insist(is_contiguous(d), message), d->base; }

@@ -1,5 +1,6 @@
 /* What the models of flang's runtime share. Each is inlined at its call, where most of a descriptor is constant. */
 #pragma once
+#include "../stops.h"
 #include "../descriptor.h"
 #include "model.h"
 
@@ -14,10 +15,12 @@
   int64_t name##_words[5 + 3 * MOST_DIMENSIONS]; \
   descriptor *name = (descriptor *)name##_words
 
+__attribute__((noinline, unused)) _Noreturn static void __adcc_stop_in_fortran(const char *file, int line, const char *message) {
+  (void)IS_CAUGHT(true, "%s:%d:1: error: %s\n", file, line, message), fprintf(stderr, "%s:%d:1: error: %s\n", file, line, message), exit(1);
+}
+
 HELPER void require(bool holds, const char *message, const char *file, int line) {
-  if (holds) return;
-  fprintf(stderr, "%s:%d:1: error: %s\n", file ? file : "Fortran", line, message);
-  exit(1);
+  if (!holds) __adcc_stop_in_fortran(file ? file : "Fortran", line, message);
 }
 
 HELPER void set_derived_type(descriptor *d, const struct derived_type *type) {

@@ -1,6 +1,7 @@
 /* A Newton step at the solution of an equation; `front/implicit.rs` says why that gives its derivatives.
  *
  * The step's matrix is constant, so its solve is linear: the rules solve again, with the matrix or its transpose. */
+#include "../stops.h"
 #include "../../c-headers/ad.h"
 
 #include <float.h>
@@ -26,17 +27,11 @@ struct matrix {
 
 #define EACH(i, n) for (long i = 0; i < (n); i++)
 
-static _Noreturn void stop(const char *message) {
-  fflush(NULL);
-  fputs(message, stderr);
-  abort();
-}
-
-static _Noreturn void give_up(const struct matrix *a) { stop(a->singular); }
+static void give_up(const struct matrix *a) { __adcc_stop_later(a->singular); }
 
 static double *zeros(const struct matrix *a, long count) {
   double *block = calloc(count, sizeof *block);
-  if (!block) give_up(a);
+  if (!block) __adcc_stop_now(a->singular);
   return block;
 }
 
@@ -191,7 +186,7 @@ static void require_solution(struct matrix a) {
   EACH(i, a.n) is_rounding &= __builtin_fabs(r[i]) <= rounding * __builtin_fabs(sizes[i]) || r[i] == 0;
   if (!is_rounding) solve_scaled(&a, r, step);
   EACH(i, a.n) is_close &= __builtin_fabs(step[i]) <= tolerance * __builtin_fabs(get(&a, a.x, i));
-  if (!is_close && !(largest(a.n, step) <= tolerance * (size + 0.01) && is_flat(a, step, 10 * tolerance))) stop(a.unsolved);
+  if (!is_close && !(largest(a.n, step) <= tolerance * (size + 0.01) && is_flat(a, step, 10 * tolerance))) __adcc_stop_later(a.unsolved);
   free(r);
 }
 

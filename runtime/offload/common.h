@@ -1,6 +1,7 @@
 /* The shared state, messages, and the loading of drivers. */
 #pragma once
 #include "../sizes.h"
+#include "../stops.h"
 #include "arena.h"
 #include "offload.h"
 

@@ -166,6 +166,6 @@ ENTRY double __adcc_offload_2(struct kernel *kernel, int64_t count, const struct
     exchange_residents(kernel, arguments, true);
   }
   end();
-  if (status) fflush(NULL), fputs(kernel->stops[status - 1], stderr), abort();
+  if (status) STOP("%s", kernel->stops[status - 1]);
   return sum;
 }

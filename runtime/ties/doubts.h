@@ -2,9 +2,8 @@
  * tested value like any adjoint. If it arrives at an input, the tested value moves with that input, and the tie matters. */
 #pragma once
 #include "../runtime.h"
+#include "../stops.h"
 
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 struct sandbox;
@@ -45,11 +44,8 @@ static inline void stop_if_doubt(double value) {
   memcpy(&bits, &value, sizeof bits);
   if (!__builtin_isnan(value)) return;
   for (const struct tie *tie = doubted_ties(); tie; tie = tie->next)
-    if (bits << 1 == (FIRST_DOUBT | (uint64_t)(tie->number % DOUBT_NUMBERS) << DOUBT_SHIFT) << 1) {
-      fflush(NULL);
-      fprintf(stderr, "%s%.17g and %.17g%s", tie->before_values, tie->values[0], tie->values[1], tie->after_values);
-      abort();
-    }
+    if (bits << 1 == (FIRST_DOUBT | (uint64_t)(tie->number % DOUBT_NUMBERS) << DOUBT_SHIFT) << 1)
+      STOP_LATER("%s%.17g and %.17g%s", tie->before_values, tie->values[0], tie->values[1], tie->after_values);
 }
 
 /* For reals of `width` bytes. */

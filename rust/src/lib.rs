@@ -11,6 +11,8 @@
 
 #![deny(missing_docs, unsafe_code)]
 
+#[allow(unsafe_code)]
+mod attempt;
 mod collections;
 mod differentiable;
 mod flat;
@@ -20,6 +22,7 @@ mod markers;
 pub mod rules;
 mod user_types;
 
+pub use attempt::{Error, attempt};
 #[doc(hidden)]
 pub use differentiable::unlike_variants;
 pub use differentiable::{Differentiable, Real};

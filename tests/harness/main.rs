@@ -16,6 +16,8 @@ use std::time::Duration;
 const SCRIPT_TIME_LIMIT: Duration = Duration::from_secs(900);
 /// The exit status of a script that cannot run on this machine.
 const SKIPPED: i32 = 77;
+/// The tests that only `--ignored` runs.
+const SLOW: &str = include_str!("../slow.txt");
 
 fn repository() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("the driver lies in the repository")
@@ -66,5 +68,9 @@ fn main() -> ExitCode {
     trials.extend(scalar_rules::trials());
     trials.extend(random_programs::trials());
     trials.extend(mutations::trials());
-    libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
+    let trials = trials.into_iter().map(|trial| {
+        let is_slow = SLOW.lines().any(|name| name == trial.name());
+        trial.with_ignored_flag(is_slow)
+    });
+    libtest_mimic::run(&Arguments::from_args(), trials.collect()).exit_code()
 }

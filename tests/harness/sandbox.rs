@@ -1,4 +1,4 @@
-//! Runs a test's commands in a folder of its own, with the freshly built compilers first on PATH.
+//! Runs a test's commands in a folder of its own, with the freshly built compilers and `ci/install-python`'s Python first on PATH.
 
 use std::ffi::OsStr;
 use std::os::unix::process::ExitStatusExt;
@@ -29,7 +29,8 @@ impl Sandbox {
     /// The limit only ends a command that hangs, along with its children.
     pub fn command(&self, program: impl AsRef<OsStr>, limit: Duration) -> Command {
         let inherited = env::var_os("PATH").unwrap_or_default();
-        let folders = [commands_folder().to_owned()].into_iter().chain(env::split_paths(&inherited));
+        let python = crate::repository().join("target/python-tools/bin");
+        let folders = [commands_folder().to_owned(), python].into_iter().chain(env::split_paths(&inherited));
         let mut command = Command::new("timeout");
         command.arg(limit.as_secs().to_string()).arg(program).current_dir(self.path());
         command.env("PATH", env::join_paths(folders).expect("the folders came from a PATH"));

@@ -2,12 +2,7 @@
 # Installed commands work with the checkout and the build folder deleted.
 . "$(dirname "$0")/../script.bash"
 
-mkdir checkout
-(cd "$tests/.." && git ls-files -z --cached --others --exclude-standard | tar --create --null --ignore-failed-read -T -) |
-    tar --extract --directory checkout
-git -C checkout init --quiet
-git -C checkout add .
-git -C checkout -c user.name=test -c user.email=test@example.com commit --quiet --message 'A copy'
+copy_checkout
 
 # What is installed does not depend on the profile, and the unoptimised one builds sooner.
 install="cargo install --quiet --locked --debug --config profile.dev.debug=false --target-dir $PWD/build"

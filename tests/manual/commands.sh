@@ -12,8 +12,8 @@ tick() {
 }
 as_written() { tick "$1" && { bash -c "$command" > output.txt 2>&1 || fail "$command: $(cat output.txt)"; }; }
 
-# These set up the machine, as CI does, or take minutes. `install/`, `rust/` and `gpu/` try what they do.
-for start in 'make run' 'make test' 'sudo apt-get' 'cargo install' 'adrustc' 'kit/run'; do tick "$start"; done
+# These set up the machine, as CI does, or take minutes. `install/`, `python/`, `rust/` and `gpu/` try what they do.
+for start in 'make run' 'make test' 'sudo apt-get' 'cargo install' 'pip install' 'adrustc' 'kit/run'; do tick "$start"; done
 for start in benches/gpu benches/gradients benches/jacobians; do tick $start; test -x "$root/${command%% *}"; done
 
 as_written 'adcc -M'

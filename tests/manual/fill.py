@@ -9,7 +9,7 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent.parent
-SNIPPET = re.compile(r"^```(?:c|cpp|fortran|rust)\n(.*?)\n```$", re.MULTILINE | re.DOTALL)
+SNIPPET = re.compile(r"^```(?:c|cpp|fortran|python|rust)\n(.*?)\n```$", re.MULTILINE | re.DOTALL)
 
 pages = [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]
 snippets = [snippet for page in pages for snippet in SNIPPET.findall(page.read_text())]

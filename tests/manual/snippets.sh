@@ -12,6 +12,8 @@ adcxx -x hip --offload-arch=gfx90a -nogpuinc -nogpulib -include "$tests/gpu/kern
     --offload-device-only -S kernel.cu -o kernel.s
 contains s_barrier kernel.s
 
+python3 fit.py
+
 cargo init --quiet --vcs none --name manual package
 mv main.rs package/src
 cd package && adrustc --ad-init

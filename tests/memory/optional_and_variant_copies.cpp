@@ -25,5 +25,11 @@ int main() {
 
   s = {3.0, {}, 2.0, 1}, ds = {1.0, {}, 0.5, 0};
   EXPECT(ad::forward(use, ad::wrt(s, ds)), 66);
+
+  // What an empty optional or a smaller alternative leaves in the shadow's bytes is no seed.
+  s = {3.0, {}, 2.0, 1}, ds = {0.0, 1e9, 0.0, 1e9};
+  ds.previous.reset(), ds.spare.emplace<int>(1);
+  EXPECT(ad::reverse(use, ad::wrt(s, ds)), 72);
+  EXPECT(*ds.rate, 48), EXPECT(std::get<double>(ds.scale), 36);
   return failures != 0;
 }

@@ -12,6 +12,7 @@ adcc --ad-emit=c product.c -o emitted.c
 prints 'double f_darg0(double x, double y) {
   return 2.0 * x * y;
 }' sed -n '/^double f_darg0.*{/,/^}/p' emitted.c
+adcc --ad-emit=c product.c | cmp - emitted.c
 
 # The file links beside the model's own, and shares its external variables.
 cat > model.c <<'END'

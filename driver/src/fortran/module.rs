@@ -91,6 +91,11 @@ pub fn source() -> String {
         ("inactive", "subroutine adcc_ad_inactive(f)\nprocedure() :: f\nend subroutine\n".to_owned()),
         ("accept_ties", "subroutine adcc_ad_accept_ties(f)\nprocedure() :: f\nend subroutine\n".to_owned()),
         ("checkpoint", "subroutine adcc_ad_checkpoint(count)\ninteger(4), value :: count\nend subroutine\n".to_owned()),
+        (
+            "try",
+            "subroutine adcc_try(f, message)\nprocedure() :: f\ncharacter(*), intent(out) :: message\nend subroutine\n"
+                .to_owned(),
+        ),
         ("stop", [4, 8].map(stop).concat()),
     ];
     let generics = generics.map(|(name, specifics)| generic(name, &specifics));

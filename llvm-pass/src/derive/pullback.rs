@@ -146,6 +146,7 @@ pub fn define(derivative: &Derivative, signature: &Signature, entry: Function) {
     let complaint = module.text(&format!("{complaint}\n"));
     Operation::StopIf.build(&builder, &[builder.is_zero(pullback), complaint]);
     let ([context, table], release) = ([CONTEXT, TABLE].map(|word| member(&builder, pullback, word)), halves.release());
+    runtime::call(&builder, "begin_record", &[context, pullback, *release]);
     runtime::call(&builder, "set_budget", &[context, module.i64(*budget as i64), complaint]);
     builder.store(*halves.pull_back(), Method::PullBack.address(&builder, pullback));
     builder.store(*release, Method::Release.address(&builder, pullback));
@@ -158,11 +159,13 @@ pub fn define(derivative: &Derivative, signature: &Signature, entry: Function) {
     let twins: Vec<Value> =
         signature.twins.iter().map(|&index| shadow_of(index).unwrap_or(arguments[index].ty().zero())).collect();
     let result = builder.call(halves.recorder, &[arguments, vec![context, table], twins].concat());
+    runtime::call(&builder, "end_record", &[pullback]);
     builder.store(pullback, place);
     builder.ret(Some(result));
     if derivative.may_unwind {
         let pad = cleanup_block(entry);
         result.into_invoke(pad);
+        runtime::call(&Builder::before(pad.terminator()), "end_record", &[pullback]);
         Builder::before(pad.terminator()).call(release, &[pullback]);
     }
 }

@@ -19,6 +19,7 @@ mod spaces;
 mod tape;
 mod widening;
 
+pub(crate) use embed::link_runtime_if_used;
 pub use offload::{Kernels, Sums};
 pub use source::meet_requests;
 
@@ -74,9 +75,4 @@ fn meet_in_one_file(module: Module, options: &Options) -> Checked<Outcome> {
     let entries = entries_of(module).into_iter().map(|entry| entry.name()).collect();
     let stage = Stage::Link { entries, foreign: Default::default() };
     derive::meet_requests(module, &Options { stage, memory: None, ..options.clone() }, module.target().portable())
-}
-
-/// Defines what the module calls of `ad_device_*`, and of the runtime behind its launchers.
-pub fn link_runtime(module: &inkwell::module::Module<'_>) {
-    embed::link_runtime_if_used(module.into());
 }

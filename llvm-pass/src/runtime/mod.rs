@@ -113,6 +113,22 @@ pub fn function(module: Module, name: &str) -> Function {
     module.function(&symbol).unwrap_or_else(|| panic!("the runtime has no {symbol}"))
 }
 
+pub fn link_try_if_used(module: Module) {
+    if ["ad_try", "adcc_try_"]
+        .iter()
+        .filter_map(|name| module.function(name))
+        .any(|it| it.is_declaration() && it.is_used())
+    {
+        module.link(bitcode!("try"), |_| None);
+    }
+}
+
+/// For code that stands alone, in which no error is caught.
+pub fn drop_catching(module: Module) {
+    let is_hook = |function: &Function| function.is_declaration() && function.name().starts_with("__adcc_stop_");
+    module.functions().into_iter().filter(is_hook).for_each(|hook| hook.replace_uses(hook.ty().zero()));
+}
+
 pub fn call(builder: &Builder, name: &str, arguments: &[Value]) -> Value {
     let callee = function(builder.module, name);
     let call = builder.call(callee, arguments);

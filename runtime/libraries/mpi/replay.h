@@ -8,9 +8,7 @@
 static void refuse_loop(bool condition, const char *complaint, const char *reason) {
   if (!condition) return;
   const char *end = strstr(complaint, ": error:");
-  fflush(NULL);
-  fprintf(stderr, "%.*s: error: this loop cannot be checkpointed, because %s\n", (int)(end - complaint), complaint, reason);
-  abort();
+  ABORT("%.*s: error: this loop cannot be checkpointed, because %s\n", (int)(end - complaint), complaint, reason);
 }
 
 __attribute__((weak)) void __adcc_keep_step(struct context *c, struct peers *peers, enum moment moment, const char *complaint) {

@@ -31,12 +31,11 @@ static void pause_once(unsigned *tries) { unlock(&shared.lock), wait_a_little(tr
 /* An error at the user's latest call, as `__adcc_library_place` gives it. */
 static _Thread_local const char *place;
 
+/* It cannot be caught, since the other ranks would wait for this one. */
 _Noreturn static void refuse(const char *reason) {
   if (!place) fail(reason);
   const char *gap = strchr(place, GAP);
-  fflush(NULL);
-  fprintf(stderr, "%.*s%s%s", (int)(gap - place), place, reason, gap + 1);
-  abort();
+  ABORT("%.*s%s%s", (int)(gap - place), place, reason, gap + 1);
 }
 
 /* Puts an item at the end of a list, or takes one out. */

@@ -57,8 +57,11 @@ impl Emitter {
         if self.entries.contains(&function) {
             flatten(function);
         }
-        if let Some(call) = function.call_sites().into_iter().find(|call| call.calls("__kmpc_fork_call")) {
-            return Err(Diagnostic::new("a parallel region").trail([call]));
+        let catching = "catching a run-time error";
+        for (name, what) in [("__kmpc_fork_call", "a parallel region"), ("ad_try", catching), ("adcc_try_", catching)] {
+            if let Some(call) = function.call_sites().into_iter().find(|call| call.calls(name)) {
+                return Err(Diagnostic::new(what).trail([call]));
+            }
         }
 
         if function.note(Note::Runtime).is_some() {
@@ -135,6 +138,7 @@ pub fn emit(module: Module, options: &Options) -> Checked<Emitted> {
     let stage = Stage::Link { entries: entries.iter().map(|entry| entry.name()).collect(), foreign };
     let mut messages =
         derive::meet_requests(module, &Options { stage, ..options.clone() }, module.target().portable())?.report;
+    crate::runtime::drop_catching(module);
     run_constructors(module);
 
     let emitter = Emitter {

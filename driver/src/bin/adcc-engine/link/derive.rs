@@ -8,6 +8,7 @@ use crate::backend::{Backend, parts};
 use crate::llvm::{self, Global, Kind, NamedStruct};
 use crate::plugin::{NEEDS_LINK_STEP, device};
 use crate::refusal::Refusal;
+use adcc::options::Settings;
 use adcc_pass::device::Kernels;
 use adcc_pass::{Foreign, Stage};
 use anyhow::{Context, Result};
@@ -18,13 +19,17 @@ use std::time::Instant;
 pub fn objects_for(job: &Job<'_>, reach: Reach<'_, '_>, foreign: &Foreign, backend: &Backend) -> Result<Vec<Vec<u8>>> {
     let (settings, start) = (&job.record.settings, Instant::now());
     let units = Vec::from_iter(reach.units.iter().map(|unit| unit.key));
-    let key = backend.key(&(units, &reach.ruling, settings, &job.entries, job.number, foreign))?;
+    let imports_originals = !Settings::from_environment().own_options()?.bodies.is_empty();
+    let key = backend.key(&(units, &reach.ruling, settings, &job.entries, job.number, foreign, imports_originals))?;
     // Kernels also depend on the devices' libraries.
     let offloads = job.entries.iter().any(|entry| entry.starts_with("__ad_offload"));
     let (compiled, report, seconds) = match backend.recall(key).filter(|_| !offloads) {
         Some((compiled, report)) => (compiled, report, 0.0),
         None => {
             let (module, report) = derive(job, reach, foreign, backend)?;
+            if imports_originals {
+                Global::all(&module).into_iter().filter(|global| global.is_declaration()).for_each(Global::import);
+            }
             let (seconds, target) = (start.elapsed().as_secs_f64(), module.get_triple());
             let target = format!("--target={}", target.as_str().to_string_lossy());
             let flags = Vec::from_iter(settings.back_end_flags().map(str::to_owned).chain([target]));
@@ -57,7 +62,7 @@ fn derive<'ctx>(
     let outcome = adcc_pass::meet_requests(&module, &options).map_err(Refusal::from)?;
     if let Some(kernels) = kernels {
         device::embed(&module, &kernels, &job.record.settings.own_options()?)?;
-        adcc_pass::device::link_runtime(&module);
+        adcc_pass::link_runtime(&module);
     }
     keep_only_derivatives(&module, &borrowed_bodies);
     Ok((module, outcome.report))

@@ -40,7 +40,16 @@ pub fn run(real_linker: &OsStr, given: &[OsString]) -> Result<Infallible> {
     }
     process::allow_many_open_files();
     let _rust_open_until_linked = rust::compile_bitcode(&mut words, &backend)?;
-    let _open_until_linked = add_derivatives(&mut words, &name_of(real_linker), &backend)?;
+    let bodies = Vec::from_iter(settings.own_options()?.bodies.into_iter().map(OsString::from));
+    words.splice(
+        ..0,
+        bodies.iter().flat_map(|file| ["--whole-archive".into(), file.clone(), "--no-whole-archive".into()]),
+    );
+    // mold reads no assertions, and no linker can confirm what it does not link.
+    let linker = name_of(real_linker);
+    let _open_until_linked =
+        add_derivatives(&mut words, &linker, !linker.contains("mold") && bodies.is_empty(), &backend)?;
+    words.retain(|word| !bodies.contains(word));
     let Some(dependencies) = LinkCommand::parse(&words).dependency_file else {
         return process::become_command(Command::new(real_linker), &words);
     };
@@ -51,7 +60,12 @@ pub fn run(real_linker: &OsStr, given: &[OsString]) -> Result<Infallible> {
     std::process::exit(status)
 }
 
-fn add_derivatives(words: &mut Vec<OsString>, linker: &str, backend: &Backend) -> Result<Vec<InheritedFile>> {
+fn add_derivatives(
+    words: &mut Vec<OsString>,
+    linker: &str,
+    confirms: bool,
+    backend: &Backend,
+) -> Result<Vec<InheritedFile>> {
     let mut command = LinkCommand::parse(words);
     let mut inputs = Inputs::open(&command)?;
     for object in &mut inputs.objects {
@@ -79,8 +93,7 @@ fn add_derivatives(words: &mut Vec<OsString>, linker: &str, backend: &Backend) -
                 words.splice(position..position, objects.iter().map(|object| object.path().into()).chain(libraries));
                 let added = command.undefined[given_undefined..].iter().chain(&needs.symbols);
                 words.splice(..0, added.map(|symbol| format!("--undefined={symbol}").into()));
-                // mold reads no assertions.
-                if let Some(text) = assertions.script().filter(|_| !linker.contains("mold")) {
+                if let Some(text) = assertions.script().filter(|_| confirms) {
                     let script = InheritedFile::holding("definitions.ld", text.as_bytes())?;
                     words.push(script.path().into());
                     objects.push(script);

@@ -22,6 +22,7 @@ pub fn write(words: &[OsString], target: Emit, settings: &Settings) -> Result<()
     ensure!(!modules.is_empty(), "--ad-emit needs a source file, or an object that adcc compiled");
     let module = join_modules(modules.into_iter())?;
     let emitted = match target {
+        Emit::Signatures => return hand_over(llvm::describe_functions(&module).to_bytes()),
         Emit::C => adcc_pass::emit_c(&module, &settings.for_engine(Stage::Compile)?),
         _ => adcc_pass::emit_xaif(&module),
     };

@@ -198,6 +198,11 @@ impl<'ctx> Global<'ctx> {
         self.value().set_visibility(GlobalVisibility::Hidden);
     }
 
+    /// Lets another shared library define it.
+    pub fn import(self) {
+        unsafe { shim::adcc_driver_import(self.0) }
+    }
+
     /// Keeps the optimiser and the linker from dropping it.
     pub fn retain(self) {
         unsafe { shim::adcc_driver_retain(self.0) }

@@ -17,7 +17,7 @@ use inkwell::module::Module;
 use inkwell::passes::PassBuilderOptions;
 use llvm_sys::prelude::LLVMModuleRef;
 use llvm_sys::transforms::pass_builder::LLVMRunPasses;
-use std::ffi::CString;
+use std::ffi::{CStr, CString};
 use std::mem::ManuallyDrop;
 use std::ptr::null_mut;
 
@@ -59,6 +59,14 @@ pub fn remove_unused_globals(module: &Module<'_>) {
     let failure =
         unsafe { LLVMRunPasses(module.as_mut_ptr(), c"globaldce".as_ptr(), null_mut(), options.as_mut_ptr()) };
     assert!(failure.is_null(), "LLVM knows this pass");
+}
+
+/// As JSON. The module is of no use afterwards.
+pub fn describe_functions(module: &Module<'_>) -> CString {
+    unsafe {
+        let text = shim::adcc_driver_describe_functions(module.as_mut_ptr());
+        (CStr::from_ptr(text).to_owned(), llvm_sys::core::LLVMDisposeMessage(text)).0
+    }
 }
 
 /// A hash of the module's code that is much cheaper than writing it out.

@@ -10,6 +10,8 @@ unsafe extern "C" {
         length: usize,
         with_bodies: bool,
     ) -> LLVMModuleRef;
+    pub fn adcc_driver_describe_functions(module: LLVMModuleRef) -> *mut c_char;
+    pub fn adcc_driver_import(global: LLVMValueRef);
     pub fn adcc_driver_structural_hash(module: LLVMModuleRef) -> u64;
     pub fn adcc_driver_has_address_taken(function: LLVMValueRef) -> bool;
     pub fn adcc_driver_is_only_read(variable: LLVMValueRef) -> bool;

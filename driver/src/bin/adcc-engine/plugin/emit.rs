@@ -17,7 +17,7 @@ fn translate(module: &Module<'_>, target: Emit, settings: &Settings) -> Result<V
         Emit::Ptx => kernels_for(Gpu::Ptx),
         Emit::Amdgpu => kernels_for(Gpu::Amdgpu),
         Emit::Spirv => kernels_for(Gpu::Spirv),
-        Emit::C | Emit::Xaif => bail!("the link step writes this form"),
+        Emit::C | Emit::Xaif | Emit::Signatures => bail!("the link step writes this form"),
     }
 }
 

@@ -67,7 +67,7 @@ pub fn before_optimisation(module: &Module<'_>) -> Result<()> {
     if let Some(kernels) = kernels {
         device::embed(module, &kernels, &settings.own_options()?)?;
     }
-    adcc_pass::device::link_runtime(module);
+    adcc_pass::link_runtime(module);
     if !module.get_triple().as_str().to_string_lossy().contains("linux") {
         ensure!(
             outcome.deferred.is_empty(),

@@ -86,6 +86,7 @@ fn compile_whole(module: &Module<'_>, foreign: Foreign, backend: &Backend) -> Re
             let entries = Global::all(module).into_iter().filter(|global| global.has_attribute(ENTRY_ATTRIBUTE));
             let options = settings.for_engine(Stage::Link { entries: entries.map(Global::name).collect(), foreign })?;
             let report = adcc_pass::meet_requests(module, &options).map_err(Refusal::from)?.report;
+            adcc_pass::link_runtime(module);
             drop(progress);
             let flags = Vec::from_iter(settings.back_end_flags().chain(SECTIONS).map(str::to_owned));
             // The program's own code is in the module too, and an optimised build must inline across all of it.
