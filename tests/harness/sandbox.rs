@@ -1,4 +1,4 @@
-//! Runs a test's commands in a folder of its own, with the freshly built compilers and `ci/install-python`'s Python first on PATH.
+//! Runs a test's commands in a folder of its own. The fresh compilers and `ci/install-python`'s Python lead its PATH.
 
 use std::ffi::OsStr;
 use std::os::unix::process::ExitStatusExt;

@@ -129,8 +129,12 @@ static void axpy(int n, const number *alpha, const number *x, int ix, number *y,
   NAME(axpy)(INT(n), NUMBER(alpha), x, INT(ix), y, INT(iy));
 }
 
+/* With an alpha of 0 the matrices must not be read, but OpenBLAS multiplies small ones anyway on AVX-512. */
+static bool shortcut_for_no_product(const number *alpha) { return *alpha == 0; }
+
 static void gemm(bool a_turned, bool b_turned, int m, int n, int k, const number *alpha, const number *a, int la,
                  const number *b, int lb, const number *beta, number *c, int lc) {
+  if (shortcut_for_no_product(alpha)) k = 0;
   NAME(gemm)(COLUMNS TURNED(a_turned), TURNED(b_turned), INT(m), INT(n), INT(k), NUMBER(alpha), a, INT(la), b, INT(lb),
              NUMBER(beta), c, INT(lc) LENGTHS(1, 1));
 }
