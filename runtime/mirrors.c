@@ -4,6 +4,7 @@
  * A zone ends at a fence, a mapping that nothing uses, so no object ever lies in two zones.
  *
  * A page fault costs as much as clearing fifty pages, so the pages that a request used stay for the next. */
+#include "processor.h"
 #include "runtime.h"
 #include "stops.h"
 
@@ -12,10 +13,9 @@
 #include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
-#include <unistd.h>
 
 /* Zones are made of granules. A pointer that strays from its array by less than half a fence keeps its zone. */
-enum { GRANULE = 64 << 20, FENCE = GRANULE / 2, GRANULES = (1ul << 47) / GRANULE, PLANES = LINKS + 1 };
+enum { GRANULE = 64 << 20, FENCE = GRANULE / 2, GRANULES = (1ul << ADDRESS_BITS) / GRANULE, PLANES = LINKS + 1 };
 static const size_t STACK_ROOM = 16ul << 30, HEAP_ROOM = 1ul << 30;
 /* Kept pages may be of no more use, so they all go after so many requests. */
 enum { REQUESTS_A_ROUND = 128, LONGEST_KEPT_GAP = 4 };
@@ -149,20 +149,20 @@ INLINE char *__adcc_mirror_at(struct context *c, int plane, const char *address,
 
 static void keep(struct image *image, char *page) {
   struct run *last = image->count ? &image->kept[image->count - 1] : NULL;
-  if (last && page <= last->start + last->bytes + LONGEST_KEPT_GAP * PAGE) return (void)(last->bytes = page + PAGE - last->start);
+  if (last && page <= last->start + last->bytes + LONGEST_KEPT_GAP * SYSTEM_PAGE) return (void)(last->bytes = page + SYSTEM_PAGE - last->start);
   if (!(image->count & (image->count + 1))) image->kept = realloc(image->kept, 2 * (image->count + 1) * sizeof *last);
   if (!image->kept) ABORT("%s", NO_ROOM);
-  image->kept[image->count++] = (struct run){page, PAGE};
+  image->kept[image->count++] = (struct run){page, SYSTEM_PAGE};
 }
 
 static void keep_present_pages(struct image *image, size_t granule) {
-  enum { PAGES = 2048 };
-  uint64_t present[PAGES / 8];
+  enum { PART = 8 << 20 };
+  uint64_t present[PART / PAGE / 8];
   char *start = image->start + (granule - image->first) * GRANULE;
-  for (char *part = start; part < start + GRANULE && !mincore(part, PAGES * PAGE, (unsigned char *)present); part += PAGES * PAGE)
-    for (size_t word = 0; word < PAGES / 8; word++)
+  for (char *part = start; part < start + GRANULE && !mincore(part, PART, (unsigned char *)present); part += PART)
+    for (size_t word = 0; word < PART / SYSTEM_PAGE / 8; word++)
       for (size_t page = 8 * word; present[word] && page < 8 * word + 8; page++)
-        if (((unsigned char *)present)[page] & 1) keep(image, part + page * PAGE);
+        if (((unsigned char *)present)[page] & 1) keep(image, part + page * SYSTEM_PAGE);
 }
 
 static void drop_other_pages(struct image *image) {

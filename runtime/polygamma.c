@@ -1,6 +1,6 @@
 /* The derivatives of lgamma, which libm lacks. */
 #ifdef QUAD
-typedef __float128 real;
+typedef float real __attribute__((mode(TF)));
 real logf128(real), floorf128(real), ceilf128(real);
 #define MATH(name) name##f128
 enum { TERMS = 12, FAR = 36 };

@@ -2,6 +2,7 @@
  *
  * A place is three arguments: the primal address, its shadow, and whether it has none, in which case the map holds
  * it. The last is usually a constant, which leaves the direct loop alone after inlining. */
+#include "processor.h"
 #include "runtime.h"
 
 #include <string.h>
@@ -84,7 +85,7 @@ static struct context *request_of(struct context *c) {
   return c;
 }
 
-static bool may_be_address(const char *word) { return (uintptr_t)word - PAGE < (uintptr_t)1 << 47; }
+static bool may_be_address(const char *word) { return (uintptr_t)word - PAGE < (uintptr_t)1 << ADDRESS_BITS; }
 
 /* A link that is equal to its pointer says that there is no shadow, where null would let the user's link show. */
 static void relink(struct context *request, struct context *c, char *const *at, char **kept, char *pointer, char *link) {
@@ -180,15 +181,14 @@ OUTLINE void __adcc_expect_aligned(struct context *request, struct context *c, P
   PULL(name##_shared, real, width, add_##name)
 PULLS(float, float, 4, float)
 PULLS(double, double, 8, double)
-#ifdef __x86_64__
-PULLS(extended, long double, 10, x86_fp80)
-#endif
+#define EXPANDED_PULLS(...) PULLS(__VA_ARGS__)
+EXPANDED_PULLS(extended, long double, LONG_DOUBLE_BYTES, LONG_DOUBLE_IN_LLVM)
 
 /* No adjoint that counts is subnormal, as an address or a small integer would be. */
 static bool is_no_adjoint(const char *word, size_t width) {
   uint64_t bits;
   memcpy(&bits, word, sizeof bits);
-  return width == sizeof(double) ? !(bits >> 52) : width && bits >> 32 && !(bits >> 47);
+  return width == sizeof(double) ? !(bits >> 52) : width && bits >> 32 && !(bits >> ADDRESS_BITS);
 }
 
 /* The same where it is not known which bytes are reals. Those that are have `width` bytes and are aligned. If that is 0,

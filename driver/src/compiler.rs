@@ -1,8 +1,8 @@
 //! Turns the user's command into clang's. Whatever adcc need not act on passes through untouched and in order.
 
-use crate::options::{self, Settings};
+use crate::options::{self, Inspect, Settings};
 use crate::toolchain::{self, Language};
-use crate::{cache, emit, enzyme, fortran, linker, process, response_file};
+use crate::{cache, emit, enzyme, fortran, inspection, linker, process, response_file};
 use anyhow::Result;
 use std::convert::Infallible;
 use std::ffi::{OsStr, OsString};
@@ -15,6 +15,9 @@ pub fn run(language: Language, given: &[OsString]) -> Result<Infallible> {
     let own = settings.own_options().unwrap_or_else(|help_or_mistake| help_or_mistake.exit());
     if own.clears_cache {
         cache::compiled::clear();
+        std::process::exit(0);
+    } else if own.shows {
+        inspection::show(words.iter().filter(|word| !word.to_str().is_some_and(options::is_own)).map(Path::new))?;
         std::process::exit(0);
     }
 
@@ -45,6 +48,7 @@ pub fn run(language: Language, given: &[OsString]) -> Result<Infallible> {
     arguments.extend((language == Language::Fortran && own.emit.is_some()).then(|| "-O2".into()));
     // The module should see the user's names, which come from debug information.
     arguments.extend(own.xaif_module.is_some().then(|| "-g".into()));
+    arguments.extend((own.inspect == Some(Inspect::Profile)).then(|| "-gline-tables-only".into()));
     arguments.extend(words.iter().filter(is_for_clang).cloned());
     let farfel = if language == Language::Fortran { fortran::sources::find(&arguments) } else { Vec::new() };
     if farfel.is_empty() && own.emit.is_none() {

@@ -11,6 +11,7 @@ pub mod emit;
 mod enzyme;
 pub mod farfel;
 mod fortran;
+mod inspection;
 pub mod linker;
 pub mod options;
 pub mod process;

@@ -1,6 +1,6 @@
 //! adcc's own options, and how a file's settings travel from the command line to the plugin and on to the link.
 
-use adcc_pass::{Planning, Stage};
+use adcc_pass::{Inspection, Planning, Stage};
 use anyhow::{Context, Result};
 use clap::{ArgAction, Parser, ValueEnum};
 
@@ -61,6 +61,14 @@ pub struct OwnOptions {
     #[arg(long = "ad-report")]
     pub report: bool,
 
+    /// Build derivatives that look into themselves while they run
+    #[arg(long = "ad-inspect", value_enum, value_name = "WHAT", require_equals = true, conflicts_with = "emit")]
+    pub inspect: Option<Inspect>,
+
+    /// Print the tables for the files that a run of such a build has left, and do nothing else
+    #[arg(long = "ad-show")]
+    pub shows: bool,
+
     /// Write the derivatives in this form, in place of an object or a program
     #[arg(long = "ad-emit", value_enum, value_name = "FORM", require_equals = true)]
     pub emit: Option<Emit>,
@@ -103,6 +111,16 @@ enum PlanName {
     Auto,
     /// Store every value: slow, and the reference that other plans must agree with
     StoreAll,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Inspect {
+    /// Stop with the operation whose derivative became NaN or infinite, if that reaches a result
+    Nan,
+    /// Measure the time and the tape by function and line
+    Profile,
+    /// Estimate the rounding error of each reverse request's result, by line
+    Rounding,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -160,7 +178,14 @@ pub fn parse_size(text: &str) -> Result<u64, &'static str> {
 
 impl OwnOptions {
     pub fn for_engine(&self, stage: Stage) -> adcc_pass::Options {
+        let inspection = self.inspect.map(|inspect| match inspect {
+            Inspect::Nan => Inspection::Nan,
+            Inspect::Profile => Inspection::Profile,
+            Inspect::Rounding => Inspection::Rounding,
+        });
         let plan = match self.plan {
+            // These two follow each operation, so none may be merged with another.
+            _ if matches!(inspection, Some(Inspection::Nan | Inspection::Rounding)) => Planning::StoreAll,
             PlanName::Auto => Planning::Auto,
             PlanName::StoreAll => Planning::StoreAll,
         };
@@ -174,6 +199,7 @@ impl OwnOptions {
             accepts_ties: self.accepts_ties,
             is_debug_build: false,
             report: self.report,
+            inspection,
             memory: self.memory,
         }
     }

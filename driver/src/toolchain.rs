@@ -83,7 +83,8 @@ pub fn choose_linker(words: &[OsString]) -> PathBuf {
         "" => words.get(index + 1).copied(),
         joined => Some(joined),
     });
-    let cross_linker = last_value("--target=").and_then(|target| which::which(format!("{target}-{name}")).ok());
+    let target = last_value("--target=").or(words.windows(2).rfind(|pair| pair[0] == "-target").map(|pair| pair[1]));
+    let cross_linker = target.and_then(|target| which::which(format!("{target}-{name}")).ok());
     let mut candidates = prefixes
         .map(|prefix| Path::new(prefix).join(&name))
         .chain(cross_linker)

@@ -176,7 +176,7 @@ void adcc_drop_unwanted_locations(Function *F) {
 }
 
 // Code gathered from several functions needs one subprogram. Each location becomes inlined into a new one.
-void adcc_adopt_locations(Function *F) {
+void adcc_adopt_locations(Function *F, const char *Name) {
   DILocation *First = nullptr;
   for (BasicBlock &Block : *F)
     for (Instruction &I : Block)
@@ -185,7 +185,6 @@ void adcc_adopt_locations(Function *F) {
   LLVMContext &Context = F->getContext();
   DISubprogram *Model = First->getInlinedAtScope()->getSubprogram();
   DIBuilder Builder(*F->getParent(), true, Model->getUnit());
-  std::string Name = (F->getName().split('.').first + ".derivative").str();
   DISubprogram *Own = Builder.createFunction(Model->getFile(), Name, "", Model->getFile(), Model->getLine(),
                                              Builder.createSubroutineType(Builder.getOrCreateTypeArray({})),
                                              Model->getLine(), DINode::FlagArtificial,

@@ -27,7 +27,7 @@ pub use crash::BUG;
 pub use diagnostic::Diagnostic;
 pub use export::Emitted;
 pub use ir::{EVIDENCE_PREFIX, source_name};
-pub use options::{Foreign, Options, Outcome, Planning, Stage};
+pub use options::{Foreign, Inspection, Options, Outcome, Planning, Stage};
 pub use rules::rust::needs_rust_body;
 pub use rules::{SCALAR_RULES, ScalarRule};
 pub use runtime::libraries::routines_behind;
@@ -70,7 +70,9 @@ pub fn meet_requests(module: &inkwell::module::Module<'_>, options: &Options) ->
         let is_made =
             |function: &ir::Function| !originals.contains(&function.name()) && function.note(Note::Runtime).is_none();
         let made = module.functions().into_iter().filter(|function| !function.is_declaration()).filter(is_made);
-        lower::partition(&Vec::from_iter(made));
+        let made = Vec::from_iter(made);
+        made.iter().copied().filter(|function| function.is_local()).for_each(lower::name_readably);
+        lower::partition(&made);
         Ok(outcome)
     })
 }

@@ -12,6 +12,17 @@ pub enum Planning {
     StoreAll,
 }
 
+/// What a derivative finds out about itself while it runs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Inspection {
+    /// Where a derivative that reaches a result stops being finite.
+    Nan,
+    /// Where the time and the tape go.
+    Profile,
+    /// How much each operation's rounding changes the result.
+    Rounding,
+}
+
 /// How much of the program the module holds.
 #[derive(Clone, Debug, Default)]
 pub enum Stage {
@@ -53,6 +64,7 @@ pub struct Options {
     pub is_debug_build: bool,
     /// Whether to describe each reverse plan.
     pub report: bool,
+    pub inspection: Option<Inspection>,
     /// The bytes that the tape and the checkpoints of one request may take.
     pub memory: Option<u64>,
 }

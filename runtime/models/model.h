@@ -16,4 +16,8 @@ __attribute__((const, nothrow)) long double __adcc_like_extended(long double val
 __attribute__((nothrow)) void __adcc_forget(void *start, size_t bytes);
 
 /* Applies X(type, suffix of libm, letter of the compiler's runtime) to each precision. */
+#if __LDBL_MANT_DIG__ == 64
 #define EACH_PRECISION(X) X(float, f, s) X(double, , d) X(long double, l, x)
+#else
+#define EACH_PRECISION(X) X(float, f, s) X(double, , d) X(long double, l, t)
+#endif

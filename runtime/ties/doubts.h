@@ -39,6 +39,11 @@ static inline double doubt_of(const struct tie *tie) {
   return memcpy(&doubt, &bits, sizeof doubt), doubt;
 }
 
+static inline bool is_doubt(double value) {
+  uint64_t bits;
+  return memcpy(&bits, &value, sizeof bits), ((bits << 1 >> 1) - FIRST_DOUBT) >> DOUBT_SHIFT < DOUBT_NUMBERS;
+}
+
 static inline void stop_if_doubt(double value) {
   uint64_t bits;
   memcpy(&bits, &value, sizeof bits);
@@ -48,12 +53,20 @@ static inline void stop_if_doubt(double value) {
       STOP_LATER("%s%.17g and %.17g%s", tie->before_values, tie->values[0], tie->values[1], tie->after_values);
 }
 
-/* For reals of `width` bytes. */
-static inline void stop_if_any_doubt(const char *reals, size_t bytes, size_t width) {
-  for (size_t at = 0; doubted_ties() && at + width <= bytes; at += width) {
-    union { float f; double d; long double l; } real;
-    memcpy(&real, reals + at, width);
-    if (width == sizeof real.f ? __builtin_isnan(real.f) : width == sizeof real.d ? __builtin_isnan(real.d) : __builtin_isnan(real.l))
-      stop_if_doubt(width == sizeof real.f ? real.f : width == sizeof real.d ? real.d : (double)real.l);
-  }
+/* A real of `width` bytes if it is NaN, and otherwise 0. */
+static inline double nan_at(const char *place, size_t width) {
+  union { float f; double d; long double l; } real;
+  memcpy(&real, place, width);
+  if (width == sizeof real.f) return __builtin_isnan(real.f) ? real.f : 0;
+  return width == sizeof real.d ? (__builtin_isnan(real.d) ? real.d : 0) : __builtin_isnan(real.l) ? (double)real.l : 0;
 }
+
+/* With --ad-inspect=nan, other NaNs carry numbers too. This looks for those, once there are any. */
+__attribute__((weak, visibility("hidden"))) void (*__adcc_blamer_1)(const char *reals, size_t bytes, size_t width);
+
+static inline void stop_if_any_doubt(const char *reals, size_t bytes, size_t width) {
+  for (size_t at = 0; doubted_ties() && at + width <= bytes; at += width) stop_if_doubt(nan_at(reals + at, width));
+  if (__atomic_load_n(&__adcc_blamer_1, __ATOMIC_ACQUIRE)) __adcc_blamer_1(reals, bytes, width);
+}
+
+void __adcc_tie_watch(struct context *, int object, const char *start, const char *shadow, size_t bytes, size_t width);

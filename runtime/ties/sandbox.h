@@ -53,11 +53,11 @@ struct sandbox {
   struct unit *units, few[FEW_UNITS];
   /* A run starts with zeros up to here. */
   double shifts[MOST_LEAVES];
-  void *exit[5];
-  bool has_x87;
+  way_out exit;
+  bool holds_all;
 };
 
-OUTLINE _Noreturn void __adcc_tie_give_up(struct sandbox *s) { __builtin_longjmp(s->exit, 1); }
+OUTLINE _Noreturn void __adcc_tie_give_up(struct sandbox *s) { TAKE_WAY_OUT(s->exit, 1); }
 
 OUTLINE void __adcc_tie_give_up_if(struct sandbox *s, bool condition) {
   if (condition) __adcc_tie_give_up(s);
@@ -70,7 +70,7 @@ OUTLINE void __adcc_tie_note_pole(struct sandbox *s, bool is_at_pole) {
 
 OUTLINE void __adcc_tie_step(struct sandbox *s) {
   bool is_deep = s->stack - (uintptr_t)__builtin_frame_address(0) > DEEPEST_STACK;
-  bool is_lost = ++s->steps % 64 == 0 && s->side == GENERAL && raised_exceptions(s->has_x87) & FE_INVALID;
+  bool is_lost = ++s->steps % 64 == 0 && s->side == GENERAL && raised_exceptions(s->holds_all) & FE_INVALID;
   __adcc_tie_give_up_if(s, is_deep || is_lost || s->steps > least(s->allowed_steps, MOST_STEPS));
 }
 
@@ -82,7 +82,7 @@ static void expect_mapped(struct sandbox *s, uintptr_t address) {
     if (page && s->pages[i] == page) return;
   unsigned char is_resident;
   bool is_known = page && __atomic_load_n(&known[page % KNOWN_PAGES], __ATOMIC_RELAXED) == page;
-  __adcc_tie_give_up_if(s, !is_known && mincore((void *)(page * PAGE), 1, &is_resident));
+  __adcc_tie_give_up_if(s, !is_known && mincore((void *)(address & -SYSTEM_PAGE), 1, &is_resident));
   __atomic_store_n(&known[page % KNOWN_PAGES], page, __ATOMIC_RELAXED);
   s->pages[page % RECENT_PAGES] = page, s->allowed_steps += STEPS_FOR_PAGE;
 }
@@ -243,7 +243,7 @@ OUTLINE int __adcc_tie_begin(struct sandbox *s, bool stays_tied) {
   return s->side == SPECIAL ? 0 : s->by.nudge ? 2 : 1;
 }
 
-static void open_sandbox(struct sandbox *s, bool has_x87) { s->units = s->few, s->has_x87 = has_x87; }
+static void open_sandbox(struct sandbox *s, bool holds_all) { s->units = s->few, s->holds_all = holds_all; }
 static void close_sandbox(struct sandbox *s) { free_units(s, s->units); }
 
 /* Says whether the side came to its end. */
@@ -253,9 +253,9 @@ OUTLINE static bool run_side(struct sandbox *s, const struct tie *tie, const voi
   memset(s->shifts, 0, tie->leaves * sizeof *s->shifts);
   s->side = side, s->by = by, s->units = s->few, s->capacity = FEW_UNITS;
   s->allowed_steps = FIRST_STEPS, s->stack = (uintptr_t)__builtin_frame_address(0);
-  clear_exceptions(s->has_x87);
-  if (__builtin_setjmp(s->exit)) return false;
+  clear_exceptions(s->holds_all);
+  if (MARK_WAY_OUT(s->exit)) return false;
   tie->run(s, inputs);
-  s->raised = raised_exceptions(s->has_x87);
+  s->raised = raised_exceptions(s->holds_all);
   return true;
 }

@@ -159,24 +159,17 @@ static enum verdict judge(struct trial *t, bool expects_general) {
   return t->agrees_at_tie ? IN_DOUBT : AT_JUMP;
 }
 
-/* A side may read what the program never wrote, which is no fault of the program's. This is Valgrind's request to hold
- * its reports back, or with -1 to go on. It does nothing on a real processor. */
-static void hush_valgrind(long change) {
-  long request[6] = {0x1801, change}, answer = 0;
-  __asm__ volatile("rolq $3, %%rdi; rolq $13, %%rdi; rolq $61, %%rdi; rolq $51, %%rdi; xchgq %%rbx, %%rbx"
-                   : "+d"(answer) : "a"(request) : "cc", "memory");
-}
-
 OUTLINE static enum verdict judge_quietly(const struct tie *tie, const struct question *question, bool expects_general) {
   struct trial t;
   t.tie = tie, t.question = question, t.agrees_at_tie = t.is_second_look = false;
   struct held_exceptions held;
-  bool has_x87 = hold_exceptions(&held, tie->has_long_double);
-  open_sandbox(&t.general, has_x87), open_sandbox(&t.special, has_x87);
+  bool holds_all = hold_exceptions(&held, tie->has_long_double);
+  open_sandbox(&t.general, holds_all), open_sandbox(&t.special, holds_all);
+  /* A side may read what the program never wrote, which is no fault of the program's. */
   hush_valgrind(1);
   enum verdict verdict = judge(&t, expects_general);
   hush_valgrind(-1);
-  close_sandbox(&t.general), close_sandbox(&t.special), restore_exceptions(&held, has_x87);
+  close_sandbox(&t.general), close_sandbox(&t.special), restore_exceptions(&held, holds_all);
   return verdict;
 }
 

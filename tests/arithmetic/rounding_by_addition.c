@@ -1,4 +1,5 @@
 // Adding a shifter and taking it away again rounds, with slope 0. Any other sum with a large constant has the slope 1.
+// processor: x86_64
 #include "case.h"
 #include <emmintrin.h>
 

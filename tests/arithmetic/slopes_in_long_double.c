@@ -1,5 +1,5 @@
 // opt: -O2
 typedef long double real;
-enum { DIGITS = 64, GREATEST = 16384 };
+enum { DIGITS = __LDBL_MANT_DIG__, GREATEST = 16384 };
 #define M(name) name##l
 #include "slopes_over_range.h"

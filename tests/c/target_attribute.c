@@ -1,4 +1,5 @@
 // Only the callee may use AVX, and it passes wide vectors to another such function.
+// processor: x86_64
 #include "case.h"
 #include <immintrin.h>
 

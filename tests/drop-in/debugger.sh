@@ -16,6 +16,7 @@ for sources in whole.c 'model.c main.c'; do
     # main never calls model itself, so only a derivative can stop there.
     gdb -nx -batch -ex "break ${sources%% *}:3" -ex run -ex backtrace ./program > session.txt 2>&1
     contains '^3.*double y = sin' session.txt
+    contains ' model\.derivative ' session.txt
     contains ' main \(\) at ' session.txt
 done
 

@@ -2,8 +2,9 @@
 
 use crate::expectations::Expectations;
 use crate::sandbox::{self, Finished, Sandbox};
-use libtest_mimic::{Failed, Trial};
+use libtest_mimic::{Completion, Failed, Trial};
 use regex_lite::Regex;
+use std::env::consts::ARCH;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 use std::time::Duration;
@@ -15,6 +16,10 @@ const RUN_TIME_LIMIT: Duration = Duration::from_secs(60);
 const LEVELS_VARIABLE: &str = "ADCC_TEST_LEVELS";
 /// Holds flags that every case gets after its level.
 const FLAGS_VARIABLE: &str = "ADCC_TEST_FLAGS";
+/// If this is set, cases are compiled for AArch64 and run under an emulator.
+const EMULATION_VARIABLE: &str = "ADCC_TEST_AARCH64";
+const AARCH64: &str = "--target=aarch64-linux-gnu";
+const EMULATOR: [&str; 3] = ["qemu-aarch64", "-L", "/usr/aarch64-linux-gnu"];
 
 struct Language {
     extension: &'static str,
@@ -39,6 +44,12 @@ pub static CRASH_TEXT: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(&format!("{of_others}|{}", adcc_pass::BUG)).expect("the pattern is valid")
 });
 
+/// Whether a flag needs more than the cross compiler's own libraries.
+fn needs_library(flag: &str) -> bool {
+    ["-fsanitize=", "-fopenmp", "-l"].iter().any(|start| flag.starts_with(start))
+        && !["-lm", "-lpthread"].contains(&flag)
+}
+
 /// One trial for each variant, or none if the file is not a case.
 pub fn trials(name: &str, source: &Path) -> Vec<Trial> {
     let Some(language) = LANGUAGES.iter().find(|language| source.extension() == Some(language.extension.as_ref()))
@@ -58,8 +69,21 @@ pub fn trials(name: &str, source: &Path) -> Vec<Trial> {
     let trial = |level: String| {
         let variant = std::env::var(FLAGS_VARIABLE).map_or(level.clone(), |flags| format!("{level} {flags}"));
         let expectations = expectations.with_flags(&variant);
-        let case = Case { source: source.to_owned(), compiler: language.compiler, expectations };
-        Trial::test(format!("{name} {variant}"), move || case.judge(&variant))
+        let is_emulated = ARCH != "aarch64"
+            && (std::env::var_os(EMULATION_VARIABLE).is_some() || expectations.processor.as_deref() == Some("aarch64"));
+        let processor = if is_emulated { "aarch64" } else { ARCH };
+        let mut flags = variant.split(' ').chain(expectations.flags.iter().map(String::as_str));
+        let obstacle = match expectations.processor.as_ref() {
+            Some(only) if only != processor => Some(format!("it is written for {only}")),
+            _ => flags
+                .find(|flag| is_emulated && needs_library(flag))
+                .map(|flag| format!("{flag} needs a library for AArch64")),
+        };
+        let case = Case { source: source.to_owned(), compiler: language.compiler, expectations, is_emulated };
+        Trial::ignorable_test(format!("{name} {variant}"), move || match obstacle {
+            Some(obstacle) => Ok(Completion::ignored_with(obstacle)),
+            None => case.judge(&variant).map(|()| Completion::Completed),
+        })
     };
     variants.into_iter().map(trial).collect()
 }
@@ -68,6 +92,7 @@ struct Case {
     source: PathBuf,
     compiler: &'static str,
     expectations: Expectations,
+    is_emulated: bool,
 }
 
 impl Case {
@@ -88,7 +113,10 @@ impl Case {
             return Err("it compiled, but must be refused".into());
         }
 
-        let ran = sandbox::run(&mut sandbox.command(&program, RUN_TIME_LIMIT))?;
+        let ran = match self.is_emulated {
+            true => sandbox::run(sandbox.command(EMULATOR[0], RUN_TIME_LIMIT).args(&EMULATOR[1..]).arg(&program))?,
+            false => sandbox::run(&mut sandbox.command(&program, RUN_TIME_LIMIT))?,
+        };
         match ran.status.success() {
             true if self.expectations.run_errors.is_empty() => Ok(()),
             true => Err(format!("it ran to its end, but must stop with an error: {ran}").into()),
@@ -101,7 +129,11 @@ impl Case {
     fn compile(&self, sandbox: &Sandbox, variant: &str, program: &Path) -> std::io::Result<Finished> {
         let mut command = sandbox.command(self.compiler, COMPILE_TIME_LIMIT);
         command.current_dir(self.source.parent().expect("a case lies in a folder"));
-        command.args(variant.split(' ')).arg("-I").arg(crate::repository().join("tests"));
+        command.args(self.is_emulated.then_some(AARCH64));
+        command
+            .args(variant.split(' ').filter(|&flag| !self.is_emulated || flag != "-march=native"))
+            .arg("-I")
+            .arg(crate::repository().join("tests"));
         if self.compiler == "adfc" {
             command.arg("-module-dir").arg(sandbox.path());
         }

@@ -11,6 +11,8 @@ pub struct Expectations {
     pub may_refuse: bool,
     needs_inlining: bool,
     pub flags: Vec<String>,
+    /// The only one that it is for.
+    pub processor: Option<String>,
     /// Replace the default levels.
     pub levels: Vec<String>,
 }
@@ -25,6 +27,7 @@ impl Expectations {
                 Some(("error", text)) => expectations.errors.push(pattern(text)?),
                 Some(("run-error", text)) => expectations.run_errors.push(pattern(text)?),
                 Some(("flags", text)) => expectations.flags.extend(words(text)?),
+                Some(("processor", text)) => expectations.processor = Some(text.to_owned()),
                 Some(("opt", text)) => expectations.levels.extend(words(text)?),
                 _ if comment == "needs-inlining" => expectations.needs_inlining = true,
                 _ => expectations.may_refuse |= comment == "may-refuse",

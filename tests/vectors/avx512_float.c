@@ -1,6 +1,7 @@
 // AVX-512, on sixteen floats and on shorter registers.
 // flags: -mavx512f -mavx512dq -mavx512vl -mfma
 // opt: -O0 -O2
+// processor: x86_64
 #include "lists.h"
 
 typedef float real;

@@ -1,6 +1,7 @@
 // AVX and AVX2, on four doubles.
 // flags: -mavx2 -mfma
 // opt: -O0 -O2
+// processor: x86_64
 #include "lists.h"
 
 typedef double real;

@@ -1,6 +1,7 @@
 // AVX and AVX2, on eight floats.
 // flags: -mavx2 -mfma
 // opt: -O0 -O2
+// processor: x86_64
 #include "lists.h"
 
 typedef float real;

@@ -1,7 +1,11 @@
 // Runs each intrinsic of a list on active lanes. The includer defines `real`, and EACH_INTRINSIC(X), whose X(statement)
 // leaves a result in `out`, from the arrays p, q and r, `indices` and `signs`. Processors without FEATURE pass.
 #include "case.h"
+#ifdef __x86_64__
 #include <immintrin.h>
+#else
+#include <arm_neon.h>
+#endif
 
 enum { LANES = 16, SIZE = 4 * LANES };
 static volatile int varying_mask = 0x6d59;
@@ -31,7 +35,7 @@ static int check(void) {
   for (int i = 0; i < SIZE; i++) moved[0][i] = x[i] - h * direction[i], moved[1][i] = x[i] + h * direction[i];
   for (int which = 0; which < (int)(sizeof texts / sizeof *texts); which++) {
     // An approximate reciprocal has steps, and the slope of the true one.
-    int truth = strstr(texts[which], "rcp") || strstr(texts[which], "rsqrt") ? which - 1 : which;
+    int truth = strstr(texts[which], "rcp") || strstr(texts[which], "recpe") || (strstr(texts[which], "rsqrt") && !strstr(texts[which], "rsqrts")) ? which - 1 : which;
     double want = (f(moved[1], truth) - f(moved[0], truth)) / (2 * h), by_reverse = 0;
     real dx[SIZE] = {0};
     expect(texts[which], "value", __ad_reverse(f, AD_WRT(x, dx), which), f(x, which), sizeof(real) == 4 ? 1e-6 : 1e-14);
@@ -42,4 +46,7 @@ static int check(void) {
   return failures != 0;
 }
 
-__attribute__((target("arch=x86-64"))) int main(void) { return __builtin_cpu_supports(FEATURE) ? check() : 0; }
+#ifdef __x86_64__
+__attribute__((target("arch=x86-64")))
+#endif
+int main(void) { return __builtin_cpu_supports(FEATURE) ? check() : 0; }

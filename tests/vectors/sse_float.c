@@ -1,6 +1,7 @@
 // SSE and its successors, on four floats.
 // flags: -mavx2 -mfma
 // opt: -O0 -O2
+// processor: x86_64
 #include "lists.h"
 
 typedef float real;

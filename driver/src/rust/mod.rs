@@ -9,7 +9,6 @@ use anyhow::{Context, Result, bail, ensure};
 use std::ffi::{OsStr, OsString};
 use std::process::{Command, ExitCode};
 
-const TARGET: &str = "x86_64-unknown-linux-gnu";
 const USAGE: &str = "usage: adrustc --ad-init          set up the package in this folder
        adrustc RUSTC ARGUMENT...  compile, as cargo's rustc-wrapper";
 
@@ -91,7 +90,7 @@ impl Flags {
 
 /// These come last, so they overrule the user's.
 fn added_flags(given: &Flags) -> Result<Vec<OsString>> {
-    if given.value("--target").is_some_and(|target| target != TARGET) {
+    if given.value("--target").is_some_and(|target| target != format!("{}-unknown-linux-gnu", std::env::consts::ARCH)) {
         return Ok(Vec::new());
     }
     let level = given.value("-Copt-level").unwrap_or("0");

@@ -8,7 +8,7 @@ use crate::forward::{
     Arrivals, Reports, Settings, Storage, TapeSites, linearise, raises_doubts, report_paths, watch_arrivals,
 };
 use crate::ir::{Function, Map, Note, OrderedSet, Type, Value};
-use crate::options::{Options, Planning};
+use crate::options::{Inspection, Options, Planning};
 use crate::prepare::{Callee, Preparation, Program, Templates, can_serialise, choose_by_threads};
 use crate::request::{Marked, Mode, Request, Role, Site, Width};
 use crate::restructure::{Input, REWRITES, clean_up};
@@ -224,6 +224,17 @@ impl<'a> Engine<'a> {
         self.options.memory.filter(|_| key.is_outermost())
     }
 
+    /// To the request around it, an inner one is part of the function.
+    fn inspection(&self, key: &Key, program: &Program) -> Option<Inspection> {
+        let applies = |inspection: &Inspection| match inspection {
+            Inspection::Rounding => key.request.mode == Mode::Reverse && key.request.width == Width::Scalar,
+            Inspection::Nan => key.request.width != Width::Dependence,
+            Inspection::Profile => true,
+        };
+        let can_report = program.target.is_native && !program.module.is_for_device();
+        self.options.inspection.filter(applies).filter(|_| key.is_outermost() && can_report)
+    }
+
     fn add_to_report(&self, request: &Request, remarks: Vec<Remark>) {
         let place = |(position, _): &Remark| {
             position.split(':').map(|part| (part.parse().unwrap_or(0u64), part.to_owned())).collect::<Vec<_>>()
@@ -279,7 +290,8 @@ impl<'a> Engine<'a> {
         let is_checked = key.is_outermost() && program.target.is_native && !key.target.name().starts_with("_R");
         let reports = if is_checked { report_paths(activity, request) } else { Reports::default() };
         // A driver looks for doubts in its own arrays.
-        let has_doubts = raises_doubts(activity);
+        let inspection = self.inspection(key, program);
+        let has_doubts = raises_doubts(activity) || inspection == Some(Inspection::Nan);
         let arrivals = if has_doubts && (key.site.is_split || !key.site.is_driven) {
             watch_arrivals(activity)
         } else {
@@ -292,6 +304,8 @@ impl<'a> Engine<'a> {
             arrivals,
             preaccumulates,
             is_outermost: key.is_outermost(),
+            inspection,
+            position: &request.position,
         };
         let linearised = linearise(activity, overwrites, &verdict, &self.sites, settings)?;
         let (signature, variables) = (linearised.sweeps[0].signature.clone(), linearised.variables.clone());
@@ -323,6 +337,11 @@ impl<'a> Engine<'a> {
         crate::forward::finish_regions(body, signature.arity, request.width.lanes());
         body.set_note(Note::Root, "");
         let function = body.sibling("request", ty);
+        if let Some(asked) = named_by(key.target).first().filter(|_| program.target.is_native) {
+            let mode = if request.mode == Mode::Forward { "forward" } else { "reverse" };
+            body.set_name(&format!("{}.{mode}", asked.name()));
+            function.set_name(&format!("{}.request", asked.name()));
+        }
         let derivative = Derivative {
             request,
             marked_variables: &facts.site.variables,
@@ -333,6 +352,7 @@ impl<'a> Engine<'a> {
             is_mirrored: storage == Storage::Mirror && asks_mirror,
             may_unwind,
             has_doubts,
+            inspection,
             budget,
             is_native: program.target.is_native,
         };

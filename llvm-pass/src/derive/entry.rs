@@ -3,12 +3,13 @@
 use crate::diagnostic::Diagnostic;
 use crate::forward::Signature;
 use crate::ir::{Builder, Function, IntTest, Op, Real, Value, demangle};
+use crate::options::Inspection;
 use crate::prepare::cleanup_block;
 use crate::request::{Mode, Request, Width};
 use crate::rules::gpu;
 use crate::rules::openmp::AtomicAdd;
 use crate::runtime;
-use crate::runtime::{Operation, Plane};
+use crate::runtime::{Operation, Plane, tallies};
 
 pub struct Derivative<'a> {
     pub request: &'a Request,
@@ -24,8 +25,9 @@ pub struct Derivative<'a> {
     pub is_native: bool,
     pub is_mirrored: bool,
     pub may_unwind: bool,
-    /// Whether the doubt of a tie may arrive in the gradient.
+    /// Whether the doubt of a tie, or a NaN that is being traced, may arrive in a result.
     pub has_doubts: bool,
+    pub inspection: Option<Inspection>,
 }
 
 /// Whether anything but passing it on is done with a parameter.
@@ -123,15 +125,27 @@ impl Derivative<'_> {
 
     /// Stops if the doubt of a tie has arrived at a marked real, or in a marked array.
     pub fn expect_no_doubts(&self, builder: &Builder, contexts: &[Value], adjoints: &[Value]) {
-        for &adjoint in adjoints.iter().filter(|it| self.has_doubts && !it.ty().is_vector()) {
-            runtime::call(
-                builder,
-                "tie_expect_none",
-                &[builder.resize_real(adjoint, builder.module.real(Real::Double))],
-            );
+        for &adjoint in adjoints.iter().filter(|it| self.has_doubts && it.ty().is_real() && !it.ty().is_vector()) {
+            let adjoint = builder.resize_real(adjoint, builder.module.real(Real::Double));
+            runtime::call(builder, "tie_expect_none", &[adjoint]);
+            (self.inspection == Some(Inspection::Nan)).then(|| runtime::call(builder, "blame_result", &[adjoint]));
         }
         for &context in contexts.iter().filter(|_| self.has_doubts) {
             runtime::call(builder, "tie_expect_none_watched", &[context]);
+        }
+    }
+
+    pub fn begin_inspection(&self, builder: &Builder) {
+        let module = builder.module;
+        let count_run = || {
+            let runs = tallies::tally(module, "runs", [tallies::request_frame(&self.request.position)]);
+            tallies::count(builder, runs, module.i64(1));
+        };
+        match self.inspection {
+            Some(Inspection::Nan) => _ = runtime::call(builder, "blame_begin", &[]),
+            Some(Inspection::Profile) => _ = (runtime::call(builder, "samples_begin", &[]), count_run()),
+            Some(Inspection::Rounding) => count_run(),
+            None => {}
         }
     }
 
@@ -147,6 +161,7 @@ impl Derivative<'_> {
             self.answer_driver(&builder, answer);
         }
         self.refuse_overlaps(&builder, &arguments);
+        self.begin_inspection(&builder);
         let has_context =
             !self.variables.is_empty() || is_needed(self.body.parameters()[signature.arity], &mut Default::default());
         let (width, bytes) = (self.request.width, |lanes: u64| module.i64((8 * runtime::CONTEXT_WORDS * lanes) as i64));
@@ -176,7 +191,9 @@ impl Derivative<'_> {
             Mode::Forward if signature.returns_twin => builder.extract(results, 1),
             Mode::Forward => ty.zero(),
         });
-        let mut adjoints = Vec::new();
+        let tangents = result.filter(|_| self.request.mode == Mode::Forward && self.has_doubts);
+        let tangents = tangents.into_iter().flat_map(|all| (0..width.lanes()).map(move |lane| (all, lane)));
+        let mut adjoints = Vec::from_iter(tangents.map(|(all, lane)| width.lane(&builder, all, lane)));
         for (&(index, _), position) in signature.inputs.iter().zip(u64::from(result.is_some())..) {
             let Some(gradients) = shadow_of(index) else { continue };
             for lane in 0..width.lanes() {

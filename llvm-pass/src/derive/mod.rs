@@ -58,6 +58,8 @@ pub fn meet_requests(module: Module, options: &Options, target: Target) -> Check
         lower::lower_markers(module);
         return Ok(Outcome::default());
     }
+    let first = all.iter().find_map(|&entry| Request::in_entry(entry)).map(|(_, request)| request.position);
+    crate::runtime::expect_known_processor(module).map_err(|error| error.at(first.unwrap_or_default()))?;
     let library = Library::new(module, rules, &options.stage);
     let templates = Templates::new(&library, options, target);
     let engine = Engine::new(options, &templates);

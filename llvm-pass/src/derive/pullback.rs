@@ -139,6 +139,7 @@ pub fn define(derivative: &Derivative, signature: &Signature, entry: Function) {
         |index: usize| derivative.request.marked.iter().position(|marked| marked.index == index).map(|at| shadows[at]);
 
     derivative.refuse_overlaps(&builder, &arguments);
+    derivative.begin_inspection(&builder);
     builder.store(module.pointer().zero(), place);
     let words = TABLE + (derivative.variables.len() + signature.inputs.len()) as u64;
     let pullback = builder.call_named("calloc", module.pointer(), &[module.i64(words as i64), module.i64(8)]);

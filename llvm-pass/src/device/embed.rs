@@ -21,7 +21,7 @@ pub fn link_runtime_if_used(module: Module) {
     {
         let before: Set<Function> =
             module.functions().into_iter().filter(|function| !function.is_declaration()).collect();
-        module.link(crate::runtime::bitcode!("offload"), |_| None);
+        module.link(crate::runtime::bitcode(module, "offload"), |_| None);
         // It was optimised when adcc was built.
         for added in module.functions().into_iter().filter(|f| !f.is_declaration() && !before.contains(f)) {
             ["noinline", "optnone"].into_iter().for_each(|wish| added.add_attribute(wish));

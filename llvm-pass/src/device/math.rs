@@ -29,7 +29,7 @@ const SPIR_FUNCTION: u32 = 75;
 
 /// Defines what the module calls of complex arithmetic, and of the rest that no device's library has.
 pub fn add_missing_functions(module: Module) {
-    assert!(module.link_needed(crate::runtime::bitcode!("device_library")), "it is valid bitcode");
+    assert!(module.link_needed(crate::runtime::bitcode(module, "device_library")), "it is valid bitcode");
 }
 
 pub fn is_vendor_function(function: Function) -> bool {

@@ -208,7 +208,10 @@ pub fn place(function: Function, supply: Supply) -> Result<usize, Diagnostic> {
     growing.values().enumerate().for_each(|(number, calls)| calls.place(function, supply, number));
     idle.into_iter().chain(tape.releases).for_each(Value::erase);
     if !growing.is_empty() {
-        assert!(function.module().link_needed(crate::runtime::bitcode!("device_tape")), "it is valid bitcode");
+        assert!(
+            function.module().link_needed(crate::runtime::bitcode(function.module(), "device_tape")),
+            "it is valid bitcode"
+        );
         flatten::inline_all(function)?;
     }
     Ok(growing.len())

@@ -5,6 +5,7 @@
 //! forwards the next singular slope or branch discards the NaN, and backwards one test serves a tree of products.
 
 use super::Lineariser;
+use super::probes::Suspect;
 use crate::analysis::BIT_ARITHMETIC;
 use crate::ir::{Builder, Function, Map, Op, Tag, Value};
 use crate::rules::{Guard, Marker, Price, ScalarRule, Slope};
@@ -46,12 +47,14 @@ impl Lineariser<'_, '_> {
         tangent
     }
 
-    fn tangent(&mut self, builder: &Builder, operand: Value) -> Option<Value> {
-        Some(self.twin_as(builder, operand, self.tangents(), operand.ty())).filter(|tangent| !tangent.is_zero())
+    fn tangent(&mut self, builder: &Builder, operand: Value, suspect: &Suspect) -> Option<Value> {
+        let tangent = Some(self.twin_as(builder, operand, self.tangents(), operand.ty())).filter(|it| !it.is_zero())?;
+        Some(self.probe_operand(builder, suspect, tangent))
     }
 
-    fn define_sum(&mut self, builder: &Builder, instruction: Value, terms: Vec<Value>) {
+    fn define_sum(&mut self, builder: &Builder, instruction: Value, suspect: &Suspect, terms: Vec<Value>) {
         if let Some(sum) = terms.into_iter().reduce(|sum, term| self.note_step(builder.loose(Op::FAdd, sum, term))) {
+            let sum = self.probe_result(builder, instruction, suspect, sum);
             self.define(builder, instruction, self.tangents(), sum);
         }
     }
@@ -78,9 +81,9 @@ impl Lineariser<'_, '_> {
         if Marker::called_by(instruction) == Some(Marker::Require) {
             self.stop_if(&builder, instruction.operand(1), BIT_ARITHMETIC, instruction);
         }
-        let mut terms = Vec::new();
+        let (mut terms, suspect) = (Vec::new(), self.suspect(&builder, instruction));
         for &(index, operand) in operands {
-            let Some(tangent) = self.tangent(&builder, operand) else { continue };
+            let Some(tangent) = self.tangent(&builder, operand, &suspect) else { continue };
             let Some(rule) = rule else {
                 terms.push(builder.resize_real(tangent, instruction.ty()));
                 continue;
@@ -96,16 +99,16 @@ impl Lineariser<'_, '_> {
             }
             terms.push(term);
         }
-        self.define_sum(&builder, instruction, terms);
+        self.define_sum(&builder, instruction, &suspect, terms);
     }
 
     /// The user's partials run with the function, since the reverse sweep runs no user code.
     pub(super) fn user_rule(&mut self, call: Value, partials: &Map<usize, Function>) {
         let (builder, arguments) = (Builder::after(call), call.arguments());
-        let mut terms = Vec::new();
+        let (mut terms, suspect) = (Vec::new(), self.suspect(&builder, call));
         for (index, &argument) in arguments.iter().enumerate() {
             if let Some((&partial, tangent)) =
-                partials.get(&index).and_then(|partial| Some((partial, self.tangent(&builder, argument)?)))
+                partials.get(&index).and_then(|partial| Some((partial, self.tangent(&builder, argument, &suspect)?)))
             {
                 let slope = Builder::before(call).call(partial, &arguments);
                 slope.copy_abi_attributes(*partial, 0);
@@ -118,6 +121,6 @@ impl Lineariser<'_, '_> {
                 ));
             }
         }
-        self.define_sum(&builder, call, terms);
+        self.define_sum(&builder, call, &suspect, terms);
     }
 }

@@ -7,7 +7,7 @@ use super::memory::Place;
 use super::{Linear, Lineariser};
 use crate::analysis::{Fact, Kind, Offsets, Origin, Pieces, Want};
 use crate::diagnostic::Diagnostic;
-use crate::ir::{Builder, IntTest, Op, Real, Value};
+use crate::ir::{Builder, IntTest, Module, Op, Real, Value};
 use crate::rules::Effect;
 use crate::runtime;
 use crate::runtime::{Operation, Plane};
@@ -33,8 +33,9 @@ fn lanes(wants: &Pieces<Want>, kind: Want) -> Vec<Offsets> {
 }
 
 /// The runtime's name for a format, and the lanes in it. `None` if formats overlap or a real is cut in two.
-fn real_lanes(wants: &Pieces<Want>, bytes: Option<u64>) -> Option<Vec<(&'static str, Real, Offsets)>> {
-    let formats = [("pull_float", Real::Single), ("pull_double", Real::Double), ("pull_extended", Real::Extended)];
+fn real_lanes(module: Module, wants: &Pieces<Want>, bytes: Option<u64>) -> Option<Vec<(&'static str, Real, Offsets)>> {
+    let formats =
+        [("pull_float", Real::Single), ("pull_double", Real::Double), ("pull_extended", module.long_double())];
     let all: Vec<_> = formats
         .iter()
         .flat_map(|&(name, format)| lanes(wants, Want::Real(format)).into_iter().map(move |at| (name, format, at)))
@@ -152,7 +153,7 @@ impl Lineariser<'_, '_> {
         // Raw bytes of the user's shadow may be links, which must stay.
         let is_raw =
             wants.has(Want::Raw) && (wants.has(Want::Link) || from.is_some() && self.may_copy_unknown_kinds(write));
-        let lanes = real_lanes(wants, length).filter(|_| !is_raw);
+        let lanes = real_lanes(self.module, wants, length).filter(|_| !is_raw);
         let expects_aligned = lanes.iter().flatten().any(|&(_, format, at)| is_vague(at, format.size()));
         let (lanes, mut steps) = (lanes.filter(|_| from.is_some() || !expects_aligned), Vec::new());
         // The reverse sweep makes these calls last to first.

@@ -57,8 +57,10 @@ pub fn watch_arrivals(activity: &Activity) -> Arrivals {
         let start = extent.operand(0);
         report(extent, "tie_watch", &[module.i32(-1), start, null, extent.operand(1), width_at(start)], Some(start));
     }
-    let is_wanted =
-        |access: &Access| !access.writes && (access.at.op() != Op::Load || activity.of(access.at).wants_derivative());
+    let is_wanted = |access: &Access| match activity.mode {
+        Mode::Forward => access.writes,
+        Mode::Reverse => !access.writes && (access.at.op() != Op::Load || activity.of(access.at).wants_derivative()),
+    };
     for access in instructions.iter().flat_map(|&at| accesses_of(facts, at)).filter(is_wanted) {
         let Some(object) = object_of(access.start).filter(|it| watched.contains_key(it)) else { continue };
         let Stretch { before, start, bytes, .. } = stretches.of(program, access, false).unwrap_or_else(|| {

@@ -130,6 +130,7 @@ impl Lineariser<'_, '_> {
             {
                 self.shared.overwrites.lifetimes.insert(twin, lifetime);
             }
+            let twin = self.probe_arrival(&builder, load, twin);
             self.define(&builder, load, channel, twin);
         }
     }
@@ -158,7 +159,7 @@ impl Lineariser<'_, '_> {
         builder.compare(
             IntTest::Below,
             builder.binary(Op::Sub, builder.freeze(held), word.int(1 << 32)),
-            word.int(1 << 47),
+            word.int(1 << self.module.target().address_bits()),
         )
     }
 
@@ -210,6 +211,7 @@ impl Lineariser<'_, '_> {
             }
             let (ty, addresses) = self.parts(&builder, place, ty, &wants);
             let twin = self.twin_as(&builder, value, channel, ty);
+            let twin = self.probe_arrival(&builder, store, twin);
             for (lane, &address) in addresses.iter().enumerate() {
                 let part = if addresses.len() == 1 { twin } else { builder.extract(twin, lane as u64) };
                 self.describe(builder.store(part, address), store, Some(Linear::Store));

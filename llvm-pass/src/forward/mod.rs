@@ -18,6 +18,7 @@ mod lookups;
 mod memory;
 mod other_paths;
 mod preaccumulation;
+mod probes;
 mod relinking;
 mod signatures;
 mod threads;
@@ -33,6 +34,7 @@ pub use threads::finish_regions;
 use crate::analysis::{Activity, ObjectId, Overwrites, Shape, Verdict};
 use crate::diagnostic::{Diagnostic, Remark};
 use crate::ir::{Builder, Function, Map, Module, Note, Op, OrderedMap, OrderedSet, Set, Tag, Value};
+use crate::options::Inspection;
 use crate::prepare::{Callee, Program};
 use crate::request::{EXTENT, Mode, SEEDS_TAKEN, Width};
 use crate::rules::{DOUBT, Effect, MOVES};
@@ -73,6 +75,8 @@ pub enum Linear {
     Integer,
     /// `(tangent, adjoint)`: adds an adjoint that is known in advance.
     Seed,
+    /// A call that is made with the adjoint in place of its first argument, and returns the adjoint to go on with.
+    Probe,
 }
 
 /// A function with its twins.
@@ -114,6 +118,8 @@ struct Shared<'a> {
     reports: Reports,
     arrivals: Arrivals,
     is_outermost: bool,
+    inspection: Option<Inspection>,
+    position: &'a str,
     policy: allocation::Policy,
     sharing: crate::analysis::Sharing<'a>,
     signatures: Map<Function, Signature>,
@@ -253,13 +259,16 @@ impl Shared<'_> {
 }
 
 /// How a request is to be linearised.
-pub struct Settings {
+pub struct Settings<'a> {
     pub width: Width,
     pub storage: Storage,
     pub reports: Reports,
     pub arrivals: Arrivals,
     pub preaccumulates: bool,
     pub is_outermost: bool,
+    pub inspection: Option<Inspection>,
+    /// The request's.
+    pub position: &'a str,
 }
 
 pub fn linearise(
@@ -267,7 +276,7 @@ pub fn linearise(
     overwrites: Overwrites,
     verdict: &Verdict,
     sites: &TapeSites,
-    Settings { width, storage, reports, arrivals, preaccumulates, is_outermost }: Settings,
+    Settings { width, storage, reports, arrivals, preaccumulates, is_outermost, inspection, position }: Settings,
 ) -> Result<Linearised, Diagnostic> {
     let program = activity.facts.program;
     let mut shared = Shared {
@@ -280,6 +289,8 @@ pub fn linearise(
         reports,
         arrivals,
         is_outermost,
+        inspection,
+        position,
         policy: allocation::Policy::new(activity),
         sharing: crate::analysis::Sharing::new(activity.facts),
         signatures: program.functions().map(|function| (function, Signature::new(activity, function, width))).collect(),

@@ -21,7 +21,7 @@ fn signatures(marker: Function, name: &str) -> Vec<Vec<String>> {
 fn spelling(format: Option<Real>) -> &'static str {
     match format {
         Some(Real::Single) => "float",
-        Some(Real::Extended) => "long double",
+        Some(Real::Extended | Real::Quad) => "long double",
         _ => "double",
     }
 }
@@ -72,7 +72,9 @@ fn check_rule(
 
 fn check_arguments(function: Function, declared: &[String], call: Value) -> Result<(), Diagnostic> {
     let name = function.source_name();
-    let is_whole = |parameter: &Value| parameter.by_value_type().is_none() && !parameter.ty().is_vector();
+    let is_whole = |parameter: &Value| {
+        parameter.by_value_type().is_none() && !parameter.ty().is_vector() && !parameter.ty().is_aggregate()
+    };
     let is_plain = declared.len() == function.parameters().len()
         && function.parameters().iter().all(is_whole)
         && !function.global_type().is_variadic()

@@ -9,7 +9,6 @@ use crate::request::{Marked, Mode, Request, Width, variable_type_at};
 /// The codes of `ad.h` for what a marked argument or a shadow is.
 pub(super) const POINTER: i64 = 4;
 const VOID_POINTER: i64 = 8;
-pub(super) const REALS: [Option<Real>; 4] = [None, Some(Real::Single), Some(Real::Double), Some(Real::Extended)];
 
 pub(super) fn is_marker(function: Function, name: &str) -> bool {
     let symbol = function.name();
@@ -59,7 +58,7 @@ impl Pair {
     }
 
     pub fn pointee(&self) -> Option<Real> {
-        *REALS.get(usize::try_from(self.value_code.min(self.shadow_code) - POINTER).ok()?)?
+        self.marker.function().module().coded_real(self.value_code.min(self.shadow_code) - POINTER)
     }
 
     /// The value and the shadow, without the promotions of a variadic call.

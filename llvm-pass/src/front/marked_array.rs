@@ -5,8 +5,7 @@ use crate::diagnostic::Diagnostic;
 use crate::ir::{Builder, IntTest, Module, Op, Real, Value};
 
 const MARKER: &str = "__ad_array";
-/// The codes of `adcc/arrays.h` for the elements.
-const REALS: [Option<Real>; 4] = [None, Some(Real::Single), Some(Real::Double), Some(Real::Extended)];
+/// The code of `adcc/arrays.h` for elements that are integers.
 const INTEGERS: i64 = 4;
 
 #[derive(Clone, Copy)]
@@ -22,7 +21,7 @@ impl MarkedArray {
     pub fn behind(argument: Value) -> Option<MarkedArray> {
         let marker = Some(argument).filter(|argument| argument.calls(MARKER))?;
         let (flags, elements) = (marker.operand(0).as_int()?, marker.operand(1).as_int()?);
-        let format = REALS.get(elements as usize).copied().flatten();
+        let format = marker.function().module().coded_real(elements);
         Some(MarkedArray { marker, flags, format, is_of_integers: elements == INTEGERS })
     }
 

@@ -1,6 +1,6 @@
 //! Reads the markers of `adcc/jacobians.h`: requests with lanes, and requests for whole matrices.
 
-use super::header::{POINTER, Pair, REALS, is_marker, target_for};
+use super::header::{POINTER, Pair, is_marker, target_for};
 use super::marked_array::MarkedArray;
 use super::matrices::{Array, Matrix, Place, Problem};
 use super::origins::origin;
@@ -38,7 +38,7 @@ fn check_room(builder: &Builder, array: Value, bytes: Value, width: Width) -> Re
 fn pairs_of(builder: &Builder, marker: Value, mode: Mode, width: Width) -> Result<Vec<Pair>, String> {
     let (module, [value, first, stride]) = (builder.module, [2, 3, 4].map(|index| marker.operand(index)));
     let [value_code, code, is_stored] = [0, 1, 5].map(|index| marker.operand(index).as_int().unwrap_or(0));
-    let real = REALS.get(code as usize).copied().flatten().map(|format| module.real(format));
+    let real = module.coded_real(code).map(|format| module.real(format));
     if value_code > 0 && code < POINTER && (value_code >= POINTER || real.is_none()) {
         return Err(
             "needs an array of shadows, one for each lane, such as `double dx[k][n]` or `double *dx[k]`".to_owned()
@@ -74,7 +74,7 @@ fn pairs_of(builder: &Builder, marker: Value, mode: Mode, width: Width) -> Resul
 impl Call {
     fn place(&self, code_at: usize) -> (i64, Place) {
         let code = self.marker.operand(code_at).as_int().unwrap_or(0);
-        let format = REALS.get(code as usize).copied().flatten();
+        let format = self.marker.function().module().coded_real(code);
         let count = Some(self.marker.operand(code_at + 2)).filter(|count| count.as_int() != Some(-1));
         (code, Place { address: self.marker.operand(code_at + 1), format, count })
     }

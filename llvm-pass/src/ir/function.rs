@@ -208,6 +208,13 @@ impl Function {
         unsafe { LLVMAddAttributeAtIndex(self.raw(), LLVMAttributeFunctionIndex, self.enum_attribute(name)) }
     }
 
+    /// One that holds at every instruction.
+    pub fn add_unwind_table(self) {
+        const ASYNCHRONOUS: u64 = 2;
+        let table = unsafe { LLVMCreateEnumAttribute(self.context(), attribute_kind("uwtable"), ASYNCHRONOUS) };
+        unsafe { LLVMAddAttributeAtIndex(self.raw(), LLVMAttributeFunctionIndex, table) }
+    }
+
     /// Promises that it returns, and writes none of the program's memory. Its calls still stay where they are.
     pub fn limit_effects(self, reads: bool) {
         unsafe { adcc_limit_effects(self.raw(), reads) };
@@ -266,7 +273,8 @@ impl Function {
 
     /// Gives a function that was assembled from others valid debug information.
     pub fn adopt_locations(self) {
-        unsafe { adcc_adopt_locations(self.raw()) }
+        let name = super::c_string(&format!("{}.derivative", self.source_name()));
+        unsafe { adcc_adopt_locations(self.raw(), name.as_ptr()) }
     }
 
     /// Drops its locations, unless `-g` has asked for debug information somewhere in the module.

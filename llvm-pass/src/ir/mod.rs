@@ -38,7 +38,7 @@ pub use notes::{Note, Tag};
 pub use passes::{Caution, Passes};
 pub use source::Relation;
 pub use symbols::declared_parameters;
-pub use target::Target;
+pub use target::{SpentList, Target};
 pub use trampolines::{ADJUST_TRAMPOLINE, INIT_TRAMPOLINE, build_closure, closure_behind};
 pub use types::{Real, Type};
 pub use value::{Frame, Value, base_name, demangle, qualified_name};

@@ -1,11 +1,13 @@
-//! All that depends on the processor and the system, apart from the formulas of its intrinsics in `prepare/x86.rs`.
+//! All that depends on the processor and the system, apart from the formulas of its intrinsics in `prepare/x86.rs`
+//! and `prepare/neon.rs`, and from `runtime/processor.h`.
 
 use super::shim::adcc_has_features;
-use super::{Function, Module, c_string};
+use super::{Function, Module, Real, c_string};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Processor {
     X86_64,
+    AArch64,
     /// A GPU, or a CPU that the engine knows nothing special of.
     Other,
 }
@@ -17,11 +19,34 @@ pub struct Target {
     pub is_native: bool,
 }
 
+/// A `va_list` with no register left, so that each argument comes from memory.
+#[derive(Clone, Copy)]
+pub struct SpentList {
+    pub bytes: i64,
+    /// The offsets of its pointers.
+    pub pointers: &'static [i64],
+    /// The offset and the value of each of its counts.
+    pub counts: [(i64, i64); 2],
+}
+
 impl Module {
     pub fn target(self) -> Target {
         let triple = self.triple();
-        let processor = if triple.starts_with("x86_64") { Processor::X86_64 } else { Processor::Other };
-        Target { processor, is_native: processor == Processor::X86_64 && triple.ends_with("linux-gnu") }
+        let processor = match triple.split('-').next() {
+            Some("x86_64") => Processor::X86_64,
+            Some("aarch64") => Processor::AArch64,
+            _ => Processor::Other,
+        };
+        Target { processor, is_native: processor != Processor::Other && triple.ends_with("linux-gnu") }
+    }
+
+    pub fn long_double(self) -> Real {
+        if self.target().processor == Processor::AArch64 { Real::Quad } else { Real::Extended }
+    }
+
+    /// The format that the headers mean by 1, 2 or 3.
+    pub fn coded_real(self, code: i64) -> Option<Real> {
+        [Real::Single, Real::Double, self.long_double()].get(usize::try_from(code - 1).ok()?).copied()
     }
 }
 
@@ -31,9 +56,12 @@ impl Target {
         Target { is_native: false, ..self }
     }
 
-    /// Whether `prepare/varargs.rs` knows its `va_list`.
-    pub fn has_known_varargs(self) -> bool {
-        self.processor == Processor::X86_64
+    pub fn spent_list(self) -> Option<SpentList> {
+        match self.processor {
+            Processor::X86_64 => Some(SpentList { bytes: 24, pointers: &[8, 16], counts: [(0, 48), (4, 176)] }),
+            Processor::AArch64 => Some(SpentList { bytes: 32, pointers: &[0, 8, 16], counts: [(24, 0), (28, 0)] }),
+            Processor::Other => None,
+        }
     }
 
     /// Whether the function and the record can be read back from a trampoline's code.
@@ -41,8 +69,13 @@ impl Target {
         self.processor == Processor::X86_64
     }
 
+    /// Of the addresses that Linux gives a program.
+    pub fn address_bits(self) -> u32 {
+        if self.processor == Processor::AArch64 { 48 } else { 47 }
+    }
+
     pub fn trampoline_bytes(self) -> u64 {
-        32
+        if self.processor == Processor::AArch64 { 36 } else { 32 }
     }
 
     /// Whether the costs of `restructure/batch` hold for it.
@@ -64,7 +97,7 @@ impl Target {
         let is_unlisted = |feature: &&str| feature.starts_with('+') && present.split(',').all(|has| has != *feature);
         let unlisted = Vec::from_iter(needed.split(',').filter(is_unlisted)).join(",");
         unlisted.is_empty()
-            || (self.processor == Processor::X86_64
+            || (self.processor != Processor::Other
                 && unsafe { adcc_has_features(caller.0.0, c_string(&unlisted).as_ptr()) })
     }
 }

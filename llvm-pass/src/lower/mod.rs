@@ -6,6 +6,8 @@ mod loops;
 mod partition;
 mod quiet;
 mod runtime_calls;
+mod stack;
+mod tape_profile;
 mod teams;
 mod touches;
 mod windows;
@@ -13,7 +15,7 @@ mod windows;
 pub use partition::partition;
 
 use crate::ir::{Builder, Cfg, Flags, Function, Module, Note, OrderedSet, Passes, Set, Tag, Target, Value};
-use crate::options::{Options, Planning, Stage};
+use crate::options::{Inspection, Options, Planning, Stage};
 use crate::rules::{DOUBT, Marker, rust};
 use crate::runtime::Operation;
 
@@ -138,6 +140,14 @@ fn sweep_unused(module: Module, originals: &Set<Function>) -> Vec<Function> {
     live.into_iter().filter(|function| !function.is_declaration()).collect()
 }
 
+/// Leaves `step.reverse` of `step.4.6.sweep.reverse`, for debuggers and profilers. LLVM numbers namesakes again.
+pub fn name_readably(function: Function) {
+    let name = function.name();
+    let name = name.strip_suffix(".sweep").map_or(name.clone(), |name| format!("{name}.forward"));
+    let is_telling = |word: &&str| *word != "sweep" && word.parse::<u64>().is_err();
+    function.set_name(&Vec::from_iter(name.split('.').filter(is_telling)).join("."));
+}
+
 /// Finishes the functions that were made for requests, and returns them.
 pub fn lower(
     module: Module,
@@ -151,12 +161,14 @@ pub fn lower(
     let parts = module.functions().into_iter().filter(|function| function.note(Note::Runtime).is_some());
     let mut generated = sweep_unused(module, &originals.iter().copied().chain(parts).collect());
     generated.retain(|&function| function.note(Note::Runtime).is_none());
+    let own: OrderedSet<Function> = generated.iter().copied().collect();
+    let is_on_host = target.is_native && !module.is_for_device();
+    is_on_host.then(|| stack::test_for_room(&own));
     // No message needs them any more, and they slow down every pass.
     if matches!(options.stage, Stage::Link { .. }) && target.is_native {
         generated.iter().for_each(|function| function.drop_unwanted_locations());
     }
     keep_requests_apart(&generated);
-    let own: OrderedSet<Function> = generated.iter().copied().collect();
     // Holding exceptions would cost more than the sweep of a formula, whose guards keep it quiet.
     let calls_own = |it: Function| it.call_sites().into_iter().filter_map(Value::callee).any(|it| own.contains(&it));
     quiet::hold_reverse_sweeps(&own, |it| target.is_native && (has_loops(it) || calls_own(it)));
@@ -166,6 +178,9 @@ pub fn lower(
     let careful: Vec<Function> = generated.iter().filter(is_small).filter_map(|&it| guards::drop_guards(it)).collect();
     generated.extend(careful);
     generated.iter().for_each(|&function| lower_function(function, choice, target, passes));
+    if is_on_host && options.inspection == Some(Inspection::Profile) {
+        generated.iter().for_each(|&function| tape_profile::count_pushes(function));
+    }
     teams::lower_teams(module);
     lower_markers(module);
     sweep_unused(module, originals)

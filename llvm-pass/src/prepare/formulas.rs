@@ -6,15 +6,11 @@
 use super::fortran::is_inline_part;
 use crate::ir::{Builder, Function, Note, Type, Value};
 use crate::rules::Formula;
-use crate::runtime::{self, bitcode};
+use crate::runtime;
 
 fn definition(original: Function, formula: &Formula) -> Option<Function> {
-    let unit = match formula.real {
-        "float" => bitcode!("formulas_float"),
-        "double" => bitcode!("formulas_double"),
-        _ => bitcode!("formulas_extended"),
-    };
-    runtime::model_among(original.module(), &format!("{}_{}", formula.name, formula.real), vec![unit])
+    let unit = format!("formulas_{}", formula.real);
+    runtime::model_among(original.module(), &format!("{}_{}", formula.name, formula.real), &[&unit])
 }
 
 /// A copy of a function that takes these parameters, of which the first is a place for its result.

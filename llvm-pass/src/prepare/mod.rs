@@ -16,6 +16,7 @@ mod instances;
 mod iterators;
 mod libraries;
 mod masked;
+mod neon;
 mod normal_form;
 mod operations;
 mod parameters;

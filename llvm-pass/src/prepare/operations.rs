@@ -27,7 +27,7 @@ pub(super) fn chosen(builder: &Builder, value: Value, operands: &[Value]) -> Val
     first.test(FloatTest::Equal, second).choose(0.5 * first + 0.5 * second, chosen).value
 }
 
-fn restate_reduction(call: Value, name: &str) {
+pub(super) fn restate_reduction(call: Value, name: &str) {
     restate(call, |builder, value, operands| {
         let (&vector, start) = operands.split_last().expect("a reduction has a vector");
         let combine = |so_far, lane| match name.split('.').next() {
@@ -73,6 +73,7 @@ fn restate_assembly(call: Value, text: &str, constraints: &str) {
         && constraints.split(',').nth(3) == Some("0");
     match arguments[..] {
         [_, _, ..] if text.trim_start().starts_with("lea rcx, [rip + 2f]") => _ = super::masked::restate_jump(call),
+        [_] if mnemonic == "prfm" && !text.trim().contains([';', '\n']) && call.ty().is_void() => call.erase(),
         [x] if ["sqrtsd", "sqrtss"].contains(&mnemonic) && x.ty() == call.ty() && is_plain => {
             call.replace(builder.call(builder.module.intrinsic("llvm.sqrt", &[x.ty()]), &[x]))
         }
@@ -153,7 +154,8 @@ fn extract_through_copy(call: Value, bytes: i64) {
 /// What a stream reads into a real or a buffer is constant.
 fn restate_extraction(call: Value, name: &str) {
     let name = demangle(name);
-    let sizes = [("(float&)", 4), ("(double&)", 8), ("(long double&)", 10)];
+    let sizes =
+        [("(float&)", 4), ("(double&)", 8), ("(long double&)", call.function().module().long_double().size() as i64)];
     let size = sizes.iter().find(|(parameter, _)| name.ends_with(parameter)).filter(|_| call.arguments().len() == 2);
     let reads_bytes = ["::read(char*, long)", "::readsome(char*, long)", "::sgetn(char*, long)"];
     if size.is_none() && !reads_bytes.iter().any(|method| name.ends_with(method)) {
@@ -180,6 +182,8 @@ pub fn restate_operations(function: Function, library: &Library) {
             continue;
         } else if let Some(name) = name.strip_prefix("llvm.x86.") {
             super::x86::restate_intrinsic(call, name);
+        } else if let Some(name) = name.strip_prefix("llvm.aarch64.neon.").or(name.strip_prefix("llvm.aarch64.sisd.")) {
+            super::neon::restate_intrinsic(call, name);
         } else if let Some(name) = name.strip_prefix("llvm.vector.reduce.").filter(|_| call.ty().is_real()) {
             restate_reduction(call, name);
         } else if let Some(name) =

@@ -94,10 +94,8 @@ impl<'a> Templates<'a> {
             return Some((body, call));
         }
         let is_inactive = self.library.is_inactive(body);
-        let fixed = self
-            .target
-            .has_known_varargs()
-            .then(|| *self.fixed_arity.borrow_mut().entry(body).or_insert_with(|| varargs::with_buffer(body)))?;
+        let list = self.target.spent_list()?;
+        let fixed = *self.fixed_arity.borrow_mut().entry(body).or_insert_with(|| varargs::with_buffer(body, list));
         if is_inactive {
             fixed.set_note(Note::Inactive, "");
         }

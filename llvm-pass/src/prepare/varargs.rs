@@ -1,14 +1,11 @@
 //! Passes variable arguments in a buffer that the analyses can see, instead of in registers.
 //!
-//! The buffer has the layout of the x86-64 overflow area, and `va_start` says that no register is left.
+//! The buffer has the layout of the arguments on the stack, and `va_start` says that no register is left.
 
-use crate::ir::{Builder, Function, Value};
-
-const GENERAL_REGISTER_BYTES: i64 = 48;
-const ALL_REGISTER_BYTES: i64 = 176;
+use crate::ir::{Builder, Function, SpentList, Value};
 
 /// A copy of a variadic function that takes the buffer as its last parameter.
-pub fn with_buffer(variadic: Function) -> Function {
+pub fn with_buffer(variadic: Function, spent: SpentList) -> Function {
     let module = variadic.module();
     let parameters = [variadic.global_type().parameters(), vec![module.pointer()]].concat();
     let (copy, fixed) = (variadic.duplicate(), variadic.sibling("fixed", variadic.result_type().function(&parameters)));
@@ -18,9 +15,8 @@ pub fn with_buffer(variadic: Function) -> Function {
     let buffer = fixed.parameters()[parameters.len() - 1];
     for start in fixed.call_sites().into_iter().filter(|call| call.calls("llvm.va_start.p0")) {
         let (builder, list) = (Builder::before(start), start.operand(0));
-        let fields =
-            [(0, module.i32(GENERAL_REGISTER_BYTES)), (4, module.i32(ALL_REGISTER_BYTES)), (8, buffer), (16, buffer)];
-        for (offset, value) in fields {
+        let counts = spent.counts.map(|(offset, count)| (offset, module.i32(count)));
+        for (offset, value) in counts.into_iter().chain(spent.pointers.iter().map(|&offset| (offset, buffer))) {
             builder.store(value, builder.offset(list, module.i64(offset)));
         }
         start.erase();
@@ -31,7 +27,8 @@ pub fn with_buffer(variadic: Function) -> Function {
 /// `va_copy` is a plain copy, in whichever function it stands.
 pub fn expand_copies(function: Function) {
     for copy in function.call_sites().into_iter().filter(|call| call.calls("llvm.va_copy.p0")) {
-        Builder::before(copy).copy_bytes(copy.operand(0), copy.operand(1), function.module().i64(24), false);
+        let Some(list) = function.module().target().spent_list() else { return };
+        Builder::before(copy).copy_bytes(copy.operand(0), copy.operand(1), function.module().i64(list.bytes), false);
         copy.erase();
     }
 }

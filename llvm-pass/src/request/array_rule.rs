@@ -91,7 +91,8 @@ pub struct ArrayRule {
     function: Function,
 }
 
-const FORMATS: [Option<Real>; 4] = [None, Some(Real::Single), Some(Real::Double), Some(Real::Extended)];
+const FORMATS: [Option<Real>; 5] =
+    [None, Some(Real::Single), Some(Real::Double), Some(Real::Extended), Some(Real::Quad)];
 
 /// Whether a value can make any difference, in code that no pass has simplified.
 fn matters(value: Value, seen: &mut crate::ir::Set<Value>) -> bool {

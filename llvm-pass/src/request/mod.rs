@@ -58,8 +58,13 @@ pub struct Request {
     pub position: String,
 }
 
-const POINTEES: [(char, Option<Real>); 4] =
-    [('-', None), ('s', Some(Real::Single)), ('d', Some(Real::Double)), ('x', Some(Real::Extended))];
+const POINTEES: [(char, Option<Real>); 5] = [
+    ('-', None),
+    ('s', Some(Real::Single)),
+    ('d', Some(Real::Double)),
+    ('x', Some(Real::Extended)),
+    ('q', Some(Real::Quad)),
+];
 
 impl Request {
     /// `reverse;0d,3-;file.c:1:2`. The mode of a wider request ends in `*8` or `*sets`.

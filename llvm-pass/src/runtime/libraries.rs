@@ -1,18 +1,18 @@
 //! The models of BLAS, LAPACK, FFTW and MPI, in `runtime/libraries`, by the symbols that they serve.
 
-use super::{MODEL_PREFIX, bitcode, link_respelt};
+use super::{MODEL_PREFIX, link_respelt};
 use crate::ir::{Function, Map, Module};
 use std::sync::LazyLock;
 
 struct Unit {
-    bitcode: &'static [u8],
+    name: &'static str,
     /// Its models and what they call, one a line.
     symbols: &'static str,
 }
 
 macro_rules! units {
     ($($name:literal)*) => {
-        [$(Unit { bitcode: bitcode!($name), symbols: include_str!(concat!(env!("OUT_DIR"), "/", $name, ".names")) }),*]
+        [$(Unit { name: $name, symbols: include_str!(concat!(env!("OUT_DIR"), "/", $name, ".names")) }),*]
     };
 }
 
@@ -86,7 +86,7 @@ pub fn model(module: Module, symbol: &str, is_open_mpi: bool) -> Option<Function
             let as_model = own.strip_prefix(MODEL_PREFIX).map(|name| format!("{MODEL_PREFIX}{}", spelling.spell(name)));
             Some(as_model.unwrap_or_else(|| spelling.spell(own))).filter(|new| new != own)
         };
-        link_respelt(module, &[unit.bitcode], respell);
+        link_respelt(module, &[unit.name], respell);
     }
     module.function(&wanted)
 }
@@ -94,6 +94,6 @@ pub fn model(module: Module, symbol: &str, is_open_mpi: bool) -> Option<Function
 /// Adds the routines of MPI that the models need to see called, if a derivative uses them. No request may be met afterwards.
 pub fn hook_mpi(module: Module, is_open_mpi: bool) {
     if module.globals().iter().any(|global| global.name() == MPI_STATE && global.is_used()) {
-        link_respelt(module, &[if is_open_mpi { bitcode!("mpi_hooks_1") } else { bitcode!("mpi_hooks_0") }], |_| None);
+        link_respelt(module, &[if is_open_mpi { "mpi_hooks_1" } else { "mpi_hooks_0" }], |_| None);
     }
 }

@@ -2,17 +2,13 @@
 
 pub mod libraries;
 mod operations;
+pub mod tallies;
+mod units;
 
 pub use operations::Operation;
+pub use units::{bitcode, expect_known_processor};
 
 use crate::ir::{Builder, Function, Linkage, Module, Note, Set, Value};
-
-macro_rules! bitcode {
-    ($name:literal) => {
-        include_bytes!(concat!(env!("OUT_DIR"), "/", $name, ".bc")).as_slice()
-    };
-}
-pub(crate) use bitcode;
 
 /// The size of `struct context`, in words.
 pub const CONTEXT_WORDS: u64 = 30;
@@ -39,12 +35,12 @@ pub enum Plane {
 }
 
 /// Links the units, and makes what they define private to the module.
-fn link(module: Module, units: &[&[u8]]) {
+fn link(module: Module, units: &[&str]) {
     link_respelt(module, units, |_| None);
 }
 
 /// The same, with new names for some of their functions.
-fn link_respelt(module: Module, units: &[&[u8]], respell: impl Fn(&str) -> Option<String>) {
+fn link_respelt(module: Module, units: &[&str], respell: impl Fn(&str) -> Option<String>) {
     let defined = || module.functions().into_iter().filter(|function| !function.is_declaration());
     // All the objects of a program share those that are weak.
     let is_private = |function: &Function| !function.is_replaceable();
@@ -52,7 +48,7 @@ fn link_respelt(module: Module, units: &[&[u8]], respell: impl Fn(&str) -> Optio
     let is_part = |function: &Function| function.note(Note::Runtime).is_some() && function.name().starts_with(PREFIX);
     defined().filter(is_part).filter(is_private).for_each(|part| part.set_linkage(Linkage::External));
     let before: Set<Function> = defined().filter(|function| !is_part(function)).collect();
-    units.iter().for_each(|unit| module.link(unit, &respell));
+    units.iter().for_each(|unit| module.link(bitcode(module, unit), &respell));
     defined().filter(|function| !before.contains(function)).for_each(|function| {
         is_private(&function).then(|| function.set_linkage(Linkage::Internal));
         function.set_note(Note::Runtime, "");
@@ -65,61 +61,64 @@ fn link_respelt(module: Module, units: &[&[u8]], respell: impl Fn(&str) -> Optio
 }
 
 /// Every other function lies in these.
-const CORE: &[&[u8]] =
-    &[bitcode!("context"), bitcode!("shadows"), bitcode!("replay"), bitcode!("journal"), bitcode!("budget")];
+const CORE: &[&str] = &["context", "shadows", "replay", "journal", "budget"];
 
-/// How the names of some functions start, their units, and whether those call the core.
-type Extra = (&'static [&'static str], &'static [&'static [u8]], bool);
+/// How the names of some functions start, their units, and a function of the unit that those call.
+type Extra = (&'static [&'static str], &'static [&'static str], Option<&'static str>);
+const IN_CORE: Option<&str> = Some("release");
 const EXTRAS: &[Extra] = &[
-    (&["answer"], &[bitcode!("answers")], true),
-    (&["argument"], &[bitcode!("arguments")], false),
-    (&["checker_double"], &[bitcode!("checker_double")], false),
-    (&["checker_float"], &[bitcode!("checker_float")], false),
-    (&["dense_double"], &[bitcode!("dense_double")], false),
-    (&["dense_float"], &[bitcode!("dense_float")], false),
-    (&["implicit"], &[bitcode!("implicit")], false),
-    (&["late_"], &[bitcode!("late_shadows")], false),
-    (&["lock_"], &[bitcode!("lock")], false),
-    (&["marks_"], &[bitcode!("marks")], true),
-    (&["mirror_"], &[bitcode!("mirrors")], true),
-    (&["place_in_table"], &[bitcode!("dispatch")], false),
-    (&["polygammaf128"], &[bitcode!("polygamma_quad")], false),
-    (&["polygamma"], &[bitcode!("polygamma")], false),
-    (&["pool_"], &[bitcode!("pool")], true),
-    (&["quiet_"], &[bitcode!("quiet")], false),
-    (&["rehears"], &[bitcode!("rehearsal")], false),
-    (&["sets_"], &[bitcode!("index_sets")], false),
-    (&["sparse_double"], &[bitcode!("sparse_double")], false),
-    (&["sparse_float"], &[bitcode!("sparse_float")], false),
-    (&["tie_stop_", "tie_expect_", "tie_watch", "tie_reach"], &[bitcode!("arrivals")], true),
-    (&["tie_"], &[bitcode!("trial")], false),
-    (&["undone_"], &[bitcode!("undone")], true),
-    (&["watch_", "save_"], &[bitcode!("watch")], false),
-    (&["team_", "window"], &[bitcode!("team"), bitcode!("windows")], true),
+    (&["answer"], &["answers"], IN_CORE),
+    (&["argument"], &["arguments"], None),
+    (&["blame_"], &["blame"], Some("tie_watch")),
+    (&["checker_double"], &["checker_double"], None),
+    (&["checker_float"], &["checker_float"], None),
+    (&["dense_double"], &["dense_double"], None),
+    (&["dense_float"], &["dense_float"], None),
+    (&["expect_stack"], &["stack"], None),
+    (&["implicit"], &["implicit"], None),
+    (&["late_"], &["late_shadows"], None),
+    (&["lock_"], &["lock"], None),
+    (&["marks_"], &["marks"], IN_CORE),
+    (&["mirror_"], &["mirrors"], IN_CORE),
+    (&["place_in_table"], &["dispatch"], None),
+    (&["polygammaf128"], &["polygamma_quad"], None),
+    (&["polygamma"], &["polygamma"], None),
+    (&["pool_"], &["pool"], IN_CORE),
+    (&["quiet_"], &["quiet"], None),
+    (&["rehears"], &["rehearsal"], None),
+    (&["samples_"], &["samples"], None),
+    (&["sets_"], &["index_sets"], None),
+    (&["sparse_double"], &["sparse_double"], None),
+    (&["sparse_float"], &["sparse_float"], None),
+    (&["tally_"], &["tallies"], None),
+    (&["tie_stop_", "tie_expect_", "tie_watch", "tie_reach"], &["arrivals"], IN_CORE),
+    (&["tie_"], &["trial"], None),
+    (&["undone_"], &["undone"], IN_CORE),
+    (&["watch_", "save_"], &["watch"], None),
+    (&["team_", "window"], &["team", "windows"], IN_CORE),
 ];
 
 /// A function of the runtime, by its name without the prefix.
 pub fn function(module: Module, name: &str) -> Function {
     let symbol = format!("{PREFIX}{name}");
     if module.function(&symbol).is_none() && module.is_for_device() && name.starts_with("polygamma") {
-        link(module, &[bitcode!("polygamma_device")]);
+        link(module, &["polygamma_device"]);
     } else if module.function(&symbol).is_none() {
         let extra = EXTRAS.iter().find(|extra| extra.0.iter().any(|start| name.starts_with(start)));
-        if extra.is_some_and(|extra| extra.2) {
-            function(module, "release");
-        }
+        extra.and_then(|extra| extra.2).map(|needed| function(module, needed));
         link(module, extra.map_or(CORE, |extra| extra.1));
     }
     module.function(&symbol).unwrap_or_else(|| panic!("the runtime has no {symbol}"))
 }
 
 pub fn link_try_if_used(module: Module) {
-    if ["ad_try", "adcc_try_"]
-        .iter()
-        .filter_map(|name| module.function(name))
-        .any(|it| it.is_declaration() && it.is_used())
+    if expect_known_processor(module).is_ok()
+        && ["ad_try", "adcc_try_"]
+            .iter()
+            .filter_map(|name| module.function(name))
+            .any(|it| it.is_declaration() && it.is_used())
     {
-        module.link(bitcode!("try"), |_| None);
+        module.link(bitcode(module, "try"), |_| None);
     }
 }
 
@@ -143,19 +142,20 @@ pub fn is_own_push(call: Value) -> bool {
 
 /// The plain body that stands in for a library function.
 pub fn model(module: Module, name: &str) -> Option<Function> {
-    let units = match name.starts_with("_Fortran") {
-        true => vec![bitcode!("fortran_memory"), bitcode!("fortran_intrinsics")],
-        false if name.starts_with("__kmpc_") => vec![bitcode!("openmp")],
-        false => vec![bitcode!("libc"), bitcode!("complex"), bitcode!("libstdcxx")],
+    let units: &[&str] = match name.starts_with("_Fortran") {
+        true => &["fortran_memory", "fortran_intrinsics"],
+        false if name.starts_with("__kmpc_") => &["openmp"],
+        false => &["libc", "complex", "libstdcxx"],
     };
     model_among(module, name, units)
 }
 
-pub fn model_among(module: Module, name: &str, units: Vec<&[u8]>) -> Option<Function> {
+pub fn model_among(module: Module, name: &str, units: &[&str]) -> Option<Function> {
     let symbol = format!("{MODEL_PREFIX}{name}");
-    let holds_model = |unit: &&[u8]| unit.windows(symbol.len()).any(|window| window == symbol.as_bytes());
+    let holds_model =
+        |unit: &&str| bitcode(module, unit).windows(symbol.len()).any(|window| window == symbol.as_bytes());
     if module.function(&symbol).is_none() {
-        let unit = units.into_iter().find(holds_model)?;
+        let unit = units.iter().copied().find(holds_model)?;
         // A longer name may have matched, in a unit that is already here.
         if module.functions().iter().any(|function| function.name().starts_with(&symbol)) {
             return None;

@@ -200,7 +200,7 @@ impl Decisions<'_> {
             "a tie hides the slope here: `{}` compares {VALUES}, and the side that it takes has not the slope of the points nearby",
             tie.comparison.spelling()
         );
-        let (is_single, ends_loop) = (Kind::of(tie.tested.ty()) == Kind::Single, site.repeats());
+        let (is_single, ends_loop) = (tie.tested.ty().real() == Some(Real::Single), site.repeats());
         let question = Question { side, places: &places, is_single, ends_loop, ..self.question(at, &error) };
 
         let (builder, at_start) = (Builder::before(site.first), Builder::before(survey.start));
@@ -264,7 +264,7 @@ pub fn decide_when_running(
     // Each end gets a mark, which stays just before it whatever is put in between. An outer site's comes last.
     let mark = |site: &Site| Builder::before(site.end).freeze(program.module.bool(false));
     let ends = Vec::from_iter(sites.iter().rev().map(mark));
-    let has_long_double = program.live_instructions().any(|at| at.ty().real() == Some(Real::Extended));
+    let has_long_double = program.live_instructions().any(|at| at.ty().real() == Some(program.module.long_double()));
     let mut decisions =
         Decisions { program, settings, has_long_double, witnesses: Witnesses::new(facts, settings.may_reverse()) };
     let conditions = |(site, survey): (&Site, &Survey)| {

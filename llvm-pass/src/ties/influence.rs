@@ -4,7 +4,7 @@
 
 use super::magnitudes::{arguments_for, returns_of};
 use crate::analysis::{Activity, Fact, ObjectId, Offsets, Shape, Want};
-use crate::ir::{Block, Function, Map, Op, Real, Set, Type, Value};
+use crate::ir::{Block, Function, Map, Module, Op, Real, Set, Type, Value};
 use crate::prepare::Program;
 use crate::rules::Effect;
 
@@ -20,15 +20,11 @@ pub enum Kind {
 }
 
 impl Kind {
-    pub fn of(ty: Type) -> Kind {
-        ty.real().map_or(Kind::Exact, Kind::of_format)
-    }
-
-    fn of_format(format: Real) -> Kind {
+    pub fn of(module: Module, format: Option<Real>) -> Kind {
         match format {
-            Real::Single => Kind::Single,
-            Real::Double => Kind::Double,
-            Real::Extended => Kind::Extended,
+            Some(Real::Single) => Kind::Single,
+            Some(Real::Double) => Kind::Double,
+            Some(format) if format == module.long_double() => Kind::Extended,
             _ => Kind::Exact,
         }
     }
@@ -127,7 +123,11 @@ impl<'a> Influence<'a> {
         let width = facts.program.module.size_of(ty);
         let is_wanted = self.activity.of(value).meets(at, width, |want| want != Want::Link);
         let is_spurned = ty.is_real() && facts.of(value).meets(at, width, |fact| matches!(fact, Fact::Real(_)));
-        if is_wanted || (self.counts(value) && (self.is_nested || !is_spurned)) { Kind::of(ty) } else { Kind::Idle }
+        if is_wanted || (self.counts(value) && (self.is_nested || !is_spurned)) {
+            Kind::of(self.activity.facts.program.module, ty.real())
+        } else {
+            Kind::Idle
+        }
     }
 
     pub fn of_write(&self, write: Value) -> Kind {
@@ -136,9 +136,9 @@ impl<'a> Influence<'a> {
         let is_spurned = || self.activity.facts.read(address, bytes).any(|fact| matches!(fact, Fact::Real(_)));
         match stored.filter(|ty| ty.is_real()) {
             Some(ty) if wants.wants_derivative() || (self.counts(write) && (self.is_nested || !is_spurned())) => {
-                Kind::of(ty)
+                Kind::of(self.activity.facts.program.module, ty.real())
             }
-            None if wants.wants_derivative() => wants.format().map_or(Kind::Exact, Kind::of_format),
+            None if wants.wants_derivative() => Kind::of(self.activity.facts.program.module, wants.format()),
             None if self.counts(write) => Kind::Exact,
             _ => Kind::Idle,
         }

@@ -65,7 +65,7 @@ impl Prologue<'_> {
     }
 
     fn is_active(&self, value: Value) -> bool {
-        Kind::of(value.ty()) != Kind::Exact && self.facts.varies(value)
+        Kind::of(self.facts.program.module, value.ty().real()) != Kind::Exact && self.facts.varies(value)
     }
 
     fn disturbed(&mut self, leaf: Value, role: Role) -> Value {
@@ -77,7 +77,8 @@ impl Prologue<'_> {
             let offset = module.i64((lane * module.size_of(leaf.ty().lane())) as i64);
             let source = if source.is_zero() { source } else { builder.offset(source, offset) };
             let index = if matches!(role, Role::Other) { self.made.len() } else { self.side.leaves.len() };
-            let numbers = [Kind::of(leaf.ty()) as i64, role as i64, (index as u64 + 17 * lane) as i64];
+            let numbers =
+                [Kind::of(builder.module, leaf.ty().real()) as i64, role as i64, (index as u64 + 17 * lane) as i64];
             let arguments = [builder.offset(cell, offset), source].into_iter().chain(numbers.map(|it| module.i32(it)));
             call_runtime(builder, "tie_input", &Vec::from_iter(arguments));
         }

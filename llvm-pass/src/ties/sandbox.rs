@@ -75,8 +75,10 @@ impl<'a> Sandbox<'a> {
         };
         match Shape::of(facts.program, original) {
             _ if copy.op() == Op::Load => {
-                let (cell, kind) =
-                    (builder.slot(copy.ty()), if facts.varies(original) { Kind::of(copy.ty()) } else { Kind::Exact });
+                let (cell, kind) = (
+                    builder.slot(copy.ty()),
+                    if facts.varies(original) { Kind::of(builder.module, copy.ty().real()) } else { Kind::Exact },
+                );
                 let [bytes, kind] = size_and_kind(&builder, copy.ty(), kind);
                 call_runtime(&builder, "tie_load", &[cell, operand(0), bytes, kind, module.i32(role as i64)]);
                 return Some(builder.load(copy.ty(), cell));

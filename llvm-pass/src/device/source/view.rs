@@ -109,7 +109,7 @@ fn add_cuda_rules(module: Module) {
     let before = Set::from_iter(module.functions());
     let vendors = Vec::from_iter(before.iter().filter(|&&it| math::is_vendor_function(it) && it.is_local()));
     vendors.iter().for_each(|vendor| vendor.set_linkage(Linkage::External));
-    module.link(crate::runtime::bitcode!("cuda_rules"), |_| None);
+    module.link(crate::runtime::bitcode(module, "cuda_rules"), |_| None);
     vendors.iter().for_each(|vendor| vendor.set_linkage(Linkage::Internal));
     let added = module.functions().into_iter().filter(|it| !before.contains(it) && !it.is_declaration());
     added.for_each(|function| function.add_attribute("convergent"));

@@ -141,7 +141,7 @@ impl Registration {
         let symbol = match function.result_type().real() {
             Some(Real::Single) => format!("{stem}f"),
             Some(Real::Double) => stem.to_owned(),
-            Some(Real::Extended) => format!("{stem}l"),
+            Some(format) if format == function.module().long_double() => format!("{stem}l"),
             _ => return Err(unlike()),
         };
         if symbol == function.name() && function.is_declaration() {

@@ -95,7 +95,9 @@ pub(super) fn pointee(call: Value, reading: &Reading, index: usize) -> Option<Re
             _ => variable.is_global_variable().then(|| variable.global_type())?,
         };
         let innermost = std::iter::successors(Some(ty), |ty| ty.is_array().then(|| ty.element())).last()?;
-        innermost.real().filter(|format| [Real::Single, Real::Double, Real::Extended].contains(format))
+        innermost
+            .real()
+            .filter(|format| [Real::Single, Real::Double, reading.function.module().long_double()].contains(format))
     })
 }
 

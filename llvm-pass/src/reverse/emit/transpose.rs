@@ -145,6 +145,12 @@ impl Reversal<'_> {
                 let adjoint = self.ordinary(instruction.operand(1));
                 self.accumulate(instruction.operand(0), adjoint);
             }
+            Linear::Probe => {
+                let adjoint = self.take(instruction)?;
+                let details = Vec::from_iter(instruction.arguments()[1..].iter().map(|&it| self.ordinary(it)));
+                let probed = self.builder.call(instruction.callee()?, &[vec![adjoint], details].concat());
+                self.accumulate(instruction.operand(0), probed);
+            }
             Linear::Load { part_of } => {
                 let (adjoint, address) = (self.take(instruction)?, self.ordinary(instruction.operand(0)));
                 let (builder, module) = (&self.builder, self.builder.module);

@@ -54,7 +54,7 @@ fn accesses(code: &LinearCode, readers: &Readers) -> Vec<Access> {
                 return read.iter().map(|&class| Access { instruction, class: Some(class), writes: false }).collect();
             }
             Some(Linear::Store | Linear::Backward | Linear::Call(_)) => true,
-            Some(Linear::Input | Linear::Integer | Linear::Seed) | None => return Vec::new(),
+            Some(Linear::Input | Linear::Integer | Linear::Seed | Linear::Probe) | None => return Vec::new(),
         };
         vec![Access { instruction, class: instruction.tag(Tag::MemoryClass), writes }]
     };

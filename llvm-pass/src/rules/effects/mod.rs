@@ -251,7 +251,7 @@ pub fn scanned(call: Value, format: usize) -> Option<Vec<(Option<i64>, bool)>> {
         let (length, letter) = rest.split_at(rest.find(|c| !"hlLjzt".contains(c)).unwrap_or(0));
         let is_real = letter.starts_with(|c| "aefgAEFG".contains(c));
         let bytes = match length {
-            "L" if is_real => 10,
+            "L" if is_real => call.function().module().long_double().size() as i64,
             "" => 4,
             "h" => 2,
             "hh" => 1,
@@ -272,7 +272,10 @@ fn extents_of(call: Value) -> Option<Vec<Extent>> {
         }
         (_, Some(Extent::Nothing)) => Vec::new(),
         (_, Some(Extent::Reference(index))) => {
-            vec![Extent::Bytes(index, paths::referent_bytes(&call.callee()?.name())?)]
+            vec![Extent::Bytes(
+                index,
+                paths::referent_bytes(&call.callee()?.name(), call.function().module().long_double())?,
+            )]
         }
         (_, extent) => vec![extent?],
     };

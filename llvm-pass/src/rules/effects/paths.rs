@@ -1,6 +1,6 @@
 //! The names by which the table knows the functions of C++'s and Rust's libraries.
 
-use crate::ir::{demangle, qualified_name};
+use crate::ir::{Real, demangle, qualified_name};
 use crate::rules::rust;
 
 /// A string may also be made of reals, or of the program's own type.
@@ -10,8 +10,15 @@ fn holds_characters(name: &str) -> bool {
 }
 
 /// The size of the number that a function's last parameter refers to.
-pub(super) fn referent_bytes(symbol: &str) -> Option<i64> {
-    let sizes = [("float", 4), ("double", 8), ("long double", 10), ("int", 4), ("long", 8), ("unsigned long", 8)];
+pub(super) fn referent_bytes(symbol: &str, long_double: Real) -> Option<i64> {
+    let sizes = [
+        ("float", 4),
+        ("double", 8),
+        ("long double", long_double.size() as i64),
+        ("int", 4),
+        ("long", 8),
+        ("unsigned long", 8),
+    ];
     let whole = demangle(symbol);
     sizes.into_iter().find(|(ty, _)| whole.ends_with(&format!("({ty}&)"))).map(|(_, bytes)| bytes)
 }
@@ -28,7 +35,9 @@ fn in_cxx(symbol: &str) -> Option<String> {
     let name = match () {
         () if is_on_text && starts_with(&["operator<<"]) => "text_output",
         () if is_on_text && starts_with(&["operator+", "operator=="]) => "text_operator",
-        () if starts_with(&["istream::", "basic_istream<"]) && referent_bytes(symbol).is_some() => "stream_input",
+        () if starts_with(&["istream::", "basic_istream<"]) && referent_bytes(symbol, Real::Extended).is_some() => {
+            "stream_input"
+        }
         () if starts_with(&["basic_ios<"]) && whole.ends_with("() const") => "stream_test",
         () => name,
     };

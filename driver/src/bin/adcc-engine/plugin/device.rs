@@ -32,7 +32,7 @@ fn libdevice() -> Result<Vec<PathBuf>, String> {
 }
 
 fn ocml(processor: &str) -> Result<Vec<PathBuf>, String> {
-    let usual = ["/opt/rocm", "/usr/lib/x86_64-linux-gnu"].map(PathBuf::from);
+    let usual = ["/opt/rocm", &format!("/usr/lib/{}-linux-gnu", std::env::consts::ARCH)].map(PathBuf::from);
     let missing = "AMD's OCML: install Debian's package rocm-device-libs, or set ROCM_PATH to an installation of ROCm";
     let folder = find_folder("ROCM_PATH", "amdgcn/bitcode", usual, "ocml.bc").ok_or(missing)?;
     let version = processor.trim_start_matches("gfx");
