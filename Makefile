@@ -1,6 +1,7 @@
 COMMANDS := $(abspath $(or $(CARGO_TARGET_DIR),target))/release
+PREFIX ?= /usr/local
 
-.PHONY: run test test-flags test-thorough test-python field lint build packages
+.PHONY: run test test-flags test-thorough test-python test-aarch64 test-dist field lint build install dist book packages
 
 run: build
 	PATH="$(COMMANDS):$$PATH" examples/first-derivative/run
@@ -25,6 +26,15 @@ test-python: build
 	ci/install-python jax torch
 	ADCC_TEST_THOROUGH=1 cargo test --release --locked --test files -- python
 
+test-aarch64: packages
+	for suite in c/ cxx/ nested/ ties/; do \
+	    ADCC_TEST_AARCH64=1 ADCC_TEST_LEVELS='-O0 -O2' cargo test --release --locked --test files -- $$suite || exit; \
+	done
+
+test-dist: dist
+	ci/install-python
+	packaging/test target/dist
+
 # Status 77 means that an entry was skipped, which the table shows.
 field: build
 	PATH="$(COMMANDS):$$PATH" tests/field/suite || [ $$? = 77 ]
@@ -34,6 +44,17 @@ lint: packages
 
 build: packages
 	cargo build --release --locked
+
+install: build
+	packaging/install "$(COMMANDS)" "$(DESTDIR)$(PREFIX)"
+
+dist: build
+	rm -rf target/dist
+	packaging/deb "$(COMMANDS)" target/dist
+	packaging/conda "$(COMMANDS)" target/dist/conda
+
+book:
+	ci/conda-tool mdbook=0.5 build
 
 packages:
 	@ci/install-packages

@@ -24,7 +24,7 @@ pub fn run(language: Language, given: &[OsString]) -> Result<Infallible> {
     let compiler = toolchain::find_compiler(language)?;
     let mut clang = Command::new(&compiler);
     clang.env(Settings::VARIABLE, settings.to_variable());
-    clang.env(linker::REAL_LINKER_VARIABLE, toolchain::choose_linker(&words));
+    clang.env(linker::REAL_LINKER_VARIABLE, toolchain::choose_linker(&compiler, &words));
     if words.iter().any(|word| ["-fgpu-rdc", "-fcuda-rdc", "--offload-link"].iter().any(|flag| word == flag)) {
         let mut folders =
             cache::link_to(&toolchain::find_engine()?, toolchain::DEVICE_LINKER)?.with_file_name("").into_os_string();
@@ -36,7 +36,7 @@ pub fn run(language: Language, given: &[OsString]) -> Result<Infallible> {
     let is_dropped = |word: &str| {
         options::is_own(word)
             || word.starts_with(linker_flag)
-            || (language == Language::Fortran && fortran::is_for_gfortran(word))
+            || (language == Language::Fortran && fortran::is_for_other_compilers(word))
     };
     let is_for_clang = |word: &&OsString| !word.to_str().is_some_and(is_dropped);
     // clang's internal tools, such as -cc1, must be named first and take none of its driver's flags.

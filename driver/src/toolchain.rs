@@ -50,8 +50,10 @@ pub fn find_compiler(language: Language) -> Result<PathBuf> {
     let name = format!("{compiler}-{LLVM_MAJOR}");
     let path = which::which(&name).ok().with_context(|| format!("{name} is not on PATH; {}", remedy()))?;
 
-    // Asking for the version costs as much as a small compile, so LLVM's own installation is spared it.
-    if !path.canonicalize()?.starts_with(LLVM_TOOLS) {
+    // Asking for the version costs as much as a small compile. LLVM's own installation is spared it, and so is one that
+    // a package manager has put beside adcc.
+    let real = path.canonicalize()?;
+    if !real.starts_with(LLVM_TOOLS) && real.parent() != this_command()?.parent() {
         let answer = Command::new(&path).arg("-dumpversion").output();
         let version = answer.with_context(|| format!("cannot run {}; {}", path.display(), remedy()))?.stdout;
         ensure!(
@@ -65,8 +67,8 @@ pub fn find_compiler(language: Language) -> Result<PathBuf> {
     Ok(path)
 }
 
-/// The linker that clang would run for this command line: a path, or a name to look for on PATH.
-pub fn choose_linker(words: &[OsString]) -> PathBuf {
+/// The linker that the compiler would run for this command line: a path, or a name to look for on PATH.
+pub fn choose_linker(compiler: &Path, words: &[OsString]) -> PathBuf {
     let words: Vec<_> = words.iter().filter_map(|word| word.to_str()).collect();
     let last_value = |flag| words.iter().rev().find_map(|word| word.strip_prefix(flag));
     let name = match (last_value(LINKER_PATH_FLAG), last_value("-fuse-ld=")) {
@@ -88,6 +90,6 @@ pub fn choose_linker(words: &[OsString]) -> PathBuf {
     let mut candidates = prefixes
         .map(|prefix| Path::new(prefix).join(&name))
         .chain(cross_linker)
-        .chain([Path::new(LLVM_TOOLS).join(&name)]);
+        .chain(compiler.canonicalize().map(|real| real.with_file_name(&name)));
     candidates.find(|path| path.is_file()).unwrap_or_else(|| name.clone().into())
 }

@@ -42,7 +42,7 @@ program flame
     barrier = 2
     slope = 0
     seed = 1
-    call ad_reverse(burn, ad_wrt(barrier, slope), ad_wrt(total, seed))
+    call ad_reverse(burn, ad_wrt, barrier, slope, ad_wrt, total, seed)
   end do
   print '(a, f0.3, a, f0.3)', 'total ', total, ', slope ', slope
 end program

@@ -91,7 +91,7 @@ REQUESTS(divides_by_zero)
 int main(void) {
   for (int i = 0; i < N; i++) depth[i] = i % 3 - 1, filled[i] = i % 4 ? 1e36f : 2;
   for (int traps = 0; traps < 2 && !failures; traps++) {
-    if (traps) feenableexcept(SERIOUS);
+    if (traps && feenableexcept(SERIOUS) < 0) break; // Most ARM processors have no traps.
     QUIETLY(poles, GRADIENT(0, 1));
     QUIETLY(tails, GRADIENT(0, 1));
     QUIETLY(whole_power_of_negative, GRADIENT(-3 * 0.75 * 0.75, 0));

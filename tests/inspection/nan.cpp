@@ -32,7 +32,7 @@ template <class Request> static void names(const char *wanted, Request request) 
 
 int main() {
   double x[2] = {1, 0};
-#define NAMES(wanted, ...) names(wanted, [&] { double dx[2] = {0, 0}, v[2] = {1, 1}, y[4], dy[2]; __VA_ARGS__; })
+#define NAMES(wanted, ...) names(wanted, [&] { double dx[2] = {0, 0}, v[2] = {1, 1}, y[4], dy[4]; __VA_ARGS__; })
   const char *at_root = "nan.cpp:7:39: error: a derivative that reaches a result becomes infinite at sqrt(0) = 0\n"
                         "nan.cpp:8:67: note: `root` is called here, in `sum_of_roots`";
   NAMES(at_root, __ad_reverse(sum_of_roots, AD_WRT(x, dx)));

@@ -16,5 +16,5 @@ program main
   use model
   implicit none
   real(8) :: depth(3) = [1, 0, 2], gradient(3) = 0, total, seed = 1
-  call ad_reverse(flow, ad_wrt(depth, gradient), ad_wrt(total, seed))
+  call ad_reverse(flow, ad_wrt, depth, gradient, ad_wrt, total, seed)
 end program

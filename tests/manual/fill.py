@@ -10,8 +10,10 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent.parent
 SNIPPET = re.compile(r"^```(?:c|cpp|fortran|python|rust)\n(.*?)\n```$", re.MULTILINE | re.DOTALL)
+# `follow.py` runs these pages whole.
+FOLLOWED = {"large-code.md", "tutorial.md"}
 
-pages = [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]
+pages = [ROOT / "README.md", *(page for page in (ROOT / "docs").glob("*.md") if page.name not in FOLLOWED)]
 snippets = [snippet for page in pages for snippet in SNIPPET.findall(page.read_text())]
 paragraphs: set[str] = {paragraph for snippet in snippets for paragraph in snippet.split("\n\n")}
 unused = set(paragraphs)

@@ -48,5 +48,8 @@ static int check(void) {
 
 #ifdef __x86_64__
 __attribute__((target("arch=x86-64")))
-#endif
 int main(void) { return __builtin_cpu_supports(FEATURE) ? check() : 0; }
+#else
+#include <sys/auxv.h>
+int main(void) { return getauxval(AT_HWCAP) & FEATURE ? check() : 0; }
+#endif

@@ -1,6 +1,6 @@
 // The intrinsics of NEON that both precisions have. V(name) is one for the type, MANY(n) the type of n vectors, and
 // BITS(v) and REALS(v) cast to unsigned lanes and back.
-#define FEATURE "fcma"
+#define FEATURE HWCAP_FCMA
 #define P V(ld1q)(p)
 #define Q V(ld1q)(q)
 #define R V(ld1q)(r)

@@ -24,9 +24,10 @@ pub fn added_flags(flang: &Path, words: &[OsString]) -> Result<Vec<OsString>> {
     Ok(flags)
 }
 
-/// Whether flang would reject a flag that does not change what a program computes. MPICH's `mpif90` adds these.
-pub fn is_for_gfortran(word: &str) -> bool {
-    let starts = ["-fallow-argument-mismatch", "-fallow-invalid-boz", "-ffile-prefix-map=", "-fstack-protector"];
+/// Whether flang would reject a flag that does not change what a program computes. MPICH's `mpif90` and Meson add these.
+pub fn is_for_other_compilers(word: &str) -> bool {
+    let starts =
+        ["-fallow-argument-mismatch", "-fallow-invalid-boz", "-ffile-prefix-map=", "-fstack-protector", "-Werror="];
     starts.iter().any(|start| word.starts_with(start))
 }
 
