@@ -19,7 +19,8 @@ const FLAGS_VARIABLE: &str = "ADCC_TEST_FLAGS";
 /// If this is set, cases are compiled for AArch64 and run under an emulator.
 const EMULATION_VARIABLE: &str = "ADCC_TEST_AARCH64";
 const AARCH64: &str = "--target=aarch64-linux-gnu";
-const EMULATOR: [&str; 3] = ["qemu-aarch64", "-L", "/usr/aarch64-linux-gnu"];
+const CROSS_ROOT: &str = "/usr/aarch64-linux-gnu";
+const EMULATOR: [&str; 3] = ["qemu-aarch64", "-L", CROSS_ROOT];
 
 struct Language {
     extension: &'static str,
@@ -44,10 +45,16 @@ pub static CRASH_TEXT: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(&format!("{of_others}|{}", adcc_pass::BUG)).expect("the pattern is valid")
 });
 
-/// Whether a flag needs more than the cross compiler's own libraries.
-fn needs_library(flag: &str) -> bool {
-    ["-fsanitize=", "-fopenmp", "-l"].iter().any(|start| flag.starts_with(start))
-        && !["-lm", "-lpthread"].contains(&flag)
+/// The library that a compiler or a flag needs, if it is not among those of the cross compiler.
+fn missing_library(word: &str) -> Option<&str> {
+    let name = match word {
+        "adfc" => "flang_rt.runtime",
+        "-fopenmp" => "omp",
+        _ if word.starts_with("-fsanitize=") => "clang_rt",
+        _ => word.strip_prefix("-l")?,
+    };
+    let is_there = |kind| Path::new(&format!("{CROSS_ROOT}/lib/lib{name}.{kind}")).exists();
+    (!is_there("a") && !is_there("so")).then_some(name)
 }
 
 /// One trial for each variant, or none if the file is not a case.
@@ -72,12 +79,14 @@ pub fn trials(name: &str, source: &Path) -> Vec<Trial> {
         let is_emulated = ARCH != "aarch64"
             && (std::env::var_os(EMULATION_VARIABLE).is_some() || expectations.processor.as_deref() == Some("aarch64"));
         let processor = if is_emulated { "aarch64" } else { ARCH };
-        let mut flags = variant.split(' ').chain(expectations.flags.iter().map(String::as_str));
+        let flags = variant.split(' ').chain(expectations.flags.iter().map(String::as_str));
         let obstacle = match expectations.processor.as_ref() {
             Some(only) if only != processor => Some(format!("it is written for {only}")),
             _ => flags
-                .find(|flag| is_emulated && needs_library(flag))
-                .map(|flag| format!("{flag} needs a library for AArch64")),
+                .chain([language.compiler])
+                .filter(|_| is_emulated)
+                .find_map(missing_library)
+                .map(|name| format!("lib{name} for AArch64 is not installed")),
         };
         let case = Case { source: source.to_owned(), compiler: language.compiler, expectations, is_emulated };
         Trial::ignorable_test(format!("{name} {variant}"), move || match obstacle {

@@ -143,8 +143,8 @@ struct Lineariser<'a, 's> {
     doubtful: Map<Value, (Value, Value)>,
     /// The shadows that a mirror has given for an address, in different blocks.
     mirrored: Map<(Value, Plane), Vec<Value>>,
-    /// The twin of a `double` as the integer that its halves are cut from.
-    halved: Map<Value, Value>,
+    /// The twin of a real as the integer that its pieces are cut from.
+    cut: Map<Value, Value>,
     draft: signatures::Draft,
 }
 

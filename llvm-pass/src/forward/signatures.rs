@@ -125,10 +125,10 @@ impl<'a, 's> Lineariser<'a, 's> {
             frees,
             last_resorts: Set::default(),
         };
-        let (twins, doubtful, mirrored, halved) = Default::default();
+        let (twins, doubtful, mirrored, cut) = Default::default();
         let (context, table) = (added[0], added[1]);
         let mut this =
-            Lineariser { shared, activity, module, function, context, table, twins, doubtful, mirrored, halved, draft };
+            Lineariser { shared, activity, module, function, context, table, twins, doubtful, mirrored, cut, draft };
         for (&index, &twin) in signature.twins.iter().zip(&added[2..]) {
             this.define(&builder, parameters[index], Channel::Link, twin);
         }

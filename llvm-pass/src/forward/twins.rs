@@ -94,6 +94,22 @@ fn mask_of_reals(module: Module, shuffle: Value, ty: Type) -> Option<Vec<u64>> {
     fits.then(|| (0..ty.count()).map(whole).collect())?
 }
 
+/// Whether a move can part the bytes of a real of this size.
+fn cuts_reals(module: Module, instruction: Value, size: u64) -> bool {
+    let control = || instruction.operand(1);
+    match instruction.op() {
+        Op::Trunc => !module.size_of(instruction.ty()).is_multiple_of(size),
+        Op::Shl | Op::LShr => control().as_int().is_none_or(|bits| !(bits as u64).is_multiple_of(8 * size)),
+        Op::And => (0..module.size_of(instruction.ty()) as u32)
+            .any(|byte| control().may_have_byte(byte) != control().may_have_byte(byte - byte % size as u32)),
+        Op::ExtractElement | Op::InsertElement | Op::Shuffle => {
+            let lane = instruction.ty().lane();
+            lane.is_int() && !module.size_of(lane).is_multiple_of(size)
+        }
+        _ => false,
+    }
+}
+
 impl Activity<'_> {
     pub(super) fn channels(&self, value: Value) -> Vec<Channel> {
         Channel::of(self.of(value), self.mode)
@@ -160,17 +176,20 @@ impl Lineariser<'_, '_> {
         self.doubtful.extend(doubt.map(|(_, is_none)| (address, (moved, is_none))));
     }
 
-    /// The twin of an operand of an integer move. The halves of a `double` must meet again before they are added.
-    fn twin_bits(&mut self, builder: &Builder, operand: Value, channel: Channel, is_partial: bool) -> Value {
-        match self
-            .twin(operand, channel)
-            .filter(|twin| is_partial && twin.is_instruction() && twin.ty().real() == Some(Real::Double))
-        {
-            Some(twin) => {
-                *self.halved.entry(twin).or_insert_with(|| reinterpret(&Builder::after(twin), twin, operand.ty()))
-            }
-            None => self.twin_as(builder, operand, channel, operand.ty()),
-        }
+    /// The twin of an operand of an integer move. The pieces of a real must meet again before they are added, so all the
+    /// moves that cut it take it from one integer.
+    fn twin_bits(&mut self, builder: &Builder, instruction: Value, index: usize, channel: Channel) -> Value {
+        let (operand, module) = (instruction.operand(index), self.module);
+        let gives_integer = self.twin_type(instruction, channel).is_int();
+        let is_cut = |twin: &Value| match twin.ty().real().filter(|_| twin.is_instruction()) {
+            Some(Real::Double) if operand.ty().is_int() && (gives_integer || module.size_of(operand.ty()) == 8) => true,
+            format => format.is_some_and(|format| cuts_reals(module, instruction, format.size())),
+        };
+        let Some(twin) = self.twin(operand, channel).filter(is_cut) else {
+            return self.twin_as(builder, operand, channel, operand.ty());
+        };
+        let as_bits = || reinterpret(&Builder::after(twin), twin, module.bits_of(twin.ty()));
+        reinterpret(builder, *self.cut.entry(twin).or_insert_with(as_bits), operand.ty())
     }
 
     fn moved(
@@ -211,20 +230,18 @@ impl Lineariser<'_, '_> {
                 builder.shuffle(first, second, &mask)
             }
             Op::ExtractElement | Op::InsertElement | Op::Shuffle => {
-                let twins: Vec<Value> = sources
-                    .iter()
-                    .map(|&(index, _)| self.twin_as(builder, operand(index), channel, operand(index).ty()))
-                    .collect();
+                let twins = Vec::from_iter(
+                    sources.iter().map(|&(index, _)| self.twin_bits(builder, instruction, index, channel)),
+                );
                 let copy = builder.copy(instruction);
                 sources.iter().zip(twins).for_each(|(&(index, _), twin)| copy.set_operand(index, twin));
                 copy
             }
             Op::Trunc | Op::ZExt | Op::Shl | Op::LShr | Op::And | Op::Or => {
-                let is_partial = ty.is_int() || module.size_of(operand(0).ty()) == 8;
-                let first = self.twin_bits(builder, operand(0), channel, is_partial);
+                let first = self.twin_bits(builder, instruction, 0, channel);
                 match op {
                     Op::Trunc | Op::ZExt => builder.cast(op, first, instruction.ty()),
-                    Op::Or => builder.binary(op, first, self.twin_bits(builder, operand(1), channel, is_partial)),
+                    Op::Or => builder.binary(op, first, self.twin_bits(builder, instruction, 1, channel)),
                     _ => builder.binary(op, first, operand(1)),
                 }
             }

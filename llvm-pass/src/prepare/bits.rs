@@ -67,21 +67,36 @@ impl Lanes {
         )
     }
 
+    /// The lanes in which a mask clears only the end of the fraction, which is a rounding.
+    fn truncates(&self, mask: Value) -> Value {
+        let builder = &self.builder;
+        let cleared = builder.binary(Op::And, builder.not(mask), self.bits.int(self.magnitude));
+        let next = builder.binary(Op::Add, cleared, self.bits.int(1));
+        let stray = builder.binary(Op::And, cleared, builder.binary(Op::Or, next, self.bits.int(!self.fraction)));
+        self.has(stray, -1, 0)
+    }
+
     /// What one operand adds to the formula: itself times 1, -1 or 0.
     fn term(&self, op: Op, operand: Value, [own, other, result]: [Value; 3]) -> Value {
         let (builder, magnitude) = (&self.builder, self.magnitude);
         let (passes, is_erased) = match op {
-            Op::And => (self.has(other, magnitude, magnitude), self.has(other, self.fraction, 0)),
+            Op::And => {
+                let is_step = builder.binary(Op::Or, self.has(other, self.fraction, 0), self.truncates(other));
+                (self.has(other, magnitude, magnitude), is_step)
+            }
             _ => {
                 let is_overruled = self.has(other, magnitude, magnitude);
                 (self.has(other, magnitude, 0), builder.binary(Op::Or, self.has(own, magnitude, 0), is_overruled))
             }
         };
-        let invalid = builder.any(builder.not(builder.binary(Op::Or, passes, is_erased)));
+        let invalid = builder.not(builder.binary(Op::Or, passes, is_erased));
+        // With a constant mask the choice below folds, and must not take the refusal with it. But shifted bits
+        // under a new exponent are how generators make random reals.
+        let is_kept = if operand.op() == Op::LShr { passes } else { builder.binary(Op::Or, passes, invalid) };
         let keeps_sign = self.has(builder.binary(Op::Xor, own, result), !magnitude, 0);
         let sign = builder.select(keeps_sign, self.real.number(1.0), self.real.number(-1.0));
-        let operand = Marker::Require.build(builder, &[self.real(operand), invalid]);
-        builder.select(passes, builder.binary(Op::FMul, operand, sign), self.real.zero())
+        let operand = Marker::Require.build(builder, &[self.real(operand), builder.any(invalid)]);
+        builder.select(is_kept, builder.binary(Op::FMul, operand, sign), self.real.zero())
     }
 
     fn finish(&self, operation: Value, result: Value, formula: Value) {
@@ -137,9 +152,12 @@ fn assembles_bytes(operation: Value) -> bool {
             && or.ty().is_int()
             && or.operands().all(|part| is_part(part) || part.is_constant() || assembles_bytes(part))
     };
-    let is_joined = |user: Value| user.op() == Op::Or && user.operands().all(|part| !part.is_constant());
+    let moves_on = |user: Value| match user.op() {
+        Op::Or => user.operands().all(|part| !part.is_constant()),
+        op => op == Op::LShr && user.operand(1).as_int().is_some_and(|bits| bits % 8 == 0),
+    };
     operation.is_instruction()
-        && (joins(operation) || (keeps_bytes(operation) && operation.users().into_iter().all(is_joined)))
+        && (joins(operation) || (keeps_bytes(operation) && operation.users().into_iter().all(moves_on)))
 }
 
 fn keeps_bytes(operation: Value) -> bool {
