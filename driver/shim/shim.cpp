@@ -52,7 +52,7 @@ void registerPasses(PassBuilder &Builder) {
 
 extern "C" PassPluginLibraryInfo llvmGetPassPluginInfo() {
   // The runtime has a line of assembly, which flang alone could not read.
-  InitializeNativeTargetAsmParser();
+  InitializeAllAsmParsers();
   return {LLVM_PLUGIN_API_VERSION, "adcc", "", registerPasses};
 }
 

@@ -171,8 +171,17 @@ void adcc_hint_loop(BasicBlock *Block, bool IsParallel) {
   Block->getTerminator()->setMetadata(LLVMContext::MD_loop, Loop);
 }
 
-void adcc_drop_unwanted_locations(Function *F) {
-  if (F->getParent()->debug_compile_units().empty()) stripDebugInfo(*F);
+void adcc_settle_locations(Function *F) {
+  auto Wanted = F->getParent()->debug_compile_units();
+  if (Wanted.empty()) return void(stripDebugInfo(*F));
+  auto Show = [&](DISubprogram *Scope) {
+    if (Scope && Scope->getUnit() && Scope->getUnit()->getEmissionKind() == DICompileUnit::NoDebug)
+      Scope->replaceUnit(*Wanted.begin());
+  };
+  Show(F->getSubprogram());
+  for (BasicBlock &Block : *F)
+    for (Instruction &I : Block)
+      for (DILocation *At = I.getDebugLoc().get(); At; At = At->getInlinedAt()) Show(At->getScope()->getSubprogram());
 }
 
 // Code gathered from several functions needs one subprogram. Each location becomes inlined into a new one.

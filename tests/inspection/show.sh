@@ -13,13 +13,14 @@ double model(double x) {
 }
 END
 sed -i 's/int main(void)/int run(void)/' main.c
-adcc -O2 --ad-inspect=profile -shared -fPIC main.c model.c -o libmodel.so
+adcc -O2 -fPIC -c model.c
+adcc -O2 --ad-inspect=profile -shared -fPIC main.c model.o -o libmodel.so
 echo 'int run(void); int main(void) { return run(); }' | gcc -x c - -L. -lmodel -Wl,-rpath,"$PWD" -o program
 ./program > /dev/null 2> said.txt && ./program > /dev/null 2>&1
 contains '^adcc: to see what this run measured: adcc --ad-show adcc.out.[0-9]+$' said.txt
 runs=(adcc.out.*)
 adcc --ad-show "${runs[@]}" > tables.txt
-contains '^4 requests took .* and recorded 48.000 MB of tape' tables.txt
+contains '^Requests: 4. .* Tape: 48.000 MB' tables.txt
 contains '% +[0-9.]+ s  model.c:4, in model' tables.txt
 contains '^100.0% +48.000 MB  model.c:4, in model' tables.txt
 

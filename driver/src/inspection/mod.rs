@@ -8,6 +8,7 @@ mod symbols;
 use anyhow::{Context, Result, ensure};
 use findings::{Finding, Kind};
 use std::collections::BTreeMap;
+use std::io::Write;
 use std::path::Path;
 
 /// The most rows of a table.
@@ -29,9 +30,7 @@ pub fn show<'a>(files: impl Iterator<Item = &'a Path>) -> Result<()> {
     for file in &files {
         all.extend(findings::read(file).with_context(|| format!("cannot show {}", file.display()))?);
     }
-    if all.iter().any(|finding| finding.kind == Kind::Rounding) {
-        rounding::print(&all);
-        return Ok(());
-    }
-    profile::print(&all, files[0])
+    let is_rounding = all.iter().any(|finding| finding.kind == Kind::Rounding);
+    let tables = if is_rounding { rounding::tables(&all) } else { profile::tables(&all, files[0])? };
+    Ok(std::io::stdout().write_all(tables.as_bytes())?)
 }

@@ -20,12 +20,12 @@ impl Error {
         self.likely_in_float = self.likely_in_float.hypot((in_float / (3.0 * runs)).sqrt());
     }
 
-    fn print(self, name: &str) {
-        println!("{:10.1e} {:10.1e} {:10.1e}  {name}", self.likely, self.worst, self.likely_in_float);
+    fn row(self, name: &str) -> String {
+        format!("{:10.1e} {:10.1e} {:10.1e}  {name}\n", self.likely, self.worst, self.likely_in_float)
     }
 }
 
-fn print_request(request: &Frame, findings: &[&Finding]) {
+fn table(request: &Frame, findings: &[&Finding]) -> String {
     let runs: f64 = findings.iter().filter(|finding| finding.kind == Kind::Runs).map(|finding| finding.count).sum();
     let (mut whole, mut by_line) = (Error::default(), BTreeMap::<&Frame, Error>::new());
     for finding in findings.iter().filter(|finding| finding.kind == Kind::Rounding) {
@@ -34,17 +34,17 @@ fn print_request(request: &Frame, findings: &[&Finding]) {
     }
     let mut lines = Vec::from_iter(by_line);
     lines.sort_by(|one, other| other.1.likely.total_cmp(&one.1.likely));
-    println!("Rounding error of the request at {}, over {runs} runs", request.line.as_deref().unwrap_or("?"));
-    println!("{:>10} {:>10} {:>10}", "likely", "worst", "in float");
-    whole.print("the result");
-    lines.into_iter().take(ROWS).for_each(|(frame, error)| error.print(&frame.to_string()));
-    println!();
+    let place = request.line.as_deref().unwrap_or("?");
+    let mut text = format!("Rounding error of the request at {place}, over {runs} runs\n");
+    text += &format!("{:>10} {:>10} {:>10}\n{}", "likely", "worst", "in float", whole.row("the result"));
+    text.extend(lines.into_iter().take(ROWS).map(|(frame, error)| error.row(&frame.to_string())));
+    text + "\n"
 }
 
-pub fn print(all: &[Finding]) {
+pub fn tables(all: &[Finding]) -> String {
     let mut by_request = BTreeMap::<_, Vec<_>>::new();
     for finding in all.iter().filter(|finding| matches!(finding.kind, Kind::Runs | Kind::Rounding)) {
         finding.frames.last().inspect(|&request| by_request.entry(request).or_default().push(finding));
     }
-    by_request.into_iter().for_each(|(request, findings)| print_request(request, &findings));
+    by_request.into_iter().map(|(request, findings)| table(request, &findings)).collect()
 }

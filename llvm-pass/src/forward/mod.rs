@@ -219,8 +219,10 @@ impl Lineariser<'_, '_> {
             Shape::Opaque(Callee::Indirect) => {
                 let has_targets =
                     self.shared.program.library.callable_by(instruction).iter().any(|it| !it.is_declaration());
-                // The models of Fortran provide for final procedures wherever a type only shows at run time.
+                // The models of Fortran provide for final procedures wherever a type only shows at run time. In merged
+                // memory, a callback that is never set looks like one from outside.
                 let is_last_resort = has_targets
+                    || self.activity.facts.is_coarse()
                     || instruction.call_note(Note::Runtime).is_some()
                     || !self.activity.facts.is_open(instruction);
                 self.draft.last_resorts.extend(is_last_resort.then_some(instruction));

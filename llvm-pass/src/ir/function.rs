@@ -277,9 +277,9 @@ impl Function {
         unsafe { adcc_adopt_locations(self.raw(), name.as_ptr()) }
     }
 
-    /// Drops its locations, unless `-g` has asked for debug information somewhere in the module.
-    pub fn drop_unwanted_locations(self) {
-        unsafe { adcc_drop_unwanted_locations(self.raw()) }
+    /// Drops its locations, or shows them all if `-g` has asked for debug information anywhere in the module.
+    pub fn settle_locations(self) {
+        unsafe { adcc_settle_locations(self.raw()) }
     }
 
     pub fn verify(self) -> Result<(), String> {

@@ -37,7 +37,7 @@ unsafe extern "C" {
     pub fn adcc_make_portable(runtime: LLVMModuleRef, host: LLVMModuleRef);
     pub fn adcc_separate_accesses(accesses: *const V, classes: *const u32, count: usize, class_count: u32);
     pub fn adcc_hint_loop(block: B, is_parallel: bool);
-    pub fn adcc_drop_unwanted_locations(function: V);
+    pub fn adcc_settle_locations(function: V);
     pub fn adcc_adopt_locations(function: V, name: *const c_char);
 
     pub fn adcc_flow(function: V, blocks: *const B, count: usize, facts: *mut B);

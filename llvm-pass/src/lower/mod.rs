@@ -164,9 +164,9 @@ pub fn lower(
     let own: OrderedSet<Function> = generated.iter().copied().collect();
     let is_on_host = target.is_native && !module.is_for_device();
     is_on_host.then(|| stack::test_for_room(&own));
-    // No message needs them any more, and they slow down every pass.
+    // No message needs locations any more, and they slow down every pass.
     if matches!(options.stage, Stage::Link { .. }) && target.is_native {
-        generated.iter().for_each(|function| function.drop_unwanted_locations());
+        generated.iter().for_each(|function| function.settle_locations());
     }
     keep_requests_apart(&generated);
     // Holding exceptions would cost more than the sweep of a formula, whose guards keep it quiet.

@@ -11,7 +11,7 @@ const UNSURVEYED: i64 = 1;
 pub(super) const UNRECORDED: i64 = 2;
 const THREADED: i64 = 4;
 
-/// The memory that a call of a library writes, if that is a constant count of bytes which is all that it does or gives.
+/// The memory that a call of a library writes, if that is one range, which is all that it does or gives.
 pub(super) fn extent_of(call: Value) -> Option<[Value; 2]> {
     let is_simple = matches!(world_of(call), World::Draws | World::Guard | World::Private);
     let is_scan = matches!(Row::of_call(call)?.effect, Some(Effect::Scan(_)));

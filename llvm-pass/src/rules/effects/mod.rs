@@ -5,7 +5,8 @@
 mod paths;
 mod table;
 
-use crate::ir::{Builder, Function, Map, Op, Value};
+use crate::ir::{Builder, Function, Map, Module, Op, Value};
+use crate::runtime::Operation;
 use std::sync::LazyLock;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -108,6 +109,8 @@ enum Extent {
     Items(usize, usize, usize),
     /// The pointer and the most bytes. The call returns the line that it leaves there, or null.
     Line(usize, usize),
+    /// The pointer, which leads into a variable: any bytes of that.
+    Variable(usize),
     /// A C++ reference to a number.
     Reference(usize),
     /// A Fortran descriptor.
@@ -262,6 +265,17 @@ pub fn scanned(call: Value, format: usize) -> Option<Vec<(Option<i64>, bool)>> {
     Some(format.split('%').skip(1).filter(|conversion| !conversion.starts_with('*')).map(assignment).collect())
 }
 
+/// The start and the size of the variable that an address lies in. One that outlives its frame has moved to the tape.
+fn variable_around(address: Value, module: Module) -> Option<[Value; 2]> {
+    let start = address.gep_base();
+    let bytes = match start.op() {
+        Op::Alloca => module.stride_of(start.allocated_type()) * start.operand(0).as_int()? as u64,
+        _ if start.is_global_variable() => module.stride_of(start.global_type()),
+        _ => return start.performs(Operation::Push).then(|| [start, start.operand(2)]),
+    };
+    (bytes > 0).then(|| [start, module.i64(bytes as i64)])
+}
+
 /// The extents of a call, if they are all known.
 fn extents_of(call: Value) -> Option<Vec<Extent>> {
     let row = Row::of_call(call)?;
@@ -277,12 +291,16 @@ fn extents_of(call: Value) -> Option<Vec<Extent>> {
                 paths::referent_bytes(&call.callee()?.name(), call.function().module().long_double())?,
             )]
         }
+        (_, Some(Extent::Variable(index))) => {
+            variable_around(*call.arguments().get(index)?, call.function().module())?;
+            vec![Extent::Variable(index)]
+        }
         (_, extent) => vec![extent?],
     };
     // Nothing keeps a program from declaring a function with fewer parameters.
     let last_argument = |extent: &Extent| match *extent {
         Extent::Bytes(last, _) | Extent::Counted(_, last) | Extent::Items(.., last) | Extent::Line(_, last) => last,
-        Extent::Elements(last) | Extent::Reference(last) => last,
+        Extent::Elements(last) | Extent::Reference(last) | Extent::Variable(last) => last,
         Extent::Nothing => 0,
     };
     extents.iter().all(|extent| last_argument(extent) < call.arguments().len()).then_some(extents)
@@ -302,6 +320,7 @@ pub fn written_by(call: Value, builder: &Builder) -> Option<Vec<Written>> {
             Some(Written::Range([call.operand(start), builder.binary(Op::Mul, count(size), count(items))]))
         }
         Extent::Line(start, bytes) => Some(Written::Line([call.operand(start), count(bytes)])),
+        Extent::Variable(address) => variable_around(call.operand(address), builder.module).map(Written::Range),
         Extent::Elements(array) => Some(Written::Elements(call.operand(array))),
         Extent::Nothing | Extent::Reference(_) => None,
     };

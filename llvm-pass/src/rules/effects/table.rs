@@ -4,7 +4,7 @@
 //! A C++ or Rust function goes by its demangled path, and counts as external even where it has a body.
 
 use super::Effect::{Bind, Copy, Fill, Free, Inspect, Pass, Pop, Push, Release, Scan, WriteObject, WriteText};
-use super::Extent::{Bytes, Counted, Elements, Items, Line, Nothing, Reference};
+use super::Extent::{Bytes, Counted, Elements, Items, Line, Nothing, Reference, Variable};
 use super::Flow::{FromFile, Parses, Seeks, ToFile};
 use super::Synchronisation::{self, Acquire, Barrier, Both};
 use super::World::{AtExit, Draws, File, Guard, Input, Lock, Private, Runtime, Seeds, Stateful, Unit, Unknown};
@@ -54,9 +54,10 @@ pub(super) const ROWS: &[Row] = &[
         __ubsan_* __asan_* __sanitizer_* MPI_Abort mpi_abort_"),
 
     // C's text.
-    row(WriteText, Private, "sprintf snprintf vsprintf vsnprintf __sprintf_chk __snprintf_chk __vsprintf_chk __vsnprintf_chk strcpy \
-        stpcpy strcat strncat __strcpy_chk __stpcpy_chk __strcat_chk __strncat_chk strtol strtoul strtoll strtoull __isoc23_strto* \
-        strftime localtime gmtime nanosleep"),
+    row(WriteText, Private, "sprintf vsprintf __sprintf_chk __vsprintf_chk strcpy stpcpy strcat strncat __strcpy_chk __stpcpy_chk \
+        __strcat_chk __strncat_chk").writes(Variable(0)),
+    row(WriteText, Private, "snprintf vsnprintf __snprintf_chk __vsnprintf_chk strftime").writes(Counted(0, 1)),
+    row(WriteText, Private, "strtol strtoul strtoll strtoull __isoc23_strto* localtime gmtime nanosleep"),
     row(WriteText, Private, "strtod strtof strtold __isoc23_strtod __isoc23_strtof __isoc23_strtold").flows(Parses),
     row(Scan(1), Private, "sscanf __isoc99_sscanf __isoc23_sscanf"),
     modelled(Private, "strncpy"),
