@@ -61,6 +61,10 @@ pub struct OwnOptions {
     #[arg(long = "ad-report")]
     pub report: bool,
 
+    /// Print the LLVM IR that each stage of the engine leaves
+    #[arg(long = "ad-print-stages")]
+    prints_stages: bool,
+
     /// Build derivatives that look into themselves while they run
     #[arg(long = "ad-inspect", value_enum, value_name = "WHAT", require_equals = true, conflicts_with = "emit")]
     pub inspect: Option<Inspect>,
@@ -199,6 +203,7 @@ impl OwnOptions {
             accepts_ties: self.accepts_ties,
             is_debug_build: false,
             report: self.report,
+            prints_stages: self.prints_stages,
             inspection,
             memory: self.memory,
         }

@@ -1,4 +1,4 @@
-//! The section in which an object carries its bitcode. `docs/building.md` gives the layout.
+//! The section in which an object carries its bitcode. `docs/commands.md` gives the layout.
 
 use crate::options::Settings;
 use adcc_pass::Outcome;

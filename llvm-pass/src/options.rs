@@ -64,6 +64,8 @@ pub struct Options {
     pub is_debug_build: bool,
     /// Whether to describe each reverse plan.
     pub report: bool,
+    /// Whether the report has the IR that each stage leaves.
+    pub prints_stages: bool,
     pub inspection: Option<Inspection>,
     /// The bytes that the tape and the checkpoints of one request may take.
     pub memory: Option<u64>,

@@ -12,8 +12,9 @@ tick() {
 }
 as_written() { tick "$1" && { bash -c "$command" > output.txt 2>&1 || fail "$command: $(cat output.txt)"; }; }
 
-# These set up the machine, as CI does, or take minutes. `install/`, `python/`, `rust/` and `gpu/` try what they do.
-for start in 'make run' 'make test' 'sudo apt-get' 'cargo install' 'pip install' 'adrustc' 'kit/run'; do tick "$start"; done
+# These set up the machine, as CI does, or take minutes. `make test-dist`, `install/`, `python/`, `rust/` and `gpu/` try them.
+for start in 'make run' 'make test' 'make install' 'sudo.*\.deb' 'sudo.*llvm' 'sudo.*qemu' micromamba 'cargo install' 'pip install' \
+    adrustc kit/run; do tick "$start"; done
 for start in benches/gpu benches/gradients benches/jacobians; do tick $start; test -x "$root/${command%% *}"; done
 
 as_written 'adcc -M'
@@ -23,6 +24,7 @@ write_main
 echo 'double model(double x) { return x * x * x; }' | cat main.c - > model.c
 for start in 'adcc -O2 model.c' OMPI_CC 'adcc -O2 --ad-xaif'; do as_written "$start"; prints "$cube" ./a.out; rm a.out; done
 adcc model.c -o model; as_written ADCC_MEMORY; rm model
+as_written 'adcc --target'; as_written qemu; prints "$cube" cat output.txt; rm model
 mkdir mpich; ln -s "$(command -v mpicc.mpich)" mpich/mpicc
 PATH=$PWD/mpich:$PATH as_written MPICH_CC; prints "$cube" ./a.out
 printf '%s\n' 'use mpi_f08' 'call MPI_Init()' 'call MPI_Finalize()' end > plate.f90
@@ -37,6 +39,8 @@ printf '%s\n' 'AC_INIT([m], [1])' AC_PROG_CC AC_PROG_CXX 'AC_CONFIG_FILES([Makef
 printf '%s\n' 'CC = @CC@' 'model: model.c' > Makefile.in
 autoconf; rm -r model build
 as_written './configure'; make; prints "$cube" ./model
+printf '%s\n' "project('m', 'c', 'cpp')" "executable('model', 'model.c')" > meson.build
+as_written 'CC=.*meson'; meson compile -C build; prints "$cube" build/model; rm -r build
 
 echo 'double model(double x) { return x * x * x; }' > model.c
 echo '#include <ad.h>

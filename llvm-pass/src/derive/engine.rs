@@ -165,6 +165,7 @@ impl<'a> Engine<'a> {
         if key.site.is_split {
             pullback::write_first_contents(&program);
         }
+        self.print("prepared", program.root());
         let has_serial_twin = gains_from_serial_twin(key, &program);
         crate::prepare::restate_threads(&program, request.width == Width::Dependence);
         let is_clever = self.options.plan == Planning::Auto;
@@ -235,6 +236,17 @@ impl<'a> Engine<'a> {
         self.options.inspection.filter(applies).filter(|_| key.is_outermost() && can_report)
     }
 
+    /// Adds the IR of a function, and of all that it calls outside the runtime, to the report.
+    fn print(&self, stage: &str, root: Function) {
+        let (mut reached, mut next) = (OrderedSet::from_iter(self.options.prints_stages.then_some(root)), 0);
+        while let Some(&function) = reached.get_index(next) {
+            self.report.borrow_mut().push(format!("; {stage}\n{:?}\n", *function));
+            let callees = function.call_sites().into_iter().filter_map(Value::callee);
+            reached.extend(callees.filter(|it| !it.is_declaration() && it.note(Note::Runtime).is_none()));
+            next += 1;
+        }
+    }
+
     fn add_to_report(&self, request: &Request, remarks: Vec<Remark>) {
         let place = |(position, _): &Remark| {
             position.split(':').map(|part| (part.parse().unwrap_or(0u64), part.to_owned())).collect::<Vec<_>>()
@@ -266,6 +278,7 @@ impl<'a> Engine<'a> {
             );
             self.report.borrow_mut().push(format!("{}: remark: {text}", request.position));
         }
+        self.print("restructured", program.root());
         let mut verdict = judge(activity, &self.options.stage);
         if !verdict.errors.is_empty() {
             return Err(verdict.errors);
@@ -309,6 +322,7 @@ impl<'a> Engine<'a> {
         };
         let linearised = linearise(activity, overwrites, &verdict, &self.sites, settings)?;
         let (signature, variables) = (linearised.sweeps[0].signature.clone(), linearised.variables.clone());
+        self.print("linearised", linearised.sweeps[0].function);
         remarks.extend(linearised.remarks.iter().cloned());
         let asks_mirror = linearised.has_lookups || variables.iter().any(|&(_, is_bound)| is_bound);
         let halved = key.site.is_split.then(|| linearised.sweeps[1].signature.clone());
@@ -324,6 +338,7 @@ impl<'a> Engine<'a> {
                 };
                 let transposed =
                     reverse::transpose(linearised, self.options, checkpoints, &self.sites, &self.templates.passes)?;
+                self.print("transposed", transposed.function);
                 remarks.extend(transposed.remarks);
                 self.report.borrow_mut().extend(transposed.warnings.iter().map(Diagnostic::to_warning));
                 let complaint =
