@@ -13,6 +13,7 @@
 // error: `spread` has no seeds for a struct
 // error: yields \{`double`, `double`\}, but is declared to return \{`double`, `double`, `double`\}
 // error: must be a function that is known at compile time
+// processor: x86_64
 extern int enzyme_const, enzyme_dup, enzyme_out;
 typedef struct { double a, b; } two;
 typedef struct { double a, b, c; } three;

@@ -1,5 +1,6 @@
 // Registered rules win over the body, even wrong ones. They get their tape back, and each call's own arguments.
 // needs-inlining
+// processor: x86_64
 #include "case.h"
 
 double __enzyme_autodiff(void *, ...), __enzyme_fwddiff(void *, ...);

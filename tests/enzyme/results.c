@@ -1,4 +1,5 @@
 // What a request yields is fitted to the declared type, however the ABI passes either.
+// processor: x86_64
 #include "case.h"
 
 int enzyme_const, enzyme_primal_return, enzyme_const_return, enzyme_active_return, enzyme_dup_return, enzyme_noret;

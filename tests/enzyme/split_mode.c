@@ -1,4 +1,5 @@
 // Enzyme's split mode: the argument changes between the halves, and the tape is kept or lies in the user's buffer.
+// processor: x86_64
 #include "case.h"
 
 extern int enzyme_const, enzyme_nofree, enzyme_allocated, enzyme_tape, enzyme_not_overwritten;

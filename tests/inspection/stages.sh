@@ -6,5 +6,5 @@ write_cube
 adcc -O2 --ad-print-stages main.c model.c square.c -o program 2> stages.ll
 prints "$cube" ./program
 for stage in prepared restructured linearised transposed; do contains "^; $stage$" stages.ll; done
-contains '^define .*@model' stages.ll
+contains '^define .*sweep' stages.ll
 contains ' = fmul ' stages.ll

@@ -50,7 +50,10 @@ cp "$(command -v adcc)" "$(command -v adcc-engine)" other
 link 1 other/adcc
 echo >> other/adcc-engine
 link 0 other/adcc
-for flags in -O2 '-O1 -fno-vectorize' '-O1 --ad-memory=1M'; do
+# A budget shows only in a derivative that has a tape.
+echo 'int steps = 9; double square(double x) { for (int i = steps; i--;) x = 1 / (1 + x * x); return x; }' > square.c
+adcc -O1 -c square.c
+for flags in -O1 -O2 '-O1 -fno-vectorize' '-O1 --ad-memory=1M' '-O1 --ad-memory=2M'; do
     adcc $flags --ad-report -c main.c
     link 0
 done

@@ -26,5 +26,5 @@ END
 adcc -O0 wrapped.c -o wrapped
 prints 2048 ./wrapped
 nm wrapped > names.txt
-contains 'wrapper.*sweep' names.txt
-lacks 'add_product.*sweep' names.txt
+contains 'wrapper\.reverse' names.txt
+lacks 'add_product\.(record|reverse)' names.txt

@@ -17,7 +17,7 @@ fn stores_behind(push: Value) -> Vec<Value> {
 
 /// Where a value is computed, or else where it is used.
 fn frames_of(value: Value, otherwise: Value) -> Vec<Frame> {
-    let places = value.is_instruction().then(|| [vec![value], value.users()].concat()).unwrap_or_default();
+    let places = if value.is_instruction() { [vec![value], value.users()].concat() } else { Vec::new() };
     places.into_iter().chain([otherwise]).map(Value::frames).find(|frames| !frames.is_empty()).unwrap_or_default()
 }
 

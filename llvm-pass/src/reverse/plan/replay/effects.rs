@@ -10,7 +10,7 @@ use crate::runtime::Operation;
 /// What the runtime does here is repeatable, and it reports the links that it writes.
 const RUNTIME: &str = "__adcc_stop __adcc_locate __adcc_owns __adcc_link __adcc_move_links __adcc_rehears \
     __adcc_mirror_at __adcc_marks_ __adcc_note_seeds __adcc_expect_seeds __adcc_place_in_table \
-    __adcc_watch_ llvm.assume llvm.experimental.noalias.scope.decl llvm.stacksave llvm.stackrestore llvm.prefetch llvm.va_";
+    __adcc_blame_ __adcc_watch_ llvm.assume llvm.experimental.noalias.scope.decl llvm.stacksave llvm.stackrestore llvm.prefetch llvm.va_";
 
 pub enum Deed {
     Harmless,
