@@ -40,4 +40,8 @@ fn main() {
     println!("cargo::rustc-link-arg-bin=adcc-engine={start_file}");
     println!("cargo::rustc-link-arg-bin=adcc-engine=-Wl,-z,defs,-e,_start,-u,llvmGetPassPluginInfo");
     println!("cargo::rustc-link-arg-bin=adcc-engine=-Wl,--export-dynamic-symbol=llvmGetPassPluginInfo");
+    println!(
+        "cargo::rustc-link-arg-bin=adcc-engine=--for-linker=--version-script={}/shim/engine.map",
+        env!("CARGO_MANIFEST_DIR")
+    );
 }

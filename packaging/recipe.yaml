@@ -10,6 +10,7 @@ build:
   script: cp -R bin include lib share "$PREFIX"
   dynamic_linking:
     rpaths: [lib/]
+    missing_dso_allowlist: ["*"] # All come from the packages below, which the build does not install.
 
 requirements:
   run:

@@ -52,7 +52,8 @@ void registerPasses(PassBuilder &Builder) {
 
 extern "C" PassPluginLibraryInfo llvmGetPassPluginInfo() {
   // The runtime has a line of assembly, which flang alone could not read.
-  InitializeAllAsmParsers();
+  LLVMInitializeX86AsmParser();
+  LLVMInitializeAArch64AsmParser();
   return {LLVM_PLUGIN_API_VERSION, "adcc", "", registerPasses};
 }
 

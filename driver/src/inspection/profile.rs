@@ -38,7 +38,7 @@ pub fn tables(all: &[Finding], first_file: &Path) -> Result<String> {
     let (runs, seconds) = (total(&Vec::from_iter(of_kind(Kind::Runs))), total(&time) / 1e9);
     let mut text = format!("Requests: {runs}. Processor time: {seconds:.3} s. Tape: {:.3} MB.\n", total(&tape) / 1e6);
     if time.is_empty() {
-        text += "The run was too short to time: samples are some milliseconds apart.\n";
+        text += "No time was seen in a derivative. Either the run was too short, or the program has been stripped.\n";
     }
     // Folded stacks count whole microseconds and bytes.
     for (name, findings, unit, folded_unit) in [("Time", time, (1e9, "s"), 1e3), ("Tape", tape, (1e6, "MB"), 1.0)] {

@@ -108,6 +108,8 @@ fn added_flags(given: &Flags) -> Result<Vec<OsString>> {
     flags.extend(
         matches!(given.value("-Cdebuginfo"), None | Some("0" | "none")).then_some("-Cdebuginfo=line-tables-only"),
     );
+    // A release build would lose the lines that a profile is shown by.
+    flags.extend(given.0.iter().any(|word| word.ends_with("--ad-inspect=profile")).then_some("-Cstrip=none"));
 
     let linker = toolchain::this_command()?.with_file_name("adcc");
     let computed =
