@@ -64,7 +64,7 @@ impl Writer {
         };
         let whole = self.any_whole(scope);
         let mut a = Array { name: "a".to_owned(), ..whole.clone() };
-        let mut g = Array::new("g", &self.matrix_shape());
+        let mut g = Array::new("grid", &self.matrix_shape());
         let [u, v] =
             ["u", "v"].map(|name| Array { has_assumed_size: true, is_sequence: true, ..Array::new(name, &[WHOLE]) });
         let dummies =
@@ -72,7 +72,7 @@ impl Writer {
                 .concat();
         let fill = format!("{} = s\n", g.all());
         let inner = self.callee_scope(scope, &[a, g, u, v]).without_exits();
-        let callee = self.define(Form::External, "a, u, v, g, s, n, m, steps", &dummies, |writer| {
+        let callee = self.define(Form::External, "a, u, v, grid, s, n, m, steps", &dummies, |writer| {
             let k = writer.integer();
             let each = format!("do {k} = 1, {long}\n");
             let start =
