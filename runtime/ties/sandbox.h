@@ -200,11 +200,11 @@ OUTLINE void __adcc_tie_store(struct sandbox *s, char *to, const char *from, siz
 
 enum { PIECE = 64 };
 
-OUTLINE void __adcc_tie_copy(struct sandbox *s, char *to, const char *from, size_t bytes, enum kind kind) {
+OUTLINE void __adcc_tie_copy(struct sandbox *s, char *to, const char *from, size_t bytes, enum kind kind, enum role role) {
   for (size_t done = 0; done < bytes; done += PIECE) {
     char piece[PIECE];
     size_t last = (bytes - 1) / PIECE * PIECE, at = to > from ? last - done : done, length = least(PIECE, bytes - at);
-    __adcc_tie_load(s, piece, from + at, length, kind, LOADED), __adcc_tie_store(s, to + at, piece, length, kind);
+    __adcc_tie_load(s, piece, from + at, length, kind, role), __adcc_tie_store(s, to + at, piece, length, kind);
   }
 }
 

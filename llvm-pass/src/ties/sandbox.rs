@@ -87,7 +87,9 @@ impl<'a> Sandbox<'a> {
                 store(&builder, operand(0), operand(1), self.influence.of_write(original))
             }
             Shape::Effect(Effect::Copy) if !copy.is_used() => {
-                call_runtime(&builder, "tie_copy", &[operand(0), operand(1), length(2), kind_of_write()]);
+                // It must read what a load in its place would, since the other side may have one.
+                let arguments = [operand(0), operand(1), length(2), kind_of_write(), module.i32(role as i64)];
+                call_runtime(&builder, "tie_copy", &arguments);
             }
             Shape::Effect(Effect::Fill(2)) if !copy.is_used() => {
                 let byte = builder.resize_int(operand(1), module.int(32), false);

@@ -1,0 +1,18 @@
+// The shortcut copies an object that the general side loads from. A trial must show both the same number.
+// flags: --ad-no-inlining
+#include "case.h"
+
+struct Number {
+  double value;
+  ~Number() {}
+};
+
+static Number add_product(Number t, Number factor, Number sum) {
+  if (t.value == 0) return sum;
+  sum.value += t.value * factor.value;
+  return sum;
+}
+
+static double f(const double *x) { return add_product({x[0]}, {cos(x[1])}, {sin(x[1])}).value; }
+
+CASE(2, AT(0, 1), GRADIENT(cos(1.0), cos(1.0)))
