@@ -51,6 +51,17 @@ fn is_in_later_round(cfg: &Cfg, evolution: &Evolution, site: &Site) -> Value {
     })
 }
 
+/// A solver may scan all its residuals in each round. Builds whether the first of them had dwindled in the scan before.
+fn has_dwindled_first(builder: &Builder, start: Value, size: Term, is_first: Term) -> Value {
+    let ty = size.value.ty();
+    let [last, largest] = [(); 2].map(|()| Builder::before(start).store(ty.zero(), builder.slot(ty)).address());
+    let [before, most] = [last, largest].map(|variable| Term::new(builder, builder.load(ty, variable)));
+    builder.store(is_first.choose(size, before).value, last);
+    builder.store(size.test(FloatTest::Greater, most).choose(size, most).value, largest);
+    let is_small = before.test(FloatTest::Less, bounds(ty.real())[0] * most).value;
+    builder.binary(Op::And, is_small, before.test(FloatTest::Greater, size).value)
+}
+
 pub fn watch(program: &Program, evolution: &Evolution, site: &Site) -> Option<Convergence> {
     let (function, module) = (site.first.function(), program.module);
     let (cfg, builder) = (program.cfg(function), Builder::before(site.first));
@@ -76,8 +87,13 @@ pub fn watch(program: &Program, evolution: &Evolution, site: &Site) -> Option<Co
     builder.store(is_zero.choose(before, size).value, last);
     builder.store(size.test(FloatTest::Greater, faded).choose(size, faded).value, largest);
     let [is_sure, is_likely] = bounds(ty.real()).map(|share| before.test(FloatTest::Less, share * most).value);
-    let has_worked =
-        builder.binary(Op::And, is_in_later_round(cfg, evolution, site), most.test(FloatTest::Greater, size).value);
+    let mut has_shrunk = most.test(FloatTest::Greater, size).value;
+    if let Some(outer) = cfg.loops_around(site.first.block()).skip(1).last().filter(|_| ends_loop) {
+        let is_first = most.test(FloatTest::Equal, size.constant(0.0));
+        let dwindled = has_dwindled_first(&builder, cfg.preheader(outer).terminator(), size, is_first);
+        has_shrunk = builder.binary(Op::Or, has_shrunk, dwindled);
+    }
+    let has_worked = builder.binary(Op::And, is_in_later_round(cfg, evolution, site), has_shrunk);
     let is_likely = builder.binary(Op::Or, is_likely, has_worked);
     Some(Convergence { is_sure: if ends_loop { is_sure } else { module.bool(false) }, is_likely })
 }
