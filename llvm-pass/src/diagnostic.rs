@@ -1,6 +1,6 @@
 //! Errors, in the user's terms.
 
-use crate::ir::Value;
+use crate::ir::{Module, Value};
 use std::fmt;
 
 /// An error. `Display` gives the complete `file:line:col: error:` text with its notes.
@@ -22,6 +22,9 @@ pub(crate) fn remark(at: Value, text: String) -> Option<Remark> {
 }
 
 pub(crate) type Checked<T> = Result<T, Vec<Diagnostic>>;
+
+/// Stands in a message for what only the run knows.
+pub(crate) const GAP: &str = "\u{1}";
 
 const RUST_SPELLINGS: [(&str, &str); 5] = [
     ("AD_PARTIAL or AD_RULE", "AD_PARTIAL"),
@@ -76,6 +79,12 @@ impl Diagnostic {
     /// The text, as that of a warning.
     pub(crate) fn to_warning(&self) -> String {
         self.to_string().replacen(": error: ", ": warning: ", 1)
+    }
+
+    /// The texts that the runtime prints before and after its own part.
+    pub(crate) fn around_gap(&self, module: Module) -> [Value; 2] {
+        let message = format!("{self}\n");
+        <[&str; 2]>::from(message.split_once(GAP).expect("the message has one")).map(|text| module.text(text))
     }
 
     pub(crate) fn help(mut self, help: impl Into<String>) -> Diagnostic {

@@ -45,7 +45,21 @@ static double after_inner_gradient(const double *x) {
   return slope + sums[0] * sums[1];
 }
 
+// The shortcut also skips a count of the work done.
+static int products;
+static double counted(double t) {
+  double sum = cos(t);
+  if (t != 0) sum += t * sin(t + 1), products++;
+  return sum;
+}
+static double slope_of_counted(const double *x) {
+  double slope = 0;
+  __ad_reverse(counted, AD_WRT(x[0], &slope));
+  return slope;
+}
+
 REQUESTS(stepped)
+REQUESTS(slope_of_counted)
 REQUESTS(after_inner_gradient)
 int main(void) {
   const double euler = 0.57721566490153286;
@@ -68,5 +82,7 @@ int main(void) {
 
   CHECK(stepped, N, AT(0, 0, 0), TOLERANCE(1e-8));
   CHECK(after_inner_gradient, N, AT(0, 1, 2), TOLERANCE(1e-8));
+  CHECK(slope_of_counted, 1, AT(0), GRADIENT(2 * cos(1.0) - 1));
+  EXPECT(products, 0);
   return failures != 0;
 }

@@ -341,9 +341,7 @@ impl<'a> Facts<'a> {
             Origin::Variable(global) | Origin::Constant(global) => {
                 Some(module.stride_of(global.global_type())).filter(|&size| size > 0)
             }
-            Origin::Stack(slot) => {
-                slot.operand(0).as_int().map(|count| count as u64 * module.stride_of(slot.allocated_type()))
-            }
+            Origin::Stack(slot) => slot.allocated_bytes(),
             Origin::Heap(call) => match self.program.callee(call) {
                 Callee::Known(Effect::Allocate(allocator)) => allocator.constant_bytes(call).map(|bytes| bytes as u64),
                 _ => None,

@@ -155,8 +155,7 @@ impl Tape {
             if outlives || variable.op() != Op::Alloca || !variable.is_static_alloca() || !plane.is_constant() {
                 continue;
             }
-            let (builder, module) = (Builder::before(lookup), self.function.module());
-            let bytes = module.stride_of(variable.allocated_type()) * variable.operand(0).as_int().unwrap_or(1) as u64;
+            let (builder, bytes) = (Builder::before(lookup), variable.allocated_bytes().expect("it is static"));
             let twin =
                 *twins.entry((context, plane, variable)).or_insert_with(|| self.zeroed(&builder, context, bytes));
             lookup.replace(builder.offset(twin, distance(&builder, variable, address)));

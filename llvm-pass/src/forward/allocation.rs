@@ -111,9 +111,8 @@ impl Lineariser<'_, '_> {
         if !self.is_shadowed(slot) && !self.needs_clearing(slot) {
             return;
         }
-        let (builder, module) = (Builder::after(slot), self.module);
-        let count = builder.resize_int(slot.operand(0), module.int(64), false);
-        let bytes = builder.binary(Op::Mul, count, module.i64(module.stride_of(slot.allocated_type()) as i64));
+        let builder = Builder::after(slot);
+        let bytes = builder.allocated_bytes(slot);
         if self.needs_clearing(slot) {
             return self.clear_in_map(&builder, slot, bytes);
         }

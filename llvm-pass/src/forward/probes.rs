@@ -6,13 +6,12 @@
 use super::twins::Channel;
 use super::{Linear, Lineariser};
 use crate::analysis::ObjectId;
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, GAP};
 use crate::ir::{Builder, Op, Real, Value};
 use crate::options::Inspection;
 use crate::rules::ScalarRule;
 use crate::runtime::{self, tallies};
 
-const GAP: &str = "\u{1}";
 const SHOWN_OPERANDS: usize = 3;
 /// These choose an operand or change its sign or exponent, and so do not round.
 const EXACT: [&str; 9] = ["fneg", "fabs", "copysign", "fmin", "fmax", "fmod", "ldexp", "like", "same"];
@@ -74,9 +73,8 @@ impl Lineariser<'_, '_> {
         let given = if operation.is_call() { operation.arguments() } else { operation.operands().collect() };
         let is_number = |it: &Value| it.ty().is_real() || it.ty().lane().is_int();
         let operands = Vec::from_iter(given.into_iter().filter(is_number).take(SHOWN_OPERANDS));
-        let message = format!("{}\n", Diagnostic::new(GAP).trail(self.shared.program.trail(operation)));
-        let (before, after) = message.split_once(GAP).expect("it was put there");
-        let texts = [before, &spelling(operation, operands.len()), after].map(|text| self.module.text(text));
+        let [before, after] = Diagnostic::new(GAP).trail(self.shared.program.trail(operation)).around_gap(self.module);
+        let texts = [before, self.module.text(&spelling(operation, operands.len())), after];
         let place = self.module.add_record("adcc.place", &texts);
 
         let values = Vec::from_iter([operation].into_iter().chain(operands).map(|value| lanes(builder, value)));

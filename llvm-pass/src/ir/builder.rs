@@ -209,6 +209,11 @@ impl Builder {
         }
     }
 
+    pub fn allocated_bytes(&self, slot: Value) -> Value {
+        let count = self.resize_int(slot.operand(0), self.module.int(64), false);
+        self.binary(Op::Mul, count, self.module.i64(self.module.stride_of(slot.allocated_type()) as i64))
+    }
+
     pub fn load(&self, ty: Type, address: Value) -> Value {
         Value(unsafe { LLVMBuildLoad2(self.raw, ty.0, address.0, NO_NAME) })
     }

@@ -89,6 +89,10 @@ impl Value {
         Value::nullable(unsafe { LLVMGetNextInstruction(self.0) })
     }
 
+    pub fn previous(self) -> Option<Value> {
+        Value::nullable(unsafe { LLVMGetPreviousInstruction(self.0) })
+    }
+
     pub fn erase(self) {
         unsafe { LLVMInstructionEraseFromParent(self.0) }
     }
@@ -227,6 +231,11 @@ impl Value {
 
     pub fn allocated_type(self) -> Type {
         Type(unsafe { LLVMGetAllocatedType(self.0) })
+    }
+
+    /// Of an `alloca`, if that is a constant.
+    pub fn allocated_bytes(self) -> Option<u64> {
+        Some(self.operand(0).as_int()? as u64 * self.function().module().stride_of(self.allocated_type()))
     }
 
     /// Whether an `alloca` runs once, with a constant size.

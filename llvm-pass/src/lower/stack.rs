@@ -1,19 +1,22 @@
 //! Tests for room on the stack wherever a derivative may take much: in recursion, for a large frame, and for an array whose
 //! size only shows at run time. `runtime/stack.c` keeps a margin for all the rest.
 
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, GAP};
 use crate::ir::{Builder, Function, Map, Op, OrderedSet, Set, Value};
 use crate::runtime;
 
 const LARGE_FRAME: u64 = 16 << 10;
-const SIZE: &str = "\u{1}";
 const REMEDY: &str = "a derivative needs more stack than its function. Raise the limit, as with `ulimit -s unlimited`; \
                       for a thread, set OMP_STACKSIZE or the size that it is started with";
 
 fn frame_bytes(function: Function) -> u64 {
-    let bytes =
-        |at: Value| function.module().stride_of(at.allocated_type()) * at.operand(0).as_int().unwrap_or(1) as u64;
-    function.entry().instructions().into_iter().filter(|at| at.is_static_alloca()).map(bytes).sum()
+    function
+        .entry()
+        .instructions()
+        .into_iter()
+        .filter(|at| at.is_static_alloca())
+        .filter_map(Value::allocated_bytes)
+        .sum()
 }
 
 /// At least one call in each cycle of calls.
@@ -41,10 +44,9 @@ fn recursive_calls(functions: &OrderedSet<Function>) -> Set<Value> {
 fn expect_room(at: Value, bytes: Value, owner: Function) {
     let (builder, name) = (Builder::before(at), owner.source_name());
     let place = [at].into_iter().chain(owner.instructions()).find(|it| !it.frames().is_empty());
-    let error = Diagnostic::new(format!("the derivative of `{name}` overflows the stack of {SIZE}"));
-    let message = format!("{}\n", error.trail(place).help(REMEDY));
-    let (before, after) = message.split_once(SIZE).expect("it was put there");
-    runtime::call(&builder, "expect_stack", &[bytes, builder.module.text(before), builder.module.text(after)]);
+    let error = Diagnostic::new(format!("the derivative of `{name}` overflows the stack of {GAP}"));
+    let [before, after] = error.trail(place).help(REMEDY).around_gap(builder.module);
+    runtime::call(&builder, "expect_stack", &[bytes, before, after]);
 }
 
 pub fn test_for_room(functions: &OrderedSet<Function>) {
@@ -59,9 +61,7 @@ pub fn test_for_room(functions: &OrderedSet<Function>) {
             expect_room(call, module.i64(frame as i64), function);
         }
         for array in function.instructions().into_iter().filter(|at| at.op() == Op::Alloca && !at.is_static_alloca()) {
-            let (builder, size) = (Builder::before(array), module.stride_of(array.allocated_type()));
-            let count = builder.resize_int(array.operand(0), module.int(64), false);
-            let bytes = builder.binary(Op::Mul, count, module.i64(size as i64));
+            let bytes = Builder::before(array).allocated_bytes(array);
             if bytes.as_int().is_none_or(|bytes| bytes as u64 >= LARGE_FRAME) {
                 expect_room(array, bytes, function);
             }

@@ -16,10 +16,9 @@ fn free(builder: &Builder, block: Value) {
 /// On the heap, an array of run-time size is still there for the reverse sweep to read.
 fn move_to_heap(cfg: &Cfg, slot: Value) -> Option<()> {
     let exit = cfg.live_blocks().next_back().filter(|&exit| cfg.dominates(slot.block(), exit))?;
-    let (builder, module) = (Builder::before(slot), slot.function().module());
+    let builder = Builder::before(slot);
     (cfg.loop_of(slot.block()).is_none() && slot.alignment() <= HEAP_ALIGNMENT).then(|| {
-        let count = builder.resize_int(slot.operand(0), module.int(64), false);
-        let bytes = builder.binary(Op::Mul, count, module.i64(module.stride_of(slot.allocated_type()) as i64));
+        let bytes = builder.allocated_bytes(slot);
         let block = builder.call_named("malloc", slot.ty(), &[bytes]);
         free(&Builder::before(exit.terminator()), block);
         slot.replace(block);

@@ -22,9 +22,6 @@ pub enum Asked {
 }
 
 impl Asked {
-    /// Stands for the message in the answer to `Place`.
-    pub const GAP: &str = "\u{1}";
-
     pub fn by(call: Value) -> Option<Asked> {
         // Each unit has its own copy, which linking numbers.
         match call.callee()?.name().strip_prefix("__adcc_")?.split('.').next()? {

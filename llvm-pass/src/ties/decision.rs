@@ -3,19 +3,20 @@
 //! The answer may send it down the general side, and may leave something to mend at the site's end. A doubt is handed to
 //! `DOUBT` with the tie's witness.
 
+use super::cancellation::cancel_behind;
 use super::comparisons::{Form, Tie};
 use super::convergence::{self, Convergence};
 use super::influence::{Influence, Kind};
 use super::mending::{Mending, places_in_memory};
 use super::outline::{Side, demoted, outline};
-use super::question::{self, Leniency, Place, Question, TAKE_GENERAL, VALUES, VERDICT};
+use super::question::{self, Leniency, Place, Question, TAKE_GENERAL, VERDICT};
 use super::sandbox::Sandbox;
 use super::scans::{self, Scan};
 use super::singularities::Singularity;
 use super::sites::{Site, build_general};
 use super::witness::Witnesses;
 use super::{Settings, detour};
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, GAP};
 use crate::ir::{Builder, Cfg, Evolution, Function, IntTest, Map, Op, OrderedSet, Real, Set, Type, Value};
 use crate::prepare::Program;
 use crate::rules::{Asked, DOUBT, MOVES};
@@ -107,9 +108,7 @@ pub fn complete_errors(program: &Program, settings: &Settings) {
         Vec::from_iter(program.functions().flat_map(Function::call_sites).filter(|&it| Asked::by(it) == Some(asked)))
     };
     for call in calls(Asked::Place) {
-        call.replace_uses(
-            program.module.text(&format!("{}\n", Diagnostic::new(Asked::GAP).trail(program.trail(call)))),
-        );
+        call.replace_uses(program.module.text(&format!("{}\n", Diagnostic::new(GAP).trail(program.trail(call)))));
     }
     for call in calls(Asked::Error) {
         let error = located(program, settings, call, &call.operand(0).as_text().unwrap_or_default());
@@ -196,9 +195,10 @@ impl Decisions<'_> {
             outputs.map(|(it, offset)| (it, Place { ty: it.ty, kind: it.kind, offset: Some(offset) })).unzip();
         let in_memory = survey.places_in_memory.iter().filter(|_| side.is_some());
         places.extend(in_memory.clone().map(|it| it.1));
+        let spellings = OrderedSet::from_iter(site.ties.iter().map(|tie| tie.comparison.spelling()));
         let error = format!(
-            "a tie hides the slope here: `{}` compares {VALUES}, and the side that it takes has not the slope of the points nearby",
-            tie.comparison.spelling()
+            "a tie hides the slope here: `{}` compares {GAP}, and the side that it takes has not the slope of the points nearby",
+            Vec::from_iter(spellings).join("` or `")
         );
         let (is_single, ends_loop) = (tie.tested.ty().real() == Some(Real::Single), site.repeats());
         let question = Question { side, places: &places, is_single, ends_loop, ..self.question(at, &error) };
@@ -242,8 +242,7 @@ impl Decisions<'_> {
         if self.accepts(at) {
             return;
         }
-        let (question, before) =
-            (self.question(at, &singularity.error(VALUES)), at.next().expect("a terminator follows"));
+        let (question, before) = (self.question(at, &singularity.error()), at.next().expect("a terminator follows"));
         let builder = detour(before, singularity.is_met(&Builder::before(before)));
         let [witness, value] = [self.witnesses.of_zero(&builder, value), value].map(|it| as_double(&builder, it));
         let arguments = [module.i32(Leniency::Never as i64), module.i32(0), value, value.ty().zero()];
@@ -275,6 +274,9 @@ pub fn decide_when_running(
     let asked = sites.iter().zip(surveys).zip(ends.into_iter().rev());
     let mendings = Vec::from_iter(asked.filter_map(|((site, survey), end)| Some((decisions.ask(site, survey)?, end))));
     singular.iter().for_each(|singularity| decisions.doubt(singularity));
+    if settings.may_reverse() {
+        cancel_behind(influence, decisions.witnesses.ends);
+    }
     let mended = OrderedSet::from_iter(mendings.iter().flat_map(|it| &it.0.outputs).map(|output| output.value));
     let variables = Map::from_iter(mended.into_iter().map(|value| (value, demoted(value))));
     mendings.iter().for_each(|(mending, end)| mending.apply(&variables, *end));

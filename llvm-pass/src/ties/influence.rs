@@ -32,15 +32,25 @@ impl Kind {
 
 pub struct Influence<'a> {
     pub activity: &'a Activity<'a>,
+    writes: Map<ObjectId, Vec<Value>>,
     counted: Set<Value>,
     /// The functions with a write that counts, in themselves or in a callee.
     writers: Set<Function>,
-    /// A request around this one may want the slope of whatever is left in older memory.
+    /// A request around this one may want the slope of whatever is left in older memory, tallies apart.
     is_nested: bool,
 }
 
 fn is_write(shape: &Shape) -> bool {
     matches!(shape, Shape::Store | Shape::Effect(Effect::Copy | Effect::Fill(_)))
+}
+
+/// Whether a value only counts something, as `calls + 1` does.
+fn is_tally(value: Value, depth: usize) -> bool {
+    match value.op() {
+        Op::Add => value.operand(1).is_constant(),
+        Op::Phi | Op::Select => depth > 0 && value.operands().any(|it| is_tally(it, depth - 1)),
+        _ => false,
+    }
 }
 
 /// The branch that only chooses whether this block runs, as for a tally or a temporary's destructor. It counts if
@@ -64,7 +74,7 @@ impl<'a> Influence<'a> {
                 shape if is_write(&shape) => {
                     facts.referents(activity.extent(at).0).for_each(|it| writes.entry(it.0).or_default().push(at));
                     let is_left = || facts.referents(activity.extent(at).0).any(|it| facts.origin(it.0).is_old());
-                    activity.of_write(at).wants_derivative() || (is_nested && is_left())
+                    activity.of_write(at).wants_derivative() || (is_nested && is_left() && !is_tally(at.operand(0), 3))
                 }
                 Shape::Return => at.function() == program.root() && !at.function().result_type().is_int(),
                 Shape::Opaque(_) | Shape::Update => true,
@@ -73,7 +83,7 @@ impl<'a> Influence<'a> {
             };
             pending.extend(counts.then_some(at));
         }
-        let mut counted = Set::default();
+        let (mut counted, mut unread) = (Set::default(), writes.clone());
         while let Some(at) = pending.pop() {
             if !(at.is_parameter() || at.is_instruction()) || !counted.insert(at) {
                 continue;
@@ -92,9 +102,9 @@ impl<'a> Influence<'a> {
                 _ => Vec::new(),
             };
             let objects = read.into_iter().flat_map(|address| facts.referents(address));
-            pending.extend(objects.filter_map(|it| writes.remove(&it.0)).flatten().chain(at.operands()));
+            pending.extend(objects.filter_map(|it| unread.remove(&it.0)).flatten().chain(at.operands()));
         }
-        let mut influence = Influence { activity, counted, writers: Set::default(), is_nested };
+        let mut influence = Influence { activity, writes, counted, writers: Set::default(), is_nested };
         let mut writing = Vec::from_iter(program.live_instructions().filter(|&at| influence.has_effect(at)));
         while let Some(function) = writing.pop().map(Value::function) {
             if influence.writers.insert(function) {
@@ -102,6 +112,10 @@ impl<'a> Influence<'a> {
             }
         }
         influence
+    }
+
+    pub fn writes_to(&self, object: ObjectId) -> &[Value] {
+        self.writes.get(&object).map_or(&[], Vec::as_slice)
     }
 
     pub fn counts(&self, value: Value) -> bool {
@@ -133,13 +147,19 @@ impl<'a> Influence<'a> {
     pub fn of_write(&self, write: Value) -> Kind {
         let (wants, (address, bytes)) = (self.activity.of_write(write), self.activity.extent(write));
         let stored = (write.op() == Op::Store).then(|| write.operand(0).ty());
-        let is_spurned = || self.activity.facts.read(address, bytes).any(|fact| matches!(fact, Fact::Real(_)));
+        let format = || {
+            let real = |(_, fact)| if let Fact::Real(format) = fact { Some(format) } else { None };
+            self.activity.facts.read(address, bytes).iter().find_map(real)
+        };
         match stored.filter(|ty| ty.is_real()) {
-            Some(ty) if wants.wants_derivative() || (self.counts(write) && (self.is_nested || !is_spurned())) => {
+            Some(ty) if wants.wants_derivative() || (self.counts(write) && (self.is_nested || format().is_none())) => {
                 Kind::of(self.activity.facts.program.module, ty.real())
             }
             None if wants.wants_derivative() => Kind::of(self.activity.facts.program.module, wants.format()),
-            None if self.counts(write) => Kind::Exact,
+            // A copy must see reals disturbed as loads do.
+            None if self.counts(write) => {
+                Kind::of(self.activity.facts.program.module, format().filter(|_| stored.is_none()))
+            }
             _ => Kind::Idle,
         }
     }

@@ -13,6 +13,7 @@
 //! A trial that finds no slope raises a doubt, which stops the program if the tested value moves with the inputs.
 //! Values and side effects always stay those of the special side.
 
+mod cancellation;
 mod comparisons;
 mod conditions;
 mod convergence;

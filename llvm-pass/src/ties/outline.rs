@@ -214,8 +214,7 @@ pub fn outline(sandbox: &mut Sandbox, site: &Site, general: Value) -> Side {
         store(&epilogue, part, epilogue.offset(function.parameters()[1], offset), kind);
     }
     for variable in temporaries(cfg, site) {
-        let bytes = module.size_of(variable.allocated_type()) as i64 * variable.operand(0).as_int().unwrap_or(1);
-        call_runtime(&epilogue, "tie_forget", &[prologue.given(variable), module.i64(bytes)]);
+        call_runtime(&epilogue, "tie_forget", &[prologue.given(variable), epilogue.allocated_bytes(variable)]);
     }
     epilogue.ret(None);
 

@@ -21,9 +21,6 @@ pub enum Leniency {
     Always,
 }
 
-/// Stands for the two values in a message.
-pub const VALUES: char = '\u{1}';
-
 /// A value that the sides may leave different, and that the site can put right.
 #[derive(Clone, Copy)]
 pub struct Place {
@@ -68,8 +65,8 @@ impl Question<'_> {
 
     /// A `struct tie`.
     fn describe(&self, builder: &Builder) -> Value {
-        let (module, message) = (builder.module, format!("{}\n", self.error));
-        let (before, after) = message.split_once(VALUES).expect("each message has the values");
+        let module = builder.module;
+        let [before, after] = self.error.around_gap(module);
         let run = self.side.map_or(module.pointer().zero(), |side| *side.function);
         let numbers = [
             self.order as i64,
@@ -79,7 +76,7 @@ impl Question<'_> {
             self.ends_loop.into(),
         ];
         let state = module.int(64).array(5).zero();
-        let fields = [module.text(before), module.text(after), run].into_iter().chain(numbers.map(|it| module.i32(it)));
+        let fields = [before, after, run].into_iter().chain(numbers.map(|it| module.i32(it)));
         module.add_variable("adcc.tie", module.constant_fields(&Vec::from_iter(fields.chain([state]))), 0)
     }
 

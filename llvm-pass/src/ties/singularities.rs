@@ -3,6 +3,7 @@
 use super::comparisons::{Form, Tie};
 use super::magnitudes::{Growth, absolute, magnitude_of};
 use super::operation;
+use crate::diagnostic::GAP;
 use crate::ir::{Builder, FloatTest, Note, Op, Real, Tag, Value};
 use crate::prepare::Program;
 use crate::rules::{Asked, Term};
@@ -66,13 +67,13 @@ impl Singularity {
     }
 
     /// `values` stands for its value and 0.
-    pub fn error(&self, values: char) -> String {
+    pub fn error(&self) -> String {
         match self.term {
             _ if let Some(text) = self.stated.and_then(|call| call.operand(1).as_text()) => {
-                format!("a tie hides the slope here: {text}, at {values}")
+                format!("a tie hides the slope here: {text}, at {GAP}")
             }
-            Some(_) => format!("a tie hides the slope here: this divisor is 0 but for rounding, at {values}"),
-            None => format!("a tie hides the second derivative here: this length is at its kink, at {values}"),
+            Some(_) => format!("a tie hides the slope here: this divisor is 0 but for rounding, at {GAP}"),
+            None => format!("a tie hides the second derivative here: this length is at its kink, at {GAP}"),
         }
     }
 }

@@ -3,12 +3,13 @@
 //! Mostly that is the tested value itself. But a sum of squares has the derivative 0 at 0 however its parts move, so
 //! its witness is a sum of those parts, with weights that keep them from cancelling.
 
+use super::cancellation::Sources;
 use super::comparisons::Tie;
 use super::magnitudes::{absolute, arguments_for, magnitude_of, passed_on, returns_of, squared};
+use super::operation;
 use super::sites::slice_of;
-use super::{is_pure, operation};
 use crate::analysis::Facts;
-use crate::ir::{Builder, Function, IntTest, Map, Note, Op, OrderedSet, Value};
+use crate::ir::{Builder, Function, Map, Note, Op, OrderedSet, Value};
 use crate::rules::Marker;
 
 /// Close enough to 1 to leave something of each term of a long sum.
@@ -25,26 +26,18 @@ pub struct Witnesses<'a> {
     /// The variable in which a function leaves the witness of its result.
     results: Map<Function, Value>,
     constants: Map<Value, Value>,
+    /// The program's own values that stand as witnesses, since nothing more is seen of them.
+    pub ends: Vec<Value>,
 }
 
 fn mixed(builder: &Builder, one: Value, other: Value) -> Value {
     builder.binary(Op::FAdd, one, builder.binary(Op::FMul, other, other.ty().number(WEIGHT)))
 }
 
-/// Builds whether two values are computed alike from the same memory, as a particle's position and its own are.
-/// Reverse mode cannot see their derivatives cancel.
-fn have_same_source(builder: &Builder, one: Value, other: Value, depth: usize) -> Option<Value> {
-    if one == other {
-        return Some(builder.module.bool(true));
-    } else if !one.is_instruction() || !other.is_instruction() || !one.is_same_operation(other) {
-        return None;
-    } else if one.op() == Op::Load {
-        return Some(builder.compare(IntTest::Equal, one.address(), other.address()));
-    }
-    let mut pairs = one.operands().zip(other.operands());
-    pairs.try_fold(is_pure(one).then(|| builder.module.bool(true))?, |all, (one, other)| {
-        Some(builder.binary(Op::And, all, have_same_source(builder, one, other, depth.checked_sub(1)?)?))
-    })
+/// Whether a value may be a difference, by one of the ways that lead to it.
+fn may_be_difference(value: Value, depth: usize) -> bool {
+    value.op() == Op::FSub
+        || (value.op() == Op::Phi && depth > 0 && value.operands().any(|it| may_be_difference(it, depth - 1)))
 }
 
 impl<'a> Witnesses<'a> {
@@ -56,6 +49,7 @@ impl<'a> Witnesses<'a> {
             in_place: Map::default(),
             results: Map::default(),
             constants: Map::default(),
+            ends: Vec::new(),
         }
     }
 
@@ -77,12 +71,24 @@ impl<'a> Witnesses<'a> {
         !(0..2).any(is_round) && !both.iter().all(|&it| self.is_made_of_inputs(it))
     }
 
-    fn difference(&self, builder: &Builder, one: Value, other: Value) -> Value {
+    /// A compiler may make several versions of one loop, which then meet. A loop's own phi is a running total instead.
+    fn chooses_difference(&self, value: Value) -> bool {
+        let is_total = || {
+            let cfg = self.facts.program.cfg(value.function());
+            cfg.loop_of(value.block()).is_some_and(|id| cfg[id].header == value.block())
+        };
+        self.may_reverse && value.op() == Op::Phi && may_be_difference(value, 3) && !is_total()
+    }
+
+    fn difference(&mut self, builder: &Builder, one: Value, other: Value) -> Value {
         let (difference, zero) = (builder.binary(Op::FSub, one, other), one.ty().zero());
-        match have_same_source(builder, one, other, 3) {
+        match Sources::of(one, other) {
             _ if self.ignores_differences && !(self.is_made_of_inputs(one) && self.is_made_of_inputs(other)) => zero,
-            Some(is_same) => builder.select(is_same, zero, difference),
-            None => difference,
+            Some(sources) => builder.select(sources.are_same(builder), zero, difference),
+            None => {
+                self.ends.extend([one, other]);
+                difference
+            }
         }
     }
 
@@ -107,7 +113,9 @@ impl<'a> Witnesses<'a> {
                 let [then, otherwise] = [1, 2].map(|index| self.is_constant(builder, value.operand(index), depth - 1));
                 builder.select(value.operand(0), then, otherwise)
             }
-            Op::FSub if let Some(is_same) = have_same_source(builder, value.operand(0), value.operand(1), 3) => is_same,
+            Op::FSub if let Some(sources) = Sources::of(value.operand(0), value.operand(1)) => {
+                sources.are_same(builder)
+            }
             _ if depth > 0 && operation(value).is_some() && magnitude_of(self.facts.program, value).is_some() => {
                 let operands = OrderedSet::from_iter(value.operands().filter(|it| it.ty() == value.ty()));
                 let all = Vec::from_iter(operands.into_iter().map(|it| self.is_constant(builder, it, depth - 1)));
@@ -187,7 +195,10 @@ impl<'a> Witnesses<'a> {
             {
                 value.ty().zero()
             }
-            _ if !is_magnitude() => value,
+            _ if !is_magnitude() && !self.chooses_difference(value) => {
+                self.ends.push(value);
+                value
+            }
             (_, Some("fma")) => mixed(
                 builder,
                 self.product(builder, operand(0), operand(1), depth / 2),

@@ -128,10 +128,7 @@ impl<'a, 'r> Memory<'a, 'r> {
         };
         let (mut number, mut deallocator) = (0, module.pointer().zero());
         let bytes = match shape {
-            Shape::Alloca => {
-                let count = builder.resize_int(at.operand(0), module.int(64), false);
-                builder.binary(Op::Mul, count, module.i64(module.stride_of(at.allocated_type()) as i64))
-            }
+            Shape::Alloca => builder.allocated_bytes(at),
             Shape::Effect(Effect::Allocate(allocator)) => {
                 let name = at.callee()?.name();
                 let row = DEALLOCATORS.iter().position(|row| name.starts_with(row.0))?;

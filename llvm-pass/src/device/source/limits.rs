@@ -35,8 +35,7 @@ pub fn check_memory(kernel: Function, target: Gpu) -> Result<(), Diagnostic> {
         (kernel.module(), Vec::from_iter(functions_under(kernel).into_iter().flat_map(Function::instructions)));
     let variables = OrderedSet::from_iter(code.iter().flat_map(|at| at.operands()).flat_map(variables_in));
     let shared = variables.into_iter().filter(|&it| gpu::is_shared(it)).map(|it| module.stride_of(it.global_type()));
-    let size = |slot: &Value| module.stride_of(slot.allocated_type()) * slot.operand(0).as_int().unwrap_or(0) as u64;
-    let local = code.iter().filter(|at| at.op() == Op::Alloca).map(size);
+    let local = code.iter().filter(|at| at.op() == Op::Alloca).filter_map(|slot| slot.allocated_bytes());
     let (most_shared, most_local) = if target == Gpu::Ptx { (48 << 10, 511 << 10) } else { (64 << 10, 127 << 10) };
     let check = |bytes: u64, most: u64, what: &str, help: &str| {
         let error =

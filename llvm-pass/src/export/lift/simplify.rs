@@ -142,9 +142,7 @@ fn restated(at: Value) -> Option<Value> {
         }
         Op::Call => reduce(&builder, at, at.callee()?.name().strip_prefix("llvm.vector.reduce.")?.split('.').next()?)?,
         Op::Alloca if !at.is_static_alloca() => {
-            let (module, count) = (builder.module, builder.resize_int(at.operand(0), builder.module.int(64), false));
-            let bytes = builder.binary(Op::Mul, count, module.i64(module.stride_of(at.allocated_type()) as i64));
-            builder.call_named(ALLOCATE, module.pointer(), &[bytes])
+            builder.call_named(ALLOCATE, builder.module.pointer(), &[builder.allocated_bytes(at)])
         }
         Op::Freeze => at.operand(0),
         Op::Load if is_compound(at.ty()) => load(&builder, at.ty(), at.operand(0), at.alignment()),

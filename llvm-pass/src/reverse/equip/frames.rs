@@ -47,9 +47,8 @@ pub fn move_to_tape(code: &mut LinearCode, sites: &TapeSites) {
     let must_move = |at: &Value| at.op() == Op::Alloca && !(code.is_root && at.is_static_alloca());
     let slots = Vec::from_iter(code.cfg.live_instructions().into_iter().filter(must_move).filter(outlives_iterations));
     for slot in slots {
-        let (builder, module) = (Builder::before(slot), slot.function().module());
-        let count = builder.resize_int(slot.operand(0), module.int(64), false);
-        let bytes = builder.binary(Op::Mul, count, module.i64(module.stride_of(slot.allocated_type()) as i64));
+        let builder = Builder::before(slot);
+        let bytes = builder.allocated_bytes(slot);
         slot.replace(lasting_room(code, &builder, bytes, slot.alignment(), sites));
     }
 }

@@ -269,7 +269,7 @@ pub fn scanned(call: Value, format: usize) -> Option<Vec<(Option<i64>, bool)>> {
 fn variable_around(address: Value, module: Module) -> Option<[Value; 2]> {
     let start = address.gep_base();
     let bytes = match start.op() {
-        Op::Alloca => module.stride_of(start.allocated_type()) * start.operand(0).as_int()? as u64,
+        Op::Alloca => start.allocated_bytes()?,
         _ if start.is_global_variable() => module.stride_of(start.global_type()),
         _ => return start.performs(Operation::Push).then(|| [start, start.operand(2)]),
     };
