@@ -26,12 +26,19 @@ enum { UNIT = 4, FEW_UNITS = 32, MOST_UNITS = 1 << 25, RECENT_PAGES = 4, KNOWN_P
 enum { FIRST_STEPS = 1 << 16, STEPS_FOR_UNIT = 512, STEPS_FOR_PAGE = 1024, MOST_STEPS = 1 << 29 };
 enum { MOST_LEAVES = 24, SIGNIFICANT_BYTES = 10 };
 enum { ALL_LEAVES = -1 };
+enum { MOST_BLOCKS = 32, LARGEST_BLOCK = 1 << 28, BLOCK_ALIGNMENT = 64 };
 
 struct unit {
   uintptr_t address; /* 0 in a free place of the table */
   char bytes[UNIT];
   unsigned char kind;
   bool was_input; /* it was disturbed as one before it was written */
+};
+
+/* Memory that a run has allocated for itself. */
+struct block {
+  char *allocated, *start;
+  size_t bytes;
 };
 
 struct disturbance {
@@ -48,11 +55,12 @@ struct sandbox {
   bool stays_tied;
   struct disturbance by;
   int raised; /* exceptions */
-  size_t steps, allowed_steps, count, capacity;
+  size_t steps, allowed_steps, count, capacity, block_count, largest_block;
   uintptr_t stack, pages[RECENT_PAGES];
   struct unit *units, few[FEW_UNITS];
   /* A run starts with zeros up to here. */
   double shifts[MOST_LEAVES];
+  struct block blocks[MOST_BLOCKS];
   way_out exit;
   bool holds_all;
 };
@@ -179,8 +187,25 @@ static void write_bytes(struct sandbox *s, uintptr_t to, const char *from, size_
   }
 }
 
-/* The variables of the calls within a run end with it. */
+OUTLINE void *__adcc_tie_allocate(struct sandbox *s, size_t bytes) {
+  __adcc_tie_give_up_if(s, s->block_count == MOST_BLOCKS || bytes > LARGEST_BLOCK);
+  char *allocated = calloc(bytes + 2 * BLOCK_ALIGNMENT, 1), *start = __builtin_align_up(allocated, BLOCK_ALIGNMENT);
+  __adcc_tie_give_up_if(s, !allocated);
+  s->blocks[s->block_count++] = (struct block){allocated, start, bytes};
+  if (bytes > s->largest_block) s->allowed_steps += 2 * (bytes - s->largest_block), s->largest_block = bytes;
+  return start;
+}
+
+OUTLINE void __adcc_tie_free(struct sandbox *s, const char *start) {
+  for (struct block *block = s->blocks; block < s->blocks + s->block_count; block++)
+    if (block->start == start) return free(block->allocated), (void)(*block = s->blocks[--s->block_count]);
+  __adcc_tie_give_up_if(s, start);
+}
+
+/* A run's blocks end with it, and so do the variables of its calls. */
 static INLINE inline bool is_own(const struct sandbox *s, const void *address) {
+  for (const struct block *block = s->blocks; block < s->blocks + s->block_count; block++)
+    if ((uintptr_t)address - (uintptr_t)block->start < block->bytes) return true;
   return (uintptr_t)address < s->stack && (uintptr_t)address > (uintptr_t)__builtin_frame_address(0);
 }
 
@@ -243,10 +268,14 @@ OUTLINE int __adcc_tie_begin(struct sandbox *s, bool stays_tied) {
   return s->side == SPECIAL ? 0 : s->by.nudge ? 2 : 1;
 }
 
-static void open_sandbox(struct sandbox *s, bool holds_all) { s->units = s->few, s->holds_all = holds_all; }
-static void close_sandbox(struct sandbox *s) { free_units(s, s->units); }
+static void open_sandbox(struct sandbox *s, bool holds_all) { s->units = s->few, s->block_count = 0, s->holds_all = holds_all; }
 
-/* Says whether the side came to its end. */
+static void close_sandbox(struct sandbox *s) {
+  free_units(s, s->units);
+  while (s->block_count) free(s->blocks[--s->block_count].allocated);
+}
+
+/* Says whether the side came to its end, and kept no block. */
 OUTLINE static bool run_side(struct sandbox *s, const struct tie *tie, const void *inputs, enum which side, struct disturbance by) {
   close_sandbox(s);
   memset(s, 0, offsetof(struct sandbox, shifts));
@@ -257,5 +286,5 @@ OUTLINE static bool run_side(struct sandbox *s, const struct tie *tie, const voi
   if (MARK_WAY_OUT(s->exit)) return false;
   tie->run(s, inputs);
   s->raised = raised_exceptions(s->holds_all);
-  return true;
+  return !s->block_count;
 }

@@ -53,6 +53,19 @@ static double nearest_image(const double *x) {
   });
 }
 
+// The first particle is read once for all its pairs.
+static double read_once(const double *x) {
+  double sum = 0, apart[3];
+  for (int i = 0, count = given_count, axes = given_axes; i < count; i++) {
+    double first = x[2 * i], second = x[2 * i + 1], squared;
+    for (int j = 0; j < count; j++) {
+      apart[0] = first - x[2 * j], apart[1] = second - x[2 * j + 1];
+      if ((squared = std::inner_product(apart, apart + axes, apart, 0.0)) > 0) sum += 1 / squared;
+    }
+  }
+  return sum;
+}
+
 // Here the two reads of one place give equal values with different slopes.
 static double overwritten(const double *x) {
   double cells[3] = {x[0], x[0], x[0]}, change[3] = {};
@@ -76,11 +89,13 @@ NOINLINE static double against(const double *x, const double *target) {
 REQUESTS(in_array)
 REQUESTS(on_heap)
 REQUESTS(nearest_image)
+REQUESTS(read_once)
 REQUESTS(overwritten)
 int main() {
   CHECK(in_array, 6, AT(0, 0, 1, 0, 0.5, 2));
   CHECK(on_heap, 6, AT(0, 0, 1, 0, 0.5, 2));
   CHECK(nearest_image, 6, AT(0, 0, 6, 0, 0.5, 2));
+  CHECK(read_once, 6, AT(0, 0, 1, 0, 0.5, 2));
   CHECK(overwritten, 2, AT(1, 1));
   double x[2] = {1, 2}, gradient[2] = {};
   __ad_reverse(against, AD_WRT(x, gradient), x);

@@ -6,7 +6,7 @@ use super::influence::Influence;
 use super::magnitudes::{arguments_for, returns_of};
 use super::{is_pure, restate};
 use crate::analysis::{Facts, ObjectId, Shape};
-use crate::ir::{Builder, IntTest, Op, Set, Value};
+use crate::ir::{Block, Builder, IntTest, Map, Op, Set, Value};
 use crate::rules::Effect;
 use std::collections::VecDeque;
 
@@ -43,17 +43,25 @@ impl Sources {
 
 /// Whether nothing can change what a load has read before a later instruction runs.
 fn stays_until(facts: &Facts, load: Value, end: Value) -> bool {
-    let is_apart = |(object, _): (ObjectId, _)| {
-        let is_own = !facts.origin(object).is_old() && !facts.object(object).is_exposed;
-        is_own && facts.referents(load.address()).all(|it| it.0 != object)
+    let parameters = facts.program.root().parameters();
+    let arguments = Vec::from_iter(facts.site.apart.iter().flat_map(|&index| facts.referents(parameters[index])));
+    let is_private = |id: ObjectId| {
+        let is_apart_by_rule = || facts.origin(id).is_marked() && arguments.iter().any(|it| it.0 == id);
+        !facts.object(id).is_exposed && (!facts.origin(id).is_old() || is_apart_by_rule())
     };
-    let is_harmless = |at: Value| match at.op() {
-        Op::Store => facts.referents(at.address()).next().is_some() && facts.referents(at.address()).all(is_apart),
+    let is_apart = |(written, _): (ObjectId, _)| {
+        facts.referents(load.address()).all(|(read, _)| read != written && (is_private(read) || is_private(written)))
+    };
+    let is_harmless = |at: Value| match Shape::of(facts.program, at) {
+        Shape::Store => facts.referents(at.address()).all(is_apart),
+        Shape::Effect(Effect::Copy | Effect::Fill(_) | Effect::Free) => facts.referents(at.operand(0)).all(is_apart),
+        Shape::Effect(Effect::Allocate(_) | Effect::Inspect) => true,
         _ => is_pure(at) || !at.may_write(),
     };
     let (mut seen, mut pending) = (Set::from_iter([load]), vec![end]);
     while let Some(at) = pending.pop() {
-        let ends = || at.block().predecessors().into_iter().map(|block| block.terminator()).collect();
+        let is_live = |block: &Block| facts.program.cfg(at.function()).is_live(*block);
+        let ends = || at.block().predecessors().into_iter().filter(is_live).map(|block| block.terminator()).collect();
         pending.extend(at.previous().map_or_else(ends, |it| vec![it]).into_iter().filter(|&it| seen.insert(it)));
         if seen.len() > FARTHEST || !is_harmless(at) {
             return false;
@@ -69,38 +77,47 @@ fn share_shadows(facts: &Facts, loads: [Value; 2]) -> bool {
     is_one_object || loads[0].address().gep_base() == loads[1].address().gep_base()
 }
 
-fn sources_that_cancel(facts: &Facts, difference: Value) -> Option<Sources> {
-    let sources = Sources::of(difference.operand(0), difference.operand(1))?;
-    let cancels =
-        |&loads: &[Value; 2]| share_shadows(facts, loads) && loads.iter().all(|&it| stays_until(facts, it, difference));
-    sources.0.iter().all(cancels).then_some(sources)
+/// It must see the code before trials are put in.
+pub fn differences_that_may_cancel(facts: &Facts) -> Map<Value, Sources> {
+    let with_sources = |difference: Value| {
+        let sources = Sources::of(difference.operand(0), difference.operand(1))?;
+        let cancels = |&loads: &[Value; 2]| {
+            share_shadows(facts, loads) && loads.iter().all(|&it| stays_until(facts, it, difference))
+        };
+        sources.0.iter().all(cancels).then_some((difference, sources))
+    };
+    facts
+        .program
+        .live_instructions()
+        .filter(|&at| at.op() == Op::FSub && facts.varies(at))
+        .filter_map(with_sources)
+        .collect()
 }
 
 /// Sees to the first such difference on each way back from some values, to which doubts are sent.
-pub fn cancel_behind(influence: &Influence, doubted: Vec<Value>) {
+pub fn cancel_behind(influence: &Influence, doubted: Vec<Value>, mut differences: Map<Value, Sources>) {
     let facts = influence.activity.facts;
     let (mut seen, mut read, mut found) = (Set::default(), Set::default(), Vec::new());
     let mut pending = VecDeque::from_iter(doubted.into_iter().map(|value| (value, MOST_STORES)));
     while let Some((at, stores)) = pending.pop_front() {
+        if at.is_constant() || at.ty().is_pointer() || !seen.insert(at) {
+            continue;
+        } else if let Some(sources) = differences.remove(&at) {
+            found.push((at, sources));
+            continue;
+        }
         let mut follow_writes = |address: Value| {
             let objects = facts.referents(address).map(|it| it.0).filter(|&it| stores > 0 && read.insert(it));
             pending.extend(objects.flat_map(|it| influence.writes_to(it)).map(|&write| (write, stores - 1)));
             Vec::new()
         };
-        let operands = match at.op() {
-            _ if at.is_constant() || at.ty().is_pointer() || !seen.insert(at) => continue,
-            _ if at.is_parameter() => arguments_for(facts.program, at).into_iter().map(|it| it.1).collect(),
-            Op::FSub if let Some(sources) = sources_that_cancel(facts, at) => {
-                found.push((at, sources));
-                continue;
-            }
-            _ => match Shape::of(facts.program, at) {
-                Shape::Call(callee) => returns_of(callee).map(|ret| ret.operand(0)).collect(),
-                Shape::Load => follow_writes(at.address()),
-                Shape::Effect(Effect::Copy) => follow_writes(at.operand(1)),
-                Shape::Store => vec![at.operand(0)],
-                _ => at.operands().filter(|&it| facts.varies(it)).collect(),
-            },
+        let operands = match at.is_instruction().then(|| Shape::of(facts.program, at)) {
+            None => arguments_for(facts.program, at).into_iter().map(|it| it.1).collect(),
+            Some(Shape::Call(callee)) => returns_of(callee).map(|ret| ret.operand(0)).collect(),
+            Some(Shape::Load) => follow_writes(at.address()),
+            Some(Shape::Effect(Effect::Copy)) => follow_writes(at.operand(1)),
+            Some(Shape::Store) => vec![at.operand(0)],
+            Some(_) => at.operands().filter(|&it| facts.varies(it)).collect(),
         };
         operands.into_iter().for_each(|it| pending.push_front((it, stores)));
     }

@@ -3,7 +3,7 @@
 //! The answer may send it down the general side, and may leave something to mend at the site's end. A doubt is handed to
 //! `DOUBT` with the tie's witness.
 
-use super::cancellation::cancel_behind;
+use super::cancellation::{cancel_behind, differences_that_may_cancel};
 use super::comparisons::{Form, Tie};
 use super::convergence::{self, Convergence};
 use super::influence::{Influence, Kind};
@@ -259,6 +259,7 @@ pub fn decide_when_running(
     settings: &Settings,
 ) -> Vec<Scan> {
     let (facts, program) = (influence.activity.facts, influence.activity.facts.program);
+    let differences = settings.may_reverse().then(|| differences_that_may_cancel(facts));
     let surveys = survey(influence, sites, settings);
     // Each end gets a mark, which stays just before it whatever is put in between. An outer site's comes last.
     let mark = |site: &Site| Builder::before(site.end).freeze(program.module.bool(false));
@@ -274,8 +275,8 @@ pub fn decide_when_running(
     let asked = sites.iter().zip(surveys).zip(ends.into_iter().rev());
     let mendings = Vec::from_iter(asked.filter_map(|((site, survey), end)| Some((decisions.ask(site, survey)?, end))));
     singular.iter().for_each(|singularity| decisions.doubt(singularity));
-    if settings.may_reverse() {
-        cancel_behind(influence, decisions.witnesses.ends);
+    if let Some(differences) = differences {
+        cancel_behind(influence, decisions.witnesses.ends, differences);
     }
     let mended = OrderedSet::from_iter(mendings.iter().flat_map(|it| &it.0.outputs).map(|output| output.value));
     let variables = Map::from_iter(mended.into_iter().map(|value| (value, demoted(value))));

@@ -8,6 +8,8 @@ use crate::ir::{Block, Function, Map, Module, Op, Real, Set, Type, Value};
 use crate::prepare::Program;
 use crate::rules::Effect;
 
+const LONGEST_TALLY: usize = 1000;
+
 /// `enum kind`
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
@@ -44,13 +46,25 @@ fn is_write(shape: &Shape) -> bool {
     matches!(shape, Shape::Store | Shape::Effect(Effect::Copy | Effect::Fill(_)))
 }
 
-/// Whether a value only counts something, as `calls + 1` does.
-fn is_tally(value: Value, depth: usize) -> bool {
-    match value.op() {
-        Op::Add => value.operand(1).is_constant(),
-        Op::Phi | Op::Select => depth > 0 && value.operands().any(|it| is_tally(it, depth - 1)),
-        _ => false,
+/// Whether a write only counts something, as `calls++` does.
+fn is_tally(write: Value) -> bool {
+    fn adds_to(address: Value, value: Value, known: &mut Map<Value, bool>) -> bool {
+        if let Some(&adds) = known.get(&value) {
+            return adds;
+        }
+        known.insert(value, true);
+        let adds = match value.op() {
+            _ if known.len() > LONGEST_TALLY => false,
+            Op::Add => value.operands().any(|it| adds_to(address, it, known)),
+            Op::Phi => value.operands().all(|it| adds_to(address, it, known)),
+            op => op == Op::Load && value.address() == address,
+        };
+        known.insert(value, adds);
+        adds
     }
+    write.op() == Op::Store
+        && write.accessed_type().is_int()
+        && adds_to(write.address(), write.operand(0), &mut Map::default())
 }
 
 /// The branch that only chooses whether this block runs, as for a tally or a temporary's destructor. It counts if
@@ -74,7 +88,7 @@ impl<'a> Influence<'a> {
                 shape if is_write(&shape) => {
                     facts.referents(activity.extent(at).0).for_each(|it| writes.entry(it.0).or_default().push(at));
                     let is_left = || facts.referents(activity.extent(at).0).any(|it| facts.origin(it.0).is_old());
-                    activity.of_write(at).wants_derivative() || (is_nested && is_left() && !is_tally(at.operand(0), 3))
+                    activity.of_write(at).wants_derivative() || (is_nested && is_left() && !is_tally(at))
                 }
                 Shape::Return => at.function() == program.root() && !at.function().result_type().is_int(),
                 Shape::Opaque(_) | Shape::Update => true,

@@ -95,6 +95,12 @@ impl<'a> Sandbox<'a> {
                 let byte = builder.resize_int(operand(1), module.int(32), false);
                 call_runtime(&builder, "tie_fill", &[operand(0), byte, length(2), kind_of_write()]);
             }
+            Shape::Effect(Effect::Allocate(allocator)) if world_of(copy) == World::Private => {
+                return Some(call_runtime(&builder, "tie_allocate", &[allocator.bytes(&builder, copy)]));
+            }
+            Shape::Effect(Effect::Free) if world_of(copy) == World::Private => {
+                call_runtime(&builder, "tie_free", &[operand(0)]);
+            }
             Shape::Call(callee) => {
                 let arguments = [&copy.function().parameters()[..1], &copy.arguments()].concat();
                 return Some(builder.call(self.callee(callee), &arguments));
