@@ -61,6 +61,7 @@ struct sandbox {
   /* A run starts with zeros up to here. */
   double shifts[MOST_LEAVES];
   struct block blocks[MOST_BLOCKS];
+  const struct sandbox *rival; /* the general side's, which runs before the special one */
   way_out exit;
   bool holds_all;
 };
@@ -212,6 +213,9 @@ static INLINE inline bool is_own(const struct sandbox *s, const void *address) {
 OUTLINE void __adcc_tie_load(struct sandbox *s, char *into, const char *from, size_t bytes, enum kind kind, enum role role) {
   if (is_own(s, from)) return (void)memcpy(into, from, bytes);
   expect_mapped(s, (uintptr_t)from), expect_mapped(s, (uintptr_t)from + bytes - 1);
+  /* What the other side has worked on in a loop or a call must be disturbed as it was there. */
+  const struct unit *theirs = s->rival && role == OTHER ? unit_at(s->rival, (uintptr_t)from) : NULL;
+  if (theirs && theirs->kind && !theirs->was_input) role = LOADED;
   read_bytes(s, into, (uintptr_t)from, bytes, kind, role);
   if (role != OTHER || bytes != width_of(kind) || (uintptr_t)from % UNIT || unit_at(s, (uintptr_t)from)->address) return;
   write_bytes(s, (uintptr_t)from, into, bytes, UNWRITTEN);
@@ -268,7 +272,9 @@ OUTLINE int __adcc_tie_begin(struct sandbox *s, bool stays_tied) {
   return s->side == SPECIAL ? 0 : s->by.nudge ? 2 : 1;
 }
 
-static void open_sandbox(struct sandbox *s, bool holds_all) { s->units = s->few, s->block_count = 0, s->holds_all = holds_all; }
+static void open_sandbox(struct sandbox *s, const struct sandbox *rival, bool holds_all) {
+  s->units = s->few, s->block_count = 0, s->rival = rival, s->holds_all = holds_all;
+}
 
 static void close_sandbox(struct sandbox *s) {
   free_units(s, s->units);

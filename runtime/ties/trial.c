@@ -164,7 +164,7 @@ OUTLINE static enum verdict judge_quietly(const struct tie *tie, const struct qu
   t.tie = tie, t.question = question, t.agrees_at_tie = t.is_second_look = false;
   struct held_exceptions held;
   bool holds_all = hold_exceptions(&held, tie->has_long_double);
-  open_sandbox(&t.general, holds_all), open_sandbox(&t.special, holds_all);
+  open_sandbox(&t.general, NULL, holds_all), open_sandbox(&t.special, &t.general, holds_all);
   /* A side may read what the program never wrote, which is no fault of the program's. */
   hush_valgrind(1);
   enum verdict verdict = judge(&t, expects_general);

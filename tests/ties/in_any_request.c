@@ -55,7 +55,7 @@ static double counted(double t) {
 static double slope_of_counted(const double *x) {
   double slope = 0;
   __ad_reverse(counted, AD_WRT(x[0], &slope));
-  return slope;
+  return slope + counted(2 * x[0]);
 }
 
 REQUESTS(stepped)
@@ -82,7 +82,7 @@ int main(void) {
 
   CHECK(stepped, N, AT(0, 0, 0), TOLERANCE(1e-8));
   CHECK(after_inner_gradient, N, AT(0, 1, 2), TOLERANCE(1e-8));
-  CHECK(slope_of_counted, 1, AT(0), GRADIENT(2 * cos(1.0) - 1));
+  CHECK(slope_of_counted, 1, AT(0), GRADIENT(2 * cos(1.0) - 1 + 2 * sin(1.0)));
   EXPECT(products, 0);
   return failures != 0;
 }

@@ -3,6 +3,7 @@
 //! `Activity` knows that of the reals that vary. Any other value counts if it leads to one of those, or to a branch.
 
 use super::magnitudes::{arguments_for, returns_of};
+use super::question::is_question;
 use crate::analysis::{Activity, Fact, ObjectId, Offsets, Shape, Want};
 use crate::ir::{Block, Function, Map, Module, Op, Real, Set, Type, Value};
 use crate::prepare::Program;
@@ -99,7 +100,8 @@ impl<'a> Influence<'a> {
         }
         let (mut counted, mut unread) = (Set::default(), writes.clone());
         while let Some(at) = pending.pop() {
-            if !(at.is_parameter() || at.is_instruction()) || !counted.insert(at) {
+            // An inner request's trial is given all that its sides use, whether that counts or not.
+            if !(at.is_parameter() || at.is_instruction()) || is_question(at) || !counted.insert(at) {
                 continue;
             } else if at.is_parameter() {
                 pending.extend(arguments_for(program, at).into_iter().map(|it| it.1));

@@ -6,6 +6,8 @@ use crate::diagnostic::Diagnostic;
 use crate::ir::{Builder, Function, Note, Real, Type, Value};
 use crate::runtime;
 
+const NAME: &str = "__adcc_tie_question";
+
 /// `enum verdict`, which is 0 if there is nothing to do.
 pub const TAKE_GENERAL: i64 = 1;
 /// `MOST_LEAVES`
@@ -54,6 +56,10 @@ pub const SPECIAL_VALUE: u64 = 0;
 pub const NEEDS_MENDING: u64 = 1;
 pub const SLOPES: u64 = 2;
 
+pub fn is_question(at: Value) -> bool {
+    at.callee().is_some_and(|callee| callee.name().starts_with(NAME))
+}
+
 impl Question<'_> {
     /// The reals along which slopes may be added. They would not serve an outer request.
     pub fn leaves(&self) -> &[Value] {
@@ -92,7 +98,7 @@ impl Question<'_> {
         let mendings =
             Vec::from_iter(self.places.iter().map(|it| module.structure(&[it.ty, module.int(1), slopes(it)])));
         let result = module.structure(&[&answer, &mendings[..]].concat());
-        let function = module.add_function("__adcc_tie_question", result.function(&parameters));
+        let function = module.add_function(NAME, result.function(&parameters));
         function.inherit(like);
         function.remove_note(Note::Team);
         function.limit_effects(true);
