@@ -193,7 +193,8 @@ impl Lineariser<'_, '_> {
         if self.is_reverse() {
             let (facts, is_old) = (self.activity.facts, self.activity.facts.may_point_to(block, Origin::is_old));
             let objects = facts.referents(block).map(|(object, _)| object).chain(is_old.then_some(ObjectId::UNMARKED));
-            self.draft.frees.push((call, objects.collect()));
+            // An inner request frees all its blocks when it ends, so none can wait for the reverse sweep.
+            self.draft.frees.extend((!call.performs(Operation::ShadowFree)).then(|| (call, objects.collect())));
         } else if !place.shadow.is_zero() {
             let mut arguments = call.arguments();
             arguments[0] = builder.select(place.is_none, block.ty().zero(), place.shadow);
