@@ -77,7 +77,11 @@ impl<'a> Witnesses<'a> {
             let cfg = self.facts.program.cfg(value.function());
             cfg.loop_of(value.block()).is_some_and(|id| cfg[id].header == value.block())
         };
-        self.may_reverse && value.op() == Op::Phi && may_be_difference(value, 3) && !is_total()
+        self.may_reverse
+            && value.op() == Op::Phi
+            && may_be_difference(value, 3)
+            && !is_total()
+            && magnitude_of(self.facts.program, value).is_none()
     }
 
     fn difference(&mut self, builder: &Builder, one: Value, other: Value) -> Value {
@@ -95,7 +99,11 @@ impl<'a> Witnesses<'a> {
     pub fn of_tie(&mut self, builder: &Builder, tie: &Tie, ignores_differences: bool) -> Value {
         self.ignores_differences = ignores_differences;
         let witness = match tie.equal_values() {
-            [tested, zero] if zero.as_number() == Some(0.0) => self.of(builder, tested, DEEPEST),
+            [tested, zero] if zero.as_number() == Some(0.0) => match absolute(tested).unwrap_or(tested) {
+                // Only as a part of a size may such a difference be taken not to move.
+                signed if self.chooses_difference(signed) => self.difference(builder, signed, zero),
+                _ => self.of(builder, tested, DEEPEST),
+            },
             [one, other] => self.difference(builder, one, other),
         };
         self.ignores_differences = false;
@@ -195,7 +203,8 @@ impl<'a> Witnesses<'a> {
             {
                 value.ty().zero()
             }
-            _ if !is_magnitude() && !self.chooses_difference(value) => {
+            _ if self.chooses_difference(value) => self.carried(value),
+            _ if !is_magnitude() => {
                 self.ends.push(value);
                 value
             }

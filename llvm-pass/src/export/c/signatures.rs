@@ -131,11 +131,12 @@ fn travels_alike(module: Module, ty: Type, is_copied: bool) -> bool {
     }
 }
 
-/// Refuses what other compilers' code would be passed differently. The message names what stands in the way.
+/// Refuses what other compilers' code, or `va_arg`, would be passed differently. The message names what stands in the way.
 pub fn check_conventions(function: Function) -> Result<(), Diagnostic> {
     let module = function.module();
     let is_foreign = |call: &Value| {
-        call.callee().is_some_and(|callee| callee.is_declaration() && !callee.name().starts_with(HELPER))
+        call.call_type().is_variadic()
+            || call.callee().is_some_and(|callee| callee.is_declaration() && !callee.name().starts_with(HELPER))
     };
     for call in function.call_sites().into_iter().filter(is_foreign) {
         let passed = call.arguments().into_iter().enumerate().map(|(index, argument)| {
