@@ -264,6 +264,13 @@ OUTLINE void __adcc_tie_input(struct sandbox *s, char *real, const char *source,
   if (is_there) write_bytes(s, (uintptr_t)source, real, width, UNWRITTEN);
 }
 
+OUTLINE void __adcc_tie_move_copy(struct sandbox *s, const char *copy, const char *given, const char *moved, size_t bytes) {
+  size_t significant = least(bytes, SIGNIFICANT_BYTES);
+  if (!memcmp(given, moved, significant) || (uintptr_t)copy % UNIT || unit_at(s, (uintptr_t)copy)->address) return;
+  expect_mapped(s, (uintptr_t)copy), expect_mapped(s, (uintptr_t)copy + bytes - 1);
+  if (!memcmp(copy, given, significant)) write_bytes(s, (uintptr_t)copy, moved, bytes, UNWRITTEN);
+}
+
 /* Comes once the inputs are disturbed, with whether the program would still take the special side. A nudged run is of
  * use only if not. Says whether to take the special side, the general side of the tie, or the side that the program would. */
 OUTLINE int __adcc_tie_begin(struct sandbox *s, bool stays_tied) {

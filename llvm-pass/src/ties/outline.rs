@@ -9,8 +9,8 @@ use super::magnitudes::{Growth, magnitude_of};
 use super::sandbox::{Role, Sandbox, call_runtime, confined_function, store};
 use super::sites::{Output, Site, slice_of};
 use crate::analysis::Facts;
-use crate::ir::{Block, Builder, Cfg, Function, IntTest, Map, Op, OrderedMap, OrderedSet, Set, Type, Value};
-use crate::rules::Marker;
+use crate::ir::{Block, Builder, Cfg, FloatTest, Function, IntTest, Map, Op, OrderedMap, OrderedSet, Set, Type, Value};
+use crate::rules::{Marker, Term};
 
 /// The instructions that one side may compute again.
 const MOST_REPEATED: usize = 300;
@@ -44,7 +44,7 @@ struct Prologue<'a> {
     facts: &'a Facts<'a>,
     builder: Builder,
     side: Side,
-    made: Map<Value, Value>,
+    made: OrderedMap<Value, Value>,
     /// Whether a value is computed from an active real by pure arithmetic.
     follows: Map<Value, bool>,
     /// Whether every active input counts as a leaf, as in an iteration, whose later tests they all go into.
@@ -97,10 +97,25 @@ impl Prologue<'_> {
         follows
     }
 
+    /// Whether a value has the slopes of a formula, and was itself computed some other way, as a compensated sum is.
+    fn follows_formula_alone(&self, value: Value) -> bool {
+        let leaves = |index: usize| slice_of([value.operand(index)]).1;
+        Marker::called_by(value) == Some(Marker::Like) && {
+            let own = leaves(0);
+            leaves(1).into_iter().any(|leaf| self.is_active(leaf) && !own.contains(&leaf))
+        }
+    }
+
     fn value(&mut self, value: Value, depth: usize) -> Value {
         let made = match self.made.get(&value).copied() {
             Some(known) => known,
             None if value.is_constant() || !self.follows(value) => self.given(value),
+            None if self.follows_formula_alone(value) => {
+                let formula = value.operand(1);
+                let [moved, still, given] = [self.value(formula, depth + 1), self.given(formula), self.given(value)]
+                    .map(|it| Term::new(&self.builder, it));
+                moved.test(FloatTest::Equal, still).choose(given, given + (moved - still)).value
+            }
             None if is_pure(value) && depth + self.made.len() < MOST_REPEATED => {
                 let operands = Map::from_iter(value.operands().map(|it| (it, self.value(it, depth + 1))));
                 self.builder.copy_with(value, |it| operands[&it])
@@ -111,6 +126,19 @@ impl Prologue<'_> {
         };
         self.made.insert(value, made);
         made
+    }
+
+    /// One side may use a value, and the other leave its copy in memory. So those must move together.
+    fn move_copies(&mut self, cfg: &Cfg, first: Value) {
+        for (value, moved) in self.made.clone() {
+            let addresses = if self.is_active(value) { homes_of(cfg, value, first, 3) } else { Vec::new() };
+            for address in OrderedSet::from_iter(addresses).into_iter().filter(|&it| precedes(cfg, it, first)) {
+                let ([address, given], builder) = ([address, value].map(|it| self.given(it)), &self.builder);
+                let [given, moved] = [given, moved].map(|it| builder.store(it, builder.slot(it.ty())).address());
+                let bytes = builder.module.i64(builder.module.size_of(value.ty()) as i64);
+                call_runtime(builder, "tie_move_copy", &[address, given, moved, bytes]);
+            }
+        }
     }
 
     fn leaf(&mut self, leaf: Value) -> Value {
@@ -124,6 +152,34 @@ impl Prologue<'_> {
         self.side.leaves.push(leaf);
         disturbed
     }
+}
+
+fn precedes(cfg: &Cfg, value: Value, at: Value) -> bool {
+    match value.is_instruction().then(|| value.block()) {
+        Some(block) if block == at.block() => std::iter::successors(value.next(), |it| it.next()).any(|it| it == at),
+        Some(block) => {
+            value.op() != Op::Invoke
+                && cfg.is_live(block)
+                && cfg.is_live(at.block())
+                && cfg.dominates(block, at.block())
+        }
+        None => true,
+    }
+}
+
+/// The addresses that have held a value by the time that an instruction runs. LLVM keeps such values in registers too.
+fn homes_of(cfg: &Cfg, value: Value, at: Value, depth: usize) -> Vec<Value> {
+    let is_stored = |user: &Value| user.op() == Op::Store && user.operand(0) == value && precedes(cfg, *user, at);
+    let users = if value.is_constant() { Vec::new() } else { value.users() };
+    let mut homes = Vec::from_iter(users.into_iter().filter(is_stored).map(Value::address));
+    match value.op() {
+        Op::Load => homes.push(value.address()),
+        Op::Phi if depth > 0 => {
+            homes.extend(value.incoming().into_iter().flat_map(|it| homes_of(cfg, it.0, it.1.terminator(), depth - 1)))
+        }
+        _ => {}
+    }
+    homes
 }
 
 /// The instructions that use a variable, or `None` if its address may be kept.
@@ -179,7 +235,7 @@ pub fn outline(sandbox: &mut Sandbox, site: &Site, general: Value) -> Side {
         facts,
         builder,
         side,
-        made: Map::default(),
+        made: OrderedMap::default(),
         follows: Map::default(),
         tests_all: site.test_of_convergence().is_some(),
     };
@@ -232,6 +288,7 @@ pub fn outline(sandbox: &mut Sandbox, site: &Site, general: Value) -> Side {
     }
     site.uses().for_each(|user| copy(user).replace_operand(copy(site.root), root));
     let first_values = Vec::from_iter(carried.iter().map(|&value| prologue.value(value, 0)));
+    prologue.move_copies(cfg, site.first);
     let jump = prologue.builder.jump(first);
     for (&value, first_value) in carried.iter().zip(first_values) {
         Builder::before(jump).store(first_value, demoted(copy(value)));
