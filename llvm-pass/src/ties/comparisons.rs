@@ -110,6 +110,14 @@ fn is_magnified(size: Value, depth: usize) -> bool {
     is_product && size.operands().any(|it| is_huge(it) || (depth > 0 && is_magnified(it, depth - 1)))
 }
 
+/// A size `fabs(a * b - c * d)` with both products rounded. Where one is fused, equal ones leave the other's rounding error.
+fn unfused(builder: &Builder, size: Value) -> Option<Term<'_>> {
+    let sum =
+        absolute(size).filter(|it| it.callee().is_some_and(|callee| callee.name().starts_with("llvm.fmuladd.")))?;
+    let [a, b, rest] = [0, 1, 2].map(|index| Term::new(builder, sum.operand(index)));
+    Some(a * b + rest)
+}
+
 impl Tie {
     pub fn opposed(comparison: Comparison) -> Tie {
         let it = if comparison.left.is_constant() { comparison.mirrored() } else { comparison };
@@ -196,6 +204,10 @@ impl Tie {
         let is_equal = tested.test(FloatTest::Equal, against).value;
         let Form::Threshold(limit) = self.form else { return is_equal };
         let limit = Term::new(builder, limit);
+        let is_equal = unfused(builder, self.tested).map_or(is_equal, |plain| {
+            let [is_zero, is_within] = [plain.test(FloatTest::Equal, against), tested.test(FloatTest::Less, limit)];
+            builder.binary(Op::Or, is_equal, builder.binary(Op::And, is_zero.value, is_within.value))
+        });
         let bounds = [limit.test(FloatTest::Greater, against), limit.test(FloatTest::Less, limit.constant(TINY))];
         bounds
             .into_iter()
