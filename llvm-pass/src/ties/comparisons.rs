@@ -91,6 +91,7 @@ pub struct Tie {
     pub against: Value,
     /// What the comparison then says.
     pub holds: bool,
+    pub ends_loop: bool,
 }
 
 fn is_tiny(value: Value) -> bool {
@@ -121,7 +122,14 @@ fn unfused(builder: &Builder, size: Value) -> Option<Term<'_>> {
 impl Tie {
     pub fn opposed(comparison: Comparison) -> Tie {
         let it = if comparison.left.is_constant() { comparison.mirrored() } else { comparison };
-        Tie { comparison, form: Form::Opposed, tested: it.left, against: it.right, holds: it.holds_if_equal() }
+        Tie {
+            comparison,
+            form: Form::Opposed,
+            tested: it.left,
+            against: it.right,
+            holds: it.holds_if_equal(),
+            ends_loop: false,
+        }
     }
 
     pub fn of(program: &Program, comparison: Comparison) -> Option<Tie> {
@@ -139,7 +147,7 @@ impl Tie {
                 None if !limit.is_constant() && is_magnitude() => (Form::Threshold(limit), !it.holds_if_greater()),
                 _ => return None,
             };
-            Some(Tie { comparison, form, tested, against, holds })
+            Some(Tie { comparison, form, tested, against, holds, ends_loop: false })
         })
     }
 
@@ -188,9 +196,16 @@ impl Tie {
         matches!(self.form, Form::Threshold(limit) if limit.as_number().is_some_and(|limit| limit < NARROW))
     }
 
+    /// Whether a loop ends on a size that is 0 but for the rounding of some scale, as in `fabs(term) < 1e-16 * sum`.
+    pub fn ends_within_rounding(&self) -> bool {
+        let is_rounding = |it: Value| it.as_number().is_some_and(|number| number > 0.0 && number < NARROW);
+        self.ends_loop
+            && matches!(self.form, Form::Threshold(limit) if limit.op() == Op::FMul && limit.operands().any(is_rounding))
+    }
+
     pub fn is_met(&self, builder: &Builder) -> Value {
         match self.form {
-            Form::Threshold(limit) if self.is_narrow() => {
+            Form::Threshold(limit) if self.is_narrow() || self.ends_within_rounding() => {
                 Term::call("fabs", &[Term::new(builder, self.tested)])
                     .test(FloatTest::Less, Term::new(builder, limit))
                     .value

@@ -95,5 +95,17 @@ pub fn watch(program: &Program, evolution: &Evolution, site: &Site) -> Option<Co
     }
     let has_worked = builder.binary(Op::And, is_in_later_round(cfg, evolution, site), has_shrunk);
     let is_likely = builder.binary(Op::Or, is_likely, has_worked);
+    // Unless it is exactly 0, a size within rounding only means a tie in the first round.
+    let is_sure = match tie.ends_within_rounding() {
+        true => {
+            let is_later = most.test(FloatTest::Greater, size.constant(0.0)).value;
+            builder.binary(
+                Op::Or,
+                is_sure,
+                builder.binary(Op::And, is_later, builder.not(tie.is_met_exactly(&builder))),
+            )
+        }
+        false => is_sure,
+    };
     Some(Convergence { is_sure: if ends_loop { is_sure } else { module.bool(false) }, is_likely })
 }

@@ -167,7 +167,9 @@ impl Site {
         }
         decided.extend(region.join.instructions().into_iter().filter(|at| at.op() == Op::Load));
         let (run, end) = pure_run(region.join.first_ordinary(), &mut decided, true);
-        let (ties, lead, tail) = (self.ties.clone(), self.lead.clone(), [region.join.phis(), run].concat());
+        let (lead, tail) = (self.lead.clone(), [region.join.phis(), run].concat());
+        let ties =
+            self.ties.iter().map(|&tie| Tie { ends_loop: region.repeats && self.ties.len() == 1, ..tie }).collect();
         Site { ties, lead, tail, end, region: Some(region), outputs: Vec::new(), ..*self }
             .with_outputs(influence, &decided)
     }
