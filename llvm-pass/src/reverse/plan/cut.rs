@@ -4,7 +4,7 @@
 //! it, its ingredients feed it without limit, and a needed value feeds the sink.
 
 use super::recipes::{Cost, Recipe, Recipes};
-use crate::ir::{OrderedMap, Set, Value};
+use crate::ir::{Op, OrderedMap, Set, Value};
 use crate::reverse::linear::LinearCode;
 use std::collections::VecDeque;
 
@@ -70,12 +70,17 @@ impl Network {
     }
 }
 
+/// An address a constant away from another. If both were kept, that distance would be lost, and with it a stencil.
+fn is_neighbour(value: Value) -> bool {
+    value.op() == Op::Gep && value.operands().skip(1).all(Value::is_constant)
+}
+
 /// Every value that the needed ones could be recomputed from, each after its ingredients.
 fn candidates(options: &Recipes, needed: &[Value]) -> OrderedMap<Value, Option<(Recipe, Cost)>> {
     let (mut found, mut entered) = (OrderedMap::default(), Set::default());
     let mut pending: Vec<(Value, bool)> = needed.iter().map(|&value| (value, false)).collect();
     while let Some((value, is_ready)) = pending.pop() {
-        let recomputing = || options.recomputing(value).filter(|_| options.storing(value).1 > 0);
+        let recomputing = || options.recomputing(value).filter(|_| options.storing(value).1 > 0 || is_neighbour(value));
         if is_ready {
             found.insert(value, recomputing());
         } else if options.costs_anything(value) && entered.insert(value) {
