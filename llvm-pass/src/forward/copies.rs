@@ -140,6 +140,16 @@ impl Lineariser<'_, '_> {
             && facts.read(source, self.activity.extent(copy).1).has(Fact::Marked)
     }
 
+    /// Merged memory wants every format everywhere, but a copy of a marked array brings only one.
+    fn in_format_of_source(&self, copy: Value, wants: Pieces<Want>) -> Pieces<Want> {
+        let (facts, source, length) = (self.activity.facts, copy.operand(1), self.activity.extent(copy).1);
+        let held = facts.read(source, length);
+        let is_held = |want| !matches!(want, Want::Real(format) if !held.has(Fact::Real(format)));
+        let is_of_marked = !facts.may_point_to(source, |origin| !matches!(origin, Origin::Marked(Some(_))));
+        let is_due = is_of_marked && facts.is_coarse() && real_lanes(self.module, &wants, length).is_none();
+        if is_due { wants.iter().filter(|&(_, want)| is_held(want)).collect() } else { wants }
+    }
+
     fn pull_adjoints(
         &mut self,
         builder: &Builder,
@@ -249,6 +259,7 @@ impl Lineariser<'_, '_> {
         bytes: Value,
     ) {
         let (from, taken) = self.source(write, effect, &wants).unzip();
+        let wants = if from.is_some() { self.in_format_of_source(write, wants) } else { wants };
         let wants = self.in_few_lanes(write, wants);
         // Lanes are moved one after the other, which an overlap would notice.
         let needs_detour = from.is_some() && may_overlap(write) && wants.iter().count() > 1;
