@@ -30,6 +30,8 @@ const SHORTCUTS_IN_PLACE: &[Tie] = &[
         "if (t == 0) return R;\nfor (int k = 0; k < n; k++) X[k] += t * g;",
         "for (int k = 0; k < n; k++) X[k] += t * g;",
     ),
+    Tie("X[0] = sin(g + t);\nif (t != 0) X[0] += t * g;", "X[0] = sin(g + t) + t * g;"),
+    Tie("X[0] = z = g * exp(t);\nif (t != 0) X[0] = z + t * X[1];", "X[0] = g * exp(t) + t * X[1];"),
 ];
 
 const SOFTPLUS: &str = "R += log(1 + exp(t));";

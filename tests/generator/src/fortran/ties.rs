@@ -27,6 +27,7 @@ const SHORTCUTS_IN_PLACE: &[Tie] = &[
     ),
     Tie("z = 1 + t\nif (z /= 1) X(1:n) = z * X(1:n)", "X(1:n) = (1d0 + t) * X(1:n)"),
     Tie("if (t == 0) return\nX(1:n) = X(1:n) + t * g", "X(1:n) = X(1:n) + t * g"),
+    Tie("X(1) = sin(g + t)\nif (t /= 0) X(1) = X(1) + t * g", "X(1) = sin(g + t) + t * g"),
 ];
 
 const SOFTPLUS: &str = "R = R + log(1d0 + exp(t))";
