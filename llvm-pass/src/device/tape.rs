@@ -152,7 +152,7 @@ impl Tape {
             let (plane, address) = (lookup.operand(1), lookup.operand(2));
             let outlives = self.inner_contexts.contains(&context.0);
             let &[variable] = &roots(address)[..] else { continue };
-            if outlives || variable.op() != Op::Alloca || !variable.is_static_alloca() || !plane.is_constant() {
+            if outlives || !variable.is_static_alloca() || !plane.is_constant() {
                 continue;
             }
             let (builder, bytes) = (Builder::before(lookup), variable.allocated_bytes().expect("it is static"));

@@ -130,6 +130,20 @@ impl Cfg {
         self.nodes[&above].subtree.contains(&self.nodes[&below].subtree.start)
     }
 
+    /// Whether a value is known at an instruction.
+    pub fn precedes(&self, value: Value, at: Value) -> bool {
+        match value.is_instruction().then(|| value.block()) {
+            Some(block) if block == at.block() => {
+                std::iter::successors(value.next(), |it| it.next()).any(|it| it == at)
+            }
+            Some(block) => {
+                let are_live = self.is_live(block) && self.is_live(at.block());
+                value.op() != Op::Invoke && are_live && self.dominates(block, at.block())
+            }
+            None => true,
+        }
+    }
+
     /// Whether an iteration of a block's loop, or else a call of its function, may pass it by.
     pub fn is_conditional(&self, block: Block) -> bool {
         let end = self.loop_of(block).map(|id| self.latch(id)).or_else(|| self.live_blocks().next_back());

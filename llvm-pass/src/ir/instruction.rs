@@ -240,7 +240,7 @@ impl Value {
 
     /// Whether an `alloca` runs once, with a constant size.
     pub fn is_static_alloca(self) -> bool {
-        self.op() == Op::Alloca && self.operand(0).is_constant() && self.block() == self.function().entry()
+        self.op() == Op::Alloca && self.operand(0).as_int().is_some() && self.block() == self.function().entry()
     }
 
     /// Drops the promise that a `getelementptr` stays within an object.

@@ -55,17 +55,10 @@ fn is_used_once(code: &LinearCode, value: Value) -> bool {
     true
 }
 
-/// Whether a value is known at an instruction.
-fn precedes(code: &LinearCode, value: Value, at: Value) -> bool {
-    let follows = || std::iter::successors(value.next(), |next| next.next()).any(|next| next == at);
-    !value.is_instruction()
-        || if value.block() == at.block() { follows() } else { code.cfg.dominates(value.block(), at.block()) }
-}
-
 /// Builds as soon as these values, which all precede one instruction, are known.
 fn earliest(code: &LinearCode, values: &[Value]) -> Builder {
     let last = values.iter().copied().filter(|value| value.is_instruction());
-    let last = last.reduce(|one, other| if precedes(code, one, other) { other } else { one });
+    let last = last.reduce(|one, other| if code.cfg.precedes(one, other) { other } else { one });
     last.map_or_else(|| Builder::before(code.sweep.function.entry().first()), Builder::after)
 }
 
@@ -149,7 +142,7 @@ fn find(
     while let Some((value, adjoint)) = pending.pop() {
         if code.is_linear(value)
             && !known.contains_key(&value)
-            && precedes(code, adjoint, value)
+            && code.cfg.precedes(adjoint, value)
             && is_used_once(code, value)
         {
             let passed = passed_on(code, overwrites, value, adjoint).filter(|_| code.role(value).is_none());

@@ -43,10 +43,10 @@ impl Sources {
 
 /// Whether nothing can change what a load has read before a later instruction runs.
 fn stays_until(facts: &Facts, load: Value, end: Value) -> bool {
-    let parameters = facts.program.root().parameters();
-    let arguments = Vec::from_iter(facts.site.apart.iter().flat_map(|&index| facts.referents(parameters[index])));
     let is_private = |id: ObjectId| {
-        let is_apart_by_rule = || facts.origin(id).is_marked() && arguments.iter().any(|it| it.0 == id);
+        let leads_there =
+            |&index: &usize| facts.referents(facts.program.root().parameters()[index]).any(|it| it.0 == id);
+        let is_apart_by_rule = || facts.origin(id).is_marked() && facts.site.apart.iter().any(leads_there);
         !facts.object(id).is_exposed && (!facts.origin(id).is_old() || is_apart_by_rule())
     };
     let is_apart = |(written, _): (ObjectId, _)| {

@@ -98,7 +98,7 @@ impl<'a> Influence<'a> {
             };
             pending.extend(counts.then_some(at));
         }
-        let (mut counted, mut unread) = (Set::default(), writes.clone());
+        let (mut counted, mut reached) = (Set::default(), Set::default());
         while let Some(at) = pending.pop() {
             // An inner request's trial is given all that its sides use, whether that counts or not.
             if !(at.is_parameter() || at.is_instruction()) || is_question(at) || !counted.insert(at) {
@@ -118,7 +118,8 @@ impl<'a> Influence<'a> {
                 _ => Vec::new(),
             };
             let objects = read.into_iter().flat_map(|address| facts.referents(address));
-            pending.extend(objects.filter_map(|it| unread.remove(&it.0)).flatten().chain(at.operands()));
+            let fresh = objects.filter(|it| reached.insert(it.0)).filter_map(|it| writes.get(&it.0));
+            pending.extend(fresh.flatten().copied().chain(at.operands()));
         }
         let mut influence = Influence { activity, writes, counted, writers: Set::default(), is_nested };
         let mut writing = Vec::from_iter(program.live_instructions().filter(|&at| influence.has_effect(at)));

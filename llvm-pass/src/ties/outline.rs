@@ -107,16 +107,17 @@ impl Prologue<'_> {
     }
 
     fn value(&mut self, value: Value, depth: usize) -> Value {
+        let may_repeat = depth + self.made.len() < MOST_REPEATED;
         let made = match self.made.get(&value).copied() {
             Some(known) => known,
             None if value.is_constant() || !self.follows(value) => self.given(value),
-            None if self.follows_formula_alone(value) => {
+            None if may_repeat && self.follows_formula_alone(value) => {
                 let formula = value.operand(1);
                 let [moved, still, given] = [self.value(formula, depth + 1), self.given(formula), self.given(value)]
                     .map(|it| Term::new(&self.builder, it));
                 moved.test(FloatTest::Equal, still).choose(given, given + (moved - still)).value
             }
-            None if is_pure(value) && depth + self.made.len() < MOST_REPEATED => {
+            None if may_repeat && is_pure(value) => {
                 let operands = Map::from_iter(value.operands().map(|it| (it, self.value(it, depth + 1))));
                 self.builder.copy_with(value, |it| operands[&it])
             }
@@ -132,7 +133,7 @@ impl Prologue<'_> {
     fn move_copies(&mut self, cfg: &Cfg, first: Value) {
         for (value, moved) in self.made.clone() {
             let addresses = if self.is_active(value) { homes_of(cfg, value, first, 3) } else { Vec::new() };
-            for address in OrderedSet::from_iter(addresses).into_iter().filter(|&it| precedes(cfg, it, first)) {
+            for address in OrderedSet::from_iter(addresses).into_iter().filter(|&it| cfg.precedes(it, first)) {
                 let ([address, given], builder) = ([address, value].map(|it| self.given(it)), &self.builder);
                 let [given, moved] = [given, moved].map(|it| builder.store(it, builder.slot(it.ty())).address());
                 let bytes = builder.module.i64(builder.module.size_of(value.ty()) as i64);
@@ -154,22 +155,9 @@ impl Prologue<'_> {
     }
 }
 
-fn precedes(cfg: &Cfg, value: Value, at: Value) -> bool {
-    match value.is_instruction().then(|| value.block()) {
-        Some(block) if block == at.block() => std::iter::successors(value.next(), |it| it.next()).any(|it| it == at),
-        Some(block) => {
-            value.op() != Op::Invoke
-                && cfg.is_live(block)
-                && cfg.is_live(at.block())
-                && cfg.dominates(block, at.block())
-        }
-        None => true,
-    }
-}
-
 /// The addresses that have held a value by the time that an instruction runs. LLVM keeps such values in registers too.
 fn homes_of(cfg: &Cfg, value: Value, at: Value, depth: usize) -> Vec<Value> {
-    let is_stored = |user: &Value| user.op() == Op::Store && user.operand(0) == value && precedes(cfg, *user, at);
+    let is_stored = |user: &Value| user.op() == Op::Store && user.operand(0) == value && cfg.precedes(*user, at);
     let users = if value.is_constant() { Vec::new() } else { value.users() };
     let mut homes = Vec::from_iter(users.into_iter().filter(is_stored).map(Value::address));
     match value.op() {

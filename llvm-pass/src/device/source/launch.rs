@@ -117,12 +117,7 @@ pub fn unshare_own_sums(kernel: Function) {
         own.iter().flat_map(|target| &target.sums).for_each(|&sum| sharing::make_plain(sum));
         copy.adopt_locations();
         let first = kernel.entry().instructions().into_iter().find(|at| at.op() != Op::Alloca).expect("the block ends");
-        let slots: Vec<Value> = kernel
-            .entry()
-            .instructions()
-            .into_iter()
-            .filter(|at| at.op() == Op::Alloca && at.is_static_alloca())
-            .collect();
+        let slots: Vec<Value> = kernel.entry().instructions().into_iter().filter(|at| at.is_static_alloca()).collect();
         slots.into_iter().for_each(|slot| slot.move_before(first));
         let (atomic, plain) = (first.split_before(), kernel.add_block());
         kernel.entry().terminator().erase();
