@@ -11,11 +11,11 @@ static void *x, *dx, *y, *dy;
 static double now_when_idle(void) {
   struct timespec time;
   CUDA(cuCtxSynchronize);
-  timespec_get(&time, TIME_UTC);
+  clock_gettime(CLOCK_MONOTONIC, &time);
   return time.tv_sec + 1e-9 * time.tv_nsec;
 }
 
-// Leaves the gradient of one run, and returns the seconds of many.
+// Leaves the gradient of one run, and returns the seconds of many. Each run uses up its seeds, and gets new ones.
 static double measure(const char *kernel, const char *author, const double *values, double *gradient) {
   char name[64];
   void *parameters[] = {&x, &dx, &y, &dy};
@@ -23,9 +23,14 @@ static double measure(const char *kernel, const char *author, const double *valu
   CUDA(cuMemcpyHtoD_v2, x, values, BYTES), CUDA(cuMemcpyHtoD_v2, dy, values, BYTES), CUDA(cuMemsetD8_v2, dx, 0, BYTES);
   cuda_launch(name, N / BLOCK, BLOCK, 1, parameters);
   CUDA(cuMemcpyDtoH_v2, gradient, dx, BYTES);
-  double start = now_when_idle();
-  for (int repeat = 0; repeat < REPEATS; repeat++) cuda_launch(name, N / BLOCK, BLOCK, 1, parameters);
-  return now_when_idle() - start;
+  double seconds = 0;
+  for (int repeat = 0; repeat < REPEATS; repeat++) {
+    CUDA(cuMemcpyDtoD_v2, dy, x, BYTES);
+    double start = now_when_idle();
+    cuda_launch(name, N / BLOCK, BLOCK, 1, parameters);
+    seconds += now_when_idle() - start;
+  }
+  return seconds;
 }
 
 int main(int argc, char **argv) {

@@ -17,5 +17,7 @@ kernel() { sed -n "/\.entry $1(/,/^}/p" $ptx > kernel.txt && contains 'ret;' ker
 for name in local pointwise_forward stencil_forward; do kernel $name && lacks '\<(atom|red)\.' kernel.txt; done
 kernel gather_reverse && contains '\<(atom|red)\..*global.*add\.f64' kernel.txt
 kernel tiles_reverse && contains '\<(atom|red)\..*shared.*add\.f64' kernel.txt
+# A seed is taken and cleared in one step.
+kernel pointwise_reverse && contains 'atom\..*global.*exch' kernel.txt
 # These test the shape of their launch, and then add plainly.
 for name in pointwise_reverse strided_reverse; do kernel $name && contains 'nctaid\.y' kernel.txt; done

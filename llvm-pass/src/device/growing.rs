@@ -23,7 +23,7 @@ impl Supply {
     fn remedy(self) -> &'static str {
         match self {
             Supply::Arena => {
-                "set ADCC_MEMORY to more than 4G if the device has it, offload fewer indices at once, or use forward mode"
+                "raise ADCC_MEMORY, which is 4G by default, offload fewer indices at once, or use forward mode"
             }
             _ => "raise cudaLimitMallocHeapSize with cudaDeviceSetLimit before the first launch, or use forward mode",
         }

@@ -189,8 +189,7 @@ pub fn fold(module: Module, real: Type) -> Function {
     define_kernel(module, name, &[module.pointer()], real, |builder, range, arguments| {
         let mut ends = repeat(builder, vec![range[0], real.zero(), real.zero()], range[1], range[2], |now| {
             let places = pair_at(builder, real, arguments[0], now[0]);
-            let [sum, error] = places.map(|place| builder.load(real, place));
-            places.into_iter().for_each(|place| _ = builder.store(real.zero(), place));
+            let [sum, error] = places.map(|place| (builder.load(real, place), builder.store(real.zero(), place)).0);
             add_exactly(builder, &[now[1], builder.binary(Op::FAdd, now[2], error)], sum)
         });
         ends.split_off(1)

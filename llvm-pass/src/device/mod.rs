@@ -6,6 +6,7 @@
 mod accesses;
 mod arrays;
 mod embed;
+mod exchanges;
 mod flatten;
 mod gathering;
 mod growing;

@@ -3,7 +3,7 @@
 use super::arrays::{self, ArrayUse};
 use super::growing::Supply;
 use super::spaces::Spaces;
-use super::{Gpu, Image, Libraries, embed, flatten, kernels, math, refusals, tape, widening};
+use super::{Gpu, Image, Libraries, embed, exchanges, flatten, kernels, math, refusals, tape, widening};
 use crate::crash::guarded;
 use crate::diagnostic::{Checked, Diagnostic};
 use crate::front::Offload;
@@ -195,6 +195,7 @@ impl Kernels {
         };
         let passes = Passes::default();
         functions.iter().for_each(|&function| passes.run(function, "sroa,early-cse,simplifycfg"));
+        functions.iter().filter(|_| target == Gpu::Ptx).for_each(|&it| exchanges::exchange_in_one_step(it, &passes));
         let functions: Vec<Function> =
             functions.into_iter().map(|function| kernels::for_target(function, target)).collect();
         spaces.inspect(|spaces| spaces.assign(*module, &functions));

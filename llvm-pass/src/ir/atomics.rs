@@ -2,7 +2,7 @@
 
 use super::{Builder, Op, Value};
 use llvm_sys::LLVMAtomicOrdering::{LLVMAtomicOrderingMonotonic, LLVMAtomicOrderingNotAtomic};
-use llvm_sys::LLVMAtomicRMWBinOp::*;
+use llvm_sys::LLVMAtomicRMWBinOp::{self, *};
 use llvm_sys::core::*;
 
 /// What an `atomicrmw` does with a real.
@@ -45,17 +45,25 @@ impl Value {
 }
 
 impl Builder {
-    pub fn atomic_add(&self, address: Value, term: Value) -> Value {
-        let (operation, ordering) = (LLVMAtomicRMWBinOpFAdd, LLVMAtomicOrderingMonotonic);
-        let place = self.freeze(term);
-        let addition = unsafe {
+    fn atomic_update(&self, operation: LLVMAtomicRMWBinOp, address: Value, value: Value) -> Value {
+        let place = self.freeze(value);
+        let update = unsafe {
             let raw = LLVMCreateBuilderInContext(place.context());
             LLVMPositionBuilderBefore(raw, place.0);
-            let addition = LLVMBuildAtomicRMW(raw, operation, address.0, term.0, ordering, 0);
+            let update = LLVMBuildAtomicRMW(raw, operation, address.0, value.0, LLVMAtomicOrderingMonotonic, 0);
             LLVMDisposeBuilder(raw);
-            addition
+            update
         };
         place.erase();
-        Value(addition)
+        Value(update)
+    }
+
+    pub fn atomic_add(&self, address: Value, term: Value) -> Value {
+        self.atomic_update(LLVMAtomicRMWBinOpFAdd, address, term)
+    }
+
+    /// Stores a value and returns the old one.
+    pub fn exchange(&self, address: Value, value: Value) -> Value {
+        self.atomic_update(LLVMAtomicRMWBinOpXchg, address, value)
     }
 }

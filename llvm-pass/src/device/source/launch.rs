@@ -4,6 +4,7 @@
 //! the kernel's other sums go elsewhere. The kernel tests that as it starts, and runs a copy with plain sums if so.
 
 use crate::device::accesses::{Access, Window, Windows, accesses, roots};
+use crate::device::exchanges::is_given_to_kernel;
 use crate::device::sharing;
 use crate::ir::{Builder, Function, IntTest, Op, OrderedMap, Tag, Value};
 
@@ -135,7 +136,7 @@ pub fn unshare_own_sums(kernel: Function) {
 
 /// An atomic operation on a thread's own stack is a fault, so a pointer that could lead there is tested.
 pub fn guard_sums(function: Function, is_kernel: bool) {
-    let is_known = |root: Value| root.is_global() || is_kernel && root.is_parameter() && root.by_value_type().is_none();
+    let is_known = |root: Value| root.is_global() || is_kernel && is_given_to_kernel(root);
     for sum in sharing::atomic_sums(function).into_iter().filter(|sum| sum.tag(Tag::Sum).is_some() && !sum.is_used()) {
         if roots(sum.operand(0)).into_iter().all(is_known) {
             continue;

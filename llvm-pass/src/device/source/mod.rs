@@ -6,7 +6,7 @@ mod limits;
 mod view;
 
 use super::growing::Supply;
-use super::{Gpu, Libraries, flatten, math, refusals, sharing, tape};
+use super::{Gpu, Libraries, exchanges, flatten, math, refusals, sharing, tape};
 use crate::crash::guarded;
 use crate::derive;
 use crate::diagnostic::{Checked, Diagnostic};
@@ -62,6 +62,7 @@ fn finish_kernels(module: Module, target: Gpu, entries: &[Function], passes: &Pa
         // One that recurses keeps its calls, and their atomic sums.
         if flatten::flatten(kernel, passes).is_ok() && target == Gpu::Ptx {
             launch::unshare_own_sums(kernel);
+            exchanges::exchange_in_one_step(kernel, passes);
         }
     }
     // AMDGPU's back end guards sums itself.
