@@ -12,7 +12,8 @@
  *   ad_checkpoint(count);       in a loop: reverse mode keeps this many copies of its state in place of its tape
  *   ad_try(body, data)          calls body(data); returns the text of a run-time error in it, or null
  *
- * adcc/jacobians.h has vector mode, and gradients, Jacobians and Hessians in one call.
+ * adcc/jacobians.h has vector mode, and gradients, Jacobians and Hessians in one call. adcc/split.h, adcc/check.h and
+ * adcc/offload.h have requests in two halves, the checker and GPUs.
  *
  * A request is an ordinary call through a marker, so the compiler checks and converts its arguments as usual.
  * Every other name here is private. */
@@ -39,7 +40,7 @@ __AD_BEGIN_BOTH_SIDES
 extern "C" {
 #endif
 typedef void (*__ad_function)(void);
-/* The record behind AD_PARTIAL and AD_INACTIVE. The mangled name of `signature` spells the parameters of f. */
+/* The record behind each rule. The mangled name of `signature` spells the parameters of f. */
 struct __ad_rule {
   __ad_function f, partial, signature;
   int argument, line;

@@ -6,11 +6,19 @@ set(adcc_C_COMPILER "${adcc_PREFIX}/bin/adcc")
 set(adcc_CXX_COMPILER "${adcc_PREFIX}/bin/adcxx")
 set(adcc_Fortran_COMPILER "${adcc_PREFIX}/bin/adfc")
 
+set(adcc_C_FROM_ENVIRONMENT "$ENV{CC}")
+set(adcc_CXX_FROM_ENVIRONMENT "$ENV{CXX}")
+set(adcc_Fortran_FROM_ENVIRONMENT "$ENV{FC}")
+
 foreach(adcc_language C CXX Fortran)
-  if(NOT CMAKE_${adcc_language}_COMPILER)
+  set(adcc_chosen "${CMAKE_${adcc_language}_COMPILER}")
+  if(NOT adcc_chosen)
+    set(adcc_chosen "${adcc_${adcc_language}_FROM_ENVIRONMENT}")
+  endif()
+  if(NOT adcc_chosen)
     set(CMAKE_${adcc_language}_COMPILER "${adcc_${adcc_language}_COMPILER}")
-  elseif(NOT CMAKE_${adcc_language}_COMPILER MATCHES "(^|/)(adcc|adcxx|adfc)$" AND NOT adcc_FIND_QUIETLY)
-    message(WARNING "The ${adcc_language} compiler is ${CMAKE_${adcc_language}_COMPILER}. Unless that runs adcc, nothing "
+  elseif(NOT adcc_chosen MATCHES "(^|/)(adcc|adcxx|adfc)( |$)" AND NOT adcc_FIND_QUIETLY)
+    message(WARNING "The ${adcc_language} compiler is ${adcc_chosen}. Unless that runs adcc, nothing "
                     "that it compiles can be differentiated. Call find_package(adcc) before project(), in a new build folder.")
   endif()
 endforeach()

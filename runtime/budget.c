@@ -6,7 +6,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 OUTLINE size_t __adcc_asked_budget(void) {
@@ -44,11 +43,6 @@ static size_t physical_limit(void) {
     else if ((group = strstr(line, "memory:"))) limit = least(limit, least_on_path("/memory", group + 7, "memory.limit_in_bytes"));
   if (groups) fclose(groups);
   return __atomic_store_n(&known, limit, __ATOMIC_RELAXED), limit;
-}
-
-static size_t limit_of(int resource) {
-  struct rlimit limit;
-  return getrlimit(resource, &limit) ? SIZE_MAX : limit.rlim_cur;
 }
 
 OUTLINE size_t __adcc_default_budget(size_t tape) {

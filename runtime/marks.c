@@ -32,8 +32,7 @@ INLINE void __adcc_marks_add(struct context *c, size_t index, const char *start,
 #define WRITE(place, value) __atomic_store_n(&(place), value, __ATOMIC_RELAXED)
 
 static inline struct marks *marks_of(struct context *c, bool is_threaded) {
-  while (is_threaded && c->parent) c = c->parent;
-  return c->marks;
+  return (is_threaded ? request_of(c) : c)->marks;
 }
 
 /* The address of a block that is freed may come back as unmarked memory. */

@@ -4,15 +4,14 @@
  * A zone ends at a fence, a mapping that nothing uses, so no object ever lies in two zones.
  *
  * A page fault costs as much as clearing fifty pages, so the pages that a request used stay for the next. */
+#include "budget.h"
 #include "processor.h"
-#include "runtime.h"
 #include "stops.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 
 /* Zones are made of granules. A pointer that strays from its array by less than half a fence keeps its zone. */
 enum { GRANULE = 64 << 20, FENCE = GRANULE / 2, GRANULES = (1ul << ADDRESS_BITS) / GRANULE, PLANES = LINKS + 1 };
@@ -61,11 +60,6 @@ static char *reserve_zeros(size_t bytes) {
   char *start = reserve(0, bytes, PROT_READ | PROT_WRITE);
   madvise(start, bytes, MADV_NOHUGEPAGE), madvise(start, bytes, MADV_DONTDUMP);
   return start;
-}
-
-static size_t limit_of(int resource) {
-  struct rlimit limit;
-  return getrlimit(resource, &limit) ? SIZE_MAX : limit.rlim_cur;
 }
 
 static bool is_in_the_way(uintptr_t fence) {
@@ -121,8 +115,7 @@ static void abandon(void *mirror) { __adcc_mirror_release((struct context *)((ch
 
 /* The threads of a request share its mirror. */
 OUTLINE __attribute__((cold, preserve_most)) static intptr_t find_distance(struct context *c, int plane, size_t granule) {
-  struct context *request = c;
-  while (request->parent) request = request->parent;
+  struct context *request = request_of(c);
   lock(&request->map_lock);
   if (!request->mirror && __adcc_stop_guard && c == request) __adcc_stop_guard(&request->mirror, abandon);
   if (!request->mirror) request->mirror = take_mirror();

@@ -67,6 +67,11 @@ void __adcc_replay_touch(struct context *, void *address, size_t bytes);
 bool __adcc_replay_is_rerunning(struct context *), __adcc_replay_yield(struct context *);
 void __adcc_reset(struct context *), __adcc_release(struct context *);
 
+static inline struct context *request_of(struct context *c) {
+  while (c->parent) c = c->parent;
+  return c;
+}
+
 static inline size_t least(size_t a, size_t b) { return a < b ? a : b; }
 
 int sched_yield(void);

@@ -80,11 +80,6 @@ struct relinked {
   char *const *at, *first;
 };
 
-static struct context *request_of(struct context *c) {
-  while (c->parent) c = c->parent;
-  return c;
-}
-
 static bool may_be_address(const char *word) { return (uintptr_t)word - PAGE < (uintptr_t)1 << ADDRESS_BITS; }
 
 /* A link that is equal to its pointer says that there is no shadow, where null would let the user's link show. */

@@ -1,6 +1,7 @@
 /* The derivative checker. ad.h includes this.
  *
  *   __ad_check(f, args...)    0 if both modes agree with differences; else prints the worst entry and returns its error
+ *   __ad_check_forward, __ad_check_reverse    the same for one mode
  *
  * The inputs are marked with AD_IN(x, n). The outputs are marked with AD_OUT(y, m), or are the result of f. */
 #pragma GCC system_header

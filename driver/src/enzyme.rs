@@ -8,7 +8,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 const VERSION: [(&str, u32); 3] = [("MAJOR", 0), ("MINOR", 0), ("PATCH", 79)];
-const SOURCE_EXTENSIONS: [&str; 9] = ["c", "cc", "cp", "cpp", "cxx", "c++", "C", "h", "hpp"];
+const SOURCE_EXTENSIONS: [&str; 11] = ["c", "cc", "cp", "cpp", "cxx", "c++", "C", "cu", "hip", "h", "hpp"];
 
 /// The end of each macro. It is valid within `__attribute__(( ))`, and a syntax error within `[[ ]]`.
 const ONLY_GNU_SYNTAX: &str = ")) __attribute__((";

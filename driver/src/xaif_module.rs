@@ -3,14 +3,13 @@
 use crate::process::InheritedFile;
 use adcc_xaif::LARGEST_DOCUMENT;
 use anyhow::{Context, Result, ensure};
-use std::io::{Read, Seek, Write};
+use std::io::Read;
 use std::process::{Command, Stdio};
 
 /// Returns what the command prints when it is given the document, up to just past the size that can be read.
 pub fn run(command: &str, document: &str) -> Result<Vec<u8>> {
     // A file, unlike a pipe, never blocks, whether or when the command reads it.
-    let mut input = InheritedFile::new("xaif")?.0;
-    input.write_all(document.as_bytes()).and_then(|()| input.rewind()).context("cannot write the XAIF")?;
+    let input = InheritedFile::holding("xaif", document.as_bytes()).context("cannot write the XAIF")?.0;
     let started = Command::new("/bin/sh").args(["-c", command]).stdin(input).stdout(Stdio::piped()).spawn();
     let mut module = started.with_context(|| format!("cannot start the XAIF module `{command}`"))?;
     let (output, mut answer) = (module.stdout.take().expect("the output is piped"), Vec::new());

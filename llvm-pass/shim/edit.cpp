@@ -82,13 +82,13 @@ void adcc_copy_function_attributes(Function *From, Function *To) {
   if (From->hasPersonalityFn()) To->setPersonalityFn(From->getPersonalityFn());
 }
 
-// Gives a function or call the attributes of another's result and parameters, those moved up by `Shift`.
-void adcc_copy_abi_attributes(Value *From, Value *To, unsigned Shift) {
+// Gives a function or call the attributes of another's result and parameters.
+void adcc_copy_abi_attributes(Value *From, Value *To) {
   auto Read = [](Value *V) {
     return isa<Function>(V) ? cast<Function>(V)->getAttributes() : cast<CallBase>(V)->getAttributes();
   };
   AttributeList Source = Read(From);
-  SmallVector<AttributeSet> Parameters(Shift);
+  SmallVector<AttributeSet> Parameters;
   for (unsigned I = 0; I + 2 < Source.getNumAttrSets(); I++) Parameters.push_back(Source.getParamAttrs(I));
   auto List = AttributeList::get(To->getContext(), Read(To).getFnAttrs(), Source.getRetAttrs(), Parameters);
   isa<Function>(To) ? cast<Function>(To)->setAttributes(List) : cast<CallBase>(To)->setAttributes(List);

@@ -162,11 +162,11 @@ char *adcc_qualified_name(const char *Name) {
   return Qualified ? Qualified : message("");
 }
 
-// A name in Rust comes with its path, and without generic arguments.
 bool adcc_is_same_operation(Instruction *I, Instruction *Other) {
   return I->isSameOperationAs(Other, Instruction::CompareIgnoringAlignment | Instruction::CompareUsingIntersectedAttrs);
 }
 
+// A name in Rust comes with its path, and without generic arguments.
 char *adcc_scope_function(DILocalScope *Scope) {
   DISubprogram *Function = Scope->getSubprogram();
   if (!Function->getUnit() || !Function->getUnit()->getProducer().contains("rustc")) return message(Function->getName());

@@ -40,7 +40,7 @@ class Library:
         surroundings = (Path.cwd(), processor, [os.environ.get(name) for name in SEARCH_VARIABLES])
         with host.BUILDING:
             self.folder = cache.built((recipe, surroundings, host.host().link_flags), self.build)
-            self.loaded = host.opened(self.folder)
+            host.opened(self.folder)
         self.facts: dict[str, Any] = json.loads((self.folder / FACTS).read_bytes())
 
     def build(self, folder: Path) -> list[Path]:
@@ -62,7 +62,8 @@ class Library:
 
     def compile(self, folder: Path) -> tuple[list[Path], sources.Findings]:
         recipe, findings = self.recipe, sources.Findings([*self.recipe.files])
-        files = {file: sources.language_of(file, recipe.language) for file in recipe.files}
+        language_of_files = recipe.language if recipe.source is None else None
+        files = {file: sources.language_of(file, language_of_files) for file in recipe.files}
         if recipe.source is not None:
             language = recipe.language or "c"
             text = folder / f"source{sources.SUFFIXES[language][0]}"

@@ -26,7 +26,7 @@ static double fill_matrix(const struct problem *p, bool is_gradient) {
   bool is_lane_contiguous = by_columns == (p->is_fortran != 0);
   size_t lane_step = is_lane_contiguous ? read : 1, step = is_lane_contiguous ? 1 : seeded;
   for (size_t first = 0; first < seeded || !first; first += LANES) {
-    size_t used = seeded - first < LANES ? seeded - first : LANES;
+    size_t used = least(seeded - first, LANES);
     clear_lanes(&f);
     for (size_t lane = 0; lane < used; lane++) seeds[place(&f, lane, first + lane)] = 1;
     run(&f, sweep, NULL, first + used == seeded);

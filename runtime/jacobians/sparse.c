@@ -120,7 +120,7 @@ static void seed(const struct map *map, real *shadows, const int *colours, size_
   const struct map f = *map;
   size_t skipped = (shadows - f.lanes) / f.step;
   for (size_t start = 0; start < f.length; start += STRETCH) {
-    size_t end = start + STRETCH < f.length ? start + STRETCH : f.length;
+    size_t end = least(start + STRETCH, f.length);
     if (f.step == LANES) memset(f.lanes + place(&f, 0, start), 0, LANES * (end - start) * sizeof(real));
     else for (int lane = 0; lane < LANES; lane++) memset(f.lanes + place(&f, lane, start), 0, (end - start) * sizeof(real));
     for (size_t i = start > skipped ? start - skipped : 0; i < count && i + skipped < end; i++)

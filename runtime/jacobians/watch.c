@@ -67,7 +67,7 @@ static bool set_states(struct watch *w, const char *start, size_t bytes, int sta
   for (size_t done = 0, count; done < bytes; done += count) {
     size_t rest = PAGE - (uintptr_t)(start + done) % PAGE;
     unsigned char *states = state_of(w, start + done);
-    count = bytes - done < rest ? bytes - done : rest;
+    count = least(bytes - done, rest);
     was_untouched |= memchr(states, UNTOUCHED, count) != NULL;
     memset(states, state, count);
   }

@@ -197,6 +197,12 @@ static void by_type_destroy(const component *c, int64_t left, char *object) {
   by_type_destroy(c + 1, left - 1, object);
 }
 
+HELPER void assign_object(const derived_type *type, char *to, const char *from) {
+  by_type_assign(PARTS(type), to, from);
+  for (int64_t k = 0; k < COUNT(type->procedures); k++)
+    *(void **)(to + type->procedures.base[k].offset) = *(void *const *)(from + type->procedures.base[k].offset);
+}
+
 HELPER void assign_data(const component *c, char *to, const char *from) {
   const derived_type *type = c->derived.base;
   if (!type || (type->needs_no_destruction && type->has_no_defined_assignment)) {
@@ -207,7 +213,7 @@ HELPER void assign_data(const component *c, char *to, const char *from) {
   if (!defined) defined = special(type, ELEMENTAL_ASSIGNMENT);
   for (int64_t i = 0, n = count_of(c); i < n; i++, to += type->bytes, from += type->bytes) {
     int64_t to_room[5], from_room[5];
-    if (!defined) by_type_assign(PARTS(type), to, from);
+    if (!defined) assign_object(type, to, from);
     else
       ((void (*)(void *, void *))defined->procedure)(argument_for(defined->takes_descriptors & 1, to_room, type, to),
                                                      argument_for(defined->takes_descriptors & 2, from_room, type, from));

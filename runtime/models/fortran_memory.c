@@ -46,9 +46,7 @@ HELPER void assign_element(const descriptor *to, char *target, const descriptor 
     if (type || is_text(from)) __builtin_memmove(target, source, to->bytes);
     else move_element(from, target, source);
   } else {
-    by_type_assign(PARTS(type), target, source);
-    for (int64_t k = 0; k < COUNT(type->procedures); k++)
-      *(void **)(target + type->procedures.base[k].offset) = *(void *const *)(source + type->procedures.base[k].offset);
+    assign_object(type, target, source);
   }
 }
 

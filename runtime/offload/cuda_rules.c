@@ -92,9 +92,11 @@ BODY(double, hiloint2double, (int high, int low), return (union halves){.low = l
   INVERSE_ALONG(real, rhypot##f, 0, a, (real a, real b), (a, b)) INVERSE_ALONG(real, rhypot##f, 1, b, (real a, real b), (a, b)) \
   IN_THREE(real, f, 0, a) IN_THREE(real, f, 1, b) IN_THREE(real, f, 2, c)                                                 \
   IN_FOUR(real, f, 0, a) IN_FOUR(real, f, 1, b) IN_FOUR(real, f, 2, c) IN_FOUR(real, f, 3, d)                             \
-  BODY(real, norm##f, (int count, const real *sides), real length = 0;                                                    \
-       for (int i = 0; i < count; i++) length = hypot##f(length, sides[i]);                                               \
-       return length)                                                                                                     \
+  BODY(real, norm##f, (int count, const real *sides), real scale = 0, sum = 0;                                            \
+       for (int i = 0; i < count; i++) scale = fmax##f(scale, fabs##f(ad_stop(sides[i])));                                \
+       if (scale == 0 || isinf(scale)) scale = 1;                                                                         \
+       for (int i = 0; i < count; i++) sum += (sides[i] / scale) * (sides[i] / scale);                                    \
+       return scale * sqrt##f(sum))                                                                                       \
   BODY(real, rnorm##f, (int count, const real *sides), return 1 / NV(norm##f)(count, sides))                              \
   BODY(real, modf##f, (real x, real *whole), *whole = trunc##f(x); return copysign##f(isinf(x) ? 0 : x - *whole, x))      \
   BODY(real, frexp##f, (real x, int *exponent), int own; real fraction = NV(frexp##f)(ad_stop(x), &own);                  \

@@ -33,8 +33,12 @@ static inline struct tie *doubted_ties(void) { return __atomic_load_n(&__adcc_do
 enum { DOUBT_SHIFT = 29, DOUBT_NUMBERS = 1 << 14 };
 static const uint64_t FIRST_DOUBT = 0x7ffd680000000000;
 
+static inline uint64_t bits_of_doubt(const struct tie *tie) {
+  return FIRST_DOUBT | (uint64_t)(tie->number % DOUBT_NUMBERS) << DOUBT_SHIFT;
+}
+
 static inline double doubt_of(const struct tie *tie) {
-  uint64_t bits = FIRST_DOUBT | (uint64_t)(tie->number % DOUBT_NUMBERS) << DOUBT_SHIFT;
+  uint64_t bits = bits_of_doubt(tie);
   double doubt;
   return memcpy(&doubt, &bits, sizeof doubt), doubt;
 }
@@ -49,7 +53,7 @@ static inline void stop_if_doubt(double value) {
   memcpy(&bits, &value, sizeof bits);
   if (!__builtin_isnan(value)) return;
   for (const struct tie *tie = doubted_ties(); tie; tie = tie->next)
-    if (bits << 1 == (FIRST_DOUBT | (uint64_t)(tie->number % DOUBT_NUMBERS) << DOUBT_SHIFT) << 1)
+    if (bits << 1 == bits_of_doubt(tie) << 1)
       STOP_LATER("%s%.17g and %.17g%s", tie->before_values, tie->values[0], tie->values[1], tie->after_values);
 }
 

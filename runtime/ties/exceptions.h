@@ -1,6 +1,6 @@
 /* The floating-point exceptions of a trial, which trap nothing and are forgotten after it. A program may have a tie in
- * every step, so the whole environment, with x86's slow x87 unit,
- * is only seen to where the program computes with `long double`. */
+ * every step, so the whole environment, with x86's slow x87 unit, is only seen to where the program computes with
+ * `long double`. */
 #pragma once
 #include "../processor.h"
 

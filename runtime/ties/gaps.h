@@ -68,7 +68,7 @@ static void compare_at(const struct trial *t, uintptr_t address, enum kind kind,
   size_t width = width_of(kind), bytes = width ?: UNIT;
   enum role role = unit_at(&t->general, address)->was_input || unit_at(&t->special, address)->was_input ? OTHER : LOADED;
   read_bytes(&t->general, general, address, bytes, kind, role), read_bytes(&t->special, special, address, bytes, kind, role);
-  if (!memcmp(general, special, least(bytes, SIGNIFICANT_BYTES))) return;
+  if (!memcmp(general, special, least(bytes, LONG_DOUBLE_BYTES))) return;
   double values[] = {width ? get_real(general, kind) : 0, width ? get_real(special, kind) : 1};
   if (values[0] == values[1]) return;
   gaps->has_stray |= !place_at(t->question, address);

@@ -24,7 +24,7 @@ enum role {
 enum { UNIT = 4, FEW_UNITS = 32, MOST_UNITS = 1 << 25, RECENT_PAGES = 4, KNOWN_PAGES = 256, DEEPEST_STACK = 256 << 10 };
 /* A run that goes on for long without coming upon new memory is taken to have no end. */
 enum { FIRST_STEPS = 1 << 16, STEPS_FOR_UNIT = 512, STEPS_FOR_PAGE = 1024, MOST_STEPS = 1 << 29 };
-enum { MOST_LEAVES = 24, SIGNIFICANT_BYTES = 10 };
+enum { MOST_LEAVES = 24 };
 enum { ALL_LEAVES = -1 };
 enum { MOST_BLOCKS = 32, LARGEST_BLOCK = 1 << 28, BLOCK_ALIGNMENT = 64 };
 
@@ -254,7 +254,7 @@ OUTLINE void __adcc_tie_input(struct sandbox *s, char *real, const char *source,
   size_t width = width_of(kind);
   if (!s->by.nudge && !s->by.jitter) return;
   if (source) expect_mapped(s, (uintptr_t)source);
-  bool is_there = source && (uintptr_t)source % UNIT == 0 && !memcmp(source, real, least(width, SIGNIFICANT_BYTES));
+  bool is_there = source && (uintptr_t)source % UNIT == 0 && !memcmp(source, real, least(width, LONG_DOUBLE_BYTES));
   if (is_there && unit_at(s, (uintptr_t)source)->address) return read_bytes(s, real, (uintptr_t)source, width, EXACT, role);
   double before = get_real(real, kind);
   bool is_among_leaves = role < OTHER && (s->by.only == ALL_LEAVES || s->by.with_all);
@@ -265,7 +265,7 @@ OUTLINE void __adcc_tie_input(struct sandbox *s, char *real, const char *source,
 }
 
 OUTLINE void __adcc_tie_move_copy(struct sandbox *s, const char *copy, const char *given, const char *moved, size_t bytes) {
-  size_t significant = least(bytes, SIGNIFICANT_BYTES);
+  size_t significant = least(bytes, LONG_DOUBLE_BYTES);
   if (!memcmp(given, moved, significant) || (uintptr_t)copy % UNIT || unit_at(s, (uintptr_t)copy)->address) return;
   expect_mapped(s, (uintptr_t)copy), expect_mapped(s, (uintptr_t)copy + bytes - 1);
   if (!memcmp(copy, given, significant)) write_bytes(s, (uintptr_t)copy, moved, bytes, UNWRITTEN);

@@ -24,6 +24,9 @@ void dposv_(const char *uplo, int *n, int *k, double *a, int *la, double *b, int
 END
 gives "$cube" adcc -O2 -DNAME='"DPOSV "' main.c dposv.c -lopenblas
 gives '8 8 8' adcc -O2 -DNAME='"DPOSV "' --ad-lapack-source main.c dposv.c -lopenblas
+adcc -O2 -DNAME='"DPOSV "' -c main.c dposv.c
+gives '8 8 8' adcc --ad-lapack-source main.o dposv.o -lopenblas
+gives "$cube" adcc main.o dposv.o -lopenblas
 gives '8 8 8' adcc -O2 -DNAME='"SOLVE "' main.c dposv.c -lopenblas
 
 # The rule needs the rest of the library.

@@ -23,6 +23,8 @@ adcc --ad-show "${runs[@]}" > tables.txt
 contains '^Requests: 4. .* Tape: 48.000 MB' tables.txt
 contains '% +[0-9.]+ s  model.c:4, in model' tables.txt
 contains '^100.0% +48.000 MB  model.c:4, in model' tables.txt
+# The pattern now finds the files for flame graphs too.
+adcc --ad-show adcc.out.* | cmp - tables.txt
 
 touch -d tomorrow libmodel.so
 refuses 'libmodel.so has been built again since this run' adcc --ad-show "${runs[0]}"

@@ -44,6 +44,12 @@ def test_a_library_keeps_its_own_build(tmp_path):
     assert adcc.grad(model.cube)([2, 3], 1).tolist() == [24, 8]
 
 
+def test_the_language_of_a_string_is_not_that_of_the_files(tmp_path):
+    (tmp_path / "square.c").write_text("double square(double new) { return new * new; }")
+    more = 'extern "C" double square(double); double cube(double x) { return x * square(x); }'
+    assert adcc.grad(adcc.load(tmp_path / "square.c", source=more, language="c++").cube)(2) == 12
+
+
 def test_what_cannot_be_loaded(tmp_path):
     (tmp_path / "model.txt").touch()
     for arguments, keywords, message in [

@@ -54,7 +54,7 @@ fn files_under<'a>(folder: &'a Dir<'a>) -> Vec<&'a File<'a>> {
 }
 
 pub fn write_atomically(path: &Path, contents: &[u8]) -> Result<()> {
-    let folder = path.parent().expect("a header lies in a folder");
+    let folder = path.parent().expect("a file lies in a folder");
     fs::create_dir_all(folder)?;
     let mut file = NamedTempFile::new_in(folder)?;
     file.write_all(contents)?;

@@ -25,6 +25,8 @@ fn ranked<Key: Ord>(amounts: impl IntoIterator<Item = (Key, f64)>) -> Vec<(Key, 
 
 /// Several files, such as those of MPI's ranks, are added up.
 pub fn show<'a>(files: impl Iterator<Item = &'a Path>) -> Result<()> {
+    // What an earlier call wrote for flame graphs matches `adcc.out.*` too.
+    let files = files.filter(|file| file.extension().is_none_or(|end| end != "folded"));
     let (files, mut all) = (Vec::from_iter(files), Vec::<Finding>::new());
     ensure!(!files.is_empty(), "--ad-show needs the files adcc.out.* that a build with --ad-inspect writes as it ends");
     for file in &files {

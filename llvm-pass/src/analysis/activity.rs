@@ -343,7 +343,7 @@ impl<'a> Activity<'a> {
             _ if call.calls(DOUBT) => self.want(call.operand(0), derivative_of(call.operand(0)).iter(), work),
             Effect::Free | Effect::Bind => {
                 let address = call.operand(if effect == Effect::Free { 0 } else { 2 });
-                let objects: Vec<ObjectId> = self.facts.referents(address).map(|(object, _)| object).collect();
+                let objects: Vec<ObjectId> = self.facts.objects_at(address).collect();
                 objects.iter().for_each(|&object| work.watch(Cell::Object(object)));
                 let is_followed = self.mode == Mode::Forward || effect == Effect::Bind;
                 if objects

@@ -240,6 +240,10 @@ impl<'a> Facts<'a> {
         })
     }
 
+    pub fn objects_at(&self, address: Value) -> impl Iterator<Item = ObjectId> {
+        self.referents(address).map(|(object, _)| object)
+    }
+
     pub fn may_point_to(&self, address: Value, test: impl Fn(Origin) -> bool) -> bool {
         self.referents(address).any(|(object, _)| test(self.origin(object)))
     }
@@ -401,10 +405,7 @@ impl<'a> Facts<'a> {
             return link(self.object_for(Origin::Variable(constant), 0));
         }
         if constant.op() == Op::Gep
-            && let Some(offsets) = constant.gep_steps(module).into_iter().try_fold(0, |sum, step| match step {
-                GepStep::Bytes(bytes) => Some(sum + bytes),
-                GepStep::Scaled { .. } => None,
-            })
+            && let Some(offsets) = constant.constant_offset(module)
         {
             let advance = |(at, fact)| match fact {
                 Fact::Link(object, _) => (at, Fact::Link(object, Offsets::exactly(offsets))),

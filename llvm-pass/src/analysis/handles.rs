@@ -66,10 +66,6 @@ fn sources(address: Value) -> impl Iterator<Item = Value> {
 }
 
 impl Facts<'_> {
-    fn objects_at(&self, address: Value) -> impl Iterator<Item = ObjectId> + '_ {
-        self.referents(address).map(|(object, _)| object)
-    }
-
     /// What the pointers in these objects lead to.
     fn behind(&self, holders: &[ObjectId]) -> OrderedSet<ObjectId> {
         let mut objects = self.reachable(holders.iter().copied());

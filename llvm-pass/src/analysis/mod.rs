@@ -1,4 +1,4 @@
-//! Side tables about a prepared program. Nothing here edits IR.
+//! Side tables about a prepared program. Only `guesses` has the IR changed, by `prepare`.
 //!
 //! Values and memory are described alike, as pieces at byte offsets. `Facts` says which pieces they may hold, and
 //! `Activity` which of those a result depends on. Kinds come from use, so integers, unions and `memcpy` carry reals

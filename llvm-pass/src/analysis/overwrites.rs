@@ -131,10 +131,6 @@ impl Writes<'_> {
         }
     }
 
-    fn objects(&self, address: Value) -> impl Iterator<Item = ObjectId> + '_ {
-        self.facts.referents(address).map(|(object, _)| object)
-    }
-
     fn is_unseen_write(&self, instruction: Value) -> bool {
         match Shape::of(self.facts.program, instruction) {
             Shape::Opaque(Callee::Applied) => false,
@@ -161,7 +157,7 @@ impl Writes<'_> {
             .live_instructions()
             .filter(|&at| at.is_call() && !is_ours(at) && (self.is_unseen_write(at) || returns_address(at)));
         let given: Vec<ObjectId> =
-            calls.flat_map(Value::arguments).flat_map(|argument| self.objects(argument)).collect();
+            calls.flat_map(Value::arguments).flat_map(|argument| self.facts.objects_at(argument)).collect();
         let is_writable = |&object: &ObjectId| !matches!(facts.origin(object), Origin::Constant(_) | Origin::Code(_));
         self.escaped = facts.reachable(given).into_iter().filter(is_writable).collect();
         self.temporary = facts.objects().filter(|&object| facts.is_short_lived(object)).collect();
@@ -172,10 +168,10 @@ impl Writes<'_> {
             Shape::Store if instruction.tag(Tag::Postponed).is_some() => {}
             Shape::Store => {
                 let as_real = ["double", "float"].contains(&instruction.accessed_type_name().as_str());
-                self.mark(written, self.objects(instruction.operand(1)), as_real);
+                self.mark(written, self.facts.objects_at(instruction.operand(1)), as_real);
             }
             Shape::Update | Shape::Effect(Effect::Copy | Effect::Fill(_)) => {
-                self.mark(written, self.objects(instruction.operand(0)), false)
+                self.mark(written, self.facts.objects_at(instruction.operand(0)), false)
             }
             Shape::Call(callee) => {
                 self.by_function.get(&callee).into_iter().for_each(|inner| written.union_with(inner))
@@ -183,7 +179,7 @@ impl Writes<'_> {
             Shape::Opaque(Callee::Applied) => {
                 let rule = ArrayRule::of(instruction);
                 let arrays = rule.arrays.iter().filter(|array| array.is(flags::WRITES));
-                self.mark(written, arrays.flat_map(|array| self.objects(array.start)), false);
+                self.mark(written, arrays.flat_map(|array| self.facts.objects_at(array.start)), false);
                 let named = rule.part(Part::Primal).map(super::refusals::named_symbols).unwrap_or_default();
                 let is_named = |&object: &ObjectId| matches!(self.facts.origin(object), Origin::Variable(it) if named.contains(&it));
                 self.mark(written, self.facts.objects().filter(is_named).map(|it| self.facts.stand_in(it)), false);
@@ -194,7 +190,7 @@ impl Writes<'_> {
                     .into_iter()
                     .enumerate()
                     .filter(|&(index, _)| !instruction.only_reads_argument(index));
-                writable.for_each(|(_, argument)| self.mark(written, self.objects(argument), false));
+                writable.for_each(|(_, argument)| self.mark(written, self.facts.objects_at(argument), false));
             }
             _ if instruction.is_call() && self.is_unseen_write(instruction) => {
                 // Unseen code may call back into the program, so even private variables can change.
@@ -236,7 +232,7 @@ impl Writes<'_> {
         let name = load.accessed_type_name();
         let is_no_real = ["int", "long", "short", "any pointer"].contains(&name.as_str()) || name.starts_with("p1 ");
         let is_hit = |key: usize| written.contains(2 * key) || (written.contains(2 * key + 1) && !is_no_real);
-        self.objects(load.operand(0)).flat_map(|object| self.keys_over(object)).any(is_hit)
+        self.facts.objects_at(load.operand(0)).flat_map(|object| self.keys_over(object)).any(is_hit)
     }
 
     /// Notes whether each array that a reverse rule sees on this side of its call is spared by the later writes.
@@ -249,7 +245,7 @@ impl Writes<'_> {
                 && self.keys_over(object).iter().all(|key| !later.contains(2 * key) && !later.contains(2 * key + 1))
         };
         for array in ArrayRule::of(call).arrays.iter().filter(|array| array.is_seen_after() == is_after) {
-            *lasts.entry((call, array.index)).or_insert(true) &= self.objects(array.start).all(is_spared);
+            *lasts.entry((call, array.index)).or_insert(true) &= self.facts.objects_at(array.start).all(is_spared);
         }
     }
 
@@ -317,7 +313,7 @@ impl Writes<'_> {
             let loops: Map<LoopId, Option<Written>> =
                 cfg.loops().map(|id| (id, self.in_quiet_loop(function, id))).collect();
             for load in cfg.live_instructions().into_iter().filter(|at| at.op() == Op::Load && at.is_plain_access()) {
-                let mut objects: Vec<ObjectId> = self.objects(load.operand(0)).collect();
+                let mut objects: Vec<ObjectId> = self.facts.objects_at(load.operand(0)).collect();
                 let lasts = !stale.contains(&load) && objects.iter().all(|object| !self.temporary.contains(object));
                 let tested = cfg.depth(load.block()) - load.tag(Tag::Undisturbed).unwrap_or(0) as usize;
                 let spares = |id: &LoopId| {
@@ -346,7 +342,7 @@ impl Writes<'_> {
         let mut arrays: OrderedMap<Class, RootArray> = OrderedMap::default();
         for (&access, &class) in instructions.iter().filter_map(|at| Some((at, classes.get(at)?))) {
             let array = arrays.entry(class).or_default();
-            array.objects.extend(self.objects(access.address()));
+            array.objects.extend(self.facts.objects_at(access.address()));
             array.loads.extend((access.op() == Op::Load).then_some(access));
         }
         if let Some(visible) = arrays.get_mut(&ObjectId::UNMARKED.0) {
@@ -381,7 +377,7 @@ impl Writes<'_> {
         let mut found: Set<Class> = classes.values().copied().collect();
         classes
             .iter()
-            .filter(|(access, _)| !self.objects(access.address()).all(is_in_frame))
+            .filter(|(access, _)| !self.facts.objects_at(access.address()).all(is_in_frame))
             .for_each(|it| _ = found.remove(it.1));
         found
     }
@@ -389,7 +385,7 @@ impl Writes<'_> {
     fn local_classes(&self, function: Function) -> Map<Value, Class> {
         let accesses =
             Vec::from_iter(self.facts.program.cfg(function).live_instructions().into_iter().filter(is_access));
-        let mut objects = accesses.iter().flat_map(|access| self.objects(access.address()));
+        let mut objects = accesses.iter().flat_map(|access| self.facts.objects_at(access.address()));
         let has_unknown = objects.any(|object| self.key(object) == ObjectId::UNMARKED.0);
         let is_unknown = |object| has_unknown && self.facts.object(object).is_exposed;
         self.classes(&accesses, |object| if is_unknown(object) { ObjectId::UNMARKED.0 } else { self.key(object) })
@@ -402,8 +398,9 @@ impl Writes<'_> {
             |forest: &Map<Class, Class>, class| std::iter::successors(Some(class), |at| forest.get(at).copied()).last();
         let mut first_keys = Vec::new();
         for &access in accesses {
-            let address = access.operand(access.operand_count() - 1);
-            let roots: Vec<Class> = self.objects(address).filter_map(|object| root(&forest, key(object))).collect();
+            let address = access.address();
+            let roots: Vec<Class> =
+                self.facts.objects_at(address).filter_map(|object| root(&forest, key(object))).collect();
             if let Some(&least) = roots.iter().min() {
                 forest.extend(roots.into_iter().filter(|&root| root != least).map(|root| (root, least)));
                 first_keys.push((access, least));

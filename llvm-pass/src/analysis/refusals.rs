@@ -36,8 +36,7 @@ fn is_active_object(activity: &Activity, object: ObjectId) -> bool {
 }
 
 pub(super) fn reaches_active_memory(activity: &Activity, pointer: Value) -> bool {
-    let referents =
-        activity.facts.referents(pointer).map(|(object, _)| object).filter(|_| activity.facts.size_of(pointer) >= 8);
+    let referents = activity.facts.objects_at(pointer).filter(|_| activity.facts.size_of(pointer) >= 8);
     activity.facts.reachable(referents).into_iter().any(|object| is_active_object(activity, object))
 }
 

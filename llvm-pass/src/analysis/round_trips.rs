@@ -66,9 +66,7 @@ impl Provenance {
     /// The pointers that one into unknown memory is made from.
     fn sources(&mut self, program: &Program, at: Value) -> Vec<Value> {
         if at.is_parameter() && at.function() != program.root() {
-            let index = at.function().parameters().iter().position(|&it| it == at).expect("it is one of them");
-            let is_live = |call: &Value| program.instances.contains_key(&call.function());
-            return at.function().callers().into_iter().filter(is_live).map(|call| call.operand(index)).collect();
+            return program.arguments_for(at).into_iter().map(|it| it.1).collect();
         }
         match at.is_instruction().then(|| Shape::of(program, at)) {
             Some(Shape::Address) => vec![at.operand(0)],

@@ -36,7 +36,7 @@ fn share_what_is_confused(facts: &Facts, private: &mut Set<ObjectId>) {
         }
         _ => Vec::new(),
     });
-    let objects = |address: Value| Vec::from_iter(facts.referents(address).map(|(object, _)| object));
+    let objects = |address: Value| Vec::from_iter(facts.objects_at(address));
     let mut groups = Vec::from_iter(addresses.map(objects).filter(|group| group.len() > 1));
     loop {
         let is_shared = |group: &mut Vec<ObjectId>| group.iter().any(|object| !private.contains(object));

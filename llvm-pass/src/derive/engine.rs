@@ -302,9 +302,9 @@ impl<'a> Engine<'a> {
         // What a Rust closure has captured is constant.
         let is_checked = key.is_outermost() && program.target.is_native && !key.target.name().starts_with("_R");
         let reports = if is_checked { report_paths(activity, request) } else { Reports::default() };
-        // A driver looks for doubts in its own arrays.
         let inspection = self.inspection(key, program);
         let has_doubts = raises_doubts(activity) || inspection == Some(Inspection::Nan);
+        // A driver looks for doubts in its own arrays.
         let arrivals = if has_doubts && (key.site.is_split || !key.site.is_driven) {
             watch_arrivals(activity)
         } else {

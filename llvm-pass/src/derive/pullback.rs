@@ -26,9 +26,8 @@ const TABLE: u64 = CONTEXT + runtime::CONTEXT_WORDS;
 /// Writes the zeros that an allocator promises, so that the reverse sweep takes their adjoints away.
 pub fn write_first_contents(program: &Program) {
     for call in program.live_instructions().filter(|at| at.is_call()).collect::<Vec<_>>() {
-        let name = call.callee().map(|callee| callee.name()).unwrap_or_default();
         if let Callee::Known(Effect::Allocate(allocator)) = program.callee(call)
-            && (allocator.is_shadow || name.contains("calloc") || name.contains("zeroed"))
+            && (allocator.is_shadow || allocator.zeroes(call))
         {
             let builder = Builder::after(call);
             builder.clear(
@@ -152,7 +151,7 @@ pub fn define(derivative: &Derivative, signature: &Signature, entry: Function) {
     builder.store(*halves.pull_back(), Method::PullBack.address(&builder, pullback));
     builder.store(*release, Method::Release.address(&builder, pullback));
     let variables = derivative.shadow_variables(&builder, &[context], shadow_of, None);
-    builder.copy_bytes(table, variables, module.i64(8 * derivative.variables.len() as i64), false);
+    builder.copy_bytes(table, variables, module.i64(8 * derivative.variables.len() as i64));
     for (&(index, _), input) in signature.inputs.iter().zip(0..) {
         builder.store(shadow_of(index).expect("only marked reals vary"), halves.gradient(&builder, pullback, input));
     }

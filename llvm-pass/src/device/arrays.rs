@@ -4,10 +4,7 @@ use super::accesses::{Access, Window, Windows, accesses, escapes, roots};
 use super::sharing;
 use crate::diagnostic::Diagnostic;
 use crate::ir::{Function, Op, Real, Type, Value};
-
-/// The flags of `adcc/arrays.h`.
-const MAY_READ: i64 = 1;
-const MAY_WRITE: i64 = 2;
+use crate::request::flags;
 
 #[derive(Clone, Copy)]
 pub struct ArrayUse {
@@ -63,7 +60,7 @@ pub fn examine(body: Function, marks: &[i64]) -> Result<Vec<ArrayUse>, Diagnosti
         let direct: Vec<Access> = all.iter().copied().filter(|access| roots(access.address).contains(&array)).collect();
         let is_lost = escapes(array) && all.iter().any(|access| roots(access.address).into_iter().any(is_unknown));
         let write = direct.iter().find(|access| access.writes);
-        if let Some(write) = write.filter(|write| mark & MAY_WRITE == 0 && roots(write.address).len() == 1) {
+        if let Some(write) = write.filter(|write| mark & flags::WRITES == 0 && roots(write.address).len() == 1) {
             let error = Diagnostic::new("this writes to an array that is marked AD_IN").trail([write.instruction]);
             return Err(error.help("mark it AD_INOUT; a reverse request writes to its shadows"));
         }
@@ -76,11 +73,11 @@ pub fn examine(body: Function, marks: &[i64]) -> Result<Vec<ArrayUse>, Diagnosti
         let certain: Vec<Window> = direct.iter().filter_map(|access| windows.certain(access, array)).collect();
         let is_read = is_lost || direct.iter().any(|access| access.reads);
         let certain_end = certain.iter().map(|part| part.last + 1).max().filter(|_| window.is_some()).unwrap_or(0);
-        let is_overwritten = window.map_or(mark & MAY_READ == 0, |window| cover(window, certain));
+        let is_overwritten = window.map_or(mark & flags::READS == 0, |window| cover(window, certain));
         if window.is_some_and(Window::is_own) {
             unshared.extend(direct.iter().map(|access| access.instruction).filter(|at| at.is_atomic_real_add()));
         }
-        let is_written = mark & MAY_WRITE != 0 && (is_lost || write.is_some());
+        let is_written = mark & flags::WRITES != 0 && (is_lost || write.is_some());
         let is_common = !is_lost && window.is_none_or(|window| window.stride == 0);
         let gathered = write
             .map(|sum| sum.instruction.ty())

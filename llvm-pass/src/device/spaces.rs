@@ -96,7 +96,7 @@ impl Spaces {
                     .collect();
                 Builder::before(user)
                     .call(module.intrinsic(&name, &overloads), &user.arguments())
-                    .copy_abi_attributes(user, 0);
+                    .copy_abi_attributes(user);
                 user.erase();
             }
         }

@@ -42,7 +42,7 @@ impl Policy {
                 _ => continue,
             };
             if facts.may_point_to(address, Origin::is_marked) {
-                policy.confusable.extend(facts.referents(address).map(|(object, _)| object));
+                policy.confusable.extend(facts.objects_at(address));
             }
         }
         policy
@@ -192,7 +192,7 @@ impl Lineariser<'_, '_> {
         let place = self.place(block);
         if self.is_reverse() {
             let (facts, is_old) = (self.activity.facts, self.activity.facts.may_point_to(block, Origin::is_old));
-            let objects = facts.referents(block).map(|(object, _)| object).chain(is_old.then_some(ObjectId::UNMARKED));
+            let objects = facts.objects_at(block).chain(is_old.then_some(ObjectId::UNMARKED));
             // An inner request frees all its blocks when it ends, so none can wait for the reverse sweep.
             self.draft.frees.extend((!call.performs(Operation::ShadowFree)).then(|| (call, objects.collect())));
         } else if !place.shadow.is_zero() {

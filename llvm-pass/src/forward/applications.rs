@@ -50,7 +50,7 @@ impl Step {
 
     fn copy(&mut self, from: Value, bytes: Value) -> Value {
         let copy = self.zeros(bytes);
-        self.builder.copy_bytes(copy, from, bytes, false);
+        self.builder.copy_bytes(copy, from, bytes);
         copy
     }
 
@@ -234,7 +234,7 @@ impl Lineariser<'_, '_> {
             shared,
         };
         for &(array, copy) in saved {
-            step.builder.copy_bytes(inside(array.start), inside(copy), inside(array.bytes), false);
+            step.builder.copy_bytes(inside(array.start), inside(copy), inside(array.bytes));
         }
         let note = if self.shared.width == Width::Dependence {
             let sets = dependence::sets(&step.builder, inside(self.table));
@@ -282,14 +282,14 @@ impl Lineariser<'_, '_> {
             let bytes = self.module.i64(self.module.stride_of(variable.allocated_type()) as i64);
             let (copy, [start, base]) =
                 (self.reserve_on_tape(builder, bytes), [array.start, variable].map(|it| builder.address_bits(it)));
-            builder.copy_bytes(copy, variable, bytes, false);
+            builder.copy_bytes(copy, variable, bytes);
             return builder.offset(copy, builder.binary(Op::Sub, start, base));
         }
         if lasts {
             return array.start;
         }
         let copy = self.reserve_on_tape(builder, array.bytes);
-        builder.copy_bytes(copy, array.start, array.bytes, false);
+        builder.copy_bytes(copy, array.start, array.bytes);
         copy
     }
 

@@ -111,7 +111,7 @@ impl Lineariser<'_, '_> {
                 partials.get(&index).and_then(|partial| Some((partial, self.tangent(&builder, argument, &suspect)?)))
             {
                 let slope = Builder::before(call).call(partial, &arguments);
-                slope.copy_abi_attributes(*partial, 0);
+                slope.copy_abi_attributes(*partial);
                 terms.push(self.scaled(
                     &builder,
                     call,

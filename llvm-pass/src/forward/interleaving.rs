@@ -40,7 +40,7 @@ fn byte_counts(call: Value) -> &'static [usize] {
     }
 }
 
-/// A forest of families. A root knows the format of its family's reals, and whether it must stay apart.
+/// A forest of families.
 #[derive(Default)]
 struct Families {
     parents: Map<Value, Value>,

@@ -40,12 +40,7 @@ impl Reporter<'_> {
         let sources = match base.op() {
             _ if base.is_constant() => return base.is_zero(),
             _ if !seen.insert(base) || (base.is_parameter() && base.function() == self.root) => return true,
-            _ if base.is_parameter() => {
-                let index = base.function().parameters().iter().position(|&it| it == base).expect("it is one of them");
-                let calls =
-                    base.function().callers().into_iter().filter(|it| program.instances.contains_key(&it.function()));
-                calls.map(|call| call.operand(index)).collect()
-            }
+            _ if base.is_parameter() => program.arguments_for(base).into_iter().map(|it| it.1).collect(),
             Op::Phi | Op::Select => Vec::from_iter(base.operands().filter(|it| it.ty().is_pointer())),
             _ => return false,
         };

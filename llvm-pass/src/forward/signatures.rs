@@ -9,7 +9,7 @@ use crate::request::Width;
 
 #[derive(Clone)]
 pub struct Signature {
-    /// The function to call. In reverse mode the emitter gives it the recording part of the sweep.
+    /// The function to call. In reverse mode the emitter redirects its calls to the recording half.
     pub callee: Function,
     /// How many parameters the original has.
     pub arity: usize,

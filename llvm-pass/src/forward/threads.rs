@@ -59,7 +59,7 @@ impl Lineariser<'_, '_> {
 
     /// Says of the twin of a load or store what other threads may do meanwhile.
     pub(super) fn describe_sharing(&self, twin: Value, primal: Value) {
-        let (sharing, address) = (&self.shared.sharing, primal.operand(primal.operand_count() - 1));
+        let (sharing, address) = (&self.shared.sharing, primal.address());
         primal.tag(Tag::Adds).inspect(|&tag| twin.set_tag(Tag::Adds, tag));
         if self.is_reverse()
             && sharing.is_shared(self.function, address)

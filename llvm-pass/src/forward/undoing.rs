@@ -22,7 +22,7 @@ impl Lineariser<'_, '_> {
             let builder = Builder::before(instruction);
             let bytes = builder.resize_int(write.bytes, self.module.int(64), false);
             let old = self.reserve_on_tape(&builder, bytes);
-            builder.copy_bytes(old, write.start, bytes, false);
+            builder.copy_bytes(old, write.start, bytes);
             self.in_reverse_once(&builder, "undone_add", &[self.context, write.start, old, bytes]);
         }
     }

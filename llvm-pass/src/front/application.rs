@@ -136,7 +136,7 @@ pub(super) fn call_part(
         _ => {}
     }
     let returned = builder.call(callee, &arguments);
-    returned.copy_abi_attributes(*callee, 0);
+    returned.copy_abi_attributes(*callee);
     operands
         .get(types.len())
         .filter(|_| part != Part::Reverse)

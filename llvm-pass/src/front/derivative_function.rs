@@ -3,7 +3,7 @@
 use super::origins::origin;
 use super::{Entries, position_of};
 use crate::diagnostic::Diagnostic;
-use crate::ir::{Builder, Function, Linkage, Map, Value, base_name};
+use crate::ir::{Function, Linkage, Map, Value, base_name};
 use crate::request::{Marked, Mode, Request, Width};
 use crate::rules::{real_parameter, source_parameters};
 
@@ -63,14 +63,10 @@ fn define(call: Value, of: Function, name: &str, number: i64, entries: &mut Entr
         let error = Diagnostic::new(format!("`{}` {fault}", of.source_name()));
         return Err(error.help("use __ad_forward or __ad_reverse, with AD_WRT on the arguments and results"));
     }
-    let target = call.function().sibling("target", of.global_type());
-    let builder = Builder::at_end(target.add_block());
-    let value = builder.call(of, &target.parameters());
-    value.copy_abi_attributes(*of, 0);
-    builder.ret(Some(value));
+    let target = crate::front::plain_target(call, of);
 
     let derivative = function_to_define(of, name, number, call.function(), entries);
-    derivative.copy_abi_attributes(*of, 0);
+    derivative.copy_abi_attributes(*of);
     let mut operands = derivative.parameters();
     operands.push(operands[index].ty().number(1.0));
     let marked = vec![Marked { index, pointee: None }];

@@ -5,14 +5,10 @@ use super::derivative_function::known_function;
 use super::header::is_marker;
 use super::position_of;
 use crate::diagnostic::Diagnostic;
-use crate::ir::{Builder, Module, Type, Value};
+use crate::ir::{Builder, Module, Value, types_of};
 
 /// `(f, code, bytes, variable, shadow)`
 const MARKER: &str = "__ad_wrt_global";
-
-fn types_of(values: &[Value]) -> Vec<Type> {
-    values.iter().map(|value| value.ty()).collect()
-}
 
 /// Rewrites `request(marks around f)(arguments...)`. The outermost mark comes first.
 fn declare(request: Value, call: Value, marks: &[Value]) {
@@ -24,14 +20,14 @@ fn declare(request: Value, call: Value, marks: &[Value]) {
     for mark in marks {
         let [code, bytes, variable, shadow] = [1, 2, 3, 4].map(|index| mark.operand(index));
         let copy = builder.call_named("malloc", module.pointer(), &[bytes]);
-        builder.copy_bytes(copy, variable, bytes, false);
+        builder.copy_bytes(copy, variable, bytes);
         let (wrt, pair) = (module.declare("__ad_wrt", module.void().function(&[])), [code, code, copy, shadow]);
         operands.extend([builder.call_as(copy.ty().function(&types_of(&pair)), *wrt, &pair), variable]);
         copies.push(copy);
     }
 
     let wrapper = call.function().sibling("with_globals", call.ty().function(&types_of(&operands)));
-    wrapper.copy_abi_attributes(call, 0);
+    wrapper.copy_abi_attributes(call);
     let (inner, mut arguments) = (Builder::at_end(wrapper.add_block()), wrapper.parameters());
     let mut added = arguments.split_off(call.arguments().len());
     for (passed, operand) in added.iter_mut().zip(&mut operands[arguments.len()..]).filter(|it| it.1.is_constant()) {
@@ -39,17 +35,17 @@ fn declare(request: Value, call: Value, marks: &[Value]) {
     }
     let transfer = |to: usize| {
         for (pair, mark) in added[1..].chunks(2).zip(marks) {
-            inner.copy_bytes(pair[to], pair[1 - to], mark.operand(2), false);
+            inner.copy_bytes(pair[to], pair[1 - to], mark.operand(2));
         }
     };
     transfer(1);
     let result = inner.call_as(call.call_type(), added[0], &arguments);
-    result.copy_abi_attributes(call, 0);
+    result.copy_abi_attributes(call);
     transfer(0);
     inner.ret(Some(result));
 
     let made = call.similar_call(wrapper.global_type(), request, &operands);
-    made.copy_abi_attributes(call, 0);
+    made.copy_abi_attributes(call);
     call.supersede(made);
     copies.into_iter().for_each(|copy| _ = Builder::after(made).call_named("free", module.void(), &[copy]));
     marks.iter().for_each(|mark| mark.replace(*wrapper));

@@ -93,7 +93,7 @@ pub(super) fn target_for(call: Value, callee: Option<Function>, types: &[Type]) 
     let arguments: Vec<Value> = parameters.iter().zip(call.arguments()).map(convert).collect();
     let result =
         builder.call_as(call.call_type(), callee.map_or_else(|| parameters[arguments.len()], |f| *f), &arguments);
-    result.copy_abi_attributes(call, 0);
+    result.copy_abi_attributes(call);
     callee.inspect(|&callee| result.set_callee(callee));
     builder.ret(Some(result));
     target

@@ -58,7 +58,7 @@ impl Equation<'_> {
         let block = builder.call_named("malloc", module.pointer(), &[end]);
         builder.store(builder.assemble(header, fields.iter().copied()), block);
         for array in self.parameters() {
-            builder.copy_bytes(builder.offset(block, fields[array.index]), array.start, array.bytes, false);
+            builder.copy_bytes(builder.offset(block, fields[array.index]), array.start, array.bytes);
         }
         [block, end]
     }
@@ -169,7 +169,7 @@ fn declare(application: Application, entries: &mut Entries) -> Result<(), Diagno
         let evaluate = |builder: &Builder, operands: &[Value], r: Value| {
             let given = operands[..declared[0].len()].iter().chain([&r]).zip(residual.global_type().parameters());
             let read = |(&operand, ty): (&Value, Type)| if ty.is_real() { builder.load(ty, operand) } else { operand };
-            builder.call(residual, &given.map(read).collect::<Vec<_>>()).copy_abi_attributes(*residual, 0);
+            builder.call(residual, &given.map(read).collect::<Vec<_>>()).copy_abi_attributes(*residual);
         };
         let solve = |builder: &Builder, operands: &_| call_part(builder, Part::Primal, function, function, operands);
         Equation { name: function.source_name(), position, is_fixed_point, operands, arrays, solution }

@@ -320,7 +320,7 @@ fn store_record(builder: &Builder, fields: &[Value]) -> Value {
     let ty = module.structure(&fields.iter().map(|field| field.ty()).collect::<Vec<_>>());
     let record = builder.slot(ty);
     for (&field, index) in fields.iter().zip(0..) {
-        builder.store(field, builder.offset(record, module.i64(module.offset_of(ty, index) as i64)));
+        builder.store(field, builder.member_address(record, ty, index));
     }
     record
 }

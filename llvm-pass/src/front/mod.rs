@@ -71,3 +71,13 @@ fn position_of(instruction: Value) -> String {
     let unknown = || format!("{}:1:1", instruction.function().module().source_file());
     instruction.frames().into_iter().next().map_or_else(unknown, |frame| frame.position)
 }
+
+/// The target of a request that only calls a function.
+fn plain_target(request: Value, function: Function) -> Function {
+    let target = request.function().sibling("target", function.global_type());
+    let builder = Builder::at_end(target.add_block());
+    let value = builder.call(function, &target.parameters());
+    value.copy_abi_attributes(*function);
+    builder.ret(Some(value));
+    target
+}

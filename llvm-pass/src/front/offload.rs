@@ -93,9 +93,7 @@ impl Passing {
                 let (slot, words) = word_slot(builder, ty);
                 builder.clear(slot, builder.module.i64(8 * words.len() as i64));
                 match is_in_memory {
-                    true => {
-                        builder.copy_bytes(slot, value, builder.module.i64(builder.module.size_of(ty) as i64), false)
-                    }
+                    true => builder.copy_bytes(slot, value, builder.module.i64(builder.module.size_of(ty) as i64)),
                     false => builder.store(value, slot),
                 };
                 words.into_iter().map(|word| builder.load(builder.module.int(64), word)).collect()
@@ -174,7 +172,7 @@ fn declare_call(marker: Value, entries: &mut Entries) -> Result<(), Diagnostic> 
     let mut arguments: Vec<Value> = parameters.next().into_iter().collect();
     arguments.extend(passings.iter().map(|passing| passing.receive(&inside, &mut parameters)));
     let result = inside.call_as(call.call_type(), *function, &arguments);
-    result.copy_abi_attributes(call, 0);
+    result.copy_abi_attributes(call);
     inside.ret(Some(result));
 
     entries.count += 1;

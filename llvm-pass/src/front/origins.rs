@@ -1,17 +1,21 @@
 //! Follows the arguments of a request back to where they come from, in code that no pass has simplified yet.
 
-use crate::ir::{Function, Op, Value};
+use crate::ir::{Cfg, Function, Op, Value};
 
 /// Variables can be assigned to each other in a circle.
 pub(super) const LONGEST_CHAIN: usize = 32;
 
-/// The one value that a local variable is ever given.
-pub(super) fn only_assignment(variable: Value) -> Option<Value> {
+/// The one value that a local variable is ever given, if a load of it cannot find that of an earlier round.
+pub(super) fn only_assignment(load: Value) -> Option<Value> {
     let is_harmless =
         |user: &Value| user.op() == Op::Load || user.callee().is_some_and(|f| f.name().starts_with("llvm.lifetime"));
-    let users = Some(variable).filter(|variable| variable.op() == Op::Alloca)?.users();
-    match users.into_iter().filter(|user| !is_harmless(user)).collect::<Vec<_>>()[..] {
-        [store] if store.op() == Op::Store && store.operand(1) == variable => Some(store.operand(0)),
+    let variable = Some(load.address()).filter(|variable| variable.op() == Op::Alloca)?;
+    let is_current =
+        |store: Value| !store.operand(0).is_instruction() || Cfg::new(load.function()).precedes(store, load);
+    match variable.users().into_iter().filter(|user| !is_harmless(user)).collect::<Vec<_>>()[..] {
+        [store] if store.op() == Op::Store && store.address() == variable && is_current(store) => {
+            Some(store.operand(0))
+        }
         _ => None,
     }
 }
@@ -29,7 +33,7 @@ fn origin_within(value: Value, steps: usize) -> Value {
         _ if steps == 0 => None,
         Op::Load => match value.operand(0) {
             constant if constant.is_global_variable() && constant.is_read_only() => constant.initializer(),
-            variable => only_assignment(variable),
+            _ => only_assignment(value),
         },
         Op::ExtractValue if value.indices().len() == 1 => {
             let whole = Some(origin_within(value.operand(0), steps - 1)).filter(|whole| whole.is_constant());

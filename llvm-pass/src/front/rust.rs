@@ -54,7 +54,11 @@ fn copies_of(function: Function) -> Vec<Function> {
     let symbol = name.split('.').next().unwrap_or_default();
     let mut stems = symbol.match_indices(['B', 'C']).map(|(end, _)| &symbol[..end]);
     let stem = stems.find(|stem| demangle(stem) == demangle(symbol)).unwrap_or(symbol);
-    function.module().functions().into_iter().filter(|other| other.name().starts_with(stem)).collect()
+    let is_copy = |other: &str| match symbol.starts_with("_R") {
+        true => other.starts_with(stem),
+        false => other.split('.').next() == Some(symbol),
+    };
+    function.module().functions().into_iter().filter(|other| is_copy(&other.name())).collect()
 }
 
 fn restate_rule(rule: Value) -> Option<()> {

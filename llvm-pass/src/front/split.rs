@@ -4,12 +4,12 @@ use super::Entries;
 use crate::ir::{Builder, Function, Note, Value};
 use crate::request::Request;
 
-/// Makes the request of an entry a split one. Its last parameter must be that address.
+/// Makes the request of an entry a split one. Its last parameter must be the address that gets the pullback.
 pub(super) fn split(entry: Function) {
     Request::in_entry(entry).expect("an entry makes a request").0.set_call_note(Note::Split, "");
 }
 
-/// Like `Request::make`, with that address as the last operand.
+/// Like `Request::make`, with the pullback's address as the last operand.
 pub(super) fn record(
     request: &Request,
     builder: &Builder,

@@ -135,7 +135,7 @@ impl Call {
         for (index, argument) in self.call.arguments().into_iter().enumerate() {
             let Some(array) = MarkedArray::behind(argument) else { continue };
             let marked = Array { index, format: array.format, count: array.reals(builder) };
-            inputs.extend((array.flags & flags::READS != 0).then_some(marked));
+            inputs.extend((array.flags & (flags::READS | flags::CONSTANT) == flags::READS).then_some(marked));
             outputs.extend((array.flags & flags::WRITES != 0).then_some(marked));
             array.retire();
         }

@@ -214,6 +214,10 @@ impl Builder {
         self.binary(Op::Mul, count, self.module.i64(self.module.stride_of(slot.allocated_type()) as i64))
     }
 
+    pub fn member_address(&self, record: Value, ty: Type, index: u64) -> Value {
+        self.offset(record, self.module.i64(self.module.offset_of(ty, index) as i64))
+    }
+
     pub fn load(&self, ty: Type, address: Value) -> Value {
         Value(unsafe { LLVMBuildLoad2(self.raw, ty.0, address.0, NO_NAME) })
     }
@@ -239,10 +243,8 @@ impl Builder {
         Value(unsafe { LLVMBuildMemSet(self.raw, address.0, self.module.int(8).zero().0, bytes.0, 1) })
     }
 
-    /// Copies bytes, which may overlap if `overlapping`.
-    pub fn copy_bytes(&self, to: Value, from: Value, bytes: Value, overlapping: bool) -> Value {
-        let build = if overlapping { LLVMBuildMemMove } else { LLVMBuildMemCpy };
-        Value(unsafe { build(self.raw, to.0, 1, from.0, 1, bytes.0) })
+    pub fn copy_bytes(&self, to: Value, from: Value, bytes: Value) -> Value {
+        Value(unsafe { LLVMBuildMemCpy(self.raw, to.0, 1, from.0, 1, bytes.0) })
     }
 
     /// A member of an aggregate, or a lane of a vector.
@@ -352,6 +354,14 @@ impl Drop for Builder {
     fn drop(&mut self) {
         unsafe { LLVMDisposeBuilder(self.raw) }
     }
+}
+
+pub fn types_of(values: &[Value]) -> Vec<Type> {
+    values.iter().map(|value| value.ty()).collect()
+}
+
+pub fn block_of(copies: &Map<Value, Value>, block: Block) -> Block {
+    copies[&block.as_value()].as_block().expect("a block's copy is a block")
 }
 
 /// Copies blocks into a function, with the instructions that pass the filter. `copies` maps values and blocks to their

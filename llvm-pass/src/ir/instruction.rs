@@ -270,6 +270,12 @@ impl Value {
         self.operands().skip(1).map(step).collect()
     }
 
+    /// The bytes that a `getelementptr` adds, if they are constant.
+    pub fn constant_offset(self, module: Module) -> Option<i64> {
+        let bytes = |step| if let GepStep::Bytes(bytes) = step { Some(bytes) } else { None };
+        self.gep_steps(module).into_iter().map(bytes).sum()
+    }
+
     /// What a `getelementptr` points at.
     pub fn gep_result_type(self) -> Type {
         self.operands().skip(2).fold(self.gep_source_type(), |ty, index| ty.member(index.as_int().unwrap_or(0) as u64))
@@ -431,9 +437,9 @@ impl Value {
         unsafe { LLVMCreateEnumAttribute(self.context(), super::function::attribute_kind(name), 0) }
     }
 
-    /// Takes the attributes of the result and parameters of another function or call, `shift` parameters later.
-    pub fn copy_abi_attributes(self, from: Value, shift: usize) {
-        unsafe { adcc_copy_abi_attributes(from.0, self.0, shift as u32) }
+    /// Takes the attributes of the result and parameters of another function or call.
+    pub fn copy_abi_attributes(self, from: Value) {
+        unsafe { adcc_copy_abi_attributes(from.0, self.0) }
     }
 
     /// Erases the call, unless LLVM cannot inline it.

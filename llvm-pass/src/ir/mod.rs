@@ -26,7 +26,7 @@ mod value;
 pub mod workarounds;
 
 pub use atomics::Update;
-pub use builder::{Builder, FloatTest, IntTest, copy_blocks};
+pub use builder::{Builder, FloatTest, IntTest, block_of, copy_blocks, types_of};
 pub use cfg::{Cfg, LoopId, version_loop};
 pub use device::{Limits, OwnedModule};
 pub use evolution::{Evolution, Scev};

@@ -18,7 +18,7 @@ unsafe extern "C" {
     pub fn adcc_remove_incoming(phi: V, index: u32);
     pub fn adcc_is_same_operation(instruction: V, other: V) -> bool;
     pub fn adcc_copy_function_attributes(from: V, to: V);
-    pub fn adcc_copy_abi_attributes(from: V, to: V, shift: u32);
+    pub fn adcc_copy_abi_attributes(from: V, to: V);
     pub fn adcc_infer_library_attributes(function: V);
     pub fn adcc_inline(call: V) -> bool;
     pub fn adcc_promote_call(call: V, target: V) -> V;

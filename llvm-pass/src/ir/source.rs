@@ -1,6 +1,6 @@
 //! What writing IR as source needs to know of it: the user's names and types, and the details of instructions.
 
-use super::{Block, Builder, Function, Module, NO_NAME, Op, Type, Value, borrowed_text, owned_text};
+use super::{Block, Builder, Function, Module, NO_NAME, Type, Value, borrowed_text, owned_text};
 use llvm_sys::LLVMIntPredicate::{self, *};
 use llvm_sys::core::*;
 use llvm_sys::prelude::LLVMValueRef;
@@ -105,20 +105,13 @@ impl Value {
         self.is_instruction() && unsafe { LLVMGetNNeg(self.0) != 0 }
     }
 
-    /// Whether the operands of an `or` share no bit, so that it adds them.
-    pub fn is_disjoint(self) -> bool {
-        self.op() == Op::Or && unsafe { LLVMGetIsDisjoint(self.0) != 0 }
-    }
-
     pub fn is_volatile(self) -> bool {
         unsafe { LLVMGetVolatile(self.0) != 0 }
     }
 
     /// Whether an access lies in a loop whose iterations were declared independent.
     pub fn is_parallel_access(self) -> bool {
-        let name = "llvm.access.group";
-        let kind = unsafe { LLVMGetMDKindIDInContext(self.context(), name.as_ptr().cast(), name.len() as u32) };
-        !unsafe { LLVMGetMetadata(self.0, kind) }.is_null()
+        self.has_metadata("llvm.access.group")
     }
 
     /// The cases of a `switch`. Its first successor is the default.

@@ -11,7 +11,7 @@ use crate::ir::{
 use crate::rules::{ScalarRule, TURN, Term, reserved_suffix};
 use crate::runtime;
 
-/// The value of the tag `QUIET` that asks for NaN in place of infinity. Even its product with 0 raises nothing.
+/// The value of `Tag::Quiet` that asks for NaN in place of infinity. Even its product with 0 raises nothing.
 pub const NAN_AT_POLES: i64 = 2;
 
 /// Makes a step see 1 where its operand is 0, and returns the test. LLVM would see through a plain select.

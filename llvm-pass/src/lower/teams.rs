@@ -43,17 +43,15 @@ fn fork(team: Function) {
     let (module, result) = (team.module(), Some(team.result_type()).filter(|ty| !ty.is_void()));
     let count = team.parameters().len() as u64;
     let ty = module.structure(&team.global_type().parameters().into_iter().chain(result).collect::<Vec<_>>());
-    let field = |builder: &Builder, record: Value, index: u64| {
-        builder.offset(record, module.i64(module.offset_of(ty, index) as i64))
-    };
     let callers = team.callers();
     team.remove_note(Note::Team);
     let start = team.sibling("start", module.void().function(&[module.pointer()]));
     let (builder, record) = (Builder::at_end(start.add_block()), start.parameters()[0]);
     let arguments: Vec<Value> =
-        (0..count).map(|index| builder.load(ty.member(index), field(&builder, record, index))).collect();
+        (0..count).map(|index| builder.load(ty.member(index), builder.member_address(record, ty, index))).collect();
     let results = builder.call(team, &arguments);
-    for (address, term) in result.map(|_| lanes(&builder, field(&builder, record, count), results)).unwrap_or_default()
+    for (address, term) in
+        result.map(|_| lanes(&builder, builder.member_address(record, ty, count), results)).unwrap_or_default()
     {
         add_atomically(&builder, address, term, matches!(term.ty().real(), Some(Real::Single | Real::Double)));
     }
@@ -63,10 +61,10 @@ fn fork(team: Function) {
         let builder = Builder::before(call);
         let record = builder.slot(ty);
         for (value, index) in call.arguments().into_iter().chain(result.map(|ty| ty.zero())).zip(0..) {
-            builder.store(value, field(&builder, record, index));
+            builder.store(value, builder.member_address(record, ty, index));
         }
         runtime::call(&builder, "team_fork", &[*start, record]);
-        call.replace(result.map_or(record, |ty| builder.load(ty, field(&builder, record, count))));
+        call.replace(result.map_or(record, |ty| builder.load(ty, builder.member_address(record, ty, count))));
     }
 }
 

@@ -1,6 +1,6 @@
 //! Makes constants of the type and rank in descriptors, so that the models of flang's runtime fold.
 
-use crate::ir::{Builder, Function, GepStep, Module, Op, Value};
+use crate::ir::{Builder, Function, Module, Op, Value};
 use crate::rules::allocatables::{HEADER, allocatables_in, is_descriptor};
 
 const RANK: u64 = 3;
@@ -17,7 +17,7 @@ pub fn state_shapes(call: Value) {
         let rank = dimensions.map_or(0, |dimensions| dimensions.count());
         let is_plain = ty.count() == DIMENSIONS + u64::from(dimensions.is_some());
         for (member, number) in [(RANK, rank), (ADDENDUM, 0)].into_iter().filter(|_| is_plain && rank < ASSUMED_RANK) {
-            let address = builder.offset(descriptor, builder.module.i64(builder.module.offset_of(ty, member) as i64));
+            let address = builder.member_address(descriptor, ty, member);
             builder.store(ty.member(member).int(number as i64), address);
         }
     }
@@ -28,8 +28,7 @@ fn header_around(module: Module, address: Value) -> Option<(u128, i64)> {
     let variable = Some(address.gep_base()).filter(|base| base.is_global_variable())?;
     let geps = std::iter::successors(Some(address), |at| (*at != variable).then(|| at.operand(0)))
         .filter(|at| *at != variable);
-    let bytes = |step| if let GepStep::Bytes(bytes) = step { Some(bytes) } else { None };
-    let offset: i64 = geps.flat_map(|gep| gep.gep_steps(module)).map(bytes).sum::<Option<_>>()?;
+    let offset: i64 = geps.map(|gep| gep.constant_offset(module)).sum::<Option<_>>()?;
     let mut all = allocatables_in(module, module.first_value(variable)?).into_iter();
     let found = all.find(|it| (0..HEADER.end).contains(&(offset - it.offset)))?;
     Some((found.header?, offset - found.offset))

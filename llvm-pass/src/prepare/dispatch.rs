@@ -158,7 +158,7 @@ impl Preparation<'_> {
         for (case, callee) in cases.into_iter().zip([address].into_iter().chain(addresses)) {
             builder.move_to(case);
             let call = builder.call_as(callee.as_function().map_or(ty, |it| it.global_type()), callee, &arguments);
-            call.copy_abi_attributes(model, 0);
+            call.copy_abi_attributes(model);
             builder.ret(Some(call).filter(|_| !ty.result().is_void()));
             calls.push(call);
         }

@@ -186,7 +186,7 @@ impl<'a> Preparation<'a> {
             }
         };
         call.set_callee(instance);
-        call.copy_abi_attributes(*instance, 0);
+        call.copy_abi_attributes(*instance);
     }
 
     /// A template into which nothing was inlined need not be optimised again, so long as nothing would be now.

@@ -133,9 +133,9 @@ pub(super) fn restate_jump(call: Value) -> Option<()> {
     let [outer, inner] = [address, staged].map(|it| builder.offset(it, start));
     if let Some(stored) = stored {
         builder.store(stored, staged);
-        builder.copy_bytes(outer, inner, bytes, false);
+        builder.copy_bytes(outer, inner, bytes);
     } else {
-        builder.copy_bytes(inner, outer, bytes, false);
+        builder.copy_bytes(inner, outer, bytes);
     }
     call.replace(builder.insert(call.ty().zero(), builder.load(ty, staged), loaded));
     Some(())

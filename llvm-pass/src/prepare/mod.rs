@@ -89,6 +89,14 @@ impl<'a> Program<'a> {
         context
     }
 
+    /// Each call of a parameter's function, with what it passes.
+    pub fn arguments_for(&self, parameter: Value) -> Vec<(Value, Value)> {
+        let function = parameter.function();
+        let index = function.parameters().iter().position(|&it| it == parameter).expect("it is one of them");
+        let calls = function.callers().into_iter().filter(|call| self.instances.contains_key(&call.function()));
+        calls.map(|call| (call, call.operand(index))).collect()
+    }
+
     pub fn live_instructions(&self) -> impl Iterator<Item = Value> + '_ {
         self.instances.values().flat_map(|instance| instance.cfg.live_instructions())
     }

@@ -32,7 +32,7 @@ fn split_aggregate_access(access: Value) {
     if !ty.is_aggregate() {
         return;
     }
-    let (builder, address) = (Builder::before(access), access.operand(access.operand_count() - 1));
+    let (builder, address) = (Builder::before(access), access.address());
     let part = |index: u64| {
         let offset = builder.module.offset_of(ty, index);
         let at = builder.offset(address, builder.module.i64(offset as i64));

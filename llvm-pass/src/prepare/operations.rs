@@ -128,8 +128,8 @@ fn restate_scan(call: Value, format_index: usize) {
     let Some(assignments) = crate::rules::scanned(call, format_index) else { return };
     let call = if call.op() == Op::Invoke { call.into_call() } else { call };
     let (builder, targets) = (Builder::after(call), call.arguments().split_off(format_index + 1));
-    for ((assignment, target), number) in assignments.into_iter().zip(targets).zip(0..) {
-        let (Some(size), true) = assignment else { continue };
+    for ((assignment, target), number) in assignments.into_iter().zip(targets).filter(|it| it.0.counts).zip(0..) {
+        let Some(size) = assignment.bytes.filter(|_| assignment.is_real) else { continue };
         let was_read = builder.compare(IntTest::Less, call.ty().int(number), call);
         Operation::Forget
             .build(&builder, &[target, builder.select(was_read, builder.module.i64(size), builder.module.i64(0))]);

@@ -17,7 +17,7 @@ impl Preparation<'_> {
         for (old, context) in instances {
             let types = [old.global_type().parameters(), vec![last_parameter(root).ty()]].concat();
             let new = old.sibling("watched", old.result_type().function(&types));
-            new.copy_abi_attributes(*old, 0);
+            new.copy_abi_attributes(*old);
             new.take_body(old, &new.parameters());
             self.instances.insert(new, context);
             replaced.push((old, new));
@@ -26,7 +26,7 @@ impl Preparation<'_> {
             for call in old.callers() {
                 let arguments = [call.arguments(), vec![last_parameter(call.function())]].concat();
                 let made = call.similar_call(new.global_type(), *new, &arguments);
-                made.copy_abi_attributes(*new, 0);
+                made.copy_abi_attributes(*new);
                 call.call_note(Note::GuessedCall).inspect(|note| made.set_call_note(Note::GuessedCall, note));
                 call.supersede(made);
             }

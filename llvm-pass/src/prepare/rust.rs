@@ -21,12 +21,7 @@ fn expand_reallocation(call: Value, reallocate: Function) {
     let fresh = builder.call_named(&beside(reallocate, ALLOCATE), old.ty(), &[size, alignment]);
     builder.branch(builder.is_zero(fresh), rest, moving);
     builder.move_to(moving);
-    builder.copy_bytes(
-        fresh,
-        old,
-        builder.select(builder.compare(IntTest::Below, size, old_size), size, old_size),
-        false,
-    );
+    builder.copy_bytes(fresh, old, builder.select(builder.compare(IntTest::Below, size, old_size), size, old_size));
     builder.call_named(&beside(reallocate, FREE), builder.module.void(), &[old, old_size, alignment]);
     builder.jump(rest);
     call.replace(fresh);

@@ -21,7 +21,7 @@ fn copy_arguments_by_value(function: Function) {
             let copy = builder.slot(ty);
             copy.set_alignment(copy.alignment().max(64));
             parameter.replace_uses(copy);
-            builder.copy_bytes(copy, parameter, builder.module.i64(builder.module.size_of(ty) as i64), false);
+            builder.copy_bytes(copy, parameter, builder.module.i64(builder.module.size_of(ty) as i64));
             function.remove_parameter_attribute(index, "byval");
             function.remove_parameter_attribute(index, "align");
         }

@@ -4,7 +4,7 @@
 //! knows the address of, is passed by value instead. Its adjoint is then private to each thread, and summed once.
 
 use super::Templates;
-use crate::ir::{Builder, Function, GepStep, Map, Note, Op, Set, Type, Value};
+use crate::ir::{Builder, Function, Map, Note, Op, Set, Type, Value};
 use crate::runtime;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -49,10 +49,7 @@ fn fields(record: Value, op: Op, call: Value) -> Option<Vec<(i64, Value)>> {
     let mut found = Vec::new();
     for user in record.users().into_iter().filter(|&user| user != call) {
         if user.op() == Op::Gep {
-            let offset = user.gep_steps(call.function().module()).into_iter().try_fold(0, |sum, step| match step {
-                GepStep::Bytes(bytes) => Some(sum + bytes),
-                GepStep::Scaled { .. } => None,
-            })?;
+            let offset = user.constant_offset(call.function().module())?;
             found.extend(fields(user, op, call)?.into_iter().map(|(further, access)| (offset + further, access)));
         } else {
             let moved =

@@ -9,7 +9,7 @@ pub fn with_buffer(variadic: Function, spent: SpentList) -> Function {
     let module = variadic.module();
     let parameters = [variadic.global_type().parameters(), vec![module.pointer()]].concat();
     let (copy, fixed) = (variadic.duplicate(), variadic.sibling("fixed", variadic.result_type().function(&parameters)));
-    fixed.copy_abi_attributes(*variadic, 0);
+    fixed.copy_abi_attributes(*variadic);
     fixed.take_body(copy, &fixed.parameters());
     copy.erase_function();
     let buffer = fixed.parameters()[parameters.len() - 1];
@@ -28,7 +28,7 @@ pub fn with_buffer(variadic: Function, spent: SpentList) -> Function {
 pub fn expand_copies(function: Function) {
     for copy in function.call_sites().into_iter().filter(|call| call.calls("llvm.va_copy.p0")) {
         let Some(list) = function.module().target().spent_list() else { return };
-        Builder::before(copy).copy_bytes(copy.operand(0), copy.operand(1), function.module().i64(list.bytes), false);
+        Builder::before(copy).copy_bytes(copy.operand(0), copy.operand(1), function.module().i64(list.bytes));
         copy.erase();
     }
 }
@@ -50,13 +50,13 @@ pub fn pack_arguments(call: Value, fixed: Function) -> Value {
     for (index, offset) in places {
         let place = builder.offset(buffer, module.i64(offset as i64));
         match call.by_value_argument_type(index) {
-            Some(ty) => builder.copy_bytes(place, arguments[index], module.i64(module.size_of(ty) as i64), false),
+            Some(ty) => builder.copy_bytes(place, arguments[index], module.i64(module.size_of(ty) as i64)),
             None => builder.store(arguments[index], place),
         };
     }
     arguments.splice(named.., [buffer]);
     let packed = call.similar_call(fixed.global_type(), *fixed, &arguments);
-    packed.copy_abi_attributes(*fixed, 0);
+    packed.copy_abi_attributes(*fixed);
     call.supersede(packed);
     packed
 }

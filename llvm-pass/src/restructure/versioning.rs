@@ -32,7 +32,7 @@ struct Nest {
 }
 
 fn walk(cfg: &Cfg, evolution: &Evolution, nest: LoopId, access: Value) -> Option<(Value, Walk)> {
-    let (mut start, mut loops) = (evolution.of(access.operand(access.operand_count() - 1)), Vec::new());
+    let (mut start, mut loops) = (evolution.of(access.address()), Vec::new());
     for id in cfg.loops_around(access.block()).take(cfg.depth(access.block()) + 1 - cfg[nest].depth) {
         if let Some((outer, step)) = evolution.affine(start, cfg[id].header) {
             loops.push([step, evolution.back_edges(cfg[id].header)?]);
@@ -131,11 +131,7 @@ impl Nest {
             |name: &str, one: Value, other: Value| builder.call(module.intrinsic(name, &[word]), &[one, other]);
         let range = |walk: &Walk| {
             let first = builder.address_bits(expand(walk.start));
-            let size = module.size_of(if walk.access.op() == Op::Load {
-                walk.access.ty()
-            } else {
-                walk.access.operand(0).ty()
-            });
+            let size = module.size_of(walk.access.accessed_type());
             walk.loops.iter().fold(
                 [first, builder.binary(Op::Add, first, word.int(size as i64))],
                 |[low, high], &[step, count]| {

@@ -21,7 +21,8 @@ fn stores_result(cfg: &Cfg, store: Value) -> bool {
     let runs_once = cfg.loop_of(store.block()).is_none()
         && cfg.live_blocks().next_back().is_some_and(|exit| cfg.dominates(store.block(), exit));
     let is_real = || store.operand(0).ty().is_real() && !store.operand(0).ty().is_vector();
-    store.op() == Op::Store && store.is_plain_access() && runs_once && is_real() && is_fixed(store.operand(1))
+    let overwrites = store.op() == Op::Store && store.tag(Tag::Adds).is_none();
+    overwrites && store.is_plain_access() && runs_once && is_real() && is_fixed(store.operand(1))
 }
 
 /// Tags the stores that can wait, for `Overwrites` and for `postpone`.

@@ -59,7 +59,7 @@ fn sink_linear_code(code: &LinearCode) {
         for instruction in code.linear_in(block).rev() {
             let can_move = match code.role(instruction) {
                 Some(Linear::Load { .. }) => !writing.contains(&level),
-                role => role.is_none() && instruction.op() != Op::Phi && code.output != Some(instruction),
+                role => role.is_none() && instruction.op() != Op::Phi,
             };
             let sites = instruction.users().into_iter().flat_map(|user| match user.op() {
                 Op::Phi => user

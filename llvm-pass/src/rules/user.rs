@@ -30,8 +30,11 @@ impl Parameter {
         self.declared.ends_with(['*', '&']) || self.declared.contains("(*)")
     }
 
+    /// Whether it is `const` at every level.
     fn is_read_only(&self) -> bool {
-        self.declared.trim_end_matches(['*', '&']).ends_with("const") || self.declared.contains("const (*)")
+        let outside_templates = self.declared.rsplit('>').next().unwrap_or_default();
+        outside_templates.split_terminator(['*', '&']).all(|level| level.ends_with("const"))
+            || self.declared.contains("const (*)")
     }
 }
 

@@ -131,7 +131,7 @@ pub fn drop_catching(module: Module) {
 pub fn call(builder: &Builder, name: &str, arguments: &[Value]) -> Value {
     let callee = function(builder.module, name);
     let call = builder.call(callee, arguments);
-    call.copy_abi_attributes(*callee, 0);
+    call.copy_abi_attributes(*callee);
     call
 }
 

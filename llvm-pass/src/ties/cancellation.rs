@@ -3,7 +3,7 @@
 //! A doubt is a NaN, so it would not cancel on its two ways back from `x[i] - x[i]`. Such a difference gets no slope.
 
 use super::influence::Influence;
-use super::magnitudes::{arguments_for, returns_of};
+use super::magnitudes::returns_of;
 use super::{is_pure, restate};
 use crate::analysis::{Facts, ObjectId, Shape};
 use crate::ir::{Block, Builder, IntTest, Map, Op, Set, Value};
@@ -112,7 +112,7 @@ pub fn cancel_behind(influence: &Influence, doubted: Vec<Value>, mut differences
             Vec::new()
         };
         let operands = match at.is_instruction().then(|| Shape::of(facts.program, at)) {
-            None => arguments_for(facts.program, at).into_iter().map(|it| it.1).collect(),
+            None => facts.program.arguments_for(at).into_iter().map(|it| it.1).collect(),
             Some(Shape::Call(callee)) => returns_of(callee).map(|ret| ret.operand(0)).collect(),
             Some(Shape::Load) => follow_writes(at.address()),
             Some(Shape::Effect(Effect::Copy)) => follow_writes(at.operand(1)),

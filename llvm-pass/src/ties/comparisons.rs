@@ -1,6 +1,6 @@
 //! Which comparisons can tie: those that single out one value of what they test.
 
-use super::magnitudes::{absolute, arguments_for, magnitude_of};
+use super::magnitudes::{absolute, magnitude_of};
 use super::operation;
 use crate::analysis::Facts;
 use crate::ir::{Builder, FloatTest, Op, Value};
@@ -165,7 +165,7 @@ impl Tie {
             })
         };
         let is_of_parameter = comparison.left.is_parameter() && comparison.right.is_constant();
-        (is_of_parameter && arguments_for(program, comparison.left).into_iter().any(is_guarded))
+        (is_of_parameter && program.arguments_for(comparison.left).into_iter().any(is_guarded))
             .then(|| Tie::opposed(comparison))
     }
 

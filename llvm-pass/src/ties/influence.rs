@@ -2,7 +2,7 @@
 //!
 //! `Activity` knows that of the reals that vary. Any other value counts if it leads to one of those, or to a branch.
 
-use super::magnitudes::{arguments_for, returns_of};
+use super::magnitudes::returns_of;
 use super::question::is_question;
 use crate::analysis::{Activity, Fact, ObjectId, Offsets, Shape, Want};
 use crate::ir::{Block, Function, Map, Module, Op, Real, Set, Type, Value};
@@ -104,7 +104,7 @@ impl<'a> Influence<'a> {
             if !(at.is_parameter() || at.is_instruction()) || is_question(at) || !counted.insert(at) {
                 continue;
             } else if at.is_parameter() {
-                pending.extend(arguments_for(program, at).into_iter().map(|it| it.1));
+                pending.extend(program.arguments_for(at).into_iter().map(|it| it.1));
                 continue;
             }
             let blocks = if at.op() == Op::Phi { at.block().predecessors() } else { vec![at.block()] };

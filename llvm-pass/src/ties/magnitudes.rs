@@ -42,13 +42,6 @@ pub fn absolute(value: Value) -> Option<Value> {
     (above == test.left && below.op() == Op::FNeg && below.operand(0) == above).then_some(above)
 }
 
-pub fn arguments_for(program: &Program, parameter: Value) -> Vec<(Value, Value)> {
-    let function = parameter.function();
-    let index = function.parameters().iter().position(|&it| it == parameter).expect("it is one of them");
-    let calls = function.callers().into_iter().filter(|call| program.instances.contains_key(&call.function()));
-    calls.map(|call| (call, call.operand(index))).collect()
-}
-
 pub fn returns_of(function: Function) -> impl Iterator<Item = Value> {
     function.blocks().into_iter().map(|block| block.terminator()).filter(|end| end.op() == Op::Ret)
 }
@@ -75,7 +68,7 @@ impl Search<'_> {
             _ if !self.seen.insert(value) => Some(Growth::None),
             _ if self.seen.len() > MOST_SEEN => None,
             _ if value.is_parameter() => {
-                let arguments = arguments_for(self.program, value);
+                let arguments = self.program.arguments_for(value);
                 self.all(arguments.iter().map(|it| it.1)).filter(|_| !arguments.is_empty())
             }
             _ if absolute(value).is_some() => Some(Growth::Linear),

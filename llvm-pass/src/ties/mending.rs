@@ -6,7 +6,7 @@ use super::outline::temporaries;
 use super::question::{FIRST_PLACE, NEEDS_MENDING, Place, SLOPES, SPECIAL_VALUE, TAKE_GENERAL};
 use super::sites::{Output, Site};
 use super::{detour, is_pure};
-use crate::ir::{Builder, GepStep, IntTest, Map, Module, Op, Set, Type, Value};
+use crate::ir::{Builder, IntTest, Map, Module, Op, Set, Type, Value};
 use crate::prepare::Program;
 use crate::rules::{Guard, Marker};
 
@@ -37,9 +37,7 @@ fn build_at_tie(builder: &Builder, site: &Site, value: Value) -> Value {
 
 /// An address as a pointer and a constant number of bytes.
 fn split_offset(address: Value, module: Module) -> (Value, i64) {
-    let step = |step: &GepStep| if let GepStep::Bytes(bytes) = step { Some(*bytes) } else { None };
-    let bytes =
-        (address.op() == Op::Gep).then(|| address.gep_steps(module).iter().map(step).sum::<Option<i64>>()).flatten();
+    let bytes = (address.op() == Op::Gep).then(|| address.constant_offset(module)).flatten();
     bytes.map_or((address, 0), |bytes| {
         let (pointer, more) = split_offset(address.operand(0), module);
         (pointer, bytes + more)

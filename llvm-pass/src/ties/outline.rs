@@ -9,7 +9,9 @@ use super::magnitudes::{Growth, magnitude_of};
 use super::sandbox::{Role, Sandbox, call_runtime, confined_function, store};
 use super::sites::{Output, Site, slice_of};
 use crate::analysis::Facts;
-use crate::ir::{Block, Builder, Cfg, FloatTest, Function, IntTest, Map, Op, OrderedMap, OrderedSet, Set, Type, Value};
+use crate::ir::{
+    Builder, Cfg, FloatTest, Function, IntTest, Map, Op, OrderedMap, OrderedSet, Set, Type, Value, block_of,
+};
 use crate::rules::{Marker, Term};
 
 /// The instructions that one side may compute again.
@@ -205,10 +207,6 @@ pub fn temporaries(cfg: &Cfg, site: &Site) -> OrderedSet<Value> {
 pub fn demoted(value: Value) -> Value {
     value.demote();
     value.users()[0].address()
-}
-
-fn block_of(copies: &Map<Value, Value>, block: Block) -> Block {
-    copies[&block.as_value()].as_block().expect("it is a block")
 }
 
 /// `general` is the root on the general side.

@@ -48,10 +48,11 @@ pub struct Question<'a> {
     pub ends_loop: bool,
 }
 
-/// The members of an answer. After these, each place has a member with the same three.
+/// The members of an answer: a verdict, a doubt, and one for each place.
 pub const VERDICT: u64 = 0;
 pub const DOUBT: u64 = 1;
 pub const FIRST_PLACE: u64 = 2;
+/// The members of a place.
 pub const SPECIAL_VALUE: u64 = 0;
 pub const NEEDS_MENDING: u64 = 1;
 pub const SLOPES: u64 = 2;
@@ -113,21 +114,24 @@ impl Question<'_> {
         }
         let (entry, answered) = (module.structure(&[pointer, word, pointer, pointer]), cleared(result));
         let table = builder.slot(entry.array(self.places.len() as u64));
-        let member =
-            |start: Value, ty: Type, index: u64| builder.offset(start, module.i64(module.offset_of(ty, index) as i64));
         let mut needs = Vec::new();
         for ((place, &ty), index) in self.places.iter().zip(&mendings).zip(0..) {
             let address =
                 place.offset.map(|it| builder.offset(record, it)).or_else(|| addresses.next()).expect("it is given");
             let (mending, row) = (
-                member(answered, result, FIRST_PLACE + index),
+                builder.member_address(answered, result, FIRST_PLACE + index),
                 builder.element(entry, table, module.i64(index as i64)),
             );
-            let slopes = if slopes(place).count() > 0 { member(mending, ty, SLOPES) } else { pointer.zero() };
-            let fields =
-                [address, module.i64(module.size_of(place.ty) as i64), member(mending, ty, SPECIAL_VALUE), slopes];
+            let slopes =
+                if slopes(place).count() > 0 { builder.member_address(mending, ty, SLOPES) } else { pointer.zero() };
+            let fields = [
+                address,
+                module.i64(module.size_of(place.ty) as i64),
+                builder.member_address(mending, ty, SPECIAL_VALUE),
+                slopes,
+            ];
             builder.store(builder.assemble(entry, fields), row);
-            needs.push((row, member(mending, ty, NEEDS_MENDING)));
+            needs.push((row, builder.member_address(mending, ty, NEEDS_MENDING)));
         }
         given.extend([record, table, module.i64(self.places.len() as i64)]);
         let question = module.structure(&Vec::from_iter(given.iter().map(|it| it.ty())));

@@ -5,7 +5,7 @@
 
 use super::cancellation::Sources;
 use super::comparisons::Tie;
-use super::magnitudes::{absolute, arguments_for, magnitude_of, passed_on, returns_of, squared};
+use super::magnitudes::{absolute, magnitude_of, passed_on, returns_of, squared};
 use super::operation;
 use super::sites::slice_of;
 use crate::analysis::Facts;
@@ -141,7 +141,7 @@ impl<'a> Witnesses<'a> {
             _ if value.is_parameter() && depth > 0 && self.may_be_given_constant(value, depth) => {
                 let variable = module.add_thread_variable("adcc.is_constant", module.bool(false));
                 let load = *self.constants.entry(value).or_insert(Builder::after(value).load(module.int(1), variable));
-                for (call, argument) in arguments_for(self.facts.program, value) {
+                for (call, argument) in self.facts.program.arguments_for(value) {
                     let builder = Builder::before(call);
                     builder.store(self.is_constant(&builder, argument, depth - 1), variable);
                 }
@@ -154,7 +154,10 @@ impl<'a> Witnesses<'a> {
     fn may_be_given_constant(&self, parameter: Value, depth: usize) -> bool {
         let is_passed_on = |it: Value| it.is_parameter() && depth > 5 && self.may_be_given_constant(it, depth - 1);
         parameter.function().note(Note::Team).is_none()
-            && arguments_for(self.facts.program, parameter)
+            && self
+                .facts
+                .program
+                .arguments_for(parameter)
                 .into_iter()
                 .any(|it| !self.facts.varies(it.1) || is_passed_on(it.1))
     }
@@ -253,7 +256,7 @@ impl<'a> Witnesses<'a> {
         let sources = match value.callee() {
             Some(callee) if self.results.insert(callee, variable).is_some() => Vec::new(),
             Some(callee) => returns_of(callee).map(|ret| (ret, ret.operand(0))).collect(),
-            None => arguments_for(program, value),
+            None => program.arguments_for(value),
         };
         for (before, source) in sources {
             let builder = Builder::before(before);

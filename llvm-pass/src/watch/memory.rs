@@ -34,10 +34,6 @@ impl<'a, 'r> Memory<'a, 'r> {
         Memory { facts, acts, reports, instructions, accesses, stretches: Stretches::default() }
     }
 
-    fn objects(&self, address: Value) -> impl Iterator<Item = ObjectId> + use<'a> {
-        self.facts.referents(address).map(|(object, _)| object)
-    }
-
     /// The operand that an address is computed from.
     fn source_of(&self, address: Value) -> Option<Value> {
         match address.op() {
@@ -67,11 +63,11 @@ impl<'a, 'r> Memory<'a, 'r> {
     pub fn report_reach(&mut self, request: &Request) {
         let (facts, module) = (self.facts, self.facts.program.module);
         for (marked, number) in request.marked.iter().zip(0..) {
-            let array = self.objects(facts.program.root().parameters()[marked.index]).next();
+            let array = self.facts.objects_at(facts.program.root().parameters()[marked.index]).next();
             let is_array = |object: ObjectId| Some(object) == array;
             let may_be_in =
-                |this: &Self, address| this.objects(address).any(|it| is_array(it) || it == ObjectId::MARKED);
-            let is_in = |this: &Self, address| this.objects(address).all(is_array);
+                |this: &Self, address| this.facts.objects_at(address).any(|it| is_array(it) || it == ObjectId::MARKED);
+            let is_in = |this: &Self, address| this.facts.objects_at(address).all(is_array);
             let mut reported: Vec<Access> =
                 self.accesses.iter().copied().filter(|it| may_be_in(self, it.start)).collect();
             if reported.iter().any(|access| !is_in(self, access.start)) {
@@ -107,7 +103,7 @@ impl<'a, 'r> Memory<'a, 'r> {
         };
         let may_be_unmarked = reported.contains(&ObjectId::UNMARKED);
         let given = self.instructions.iter().filter(hands_back).flat_map(|call| call.arguments());
-        let given = given.filter(|_| may_be_unmarked).flat_map(|argument| self.objects(argument));
+        let given = given.filter(|_| may_be_unmarked).flat_map(|argument| self.facts.objects_at(argument));
         let mut objects = facts.reachable(facts.objects().filter(|&object| facts.origin(object).is_old()).chain(given));
         objects.extend(reported);
         objects
@@ -117,7 +113,7 @@ impl<'a, 'r> Memory<'a, 'r> {
         let (module, shape) = (self.facts.program.module, Shape::of(self.facts.program, at));
         let is_own = matches!(shape, Shape::Alloca | Shape::Effect(Effect::Allocate(_) | Effect::Push));
         let is_unmarked = at.performs(Operation::MapAt) || at.calls("__cxa_allocate_exception");
-        let is_due = is_unmarked || (is_own && self.objects(at).any(|object| confusable.contains(&object)));
+        let is_due = is_unmarked || (is_own && self.facts.objects_at(at).any(|object| confusable.contains(&object)));
         if !is_due {
             return None;
         }
@@ -154,7 +150,8 @@ impl<'a, 'r> Memory<'a, 'r> {
         let mut reported = OrderedSet::default();
         for (&at, &act) in acts.all.iter().filter(|(_, act)| !matches!(act, Act::Guard(_))) {
             writes.extend(extent_of(at).map(|[start, bytes]| Access { at, start, bytes, writes: true }));
-            let arrays = (act == Act::Once(Answer::Elements)).then(|| facts.reachable(self.objects(at.operand(0))));
+            let arrays =
+                (act == Act::Once(Answer::Elements)).then(|| facts.reachable(self.facts.objects_at(at.operand(0))));
             if let Some(arrays) = arrays.filter(|arrays| arrays.iter().any(|&object| facts.origin(object).is_old())) {
                 self.reports.add(&Builder::before(at), "watch_write_elements", &[at.operand(0)]);
                 reported.extend(arrays);
@@ -178,14 +175,15 @@ impl<'a, 'r> Memory<'a, 'r> {
         let frees: Vec<(Value, usize)> =
             self.instructions.iter().filter_map(|&at| Some((at, freed_by(facts, at)?))).collect();
         let old_blocks = frees.iter().map(|&(at, index)| at.operand(index)).filter(|&block| acts.may_outlast(block));
-        reported.extend(writes.iter().map(|write| write.start).chain(old_blocks).flat_map(|it| self.objects(it)));
+        reported
+            .extend(writes.iter().map(|write| write.start).chain(old_blocks).flat_map(|it| self.facts.objects_at(it)));
         if reported.is_empty() {
             return;
         }
         let confusable = self.confusable(reported);
         for (at, index) in frees {
             let (builder, block) = (Builder::before(at), at.operand(index));
-            if self.objects(block).any(|object| confusable.contains(&object)) {
+            if self.facts.objects_at(block).any(|object| confusable.contains(&object)) {
                 let may_free = self.reports.add(&builder, "watch_may_free", &[block]);
                 at.set_operand(index, builder.select(may_free, block, block.ty().zero()));
             }

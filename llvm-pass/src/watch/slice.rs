@@ -17,10 +17,6 @@ struct Slice<'a> {
 }
 
 impl<'a> Slice<'a> {
-    fn objects(&self, address: Value) -> impl Iterator<Item = ObjectId> + use<'a> {
-        self.facts.referents(address).map(|(object, _)| object)
-    }
-
     /// Memory that was there before may all overlap.
     fn read(&mut self, objects: impl IntoIterator<Item = ObjectId>) {
         let facts = self.facts;
@@ -33,7 +29,7 @@ impl<'a> Slice<'a> {
     }
 
     fn read_all_given(&mut self, at: Value) {
-        self.read(self.facts.reachable(at.operands().flat_map(|operand| self.objects(operand))));
+        self.read(self.facts.reachable(at.operands().flat_map(|operand| self.facts.objects_at(operand))));
     }
 
     fn follow(&mut self, value: Value) {
@@ -48,9 +44,9 @@ impl<'a> Slice<'a> {
                     return self.needed.extend(callee.instructions().into_iter().filter(|at| at.op() == Op::Ret));
                 }
                 Shape::Load | Shape::Update if value.ty().is_real() || facts.of(value).any(is_real) => {
-                    self.read(self.objects(value.operand(0)))
+                    self.read(self.facts.objects_at(value.operand(0)))
                 }
-                Shape::Effect(Effect::Copy) => self.read(self.objects(value.operand(1))),
+                Shape::Effect(Effect::Copy) => self.read(self.facts.objects_at(value.operand(1))),
                 Shape::Effect(Effect::Allocate(_) | Effect::Free | Effect::Fill(_) | Effect::Pass) => {}
                 Shape::Effect(_) | Shape::Opaque(_) if value.may_read() => self.read_all_given(value),
                 _ => {}
@@ -115,7 +111,8 @@ pub(super) fn unneeded(facts: &Facts, acts: &Acts) -> OrderedSet<Value> {
             slice.follow(value);
             next += 1;
         }
-        let seen = conditional.iter().filter(|write| slice.objects(write.start).any(|it| slice.read.contains(&it)));
+        let seen =
+            conditional.iter().filter(|write| slice.facts.objects_at(write.start).any(|it| slice.read.contains(&it)));
         slice.needed.extend(Vec::from_iter(seen.map(|write| write.at)));
     }
     optional.retain(|at| !slice.needed.contains(at));

@@ -82,9 +82,10 @@ HELPER long span_if_turned(bool turned, int m, int n, int leading) {
   return span(turned ? n : m, turned ? m : n, leading);
 }
 
-/* A complex matrix that is only to be transposed is replaced by this copy. Otherwise it is null. */
-HELPER number *new_conjugate(Flag trans, int m, int n, const number **a, int *la) {
-  if (!IS_ONLY_TRANSPOSED(trans) || !*a) return NULL;
+/* A complex matrix that is to be only transposed, or only conjugated, is replaced by this copy. Otherwise it is null. */
+HELPER number *new_conjugate(Flag trans, int height, int width, const number **a, int *la) {
+  if (!NEEDS_CONJUGATING(trans) || !*a) return NULL;
+  int m = IS_TURNED(trans) ? width : height, n = IS_TURNED(trans) ? height : width;
   number *conjugated = new_part(WHOLE, m, n, columns(*a, *la));
   conjugate(m, n, conjugated, m);
   return *a = conjugated, *la = at_least_1(m), conjugated;
@@ -93,7 +94,7 @@ HELPER number *new_conjugate(Flag trans, int m, int n, const number **a, int *la
 HELPER void apply_gemm(Flag transa, Flag transb, int m, int n, int k, Number alpha, const number *a, int la,
                        const number *b, int lb, Number beta, number *c, int lc) {
   bool a_turned = IS_TURNED(transa), b_turned = IS_TURNED(transb);
-  number *own_a = new_conjugate(transa, k, m, &a, &la), *own_b = new_conjugate(transb, n, k, &b, &lb);
+  number *own_a = new_conjugate(transa, m, k, &a, &la), *own_b = new_conjugate(transb, k, n, &b, &lb);
   ad_apply(gemm, gemm_forward, gemm_reverse, a_turned, b_turned, m, n, k, SCALAR(alpha),
            INPUT(a, span_if_turned(a_turned, m, k, la)), la, INPUT(b, span_if_turned(b_turned, k, n, lb)), lb, SCALAR(beta),
            AD_INOUT(c, span(m, n, lc)), lc);
@@ -177,17 +178,17 @@ void ROUTINE(trsm)(WITH_TRIANGLE) {
     EACH_ENTRY(WHOLE, m, n) ENTRY(b, VALUE(lb), i, j) = LIKE((real)0, __builtin_sqrt(__real__ ENTRY(b, VALUE(lb), i, j)));
     return;
   }
-  if (IS_ONLY_TRANSPOSED(trans)) conjugate(m, n, b, VALUE(lb));
+  if (NEEDS_CONJUGATING(trans)) conjugate(m, n, b, VALUE(lb));
   ad_apply(trsm, trsm_forward, trsm_reverse, how, m, n, INPUT(a, span(order, order, VALUE(la))), VALUE(la),
            RESULT(b, span(m, n, VALUE(lb))), VALUE(lb));
-  if (IS_ONLY_TRANSPOSED(trans)) conjugate(m, n, b, VALUE(lb));
+  if (NEEDS_CONJUGATING(trans)) conjugate(m, n, b, VALUE(lb));
 }
 
 void ROUTINE(trmm)(WITH_TRIANGLE) {
   READ_TRIANGLE;
-  if (IS_ONLY_TRANSPOSED(trans)) conjugate(m, n, b, VALUE(lb));
+  if (NEEDS_CONJUGATING(trans)) conjugate(m, n, b, VALUE(lb));
   if (a) ad_apply(trmm, trmm_forward, trmm_reverse, how, m, n, INPUT(a, span(order, order, VALUE(la))), VALUE(la),
                   AD_INOUT(b, span(m, n, VALUE(lb))), VALUE(lb));
-  if (IS_ONLY_TRANSPOSED(trans)) conjugate(m, n, b, VALUE(lb));
+  if (NEEDS_CONJUGATING(trans)) conjugate(m, n, b, VALUE(lb));
   rescale(m, n, &(number){NUMBER_OF(alpha)}, b, VALUE(lb));
 }

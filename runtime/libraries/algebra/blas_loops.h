@@ -52,7 +52,7 @@ HELPER void multiply(struct stored a, bool turned, bool conjugated, Number alpha
 void ROUTINE(gemv)(LAYOUT Flag trans, Int height, Int width, Number alpha, const number *a, Int la, const number *x, Int ix,
                    Number beta, number *y, Int iy) {
   int m = VALUE(IS_BY_ROWS ? width : height), n = VALUE(IS_BY_ROWS ? height : width);
-  multiply((struct stored){FULL, (number *)a, VALUE(la), m, n, m, n}, IS_TURNED(trans) != IS_BY_ROWS, IS(trans, 'c', 113),
+  multiply((struct stored){FULL, (number *)a, VALUE(la), m, n, m, n}, IS_TURNED(trans) != IS_BY_ROWS, IS_CONJUGATED(trans),
            alpha, x, VALUE(ix), beta, y, VALUE(iy));
 }
 

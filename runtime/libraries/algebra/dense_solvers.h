@@ -86,12 +86,12 @@ void ROUTINE(getrf)(Int m, Int n, number *a, Int la, int *pivots, int *info) {
 
 void ROUTINE(getrs)(Flag trans, Int n, Int k, const number *a, Int la, const int *pivots, number *b, Int lb, int *info) {
   bool turned = IS_TURNED(trans);
-  if (IS_ONLY_TRANSPOSED(trans)) conjugate(*n, *k, b, *lb);
+  if (NEEDS_CONJUGATING(trans)) conjugate(*n, *k, b, *lb);
   if (!turned) permute(false, *n, pivots, *k, columns(b, *lb));
   trsm(ON_LEFT | (turned ? BY_U | TRANSPOSED : BY_L), *n, *k, a, *la, b, *lb);
   trsm(ON_LEFT | (turned ? BY_L | TRANSPOSED : BY_U), *n, *k, a, *la, b, *lb);
   if (turned) permute(true, *n, pivots, *k, columns(b, *lb));
-  if (IS_ONLY_TRANSPOSED(trans)) conjugate(*n, *k, b, *lb);
+  if (NEEDS_CONJUGATING(trans)) conjugate(*n, *k, b, *lb);
   put(info, 0, 0);
 }
 

@@ -72,7 +72,8 @@ typedef const number *Number;
 
 /* In a rule, a complex matrix that is turned is conjugated too. */
 #define IS_TURNED(flag) (IS(flag, 't', 112) || IS(flag, 'c', 113))
-#define IS_ONLY_TRANSPOSED(flag) (COMPLEX && IS(flag, 't', 112))
+#define IS_CONJUGATED(flag) (IS(flag, 'c', 113) || IS(flag, 'r', 114))
+#define NEEDS_CONJUGATING(flag) (COMPLEX && IS_TURNED(flag) != IS_CONJUGATED(flag))
 #define IS_UPPER(flag) (IS(flag, 'u', 121) != IS_BY_ROWS)
 #define IS_LEFT(flag) (IS(flag, 'l', 141) != IS_BY_ROWS)
 #define IS_UNIT(flag) IS(flag, 'u', 132)

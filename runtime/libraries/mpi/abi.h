@@ -51,7 +51,6 @@ enum combiner {
 #define SUM HANDLE(mpi_op_sum, 0x58000003)
 #define MIN HANDLE(mpi_op_min, 0x58000002)
 #define MAX HANDLE(mpi_op_max, 0x58000001)
-#define BYTE HANDLE(mpi_byte, 0x4c00010d)
 #define INT HANDLE(mpi_int, 0x4c000405)
 #define LONG HANDLE(mpi_long, 0x4c000807)
 #define FLOAT HANDLE(mpi_float, 0x4c00040a)

@@ -47,7 +47,7 @@ __attribute__((weak)) void __adcc_mpi_end_session_1(struct keepsake *keepsake) {
 }
 
 static struct session *session_in(struct context *context) {
-  while (context->parent) context = context->parent;
+  context = request_of(context);
   for (struct keepsake *kept = context->keepsakes; kept; kept = kept->next)
     if (kept->drop == __adcc_mpi_end_session_1) return (struct session *)kept;
   struct session *session = zeroed(1, sizeof *session);

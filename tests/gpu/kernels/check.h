@@ -42,7 +42,7 @@ static void check(const char *name, int rows) {
 
 // The names of further kernels end in null.
 static void check_all(char **further) {
-  check("pointwise", 1), check("gather", 1), check("reduce", 1), check("stencil", 1);
+  check("pointwise", 1), check("gather", 1), check("reduce", 1), check("total", 1), check("stencil", 1);
   check("tiles", 4), check("local", 1), check("strided", 1), check("march", 1);
   while (*further) check(*further++, 1);
 }

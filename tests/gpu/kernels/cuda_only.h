@@ -37,10 +37,10 @@ KERNEL(in_step) {
 DERIVATIVES(in_step)
 
 __device__ double special(int which, double a, double b) {
-  double sides[] = {a, b, a * b}, other;
+  double sides[] = {a, b, a * b}, from_zero[] = {a - 0.3, b}, other;
   int whole;
   switch (which % 15) {
-  case 0: return sinpi(a) * cospi(b) + (sincospi(a, &b, &other), b * other * other);
+  case 0: return norm(2, from_zero) + sinpi(a) * cospi(b) + (sincospi(a, &b, &other), b * other * other);
   case 1: return rcbrt(a) + erfinv(b - 0.7);
   case 2: return erfcinv(a) + normcdfinv(b / 2);
   case 3: return normcdf(a) + erfcx(b);

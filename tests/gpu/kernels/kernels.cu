@@ -39,6 +39,13 @@ KERNEL(reduce) {
 }
 DERIVATIVES(reduce)
 
+// Every thread adds to one result, whose seed they all need.
+KERNEL(total) {
+  double term = x[INDEX % n];
+  atomicAdd(y, term * term);
+}
+DERIVATIVES(total)
+
 // Steps that overwrite what the neighbours have read, with the barriers in a callee.
 __device__ __attribute__((noinline)) void relax(double *cells, int t) {
   double next = cells[t] + 0.2 * sin(cells[(t + 1) % 32] * cells[(t + 31) % 32]);

@@ -127,7 +127,7 @@ pub fn unshare_own_sums(kernel: Function) {
         builder.move_to(plain);
         kernel.instructions().into_iter().find(|at| !at.frames().is_empty()).inspect(|&at| builder.locate(at));
         let call = builder.call(copy, &kernel.parameters());
-        call.copy_abi_attributes(*copy, 0);
+        call.copy_abi_attributes(*copy);
         builder.ret(None);
         assert!(call.inline(), "a copy can be inlined");
     }

@@ -38,10 +38,7 @@ fn move_stack(module: Module, space: u32) {
             if user.op() == Op::AddrSpaceCast && user.ty() == slot.ty() {
                 user.replace(slot);
             } else {
-                user.operands()
-                    .enumerate()
-                    .filter(|&(_, at)| at == slot)
-                    .for_each(|(index, _)| user.set_operand(index, cast));
+                user.replace_operand(slot, cast);
             }
         }
         if !cast.is_used() {
@@ -151,7 +148,7 @@ fn call_kernels_plainly(module: Module, target: Gpu) {
             let types: Vec<Type> = copy.parameters().iter().map(|parameter| parameter.ty()).collect();
             let plain = module.add_function(&copy.name(), module.void().function(&types));
             plain.inherit(copy);
-            plain.copy_abi_attributes(*copy, 0);
+            plain.copy_abi_attributes(*copy);
             plain.take_body(copy, &plain.parameters());
             copy.erase_function();
             call.set_operand(call.operand_count() - 1, *plain);

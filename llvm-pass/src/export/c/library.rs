@@ -35,7 +35,7 @@ const KEYWORDS: &str = "alignas alignof asm auto bool break case char const cons
     add4 subtract4 multiply4 divide4 equal4 less4 at_most4 and4 or4 LANEWISE OPERATION \
     BUFSIZ EOF FILE INFINITY NAN NULL";
 
-/// The parameters of those that are functions.
+/// The library's parameters that take a function, with their types.
 pub const CALLBACKS: [(&str, usize, &str); 3] = [
     ("qsort", 3, "int (*)(const void *, const void *)"),
     ("bsearch", 4, "int (*)(const void *, const void *)"),

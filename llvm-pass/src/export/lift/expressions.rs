@@ -154,7 +154,7 @@ impl Lifter<'_> {
             Op::AShr | Op::LShr => (ShiftRight, at.op() == Op::AShr),
             Op::Shl => (ShiftLeft, false),
             Op::And => (BitAnd, is_signed),
-            Op::Or => (if at.is_instruction() && at.is_disjoint() { Add } else { BitOr }, is_signed),
+            Op::Or => (if at.is_disjoint_or() { Add } else { BitOr }, is_signed),
             _ => (BitXor, is_signed),
         };
         let result = match (operator, right.as_int()) {

@@ -223,7 +223,6 @@ fn obstacle(at: Value) -> Option<String> {
     Some(match at.op() {
         Op::Call | Op::CallBr if at.called_value().as_assembly().is_some() => "inline assembly".to_owned(),
         Op::IndirectBr => "a computed `goto`".to_owned(),
-        Op::AtomicRmw | Op::CmpXchg => "an atomic operation".to_owned(),
         _ if at.is_atomic() => "an atomic operation".to_owned(),
         _ if let Some(ty) = odd_type => format!("the type `{ty:?}`"),
         Op::Other | Op::VaArg | Op::AddrSpaceCast | Op::LandingPad | Op::Resume => "this operation".to_owned(),

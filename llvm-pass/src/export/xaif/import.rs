@@ -155,7 +155,7 @@ impl<'a> Importer<'a> {
             evaluator.builder.call_as(ty, callee, &given.iter().map(|argument| argument.value).collect::<Vec<_>>());
         if let Some(function) = callee.as_function() {
             call.set_callee(function);
-            call.copy_abi_attributes(*function, 0);
+            call.copy_abi_attributes(*function);
         }
         Ok(Typed { value: call, ty: Ty::of(call.ty()), is_carrier: false })
     }

@@ -53,7 +53,7 @@ fn call_flat(builder: &Builder, callee: Function, arguments: &[Value]) -> Vec<Va
     let place = callee.hidden_result_type().map(|ty| (ty, builder.slot(ty)));
     let all = place.map(|(_, slot)| slot).into_iter().chain(arguments.iter().copied());
     let call = builder.call(callee, &all.take(callee.parameters().len()).collect::<Vec<_>>());
-    call.copy_abi_attributes(*callee, 0);
+    call.copy_abi_attributes(*callee);
     place.map_or_else(|| results::scalars(builder, call), |(ty, slot)| results::load_scalars(builder, ty, slot))
 }
 

@@ -78,7 +78,7 @@ fn source(value: Value, steps: usize) -> Option<Value> {
         sources[0].filter(|_| sources.iter().all(|&other| other == sources[0]))
     };
     match value.op() {
-        Op::Load if value.operand(0).op() == Op::Alloca => earlier(only_assignment(value.operand(0))?),
+        Op::Load if value.operand(0).op() == Op::Alloca => earlier(only_assignment(value)?),
         Op::Load | Op::SExt | Op::ZExt | Op::Trunc | Op::IntToPtr | Op::PtrToInt => earlier(value.operand(0)),
         Op::Phi => agreed(0),
         Op::Select => agreed(1),

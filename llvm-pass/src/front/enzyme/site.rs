@@ -66,7 +66,7 @@ impl Returned {
         let place = arguments.pop_if(|_| self.is_stored && !is_in_memory);
         arguments.rotate_right(is_in_memory.into());
         let value = builder.call(function, &arguments);
-        value.copy_abi_attributes(*function, 0);
+        value.copy_abi_attributes(*function);
         let scalars = results::scalars(&builder, value);
         place.inspect(|&place| results::store_scalars(&builder, self.ty, &scalars, place));
         let seeded = scalars.into_iter().filter(|scalar| scalar.ty().is_real() && !self.of_target.is_void());

@@ -98,11 +98,7 @@ pub fn augment(
     let mut operands =
         Vec::from_iter(reading.parameters.iter().map(|passed| convert(builder, given[passed.value], passed)));
     let scratch = super::unneeded::provide(builder, call, reading, &mut operands);
-    let target = call.function().sibling("target", function.global_type());
-    let inner = Builder::at_end(target.add_block());
-    let value = inner.call(function, &target.parameters());
-    value.copy_abi_attributes(*function, 0);
-    inner.ret(Some(value));
+    let target = crate::front::plain_target(call, function);
 
     let (mut shadows, mut marked, mut own_shadows, plain) = (Vec::new(), Vec::new(), Vec::new(), operands.clone());
     let mut boxed = Vec::new();

@@ -43,14 +43,10 @@ pub fn declare(call: Value, entries: &mut Entries) -> Result<(), Diagnostic> {
     let (dummies, index) = real_dummy(function, call.operand(1))?;
     let (real, ty) = (real_type(function, &dummies[index]), function.global_type());
 
-    let target = call.function().sibling("target", ty);
-    let builder = Builder::at_end(target.add_block());
-    let value = builder.call(function, &target.parameters());
-    value.copy_abi_attributes(*function, 0);
-    builder.ret(Some(value));
+    let target = crate::front::plain_target(call, function);
 
     let derivative = call.function().sibling("derivative", ty);
-    derivative.copy_abi_attributes(*function, 0);
+    derivative.copy_abi_attributes(*function);
     derivative.set_note(Note::FortranSignature, &function.note(Note::FortranSignature).unwrap_or_default());
     let (builder, mut operands) = (Builder::at_end(derivative.add_block()), derivative.parameters());
     let is_by_value = dummies[index].passing == Passing::Value;

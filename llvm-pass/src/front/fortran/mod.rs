@@ -16,7 +16,7 @@ pub use sweep::is_miscalled;
 use super::matrices::Matrix;
 use super::{Entries, position_of};
 use crate::diagnostic::{Checked, Diagnostic};
-use crate::ir::{Builder, Function, Module, Op, Value};
+use crate::ir::{Builder, Function, Module, Op, Value, types_of};
 use crate::request::{Mode, Part, Width};
 use crate::rules::Marker;
 use application::Form;
@@ -56,10 +56,6 @@ impl Procedure {
         Procedure::behind(value)
             .ok_or_else(|| Diagnostic::new(format!("{request} needs a procedure that is known at compile time")))
     }
-}
-
-fn types_of(values: &[Value]) -> Vec<crate::ir::Type> {
-    values.iter().map(|value| value.ty()).collect()
 }
 
 fn is_marker(function: Function) -> bool {

@@ -39,7 +39,7 @@ fn by_value(function: Function, dummies: &[Dummy], position: &str) -> Function {
     let arguments: Vec<Value> =
         wrapper.parameters().into_iter().zip(function.global_type().parameters()).map(pass).collect();
     let result = builder.call(function, &arguments);
-    result.copy_abi_attributes(*function, 0);
+    result.copy_abi_attributes(*function);
     for (value, copy) in copies {
         let bits = module.bits_of(value.ty());
         let is_same = builder.compare(IntTest::Equal, builder.bitcast(value, bits), builder.load(bits, copy));

@@ -17,7 +17,7 @@ use crate::runtime;
 /// Each one adds to the test of every access that might be a second path to marked memory.
 const MOST_WATCHED_COMPONENTS: usize = 32;
 
-/// Whether such a call has turned out to reach a procedure that wants descriptors.
+/// Whether a call with an implicit interface has turned out to reach a procedure that wants descriptors.
 pub fn is_miscalled(call: Value, body: Function) -> bool {
     call.call_note(Note::ImplicitCall).is_some()
         && body.parameters().into_iter().any(|parameter| actual::is_used_as_descriptor(parameter, &mut Vec::new()))
@@ -69,7 +69,7 @@ impl Step {
     fn take(&self, builder: &Builder, read: &impl Fn(Input) -> Value) {
         match self {
             Step::Call(name, inputs) => runtime::call(builder, name, &Vec::from_iter(inputs.iter().copied().map(read))),
-            &Step::Copy([to, from, bytes]) => builder.copy_bytes(read(to), read(from), read(bytes), false),
+            &Step::Copy([to, from, bytes]) => builder.copy_bytes(read(to), read(from), read(bytes)),
             Step::Extent(inputs) => builder.call_named(EXTENT, builder.module.void(), &inputs.map(read)),
         };
     }
@@ -387,7 +387,7 @@ impl Invocation {
             made.copy_location(call);
         }
         match declared {
-            Some(function) => made.copy_abi_attributes(*function, 0),
+            Some(function) => made.copy_abi_attributes(*function),
             None => made.set_call_note(Note::ImplicitCall, ""),
         }
         operands.after.iter().for_each(|step| step.take(&inner, &read));

@@ -6,8 +6,8 @@
 
 use super::{has_nan, has_nans, is_guarded, is_tame, make_plain, passes_nans};
 use crate::ir::{
-    Block, Builder, Cfg, FloatTest, Function, LoopId, Map, Op, OrderedSet, Passes, Set, Tag, Value, copy_blocks,
-    version_loop,
+    Block, Builder, Cfg, FloatTest, Function, LoopId, Map, Op, OrderedSet, Passes, Set, Tag, Value, block_of,
+    copy_blocks, version_loop,
 };
 use crate::lower::loops::end_of_sum;
 use crate::rules::openmp::AtomicAdd;
@@ -69,10 +69,6 @@ fn sums_of(body: Block, products: &[Value]) -> Option<Vec<Value>> {
         next += 1;
     }
     (!sums.is_empty() && products.iter().all(|&product| is_tame(product)) && has_nans(body.function())).then_some(sums)
-}
-
-fn block_of(copies: &Map<Value, Value>, block: Block) -> Block {
-    copies[&block.as_value()].as_block().expect("a block's copy is a block")
 }
 
 /// Leads the fast copy of a loop out through a test of its sums.

@@ -2,7 +2,7 @@
 //! derivative that was made for their shape.
 
 use super::flow::Source;
-use super::{Closures, Shape, member_address};
+use super::{Closures, Shape};
 use crate::ir::{Block, Builder, Function, IntTest, Value};
 
 /// A trampoline on x86-64 is `movabs $function, %r11; movabs $host, %r10; jmp *%r11`.
@@ -72,7 +72,7 @@ impl Matcher {
             }
             Shape::Host(ty, members) => {
                 let take = |(member, index): (&Shape, u64)| {
-                    let address = member_address(&self.builder, value, *ty, index);
+                    let address = self.builder.member_address(value, *ty, index);
                     self.take(member, self.builder.load(ty.member(index), address))
                 };
                 Shape::Host(*ty, members.iter().zip(0..).map(take).collect())

@@ -10,8 +10,8 @@ mod flow;
 
 use super::callees::{Callee, Library};
 use crate::ir::{
-    ADJUST_TRAMPOLINE, Builder, Function, GepStep, INIT_TRAMPOLINE, Map, Note, Op, Passes, Tag, Type, Value,
-    build_closure, closure_behind,
+    ADJUST_TRAMPOLINE, Builder, Function, INIT_TRAMPOLINE, Map, Note, Op, Passes, Tag, Type, Value, build_closure,
+    closure_behind, types_of,
 };
 use crate::request::Request;
 use std::cell::RefCell;
@@ -47,16 +47,12 @@ impl Shape {
                 let record = builder.slot(*ty);
                 record.set_tag(Tag::Host, 1);
                 for (member, index) in members.iter().zip(0..) {
-                    builder.store(member.build(builder, operands), member_address(builder, record, *ty, index));
+                    builder.store(member.build(builder, operands), builder.member_address(record, *ty, index));
                 }
                 record
             }
         }
     }
-}
-
-fn member_address(builder: &Builder, record: Value, ty: Type, index: u64) -> Value {
-    builder.offset(record, builder.module.i64(builder.module.offset_of(ty, index) as i64))
 }
 
 fn is_host(value: Value) -> bool {
@@ -78,9 +74,7 @@ fn accesses(address: Value, offset: i64) -> Vec<(Value, i64)> {
         Op::Load => vec![(user, offset)],
         Op::Store if user.operand(1) == address => vec![(user, offset)],
         Op::Gep if user.is_instruction() => {
-            let add = |sum, step| if let GepStep::Bytes(bytes) = step { Some(sum + bytes) } else { None };
-            let moved = user.gep_steps(user.function().module()).into_iter().try_fold(offset, add);
-            moved.map(|moved| accesses(user, moved)).unwrap_or_default()
+            user.constant_offset(user.function().module()).map_or_else(Vec::new, |by| accesses(user, offset + by))
         }
         _ => Vec::new(),
     };
@@ -114,7 +108,7 @@ fn resolve(function: Function) {
             let arguments = [call.arguments(), vec![host]].concat();
             if call.ty().function(&types_of(&arguments)) == callee.global_type() {
                 let direct = call.similar_call(callee.global_type(), *callee, &arguments);
-                direct.copy_abi_attributes(*callee, 0);
+                direct.copy_abi_attributes(*callee);
                 call.supersede(direct);
             }
         }
@@ -132,10 +126,6 @@ fn erase_unused_trampolines(function: Function, passes: &Passes) {
     }
 }
 
-fn types_of(values: &[Value]) -> Vec<Type> {
-    values.iter().map(|value| value.ty()).collect()
-}
-
 /// Describes a value, and adds what is not known of it to `operands`.
 fn shape_of(value: Value, builder: &Builder, operands: &mut Vec<Value>) -> Shape {
     if let Some(function) = value.as_function() {
@@ -150,7 +140,7 @@ fn shape_of(value: Value, builder: &Builder, operands: &mut Vec<Value>) -> Shape
             let offset = builder.module.offset_of(ty, index) as i64;
             let known = held(value, offset).filter(|_| ty.member(index).is_pointer());
             let member =
-                known.unwrap_or_else(|| builder.load(ty.member(index), member_address(builder, value, ty, index)));
+                known.unwrap_or_else(|| builder.load(ty.member(index), builder.member_address(value, ty, index)));
             shape_of(member, builder, operands)
         };
         return Shape::Host(ty, (0..ty.count()).map(member).collect());
@@ -186,7 +176,7 @@ impl Closures {
     fn specialise(&self, original: Function, shapes: Vec<Shape>, operands: &[Value]) -> Function {
         let make = |(_, shapes, types): &Key| {
             let function = original.sibling("for", original.result_type().function(types));
-            function.copy_abi_attributes(*original, 0);
+            function.copy_abi_attributes(*original);
             function.set_note(Note::Specialised, "");
             let (copy, parameters) = (original.duplicate(), function.parameters());
             let builder = Builder::before(copy.entry().first());
@@ -238,7 +228,7 @@ impl Closures {
         }
         let callee = self.specialise(body, shapes, &operands);
         let direct = call.similar_call(callee.global_type(), *callee, &operands);
-        direct.copy_abi_attributes(*callee, 0);
+        direct.copy_abi_attributes(*callee);
         call.supersede(direct);
     }
 

@@ -43,8 +43,9 @@ impl Scratch {
             address.gep_base() == base && access.accessed_type() == element && survey.kind(address) == Kind::Uniform
         };
         let is_foreign = facts.may_point_to(base, |origin| !matches!(origin, Origin::Heap(_) | Origin::Stack(_)));
-        let is_array =
-            survey.cfg.is_invariant(base, survey.id) && !is_foreign && (element.is_real() || element.int_bits() >= 8);
+        let is_array = survey.cfg.is_invariant(base, survey.id)
+            && !is_foreign
+            && (element.is_real() || (element.is_int() && element.int_bits() >= 8));
         (is_array && accesses[0].op() == Op::Store && accesses.iter().all(is_alike))
             .then(|| Scratch { base, accesses: accesses.iter().copied().collect() })
     }

@@ -45,7 +45,7 @@ pub fn answer_again(call: Value, world: World, context: Value) {
     builder.branch(runtime::call(&builder, "replay_is_rerunning", &[context]), answering, calling);
     builder.move_to(calling);
     let made = builder.call_as(call.call_type(), call.called_value(), &parameters[..arity]);
-    made.copy_abi_attributes(call, 0);
+    made.copy_abi_attributes(call);
     let slot = (!call.ty().is_void()).then(|| builder.slot(call.ty()));
     slot.inspect(|&slot| _ = builder.store(made, slot));
     builder.jump(answering);

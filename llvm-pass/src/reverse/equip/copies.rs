@@ -58,7 +58,6 @@ impl Snapshot {
             copy,
             builder.offset(self.base, builder.binary(Op::Sub, origin, builder.address_bits(self.base))),
             bytes,
-            false,
         );
         code.add(Operation::Pop.build(&builder, &arguments), Some(Linear::Backward));
         Some((Recipe::Snapshot { copy, origin }, [copy, copying]))

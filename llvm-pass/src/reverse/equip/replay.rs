@@ -53,7 +53,7 @@ fn as_words<const COUNT: usize>(call: Value, skipped: usize) -> [Value; COUNT] {
 fn call_instead(call: Value, name: &str, arguments: &[Value]) -> Value {
     let callee = runtime::function(call.function().module(), name);
     let instead = call.similar_call(callee.global_type(), *callee, arguments);
-    instead.copy_abi_attributes(*callee, 0);
+    instead.copy_abi_attributes(*callee);
     call.supersede(instead);
     instead
 }

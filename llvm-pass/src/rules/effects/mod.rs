@@ -246,8 +246,16 @@ pub fn is_output(call: Value) -> bool {
     Row::of_call(call).is_some_and(|row| row.is_output) && call.users().into_iter().all(goes_on)
 }
 
-/// What each assignment of a call of `scanf` stores: its bytes if they are known, and whether it is a real.
-pub fn scanned(call: Value, format: usize) -> Option<Vec<(Option<i64>, bool)>> {
+/// What a `scanf` does with one argument.
+pub struct Assignment {
+    /// `None` for text.
+    pub bytes: Option<i64>,
+    pub is_real: bool,
+    /// Whether it adds to the result, which `%n` does not.
+    pub counts: bool,
+}
+
+pub fn scanned(call: Value, format: usize) -> Option<Vec<Assignment>> {
     let format = call.operand(format).as_text().filter(|format| !format.contains(['$', '[']))?.replace("%%", "");
     let assignment = |conversion: &str| {
         let rest = conversion.trim_start_matches(|c: char| c.is_ascii_digit());
@@ -260,7 +268,8 @@ pub fn scanned(call: Value, format: usize) -> Option<Vec<(Option<i64>, bool)>> {
             "hh" => 1,
             _ => 8,
         };
-        ((is_real || letter.starts_with(|c| "diouxXn".contains(c))).then_some(bytes), is_real)
+        let is_number = is_real || letter.starts_with(|c| "diouxXn".contains(c));
+        Assignment { bytes: is_number.then_some(bytes), is_real, counts: !letter.starts_with('n') }
     };
     Some(format.split('%').skip(1).filter(|conversion| !conversion.starts_with('*')).map(assignment).collect())
 }
@@ -282,7 +291,7 @@ fn extents_of(call: Value) -> Option<Vec<Extent>> {
     let extents = match (row.effect, row.extent) {
         (Some(Effect::Scan(format)), _) => {
             let assignments = scanned(call, format)?.into_iter().zip(format + 1..call.arguments().len());
-            return assignments.map(|((bytes, _), index)| Some(Extent::Bytes(index, bytes?))).collect();
+            return assignments.map(|(it, index)| Some(Extent::Bytes(index, it.bytes?))).collect();
         }
         (_, Some(Extent::Nothing)) => Vec::new(),
         (_, Some(Extent::Reference(index))) => {

@@ -142,8 +142,7 @@ pub(super) const ROWS: &[Row] = &[
         _FortranASameTypeAs _FortranAExtendsTypeOf _FortranAPointerIsAssociated* _FortranACharacterCompareScalar* \
         _FortranALenTrim1 _FortranAIndex1 _FortranAScan1 _FortranAVerify1 _FortranASystemClock* _FortranAArgumentCount \
         _FortranAMapException _FortranASupport*"),
-    row(Inspect, Unknown, "_FortranAfe*"),
-    row(Inspect, Unknown, "_FortranAStop* _FortranAPause* _FortranAExit _FortranAAbort _FortranAReportFatalUserError"),
+    row(Inspect, Unknown, "_FortranAfe* _FortranAStop* _FortranAPause* _FortranAExit _FortranAAbort _FortranAReportFatalUserError"),
     row(WriteText, Private, "_FortranALbound _FortranAUbound _FortranAShape _FortranAGetCommand* _FortranAGetEnvVariable \
         _FortranAAllocatableInitIntrinsicForAllocate _FortranAAllocatableInitCharacterForAllocate"),
     row(WriteObject, Private, "_FortranAMaxloc* _FortranAMinloc* _FortranAFindloc* _FortranAAllDim _FortranAAnyDim \

@@ -34,13 +34,14 @@ pub fn run(real_linker: &OsStr, given: &[OsString]) -> Result<Infallible> {
     let backend = Backend::from_environment()?;
     let mut words = response_file::expand(given)?;
     let settings = Settings::from_environment();
-    if let Some(target) = settings.own_options()?.emit {
+    let own = settings.own_options()?;
+    if let Some(target) = own.emit {
         source::write(&words, target, &settings)?;
         std::process::exit(0);
     }
     process::allow_many_open_files();
     let _rust_open_until_linked = rust::compile_bitcode(&mut words, &backend)?;
-    let bodies = Vec::from_iter(settings.own_options()?.bodies.into_iter().map(OsString::from));
+    let bodies = Vec::from_iter(own.bodies.into_iter().map(OsString::from));
     words.splice(
         ..0,
         bodies.iter().flat_map(|file| ["--whole-archive".into(), file.clone(), "--no-whole-archive".into()]),

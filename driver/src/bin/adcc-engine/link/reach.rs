@@ -4,6 +4,7 @@ use super::resolution::Resolution;
 use super::unit::{ORIGINAL, Unit};
 use crate::llvm::{Global, Kind, Signature};
 use adcc::linker::inputs::ObjectId;
+use adcc::options::Settings;
 use adcc::section::{self, StoredRecord, UnitId};
 use adcc_pass::device::Kernels;
 use anyhow::{Context as _, Result};
@@ -41,7 +42,8 @@ pub struct Reach<'a, 'ctx> {
 
 impl<'a, 'ctx> Reach<'a, 'ctx> {
     pub fn of(job: &Job<'_>, context: &'ctx Context, resolution: &'a Resolution<'a>) -> Result<Self> {
-        let prefers_source = job.record.settings.own_options()?.prefers_source;
+        let prefers_source = job.record.settings.own_options()?.prefers_source
+            || Settings::from_environment().own_options()?.prefers_source;
         let mut reach = Self {
             units: vec![Unit::read(context, resolution, job.object, job.record, prefers_source)?],
             prefers_source,

@@ -1,4 +1,4 @@
-//! `--ad-emit=c` and `--ad-emit=xaif`: joins the files of a command, and writes them as source in place of linking.
+//! `--ad-emit=c`, `xaif` and `signatures`: joins the files of a command, and writes them as text in place of linking.
 
 use super::derive::join_modules;
 use crate::llvm::{self, Bodies};

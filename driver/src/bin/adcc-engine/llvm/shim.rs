@@ -1,4 +1,4 @@
-//! The functions of `shim/shim.cpp`.
+//! The functions of `shim/shim.cpp` and `shim/signatures.cpp`.
 
 use llvm_sys::prelude::{LLVMContextRef, LLVMModuleRef, LLVMTypeRef, LLVMValueRef};
 use std::ffi::{c_char, c_void};

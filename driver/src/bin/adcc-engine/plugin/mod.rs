@@ -65,7 +65,7 @@ pub fn before_optimisation(module: &Module<'_>) -> Result<()> {
     outcome.deferred.extend(waiting);
     outcome.report.iter().for_each(|line| eprintln!("{line}"));
     if let Some(kernels) = kernels {
-        device::embed(module, &kernels, &settings.own_options()?)?;
+        device::embed(module, &kernels, &own)?;
     }
     adcc_pass::link_runtime(module);
     if !module.get_triple().as_str().to_string_lossy().contains("linux") {

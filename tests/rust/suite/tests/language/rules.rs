@@ -48,6 +48,24 @@ fn nothing_flows_through_an_inactive_function() {
     assert_eq!(ad::derivative(|x: f64| scaled(x) + f64::from(scaled(x as f32)))(3.0), 6.0);
 }
 
+#[unsafe(no_mangle)]
+#[inline(never)]
+fn step_of_rules(x: f64) -> f64 {
+    1.0 / x
+}
+ad::inactive!(step_of_rules);
+
+#[unsafe(no_mangle)]
+#[inline(never)]
+fn step_of_rules_squared(x: f64) -> f64 {
+    x * x
+}
+
+#[test]
+fn a_rule_spares_a_symbol_that_only_starts_alike() {
+    assert_eq!(ad::derivative(|x: f64| step_of_rules(x) + step_of_rules_squared(x))(3.0), 6.0);
+}
+
 #[test]
 fn stop_keeps_only_the_value() {
     assert_eq!(ad::gradient(|&x| x * ad::stop(x), &3.0), (9.0, 3.0));

@@ -1,0 +1,16 @@
+// A shadow that was assigned the value's pointer in an earlier round is another pointer, and no placeholder.
+#include "case.h"
+
+void __enzyme_autodiff(void *, ...);
+
+static double square(const double *x) { return *x * *x; }
+
+int main(void) {
+  double cells[2] = {0, 3}, *current, *previous;
+  for (int i = 0; i < 2; i++) {
+    current = &cells[i];
+    if (i) __enzyme_autodiff((void *)square, current, previous);
+    previous = current;
+  }
+  return cells[0] != 6;
+}
