@@ -8,7 +8,7 @@
 
 enum { MOST_DIMENSIONS = 15, DESCRIPTOR_VERSION = 20240719, HAS_ADDENDUM = 1 };
 enum attribute { PLAIN, POINTER, ALLOCATABLE };
-enum type_code { REAL4 = 27, REAL8, COMPLEX4 = 34, COMPLEX8, LAST_NUMBER = 38, CHARACTER = 40, DERIVED = 42 };
+enum type_code { REAL4 = 27, REAL8, COMPLEX4 = 34, COMPLEX8, LAST_NUMBER = 38, CHARACTER = 40, DERIVED = 42, CHARACTER2, CHARACTER4 };
 
 typedef struct {
   int64_t lower, extent, stride; /* the stride is in bytes */

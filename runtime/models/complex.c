@@ -44,7 +44,8 @@
   UNARY(real, f, csqrt, PAIR(real, cos##f(carg##f(z) / 2), sin##f(carg##f(z) / 2)) * sqrt##f(cabs##f(z)))    \
   UNARY(real, f, csinh, PAIR(real, sinh##f(RE(z)) * cos##f(IM(z)), cosh##f(RE(z)) * sin##f(IM(z))))          \
   UNARY(real, f, ccosh, PAIR(real, cosh##f(RE(z)) * cos##f(IM(z)), sinh##f(RE(z)) * sin##f(IM(z))))          \
-  UNARY(real, f, ctanh, over##f(PAIR(real, tanh##f(RE(z)), tan##f(IM(z))), PAIR(real, 1, tanh##f(RE(z)) * tan##f(IM(z))))) \
+  UNARY(real, f, ctanh, over##f(PAIR(real, tanh##f(RE(z)) * cos##f(IM(z)), sin##f(IM(z))),                   \
+                                PAIR(real, cos##f(IM(z)), tanh##f(RE(z)) * sin##f(IM(z)))))                  \
   UNARY(real, f, csin, unturn##f(csinh##f(turn##f(z))))                                                      \
   UNARY(real, f, ccos, ccosh##f(turn##f(z)))                                                                 \
   UNARY(real, f, ctan, unturn##f(ctanh##f(turn##f(z))))                                                      \

@@ -112,7 +112,9 @@ HELPER void finalise(const derived_type *type, char *object, int rank) {
   if (!final) final = special(type, ELEMENTAL_FINAL);
   int64_t room[5];
   if (final) ((void (*)(void *))final->procedure)(argument_for(final->takes_descriptors & 1, room, type, object));
-  by_type_finalise(PARTS(type), object);
+  /* The parent is the first component, and is finalised last. */
+  by_type_finalise(type->components.base + type->has_parent, COUNT(type->components) - type->has_parent, object);
+  by_type_finalise(type->components.base, type->has_parent, object);
 }
 
 /* Each of these is for `count` adjacent elements, of a type that is null if it is intrinsic. */
@@ -177,11 +179,10 @@ static void by_type_clone(const component *c, int64_t left, char *object) {
 
 static void by_type_finalise(const component *c, int64_t left, char *object) {
   if (left == 0) return;
-  /* The parent is the first component, and is finalised last. */
-  by_type_finalise(c + 1, left - 1, object);
   descriptor *d = (descriptor *)(object + c->offset);
   if (c->genre == DATA) finalise_all(c->derived.base, object + c->offset, count_of(c), c->rank);
   else if (c->genre == ALLOCATABLE_COMPONENT && d->base) finalise_all(type_held(c, d), d->base, count_held(c, d), c->rank);
+  by_type_finalise(c + 1, left - 1, object);
 }
 
 static void by_type_destroy(const component *c, int64_t left, char *object) {

@@ -47,7 +47,16 @@ HELPER int64_t set_strides(descriptor *d) {
   return bytes;
 }
 
+HELPER bool is_text(const descriptor *d) { return d->type == CHARACTER || d->type == CHARACTER2 || d->type == CHARACTER4; }
+
+/* Writes blanks of a text's kind, or else zeros. */
+HELPER void pad(const descriptor *like, char *at, int64_t bytes) {
+  __builtin_memset(at, like->type == CHARACTER ? ' ' : 0, bytes);
+  if (like->type == CHARACTER2 || like->type == CHARACTER4)
+    for (int64_t i = 0; i < bytes; i += like->type == CHARACTER2 ? 2 : 4) at[i] = ' ';
+}
+
 HELPER int64_t integer_at(const descriptor *d, int64_t number) {
   const char *at = element(d, number);
-  return d->bytes == 4 ? *(int32_t *)at : d->bytes == 8 ? *(int64_t *)at : d->bytes == 2 ? *(int16_t *)at : *(int8_t *)at;
+  return d->bytes == 4 ? *(int32_t *)at : d->bytes >= 8 ? *(int64_t *)at : d->bytes == 2 ? *(int16_t *)at : *(int8_t *)at;
 }

@@ -79,7 +79,7 @@ HELPER const char *shifted(const descriptor *source, int64_t i, int dim, const d
 HELPER void shift_array(descriptor *result, const descriptor *source, int dim, const descriptor *shifts, int64_t shift,
                         bool is_circular, const descriptor *boundary) {
   char *blank = is_circular ? NULL : new_block(source->bytes);
-  if (blank) __builtin_memset(blank, source->type == CHARACTER ? ' ' : 0, source->bytes);
+  if (blank) pad(source, blank, source->bytes);
   take_shape(result, source);
   PRODUCE(result, shifted(source, i, dim, shifts, shift, is_circular, boundary, blank));
   if (blank) free(blank);
@@ -323,9 +323,11 @@ HELPER double real_at(const descriptor *d, int64_t i) {
   switch (d->type) {
   case REAL4: case COMPLEX4: return *(float *)element(d, i);
   case REAL8: case COMPLEX8: return *(double *)element(d, i);
-  default: return integer_at(d, i);
+  default: return d->bytes == 16 ? *(__int128 *)element(d, i) : integer_at(d, i);
   }
 }
+
+HELPER int as_exponent(int64_t power) { return power > 100000 ? 100000 : power < -100000 ? -100000 : power; }
 
 HELPER double imaginary_at(const descriptor *d, int64_t i) {
   return d->type == COMPLEX8 ? ((double *)element(d, i))[1] : d->type == COMPLEX4 ? ((float *)element(d, i))[1] : 0;
@@ -358,9 +360,11 @@ HELPER double imaginary_at(const descriptor *d, int64_t i) {
     R rest = fmod##f(a, p);                                                                                    \
     return rest != 0 && (rest < 0) != (p < 0) ? rest + p : rest;                                               \
   }                                                                                                            \
-  R FORTRAN(Scale##kind)(R x, int64_t power) { return ldexp##f(x, power); }                                    \
+  R FORTRAN(Scale##kind)(R x, int64_t power) { return ldexp##f(x, as_exponent(power)); }                       \
   R FORTRAN(Fraction##kind)(R x) { return x == 0 ? x : ldexp##f(x, -1 - ilogb##f(x)); }                        \
-  R FORTRAN(SetExponent##kind)(R x, int64_t power) { return x == 0 ? x : ldexp##f(x, power - 1 - ilogb##f(x)); } \
+  R FORTRAN(SetExponent##kind)(R x, int64_t power) {                                                           \
+    return x == 0 ? x : ldexp##f(x, as_exponent(power) - 1 - ilogb##f(x));                                     \
+  }                                                                                                            \
   R FORTRAN(RRSpacing##kind)(R x) { return x == 0 ? x : ldexp##f(fabs##f(x), digits - 1 - ilogb##f(x)); }      \
   R _FortranANearest##kind(R, bool);                                                                           \
   R FORTRAN(Nearest##kind)(R x, bool up) { return LIKE(_FortranANearest##kind(x, up), x); }

@@ -18,8 +18,6 @@ HELPER int failure(int status, const char *text, STATUS) {
   return status;
 }
 
-HELPER bool is_text(const descriptor *d) { return d->type == CHARACTER; }
-
 /* A new block of `count` elements with the values of `from`, which may be a scalar. */
 HELPER void fill(char *block, int64_t count, const descriptor *from) {
   for (int64_t i = 0; i < count; i++) move_element(from, block + i * from->bytes, element(from, i));
@@ -41,7 +39,7 @@ HELPER void assign_element(const descriptor *to, char *target, const descriptor 
   if (finalises) finalise_all(type, target, 1, to->rank);
   if (is_text(from) && source_bytes < to->bytes) {
     __builtin_memmove(target, source, source_bytes);
-    __builtin_memset(target + source_bytes, ' ', to->bytes - source_bytes);
+    pad(from, target + source_bytes, to->bytes - source_bytes);
   } else if (!type || (type->needs_no_destruction && type->has_no_defined_assignment)) {
     if (type || is_text(from)) __builtin_memmove(target, source, to->bytes);
     else move_element(from, target, source);
@@ -57,7 +55,8 @@ HELPER void view(descriptor *to, const descriptor *variable, const descriptor *f
   bool is_derived = from->extra & HAS_ADDENDUM && from->type == DERIVED;
   bool has_same_type = !is_text(from) && (flags & IS_FRESH || (!(flags & TAKES_TYPE) && !is_derived));
   const descriptor *typed = has_same_type ? from : variable;
-  establish(to, from->rank > 0 ? from->rank : variable->rank, !is_text(from) && typed->extra & HAS_ADDENDUM);
+  bool may_be_derived = !is_text(from) || (flags & TAKES_TYPE && flags & FINALISES);
+  establish(to, from->rank > 0 ? from->rank : variable->rank, may_be_derived && typed->extra & HAS_ADDENDUM);
   to->base = variable->base;
   take_type(to, typed);
   EACH_DIMENSION(k, to->rank, to->dim[k].extent = variable->dim[k].extent, to->dim[k].stride = variable->dim[k].stride);
@@ -76,7 +75,7 @@ HELPER void assign(descriptor *variable, const descriptor *from, int flags, SOUR
     const derived_type *type = derived_type_of(takes_type ? from : to);
     int64_t bytes = takes_type ? from->bytes : to->bytes;
     char *block = new_block(count * bytes);
-    if (bytes == from->bytes && (!type || type->has_no_defined_assignment)) {
+    if (bytes == from->bytes && (flags & IS_FRESH || !type || type->has_no_defined_assignment)) {
       fill(block, count, from);
     } else {
       require(!takes_type, "defined assignment within a polymorphic value cannot be differentiated", file, line);
@@ -93,18 +92,23 @@ HELPER void assign(descriptor *variable, const descriptor *from, int flags, SOUR
   }
   require(count == element_count(to), "the two sides of an assignment differ in size", file, line);
   const derived_type *type = derived_type_of(from);
-  if (flags & IS_FRESH || from->rank == 0) {
-    EACH_ELEMENT(to, at, i, if (flags & IS_FRESH) initialise_all(type, at, 1);
-                 assign_element(to, at, from, element(from, i), flags & FINALISES));
+  /* A FINAL procedure would wipe a source that is the target. */
+  bool may_lose_source = type && !type->needs_no_finalisation && from->base == to->base;
+  if (flags & IS_FRESH && type) {
+    /* The compiler's own copies run no defined assignment. */
+    EACH_ELEMENT(to, at, i, move_element(from, at, element(from, i)), clone_all(type, at, 1));
+  } else if (flags & IS_FRESH || (from->rank == 0 && !may_lose_source)) {
+    EACH_ELEMENT(to, at, i, assign_element(to, at, from, element(from, i), flags & FINALISES));
   } else if (!type && is_contiguous(to) && is_contiguous(from) && to->bytes == from->bytes &&
              (to->base <= from->base || to->base >= from->base + count * from->bytes)) {
     move(from->type, to->base, from->base, count * from->bytes);
   } else {
     /* The two sides may overlap. */
-    char *copy = new_block(count * from->bytes);
-    gather(copy, from), clone_all(type, copy, count);
-    EACH_ELEMENT(to, at, i, assign_element(to, at, from, copy + i * from->bytes, flags & FINALISES));
-    destroy_all(type, copy, count);
+    int64_t given = from->rank ? count : 1, step = from->rank ? from->bytes : 0;
+    char *copy = new_block(given * from->bytes);
+    gather(copy, from), clone_all(type, copy, given);
+    EACH_ELEMENT(to, at, i, assign_element(to, at, from, copy + i * step, flags & FINALISES));
+    destroy_all(type, copy, given);
     free(copy);
   }
 }

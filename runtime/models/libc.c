@@ -22,6 +22,9 @@
     real fraction = frexp##f(x, exponent);                                          \
     return LIKE(fraction, __builtin_ldexp##f(x, -*exponent));                       \
   }                                                                                 \
+  real MODEL(lgamma##f##_r)(real x, int *sign) {                                    \
+    return LIKE(lgamma##f##_r(x, sign), lgamma##f(x));                              \
+  }                                                                                 \
   real MODEL(remquo##f)(real a, real b, int *quotient) {                            \
     real rest = remquo##f(a, b, quotient);                                          \
     return LIKE(rest, a - b * round##f((a - rest) / b));                            \

@@ -7,12 +7,15 @@
 program() {
     cat > trips.cpp <<'END'
 #include <ad.h>
+#include <complex>
 #include <cstdarg>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <fstream>
 #include <iostream>
+#include <iterator>
+#include <random>
 #include <sstream>
 #include <string>
 char shared[64];
@@ -46,6 +49,15 @@ lossy=(
     'std::string s; s.append((char *)&x, 8); s.copy((char *)&y, 8)'
     'std::string s(8, 0); memcpy(&s[0], &x, 8); std::string t = s; memcpy(&y, t.data(), 8)'
     'std::string s; for (int i = 0; i < 8; i++) s.push_back(((char *)&x)[i]); y = *(const double *)s.data()'
+    'y = std::stod((std::ostringstream() << x).str())'
+    'std::stringstream s; std::copy(&x, &x + 1, std::ostream_iterator<double>(s, " ")); s >> y'
+    'std::stringstream s; s << x; y = *std::istream_iterator<double>(s)'
+    'std::stringstream s; std::normal_distribution<double> from(x, 1), to; s << from; s >> to; y = to.mean()'
+    'std::stringstream s; std::complex<double> z; s << std::complex<double>(x, 1); s >> z; y = z.real()'
+    'FILE *t = tmpfile(); fwrite(&x, 8, 1, t); rewind(t); for (int i = 0; i < 8; i++) ((char *)&y)[i] = fgetc(t)'
+    'FILE *t = tmpfile(); fprintf(t, "%9.3f", x); rewind(t); for (int i = 0; i < 9; i++) b[i] = getc(t); b[9] = 0; y = atof(b)'
+    'char c[64]; int i = 0; snprintf(b, 64, "%g", x); do c[i] = b[i] == 44 ? 46 : b[i]; while (b[i++]); y = strtod(c, 0)'
+    'char c[64]; int i = 0; snprintf(b, 64, "%g", x); do c[i] = tolower(b[i]); while (b[i++]); y = strtod(c, 0)'
 )
 harmless=(
     'std::cout << x << std::endl; printf("%g", x); y = atof("3") + 0 * strtod(shared, 0)'
@@ -59,9 +71,13 @@ harmless=(
 )
 echo 3 > forcing.txt
 for mode in forward reverse; do
-    program $mode "${lossy[@]}"
-    refuses 'may read back active values' adcxx -O1 -c trips.cpp
-    for number in "${!lossy[@]}"; do contains "^trips.cpp:$((number + 16)):[0-9]+: (error|note)" errors.txt; done
+    # clang stops after 20 errors.
+    for first in 0 12; do
+        some=("${lossy[@]:first:12}")
+        program $mode "${some[@]}"
+        refuses 'may read back active values' adcxx -O1 -c trips.cpp
+        for number in "${!some[@]}"; do contains "^trips.cpp:$((number + 19)):[0-9]+: (error|note)" errors.txt; done
+    done
     program $mode "${harmless[@]}"
     adcxx -O1 trips.cpp -o trips
     prints '3 3 3 3 3 3 3 3 ' sh -c './trips > /dev/null'

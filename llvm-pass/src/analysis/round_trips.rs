@@ -11,6 +11,9 @@ use crate::prepare::Program;
 use crate::rules::text::{Route, TextCall, is_console};
 use crate::rules::{Effect, fortran};
 
+/// The instructions that may lie between the load of a character and its store.
+const LONGEST_CONVERSION: usize = 8;
+
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Holder {
     Object(ObjectId),
@@ -33,6 +36,10 @@ fn library_writes(program: &Program, call: Value) -> Option<bool> {
         Shape::Effect(Effect::Inspect) => Some(false),
         _ => None,
     }
+}
+
+fn is_byte(value: Value) -> bool {
+    value.ty().is_int() && value.ty().int_bits() == 8
 }
 
 fn pointers(call: Value) -> impl Iterator<Item = Value> {
@@ -192,6 +199,17 @@ impl Search<'_> {
         }
     }
 
+    /// Whether the program computes a value from a character of a tainted holder.
+    fn comes_from_text(&self, value: Value, revisits_files: bool, depth: usize) -> bool {
+        let is_tainted = |holder: &Holder| self.tainted.contains(holder);
+        let is_character = match value.op() {
+            _ if !value.is_instruction() || depth == 0 => return false,
+            Op::Load => is_byte(value) && self.holders([value.address()].into_iter()).iter().any(is_tainted),
+            _ => revisits_files && is_tainted(&Holder::Files) && value.is_call() && TextCall::new(value).reads_file(),
+        };
+        is_character || value.operands().any(|it| self.comes_from_text(it, revisits_files, depth - 1))
+    }
+
     fn spread(&mut self, later: &[Value], revisits_files: bool) {
         let mut known = 0;
         while std::mem::replace(&mut known, self.tainted.len()) < self.tainted.len() {
@@ -203,6 +221,10 @@ impl Search<'_> {
                 }
             }
             for &at in later.iter().filter(|at| at.op() != Op::Load) {
+                let writes_text = self.form == Form::Text && at.op() == Op::Store && is_byte(at.operand(0));
+                if writes_text && self.comes_from_text(at.operand(0), revisits_files, LONGEST_CONVERSION) {
+                    self.tainted.extend(self.holders([at.address()].into_iter()));
+                }
                 let Some(taken) = self.taken_by(at) else { continue };
                 if at.op() == Op::Store && self.is_inside_tainted(taken) {
                     self.tainted.insert(Holder::Outside);

@@ -142,7 +142,7 @@ fn restate_scan(call: Value, format_index: usize) {
 fn extract_through_copy(call: Value, bytes: i64) {
     let (builder, target) = (Builder::before(call), call.operand(1));
     let (module, unread) = (builder.module, builder.module.int(8 * bytes as u32).int(-1));
-    let copy = builder.slot(module.int(128));
+    let copy = builder.slot(module.int(128).array(2));
     builder.store(unread, copy);
     call.set_operand(1, copy);
     let builder = Builder::after(call);
@@ -154,17 +154,25 @@ fn extract_through_copy(call: Value, bytes: i64) {
 /// What a stream reads into a real or a buffer is constant.
 fn restate_extraction(call: Value, name: &str) {
     let name = demangle(name);
-    let sizes =
-        [("(float&)", 4), ("(double&)", 8), ("(long double&)", call.function().module().long_double().size() as i64)];
-    let size = sizes.iter().find(|(parameter, _)| name.ends_with(parameter)).filter(|_| call.arguments().len() == 2);
-    let reads_bytes = ["::read(char*, long)", "::readsome(char*, long)", "::sgetn(char*, long)"];
+    let sizes = [("float", 4), ("double", 8), ("long double", call.function().module().long_double().size() as i64)];
+    let bytes_of = |(real, bytes)| {
+        let plain = name.ends_with(&format!("({real}&)")).then_some(bytes);
+        plain.or((name.contains("operator>>") && name.ends_with(&format!("complex<{real}>&)"))).then_some(2 * bytes))
+    };
+    let size = sizes.into_iter().find_map(bytes_of).filter(|_| call.arguments().len() == 2);
+    let reads_bytes = [
+        "::read(char*, long)",
+        "::readsome(char*, long)",
+        "::sgetn(char*, long)",
+        "::copy(char*, unsigned long, unsigned long) const",
+    ];
     if size.is_none() && !reads_bytes.iter().any(|method| name.ends_with(method)) {
         return;
     }
     if call.op() == Op::Invoke {
         super::own_normal_edge(call);
     }
-    if let Some(&(_, bytes)) = size {
+    if let Some(bytes) = size {
         return extract_through_copy(call, bytes);
     }
     let builder = Builder::after(call);

@@ -2,10 +2,10 @@
 //! 0x1.8p52`. Such a sum has the slope 0.
 //!
 //! The constant alone shows nothing, since a mass in kilograms is as large. It must have the usual form, and be taken
-//! away again, or else the sum's bits must be read as an integer.
+//! away again, or else the sum's last bits must be read as an integer.
 
 use super::bits::uncast;
-use crate::ir::{Builder, Function, Op, Value};
+use crate::ir::{Builder, Function, Op, Real, Value};
 use crate::rules::{Marker, ScalarRule};
 
 /// Whether a number is 1 or 1.5 times a large enough power of two, apart from a bias in its lowest bits.
@@ -83,11 +83,25 @@ fn real_uses(value: Value, depth: usize) -> Vec<Value> {
     further.flat_map(|copy| real_uses(copy, depth - 1)).chain(users.iter().copied()).collect()
 }
 
+/// Whether the last `count` bits of an integer are used. A test of a real's sign or exponent needs none.
+fn uses_last_bits(integer: Value, count: i64) -> bool {
+    let uses = |user: Value| match (user.op(), user.operands().nth(1).and_then(Value::as_int)) {
+        (Op::ICmp, _) => false,
+        (Op::Trunc, _) => uses_last_bits(user, count),
+        (Op::LShr | Op::AShr, Some(by)) => by < count && uses_last_bits(user, count - by),
+        (Op::And, Some(mask)) => i64::from(mask.trailing_zeros()) < count,
+        _ => true,
+    };
+    integer.users().into_iter().any(uses)
+}
+
 pub fn stop_at_roundings(function: Function) {
     for (sum, shift) in function.instructions().into_iter().filter_map(|at| Some((at, Shift::of(at)?))) {
         let completes = |user: Value| {
-            let reads_bits = user.op() == Op::BitCast && !user.ty().is_real();
-            reads_bits || Shift::of(user).is_some_and(|other| other.undoes(shift))
+            let reads_fraction = |format: Real| uses_last_bits(user, format.fraction_bits() as i64);
+            let is_integer = user.op() == Op::BitCast && !user.ty().is_real();
+            (is_integer && sum.ty().real().is_some_and(reads_fraction))
+                || Shift::of(user).is_some_and(|other| other.undoes(shift))
         };
         if real_uses(sum, 3).into_iter().any(completes) {
             let stopped = Marker::Stop.build(&Builder::after(sum), &[sum]);

@@ -11,6 +11,7 @@ pub const REAL_INPUT: &[&str] = &[
 ];
 pub const REAL_OUTPUT: &[&str] = &[
     "_FortranAioOutputDescriptor",
+    "_FortranAioOutputNamelist",
     "_FortranAioOutputReal32",
     "_FortranAioOutputReal64",
     "_FortranAioOutputComplex32",

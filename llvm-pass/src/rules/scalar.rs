@@ -274,7 +274,6 @@ const SYNONYMS: &[(&str, &[&str])] = &[
     ("remainder", &["drem"]),
     ("exp10", &["pow10"]),
     ("ldexp", &["scalbn", "scalbln"]),
-    ("lgamma", &["lgamma_r", "lgammaf_r", "lgammal_r"]),
     ("fmax", &["maxnum", "maximum", "maximumnum", "fmaximum", "fmaximum_num", "fmaxmag", "fmaximum_mag"]),
     ("fmin", &["minnum", "minimum", "minimumnum", "fminimum", "fminimum_num", "fminmag", "fminimum_mag"]),
     ("same", &["canonicalize", "arithmetic", "nextup", "nextdown", "nexttoward"]),

@@ -87,14 +87,15 @@ impl TextCall {
     pub fn parses_real(&self) -> bool {
         let is_forgotten = |target: &Value| target.users().iter().any(|user| user.performs(Operation::Forget));
         let scans = || self.mentions(&["scanf"]) && self.call.arguments().iter().any(is_forgotten);
-        let extracts = self.mentions(&["(float&)", "(double&)", "(long double&)"]);
+        let extracts = self.mentions(&["(float&)", "(double&)", "(long double&)"])
+            || (self.mentions(&["operator>>"]) && self.mentions(&["std::complex<"]));
         let is_rusts =
             self.mentions(&["dec2flt", "f32 as core::str::traits::FromStr", "f64 as core::str::traits::FromStr"]);
         self.flow == Some(Flow::Parses) || extracts || is_rusts || scans()
     }
 
     pub fn reads_bytes(&self) -> bool {
-        self.reads_file() && self.name.ends_with("read")
+        self.reads_file() && (self.name.ends_with("read") || self.name.ends_with("getc"))
             || self.mentions(&["::read(", "::readsome(", "::sgetn(", "::copy("])
     }
 }

@@ -41,6 +41,12 @@ static void copy_forward(int n, IN(x), int ix, INOUT(y), int iy) {
 /* With an increment of 0, only the last element stays in y. */
 static void copy_reverse(int n, IN(x), int ix, INOUT(y), int iy) {
   if (n < 1 || (dx == dy && ix == iy)) return;
+  /* Programs shift or fill an array from its own elements. */
+  if (dx && iy && dx < dy + reach(n, iy) && dy < dx + reach(n, ix)) {
+    number *seeds = new_matrix(n, 1);
+    copy(n, dy, iy, seeds, 1), copy(n, &zero, 0, dy, iy), axpy(n, &one, seeds, 1, dx, ix);
+    return free(seeds);
+  }
   if (dx) axpy(iy ? n : 1, &one, dy, iy, iy || ix < 0 ? dx : dx + (n - 1L) * ix, ix);
   copy(n, &zero, 0, dy, iy);
 }

@@ -129,14 +129,16 @@ HELPER number *new_middle(int n, const real *values, const real *seeds, const in
 }
 
 /* What a rule needs to know of its request. */
-struct occasion { int tangents; const char *if_no_derivative, *if_not_alone; };
+struct occasion { int tangents; const char *if_no_derivative, *if_not_alone, *if_no_phase; };
 
 #define OCCASION(a, values)                                                                                                 \
   {__adcc_library_tangents(a),                                                                                              \
    __adcc_tie_error("some " values " equal, and the result has no derivative there that adcc can find: it may depend " \
                     "on their order, or on the choice of their vectors"),                                                  \
    __adcc_tie_error("some " values " equal, where adcc finds no second derivative, nor several tangents of the "       \
-                    "vectors at once")}
+                    "vectors at once"),                                                                                     \
+   COMPLEX ? __adcc_tie_error("the result depends on the phase of an eigenvector, and the entry that fixes that phase "     \
+                              "is too small to give it a slope") : NULL}
 
 HELPER void expect_alone(const struct occasion *occasion, bool has_vectors) {
   if (occasion->tangents == NESTED || (occasion->tangents > 1 && has_vectors)) stop(occasion->if_not_alone);

@@ -16,6 +16,8 @@ static void getrs(bool turned, int n, int k, const number *a, int la, const int 
 }
 
 static void gesv(int n, int k, number *a, int la, int *pivots, number *b, int lb, int *info) {
+  /* With nothing to solve, OpenBLAS leaves out the factors that LAPACK promises. */
+  if (!k) return getrf(n, n, a, la, pivots, info);
   *info = STATUS(NAME(gesv)(INT(n), INT(k), a, INT(la), pivots, b, INT(lb), INFO));
 }
 

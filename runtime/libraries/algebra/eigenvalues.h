@@ -103,11 +103,22 @@ static number *new_basis(int n, int first, int count, const number *m) {
 }
 
 #if COMPLEX
+HELPER bool is_single_vector(const struct eigenproblem *p, const int *leads, long j) {
+  return p->has_vectors && leads[j] == j && cluster_size(p->n, leads, j) == 1;
+}
+
 /* The library makes one entry of each vector real. This is null if that is too small to fix the phase. */
 HELPER const number *real_entry(const struct eigenproblem *p, const number *v, const int *leads, long j) {
   const number *entry = &ENTRY(v, p->n, p->upper ? p->n - 1 : 0, j);
-  bool is_alone = leads[j] == j && cluster_size(p->n, leads, j) == 1;
-  return p->has_vectors && is_alone && size_of(*entry) > 64 * HALF_THE_DIGITS ? entry : NULL;
+  return is_single_vector(p, leads, j) && size_of(*entry) > 64 * HALF_THE_DIGITS ? entry : NULL;
+}
+
+HELPER bool depends_on_phase(const struct eigenproblem *p, const number *v, const number *seeds, const int *leads, long j) {
+  real size = 0;
+  if (!is_single_vector(p, leads, j)) return false;
+  EACH(i, 0, p->n) size = larger(size, size_of(ENTRY(seeds, p->n, i, j)));
+  number along = dot(p->n, &ENTRY(v, p->n, 0, j), 1, &ENTRY(seeds, p->n, 0, j), 1);
+  return MATH(fabs)(__imag__ along) > HALF_THE_DIGITS * size;
 }
 #endif
 
@@ -117,7 +128,7 @@ static void decompose_forward(DECOMPOSE) {
   if (n < 1) return;
   number *m = new_matrix(n, n);
   free(project(n, n, n, v, dv, v, m));
-  if (shortcut_for_clusters() && p->has_vectors && p->occasion.tangents == 1) {
+  if (shortcut_for_clusters() && p->occasion.tangents == 1) {
     bool has_turned = false;
     EACH_CLUSTER(n, leads) {
       number *z = new_basis(n, first, count, m);
@@ -149,6 +160,7 @@ static void decompose_reverse(DECOMPOSE) {
   EACH(j, 0, n) {
     const number *entry = real_entry(p, v, leads, j);
     if (entry) __imag__ dv[entry - v] -= __imag__ dot(n, &ENTRY(v, n, 0, j), 1, &ENTRY(dv, n, 0, j), 1) / __real__ *entry;
+    else if (shortcut_for_clusters() && depends_on_phase(p, v, dv, leads, j)) stop(p->occasion.if_no_phase);
   }
 #endif
   bool is_diagonal = shortcut_for_zeros(WHOLE, n, n, dv, n);

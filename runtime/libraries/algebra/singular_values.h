@@ -98,7 +98,7 @@ static void factorise_forward(FACTORISE) {
   if (*info) return spoil(false, WHOLE, k, 1, ds, k);
   int rank = rank_of(k, s, leads);
   real *core = new_matrix(k, k), *half = project(m, n, k, u, da, v, core), scale = largest(span(m, n, m), da);
-  if (shortcut_for_clusters() && p->has_vectors && p->occasion.tangents == 1) {
+  if (shortcut_for_clusters() && p->occasion.tangents == 1) {
     bool has_turned = false;
     EACH_CLUSTER(k, leads) {
       real *z = new_basis(k, first, count, core);
@@ -163,6 +163,8 @@ HELPER void find_singular_values(bool by_division, char of_u, char of_v, int m, 
   int k = least(m, n), outcome;
   if (k < 1) return;
   real *dense = new_part(WHOLE, m, n, columns(a, la)), *values = new_matrix(k, 1);
+  /* Both kinds of vector are found together, which takes more room than the program has asked for. */
+  if ((of_u == 'n') != (of_v == 'n')) room = 0;
   struct singular_problem p = {by_division, of_u != 'n' || of_v != 'n', m, n, room, of_u == 'a' ? m : k, of_v == 'a' ? n : k,
                                OCCASION(dense, "singular values are 0 or")};
   real *left = new_matrix(m, p.of_u), *right = new_matrix(n, p.of_v);

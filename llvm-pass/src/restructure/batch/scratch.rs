@@ -5,8 +5,9 @@
 
 use super::LANES;
 use super::survey::{Kind, Survey};
-use crate::analysis::{Facts, Origin};
+use crate::analysis::{Facts, Origin, Shape};
 use crate::ir::{Block, Builder, GepStep, Map, Op, OrderedSet, Tag, Value, copy_blocks};
+use crate::rules::Effect;
 use crate::runtime;
 
 /// The size of `struct rehearsal`.
@@ -14,6 +15,8 @@ const REHEARSAL_WORDS: u64 = 258;
 
 pub struct Scratch {
     pub base: Value,
+    /// Whether all uses of its memory lead from `base`.
+    is_allocation: bool,
     pub accesses: OrderedSet<Value>,
 }
 
@@ -46,8 +49,13 @@ impl Scratch {
         let is_array = survey.cfg.is_invariant(base, survey.id)
             && !is_foreign
             && (element.is_real() || (element.is_int() && element.int_bits() >= 8));
-        (is_array && accesses[0].op() == Op::Store && accesses.iter().all(is_alike))
-            .then(|| Scratch { base, accesses: accesses.iter().copied().collect() })
+        let is_allocation = base.is_instruction()
+            && matches!(Shape::of(facts.program, base), Shape::Alloca | Shape::Effect(Effect::Allocate(_)));
+        (is_array && accesses[0].op() == Op::Store && accesses.iter().all(is_alike)).then(|| Scratch {
+            base,
+            is_allocation,
+            accesses: accesses.iter().copied().collect(),
+        })
     }
 
     /// The rehearsal runs both arms of a fork, so it must be harmless to compute their addresses.
@@ -64,8 +72,7 @@ impl Scratch {
     /// Whether anything may read what the last iteration leaves here.
     pub fn is_read_later(&self, survey: &Survey) -> bool {
         let (cfg, mut pending) = (survey.cfg, vec![self.base]);
-        let is_allocation = self.base.op() == Op::Alloca || self.base.is_call();
-        if !is_allocation || cfg.loop_of(self.base.block()) != cfg[survey.id].parent {
+        if !self.is_allocation || cfg.loop_of(self.base.block()) != cfg[survey.id].parent {
             return true;
         }
         while let Some(address) = pending.pop() {

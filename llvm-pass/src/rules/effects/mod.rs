@@ -258,11 +258,11 @@ pub struct Assignment {
 pub fn scanned(call: Value, format: usize) -> Option<Vec<Assignment>> {
     let format = call.operand(format).as_text().filter(|format| !format.contains(['$', '[']))?.replace("%%", "");
     let assignment = |conversion: &str| {
-        let rest = conversion.trim_start_matches(|c: char| c.is_ascii_digit());
-        let (length, letter) = rest.split_at(rest.find(|c| !"hlLjzt".contains(c)).unwrap_or(0));
+        let rest = conversion.trim_start_matches(|c: char| c.is_ascii_digit() || c == '\'');
+        let (length, letter) = rest.split_at(rest.find(|c| !"hlLqjzt".contains(c)).unwrap_or(0));
         let is_real = letter.starts_with(|c| "aefgAEFG".contains(c));
         let bytes = match length {
-            "L" if is_real => call.function().module().long_double().size() as i64,
+            "L" | "ll" | "q" if is_real => call.function().module().long_double().size() as i64,
             "" => 4,
             "h" => 2,
             "hh" => 1,

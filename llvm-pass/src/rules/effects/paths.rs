@@ -32,8 +32,21 @@ fn in_cxx(symbol: &str) -> Option<String> {
         whole.split_once(&qualified).map_or(name.to_owned(), |(_, parameters)| format!("{name}{parameters}"));
     let starts_with = |starts: &[&str]| starts.iter().any(|start| name.starts_with(start));
     let is_on_text = signature.contains("std::char_traits<char>") && !signature.contains("iterator");
+    let is_output = starts_with(&["operator<<"]);
     let name = match () {
-        () if is_on_text && starts_with(&["operator<<"]) => "text_output",
+        // These templates run the program's own code or move its reals, so their bodies count.
+        () if starts_with(&[
+            "istream_iterator<",
+            "ostream_iterator<",
+            "char_traits<char>::copy",
+            "char_traits<char>::move",
+        ]) || name.contains("::resize_and_overwrite")
+            || (is_output && ["&&", "_distribution<"].iter().any(|part| signature.contains(part))) =>
+        {
+            return None;
+        }
+        () if is_on_text && starts_with(&["operator>>"]) && signature.contains(", std::complex<") => "complex_input",
+        () if is_on_text && is_output => "text_output",
         () if is_on_text && starts_with(&["operator+", "operator=="]) => "text_operator",
         () if starts_with(&["istream::", "basic_istream<"]) && referent_bytes(symbol, Real::Extended).is_some() => {
             "stream_input"

@@ -48,6 +48,7 @@ pub(super) const ROWS: &[Row] = &[
         strncmp strcasecmp strncasecmp memcmp bcmp strchr strrchr strstr strspn strcspn strpbrk strerror atoi atol \
         atoll toupper tolower isalpha isalnum isdigit isspace isupper islower __ctype_* __errno_location getenv getpid \
         sysconf sched_yield difftime malloc_usable_size pthread_self _ZSt11_Hash_bytes*"),
+    modelled(Private, "lgamma_r lgammaf_r lgammal_r").writes(Bytes(1, 4)),
     row(Inspect, Private, "atof").flows(Parses),
     row(Inspect, Unknown, "llvm.instrprof.* llvm.get.rounding llvm.set.rounding feclearexcept fetestexcept \
         feraiseexcept fegetround fesetround strdup strndup exit _exit _Exit abort __assert_fail __stack_chk_fail __chk_fail \
@@ -68,8 +69,9 @@ pub(super) const ROWS: &[Row] = &[
     row(Inspect, File, "fprintf dprintf __fprintf_chk __dprintf_chk fputs putc fputc fwrite").prints().flows(ToFile),
     row(Inspect, File, "vfprintf __vfprintf_chk write").flows(ToFile),
     row(Inspect, File, "fopen fopen64 fdopen open open64 rewind fseek fseeko").flows(Seeks),
-    row(Inspect, File, "vprintf __vprintf_chk __syslog_chk fclose tmpfile close ftell ftello feof ferror clearerr fileno fgetc getc getchar ungetc \
+    row(Inspect, File, "vprintf __vprintf_chk __syslog_chk fclose tmpfile close ftell ftello feof ferror clearerr fileno getchar ungetc \
         feof_unlocked ferror_unlocked remove rename unlink access syslog sleep usleep"),
+    row(Inspect, File, "fgetc getc").flows(FromFile),
     row(Scan(0), Input, "scanf __isoc99_scanf __isoc23_scanf"),
     row(Scan(1), Input, "fscanf __isoc99_fscanf __isoc23_fscanf").flows(FromFile),
     row(WriteText, Input, "fgets").flows(FromFile).writes(Line(0, 1)),
@@ -106,7 +108,8 @@ pub(super) const ROWS: &[Row] = &[
         std::random_device::* std::_Sp_make_shared_tag::_S_eq* std::text_operator"),
     row(WriteObject, Private, "std::basic_ostream* std::ostream* std::text_output std::__ostream_insert<* std::endl<* \
         std::flush<*").prints(),
-    row(WriteObject, Unknown, "std::basic_filebuf* std::basic_ofstream* std::basic_ifstream* std::basic_fstream*"),
+    row(WriteObject, Unknown, "std::basic_filebuf* std::basic_ofstream* std::basic_ifstream* std::basic_fstream* \
+        std::complex_input"),
     row(WriteObject, Input, "std::stream_input").writes(Reference(1)),
     row(WriteObject, Input, "std::stream_test").writes(Nothing),
     row(WriteObject, Private, "std::__detail::_Prime_rehash_policy*").writes(Bytes(0, 16)),
