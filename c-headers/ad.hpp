@@ -145,6 +145,7 @@ struct any_marked<A, Rest...> : either<is_marked<bare<A>>::value, std::true_type
 template <class A, class = void> struct owner {
   static constexpr bool exists = false, has_seeds = false;
   __AD_LAYER static int fit(fitting &, A &) noexcept { return 0; }
+  __AD_LAYER static int check(A &) noexcept { return 0; }
   __AD_LAYER static int announce(typename carrier<A>::type) noexcept { return 0; }
   template <class Visitor> __AD_GLUE static int visit(Visitor &, typename carrier<A>::type, const void *) noexcept { return 0; }
   template <class Visitor> __AD_LAYER static int visit_shadow(Visitor &, A &) noexcept { return 0; }
@@ -162,6 +163,12 @@ struct owner<with_shadow<T, S>, only_if<is_complete<known_part<T>>::value && own
   static int fit(fitting &all, with_shadow<T, S> &pair) {
     if (pair.value && pair.shadow)
       all.fit(*(const whole *)pair.value, *(const whole *)pair.shadow, pair.at, !std::is_const<shadow_element>::value, !std::is_const<element>::value);
+    return 0;
+  }
+  // Where the shadow cannot be fitted for a time, it must fit as it is.
+  static int check(with_shadow<T, S> &pair) {
+    fitting all(nullptr, 0, true, false);
+    if (pair.value && pair.shadow) all.fit(*(const whole *)pair.value, *(const whole *)pair.shadow, pair.at, false, false);
     return 0;
   }
   __AD_GLUE static int announce(element *value) {

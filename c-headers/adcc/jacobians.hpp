@@ -26,6 +26,7 @@ template <class T, class S, long Fixed> struct with_lanes {
   typename with_shadow<T, S>::element *value;
   const void *first;
   long count;
+  position at;
 };
 template <class T, class S, long Fixed> struct is_marked<with_lanes<T, S, Fixed>> : std::true_type {};
 template <class A, class T, class S, long Fixed>
@@ -43,10 +44,21 @@ struct carrier<A, with_lanes<T, S, Fixed>, false> : carrier<with_shadow<T, S>> {
   }
 };
 
+template <int K, class A> __AD_LAYER int check_lanes(A &) noexcept { return 0; }
+template <int K, class T, class S, long Fixed> __AD_LAYER int check_lanes(with_lanes<T, S, Fixed> &marked) {
+  using pair = with_shadow<T, S>;
+  for (long j = 0; owner<pair>::exists && j < K && j != marked.count; j++) {
+    pair lane = {marked.value, memory_of<S>::of(((typename std::remove_reference<S>::type *)marked.first)[j]), marked.at};
+    owner<pair>::check(lane);
+  }
+  return 0;
+}
+
 template <int K, class R, class... A> struct lanes_request {
   static_assert(!is_object<R>::value || std::is_same<R, not_callable>::value,
                 "a request with lanes returns no object: assign it to an argument that is marked with ad::lanes");
   template <int Mode, class Slopes> __AD_LAYER static R make(Slopes slopes, A &...a) {
+    (void)in_order{0, __ad::check_lanes<K>(a)...};
     return __ad_wide(&request<R, false, A...>::call, Mode, K, nullptr, place<Slopes>::code, slopes, -1, __AD_NOWHERE,
                      nullptr, -1)(carrier<A>::template send<Mode>(a)...);
   }
@@ -64,6 +76,7 @@ template <int Flags, class C, class E> struct with_count {
   C *whole;
   E *start;
   long count;
+  position at;
 };
 template <class A, int Flags, class C, class E> struct carrier<A, with_count<Flags, C, E>, false> {
   using type = E *;
@@ -88,15 +101,17 @@ template <class A, class Bare = bare<A>> struct opened {
 // Only the elements of a container are marked, so the function gets a copy of it that takes its values from them.
 template <int Flags, class C, class E, class = void> struct container {
   E *elements;
+  const with_count<Flags, C, E> &marked;
   bare<C> copy;
-  __AD_GLUE container(E *elements, const void *whole) : elements(elements), copy(*static_cast<const C *>(whole)) {
+  __AD_GLUE container(E *elements, const with_count<Flags, C, E> &marked) : elements(elements), marked(marked), copy(*marked.whole) {
     for (long i = 0, count = copy.size(); i < count; i++) copy.data()[i] = elements[i];
     __ad_extent(elements, copy.size() * sizeof(E)); // only now, since the copy has read them by another path
   }
   __AD_GLUE ~container() { give_back(std::integral_constant<bool, (Flags & __AD_WRITES) != 0>()); }
   __AD_GLUE void give_back(std::false_type) {}
   __AD_GLUE void give_back(std::true_type) {
-    for (long i = 0, count = copy.size(); i < count && i < length; i++) elements[i] = copy.data()[i];
+    if (long(copy.size()) != length) marked.at.stop("the function changes the size of this container: give it that size beforehand");
+    for (long i = 0; i < length; i++) elements[i] = copy.data()[i];
   }
   __AD_GLUE C &get() { return copy; }
   long length = copy.size();
@@ -104,19 +119,19 @@ template <int Flags, class C, class E, class = void> struct container {
 // A span only refers to its elements.
 template <int Flags, class C, class E> struct container<Flags, C, E, decltype(void((typename C::element_type *)0))> {
   bare<C> span;
-  __AD_GLUE container(E *elements, const void *whole) : span(elements, static_cast<const C *>(whole)->size()) {}
+  __AD_GLUE container(E *elements, const with_count<Flags, C, E> &marked) : span(elements, marked.whole->size()) {}
   __AD_GLUE C &get() { return span; }
 };
 template <class C, class E> struct elements {
   E *start;
-  __AD_GLUE elements(E *start, const void *) : start(start) {}
+  template <class Marked> __AD_GLUE elements(E *start, const Marked &) : start(start) {}
   __AD_GLUE auto get() -> decltype(memory<C>::restore(start)) { return memory<C>::restore(start); }
 };
 template <class A, int Flags, class C, class E>
 struct opened<A, with_count<Flags, C, E>> : either<is_object<C>::value, container<Flags, C, E>, elements<C, E>> {
   using base = either<is_object<C>::value, container<Flags, C, E>, elements<C, E>>;
-  __AD_GLUE opened(E *start, const void *whole) : base(start, whole) {}
-  static const void *whole(const with_count<Flags, C, E> &marked) noexcept { return marked.whole; }
+  __AD_GLUE opened(E *start, const void *whole) : base(start, *static_cast<const with_count<Flags, C, E> *>(whole)) {}
+  static const void *whole(const with_count<Flags, C, E> &marked) noexcept { return &marked; }
   static long count(const with_count<Flags, C, E> &marked, int flag) noexcept {
     constexpr long real_bytes = __AD_ELEMENTS(marked.start) == __AD_FLOAT ? sizeof(float) : sizeof(double);
     return Flags & flag ? marked.count * long(sizeof(E)) / real_bytes : 0;
@@ -170,6 +185,12 @@ template <class D> struct destination<D, true> {
   }
 };
 
+// A view of a matrix may skip elements.
+template <class C> auto is_contiguous(const C &c, rank<1>) -> decltype(c.innerStride() == c.outerStride()) {
+  return c.size() < 2 || (c.innerStride() == 1 && (c.outerSize() < 2 || c.outerStride() == c.innerSize()));
+}
+template <class C> bool is_contiguous(const C &, rank<0>) { return true; }
+
 template <class C> auto start_of(C &c, rank<1>) -> decltype(c.data()) { return c.data(); }
 template <class P> typename std::decay<P>::type start_of(P &pointer, rank<0>) { return pointer; }
 template <class C> using element_in = typename std::remove_pointer<decltype(__ad::start_of(lvalue<C>(), rank<1>()))>::type;
@@ -206,9 +227,9 @@ template <int Kind, class... A> struct matrix_request {
 namespace ad {
 
 template <class T, class D, class S = decltype(std::declval<D &>()[0])>
-__ad::with_lanes<T, S, __ad::fixed_length<__ad::bare<D>>::value> lanes(T &&value, D &&shadows) {
+__ad::with_lanes<T, S, __ad::fixed_length<__ad::bare<D>>::value> lanes(T &&value, D &&shadows, __ad::position at = __AD_HERE) {
   return {ad::wrt(std::forward<T>(value), shadows[0]).value, __builtin_addressof(shadows[0]),
-          __ad::length(shadows, __ad::rank<1>())};
+          __ad::length(shadows, __ad::rank<1>()), at};
 }
 
 template <int K, class F, class... A, class IsReal = std::is_floating_point<__ad::result_of<F, A...>>>
@@ -223,12 +244,13 @@ template <int K, class F, class... A> __AD_LAYER __ad::result_of<F, A...> revers
   return __ad::lanes_request_for<K, F, A...>::template make<__AD_REVERSE>(nullptr, f, arguments...);
 }
 
-#define __AD_DEFINE_MARK(name, flags)                                                                      \
-  template <class E> __ad::with_count<flags, E *, E> name(E *start, long count) { return {nullptr, start, count}; } \
-  template <class C, class Whole = typename std::remove_reference<C>::type>                                \
-  __ad::with_count<flags, Whole, __ad::element_in<Whole>> name(C &&whole) {                                \
-    static_assert(!std::is_pointer<Whole>::value, "a pointer needs a count");                              \
-    return {__builtin_addressof(whole), __ad::start_of(whole, __ad::rank<1>()), __ad::length(whole, __ad::rank<1>())}; \
+#define __AD_DEFINE_MARK(name, flags)                                                                                      \
+  template <class E> __ad::with_count<flags, E *, E> name(E *start, long count) { return {nullptr, start, count, {}}; }    \
+  template <class C, class Whole = typename std::remove_reference<C>::type>                                                \
+  __ad::with_count<flags, Whole, __ad::element_in<Whole>> name(C &&whole, __ad::position at = __AD_HERE) {                 \
+    static_assert(!std::is_pointer<Whole>::value, "a pointer needs a count");                                              \
+    if (!__ad::is_contiguous(whole, __ad::rank<1>())) at.stop("the elements of this view are not contiguous");             \
+    return {__builtin_addressof(whole), __ad::start_of(whole, __ad::rank<1>()), __ad::length(whole, __ad::rank<1>()), at}; \
   }
 __AD_DEFINE_MARK(in, __AD_READS)
 __AD_DEFINE_MARK(out, __AD_WRITES)
@@ -254,8 +276,8 @@ template <class D, class F, class... A> __AD_LAYER double hessian(D &&H, F &&f, 
 }
 
 template <class D, class V, class F, class... A> __AD_LAYER double hessian_vector(D &&Hv, V &&v, F &&f, A &&...arguments) {
-  return __ad::matrix_request<__AD_HESSIAN_VECTOR, F, A...>::make(Hv, __ad::start_of(v, __ad::rank<1>()),
-                                                                  __ad::length(v, __ad::rank<1>()), f, arguments...);
+  long length = __ad::is_contiguous(v, __ad::rank<1>()) ? __ad::length(v, __ad::rank<1>()) : 0;
+  return __ad::matrix_request<__AD_HESSIAN_VECTOR, F, A...>::make(Hv, __ad::start_of(v, __ad::rank<1>()), length, f, arguments...);
 }
 
 template <class F, class... A> __AD_LAYER void sparse_jacobian(ad_sparse &J, F &&f, A &&...arguments) {

@@ -38,6 +38,7 @@ namespace __ad {
 
 template <class R, class... A> struct split_request {
   __AD_LAYER static R run(ad_pullback **place, A &...a) {
+    (void)in_order{0, owner<A>::check(a)...};
     return __ad_request(__ad_recording(place), &request<R, false, A...>::call)(carrier<A>::template send<__AD_REVERSE>(a)...);
   }
   __AD_LAYER static ad::pullback<R> record(std::true_type, A &...a) {

@@ -22,7 +22,10 @@ static double fill_matrix(const struct problem *p, bool is_gradient) {
   sweep *sweep = by_columns ? p->forward : p->reverse;
   if (seeded > LANES) test_repetition(&f, sweep);
   use_lanes(&f, lanes, sweep);
-  real *seeds = by_columns ? f.dx : f.dy, *found = by_columns ? f.dy : f.dx, *matrix = p->results;
+  real *seeds = by_columns ? f.dx : f.dy, *found = by_columns ? f.dy : f.dx;
+  /* The function may read the array that gets the results, so that waits for the last sweep. */
+  OWNED(free_reals) real *waiting = seeded > LANES ? NEW(p->position, real, rows * columns) : NULL;
+  real *matrix = waiting ? waiting : p->results;
   bool is_lane_contiguous = by_columns == (p->is_fortran != 0);
   size_t lane_step = is_lane_contiguous ? read : 1, step = is_lane_contiguous ? 1 : seeded;
   for (size_t first = 0; first < seeded || !first; first += LANES) {
@@ -33,27 +36,26 @@ static double fill_matrix(const struct problem *p, bool is_gradient) {
     for (size_t i = 0; i < read; i++)
       for (size_t lane = 0; lane < used; lane++) matrix[(first + lane) * lane_step + i * step] = found[place(&f, lane, i)];
   }
+  if (waiting) memcpy(p->results, waiting, rows * columns * sizeof(real));
   return value_of(&f);
 }
 
 double ENTRY(dense, jacobian)(const struct problem *p) { return fill_matrix(p, false); }
 double ENTRY(dense, hessian)(const struct problem *p) { return fill_matrix(p, true); }
 
-/* Here `reverse` has one lane. If the function keeps to its inputs, their shadow is the user's array. */
+/* Here `reverse` has one lane. */
 double ENTRY(dense, gradient)(const struct problem *p) {
   check_counts(p, true);
   check_results(p, p->n);
   if (p->n && p->results == p->x) fail(p->position, "the gradient cannot be written over the inputs");
   OWNED(close_map) struct map f = {.problem = p};
   open_map(&f);
-  bool is_direct = !f.at_x && f.at_y == f.n && f.extent == f.n + p->m && f.watch.reach[0].most == (uintptr_t)(p->x + f.n);
-  OWNED(free_reals) real *shadows = is_direct ? NULL : ZEROS(p->position, real, f.extent);
-  real value, seed, *dx = is_direct ? p->results : shadows + f.at_x, *dy = is_direct ? &seed : shadows + f.at_y;
+  OWNED(free_reals) real *shadows = ZEROS(p->position, real, f.extent);
+  real value, *dx = shadows + f.at_x, *dy = shadows + f.at_y;
   start_run(&f, true);
-  if (is_direct && f.n) memset(dx, 0, f.n * sizeof(real));
   if (p->y) *dy = 1;
   p->reverse(p->arguments, &f.watch, dx, dy, 0, NULL, &value, NULL, 0, 0);
-  if (!is_direct && f.n) memcpy(p->results, dx, f.n * sizeof(real));
+  if (f.n) memcpy(p->results, dx, f.n * sizeof(real));
   return value;
 }
 
@@ -61,7 +63,7 @@ double ENTRY(dense, gradient)(const struct problem *p) {
 double ENTRY(dense, hessian_vector)(const struct problem *p) {
   check_counts(p, true);
   check_results(p, p->n);
-  check_room(p, p->direction_room, p->n, "the vector is shorter than the inputs");
+  check_room(p, p->direction_room, p->n, "the vector is shorter than the inputs, or not contiguous");
   OWNED(free_reals) real *direction = copy_of(p, p->direction, p->n);
   OWNED(close_map) struct map f = {.problem = p, .is_gradient = true};
   open_map(&f);

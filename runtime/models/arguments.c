@@ -30,6 +30,38 @@ static void insist(bool holds, const char *message) {
   if (!holds) __adcc_stop_at_argument(message);
 }
 
+/* Sections that are only read may overlap. So the adjoints of a shadow move to its copy, and are added back. A derived type
+ * cannot be added, so a second copy tells whether another section has changed it. */
+HELPER bool can_add(const descriptor *d) {
+  return d->type == REAL4 || d->type == REAL8 || d->type == COMPLEX4 || d->type == COMPLEX8;
+}
+
+char *__adcc_argument_take(const descriptor *d) {
+  if (!d->base || is_contiguous(d)) return d->base;
+  int64_t bytes = element_count(d) * d->bytes;
+  char *copy = new_block(can_add(d) ? bytes : 2 * bytes);
+  gather(copy, d);
+  if (can_add(d)) EACH_ELEMENT(d, at, i, (void)i, __builtin_memset(at, 0, d->bytes));
+  else gather(copy + bytes, d);
+  return copy;
+}
+
+#define ADD_REALS(T, to, from, bytes) \
+  for (int64_t k = 0; k < (bytes) / (int64_t)sizeof(T); k++) ((T *)(to))[k] += ((const T *)(from))[k]
+
+void __adcc_argument_add_back(const descriptor *d, char *copy, const char *message) {
+  if (!d->base || is_contiguous(d)) return;
+  if (d->type == REAL8 || d->type == COMPLEX8) {
+    EACH_ELEMENT(d, at, i, ADD_REALS(double, at, copy + i * d->bytes, d->bytes));
+  } else if (can_add(d)) {
+    EACH_ELEMENT(d, at, i, ADD_REALS(float, at, copy + i * d->bytes, d->bytes));
+  } else {
+    EACH_ELEMENT(d, at, i, insist(!__builtin_memcmp(at, copy + (element_count(d) + i) * d->bytes, d->bytes), message));
+    scatter(d, copy);
+  }
+  free(copy);
+}
+
 char *__adcc_argument_contiguous(const descriptor *d, const char *message) { return insist(is_contiguous(d), message), d->base; }
 
 static void match_components(const derived_type *, const char *value, const char *shadow, int64_t count, const char *message);

@@ -182,7 +182,8 @@ impl Writes<'_> {
                 self.mark(written, arrays.flat_map(|array| self.facts.objects_at(array.start)), false);
                 let named = rule.part(Part::Primal).map(super::refusals::named_symbols).unwrap_or_default();
                 let is_named = |&object: &ObjectId| matches!(self.facts.origin(object), Origin::Variable(it) if named.contains(&it));
-                self.mark(written, self.facts.objects().filter(is_named).map(|it| self.facts.stand_in(it)), false);
+                let variables = self.facts.objects().filter(is_named).map(|it| self.facts.stand_in(it));
+                self.mark(written, self.facts.reachable(variables).into_iter(), false);
             }
             Shape::Effect(Effect::WriteText) => {
                 let writable = instruction
@@ -231,6 +232,9 @@ impl Writes<'_> {
     fn is_hit(&self, load: Value, written: &Written) -> bool {
         let name = load.accessed_type_name();
         let is_no_real = ["int", "long", "short", "any pointer"].contains(&name.as_str()) || name.starts_with("p1 ");
+        // A store changes the type of allocated memory, so a workspace may hold integers first and reals later.
+        let is_on_heap = || self.facts.may_point_to(load.address(), |origin| matches!(origin, Origin::Heap(_)));
+        let is_no_real = is_no_real && (load.accesses_member() || !is_on_heap());
         let is_hit = |key: usize| written.contains(2 * key) || (written.contains(2 * key + 1) && !is_no_real);
         self.facts.objects_at(load.operand(0)).flat_map(|object| self.keys_over(object)).any(is_hit)
     }

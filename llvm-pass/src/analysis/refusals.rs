@@ -117,7 +117,7 @@ fn judge_unknown(activity: &Activity, call: Value, stage: &Stage) -> Option<Diag
 }
 
 /// The symbols that a function's body names, or that of a function which it names.
-pub(super) fn named_symbols(function: crate::ir::Function) -> crate::ir::OrderedSet<Value> {
+pub fn named_symbols(function: crate::ir::Function) -> crate::ir::OrderedSet<Value> {
     let (mut seen, mut next) = (crate::ir::OrderedSet::from_iter([*function]), 0);
     while let Some(&symbol) = seen.get_index(next) {
         let body = symbol.as_function().map(|function| function.instructions()).unwrap_or_default();

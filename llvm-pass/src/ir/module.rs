@@ -199,6 +199,7 @@ impl Module {
 
     pub fn offset_of(self, container: Type, member: u64) -> u64 {
         if container.is_struct() {
+            assert!(member < container.count(), "the struct has that member");
             unsafe { LLVMOffsetOfElement(self.layout(), container.0, member as u32) }
         } else {
             member * self.stride_of(container.element())

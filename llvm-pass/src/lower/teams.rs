@@ -64,7 +64,7 @@ fn fork(team: Function) {
             builder.store(value, builder.member_address(record, ty, index));
         }
         runtime::call(&builder, "team_fork", &[*start, record]);
-        call.replace(result.map_or(record, |ty| builder.load(ty, builder.member_address(record, ty, count))));
+        call.replace(result.map_or(record, |sum| builder.load(sum, builder.member_address(record, ty, count))));
     }
 }
 

@@ -49,7 +49,7 @@ pub fn declare(call: Value, matrix: Matrix, procedure_at: usize, entries: &mut E
     let position = position_of(call);
     Problem { matrix, name, target, operands, inputs, outputs, results, direction, is_fortran: true, position }
         .solve(&builder, entries)?;
-    invocation.finish(&builder);
+    invocation.finish(&builder, call);
     call.erase();
     Ok(())
 }

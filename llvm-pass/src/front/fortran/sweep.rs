@@ -9,7 +9,7 @@ use super::interface::{Dummy, Passing, dummies_of};
 use super::{Procedure, types_of};
 use crate::diagnostic::Diagnostic;
 use crate::front::{Entries, position_of};
-use crate::ir::{Builder, Function, Note, Real, Value};
+use crate::ir::{Builder, Function, IntTest, Note, Real, Value};
 use crate::request::{EXTENT, Marked, Mode, Request, Width};
 use crate::rules::allocatables::{allocatables_of, is_descriptor};
 use crate::runtime;
@@ -46,6 +46,8 @@ struct Operands<'a> {
     shadows: Vec<Value>,
     arrays: Vec<MarkedArray>,
     packed: Vec<[Value; 2]>,
+    /// The same for the shadows of reverse mode, which are added back.
+    taken: Vec<[Value; 2]>,
     /// `None` for a matrix.
     mode: Option<Mode>,
     /// The blocks to free afterwards.
@@ -86,11 +88,34 @@ fn pack(builder: &Builder, actual: Actual, packed: &mut Vec<[Value; 2]>) -> Valu
 }
 
 impl Operands<'_> {
+    fn pack_shadow(&mut self, shadow: Actual) -> Value {
+        if self.mode != Some(Mode::Reverse) || shadow.rank() == Some(0) {
+            return pack(self.builder, shadow, &mut self.packed);
+        }
+        let address = runtime::call(self.builder, "argument_take", &[shadow.descriptor]);
+        self.taken.push([shadow.descriptor, address]);
+        address
+    }
+
+    /// Where a section of a module's variable has been copied, marks the variable too, so that using it by name stops.
+    fn mark_source(&mut self, actual: Actual, packed: Value) {
+        let (builder, variable) = (self.builder, actual.known(BASE).map_or(actual.variable(), Value::gep_base));
+        if actual.rank() == Some(0) || !variable.is_global_variable() || actual.own_descriptor().is_some() {
+            return;
+        }
+        let base = actual.member(builder, BASE);
+        let source = if is_descriptor(variable.global_type()) { variable } else { base };
+        let unused = Vec::from_iter((0..self.width.lanes()).map(|_| builder.slot(builder.module.real(Real::Double))));
+        self.marked.push(Marked { index: self.values.len(), pointee: Some(Real::Double) });
+        self.shadows.push(self.width.gather(builder, unused));
+        self.add(builder.select(builder.compare(IntTest::Equal, packed, base), base.ty().zero(), source), None, None);
+    }
+
     /// Adds an operand, and returns its index.
     fn add(&mut self, value: Value, shadow: Option<Actual>, declared: Option<Real>) -> usize {
         if let Some(shadow) = shadow {
             self.marked.push(Marked { index: self.values.len(), pointee: shadow.reals().or(declared) });
-            let (builder, first) = (self.builder, pack(self.builder, shadow, &mut self.packed));
+            let (builder, first) = (self.builder, self.pack_shadow(shadow));
             let bytes = || runtime::call(builder, "argument_lane_bytes", &[shadow.descriptor]);
             let lanes =
                 if self.width == Width::Scalar { vec![first] } else { self.width.strided(builder, first, bytes()) };
@@ -255,6 +280,7 @@ fn pass(
             operands.before.push(Step::Call("argument_announce", vec![base, offset]));
         }
         operands.mark_name(actual);
+        operands.mark_source(actual, packed);
     }
     let layout = layout.into_iter().map(|value| operands.share(value)).collect();
     let may_be_absent = actual.may_be_absent() && dummy.is_some_and(|dummy| dummy.is_optional);
@@ -298,6 +324,7 @@ pub(super) struct Invocation {
     pub shadows: Vec<Value>,
     pub arrays: Vec<MarkedArray>,
     packed: Vec<[Value; 2]>,
+    taken: Vec<[Value; 2]>,
     copies: Vec<Value>,
     followers: Vec<[Value; 2]>,
 }
@@ -332,7 +359,7 @@ impl Invocation {
             arguments.check(dummies, &name, declared.is_some_and(|function| !function.name().starts_with("_Q")))?;
         }
 
-        let (values, marked, shadows, arrays, packed, copies, followers, before, after) = Default::default();
+        let (values, marked, shadows, arrays, packed, taken, copies, followers, before, after) = Default::default();
         let mut operands = Operands {
             builder,
             width,
@@ -341,6 +368,7 @@ impl Invocation {
             shadows,
             arrays,
             packed,
+            taken,
             mode,
             copies,
             followers,
@@ -392,8 +420,8 @@ impl Invocation {
         }
         operands.after.iter().for_each(|step| step.take(&inner, &read));
         inner.ret(real.map(|_| made));
-        let Operands { values, marked, shadows, arrays, packed, copies, followers, .. } = operands;
-        Ok(Invocation { name, target, operands: values, marked, shadows, arrays, packed, copies, followers })
+        let Operands { values, marked, shadows, arrays, packed, taken, copies, followers, .. } = operands;
+        Ok(Invocation { name, target, operands: values, marked, shadows, arrays, packed, taken, copies, followers })
     }
 
     pub fn pack(&mut self, builder: &Builder, actual: Actual) -> Value {
@@ -401,8 +429,12 @@ impl Invocation {
     }
 
     /// Copies back what was made contiguous.
-    pub fn finish(&self, builder: &Builder) {
+    pub fn finish(&self, builder: &Builder, call: Value) {
         self.packed.iter().for_each(|pair| _ = runtime::call(builder, "argument_unpack", pair));
+        for &[shadow, copy] in &self.taken {
+            let message = located(call, "the shadows of sections of a derived type overlap, and are not contiguous");
+            runtime::call(builder, "argument_add_back", &[shadow, copy, message]);
+        }
         self.followers.iter().for_each(|pair| _ = runtime::call(builder, "argument_follow", pair));
         self.copies.iter().for_each(|&copy| _ = builder.call_named("free", builder.module.void(), &[copy]));
     }
@@ -416,7 +448,7 @@ pub fn declare_record(call: Value, procedure_at: usize, entries: &mut Entries) -
         return Err(Diagnostic::new("ad_record pairs each marked variable with a shadow").help("write `ad_wrt, x, dx`"));
     }
     let message = located(call, "a shadow in ad_record must be contiguous, since it is used later");
-    for &[descriptor, _] in invocation.packed.iter().filter(|[_, address]| invocation.shadows.contains(address)) {
+    for &[descriptor, _] in &invocation.taken {
         runtime::call(&builder, "argument_in_place", &[descriptor, message]);
     }
     let request =
@@ -424,7 +456,7 @@ pub fn declare_record(call: Value, procedure_at: usize, entries: &mut Entries) -
     let operands = [&invocation.operands[..], &invocation.shadows, &[call.operand(0)]].concat();
     runtime::call(&builder, "argument_release", &[call.operand(0)]);
     crate::front::split::record(&request, &builder, entries, invocation.target, &operands);
-    invocation.finish(&builder);
+    invocation.finish(&builder, call);
     call.erase();
     Ok(())
 }
@@ -452,7 +484,7 @@ pub fn declare(
     }
     let request = Request { mode, width, marked: invocation.marked.clone(), position: position_of(call) };
     request.make(&builder, entries, invocation.target, &[&invocation.operands[..], &invocation.shadows].concat());
-    invocation.finish(&builder);
+    invocation.finish(&builder, call);
     call.erase();
     Ok(())
 }

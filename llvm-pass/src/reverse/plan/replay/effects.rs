@@ -1,8 +1,9 @@
 //! What an ordinary instruction means to a replay.
 
 use super::calls::Calls;
-use crate::ir::{Op, Value};
-use crate::request::{ArrayRule, flags};
+use crate::analysis::named_symbols;
+use crate::ir::{Note, Op, OrderedSet, Value};
+use crate::request::{ArrayRule, Part, flags};
 use crate::reverse::plan::eager::Obstacle;
 use crate::rules::{Allocator, Effect, ScalarRule, World, effect_of, has_known_writes, is_output, world_of};
 use crate::runtime::Operation;
@@ -30,6 +31,26 @@ pub enum Deed {
     Unrepeatable,
     /// May write where nobody sees it.
     Unseen(Obstacle),
+}
+
+/// The arrays that a call with a rule writes, and the variables that the program's own body for it does.
+fn writes_of_rule(call: Value) -> Option<Vec<[Value; 2]>> {
+    let (rule, module) = (ArrayRule::of(call), call.function().module());
+    let named = rule.part(Part::Primal).map(named_symbols).unwrap_or_default();
+    let own = named.iter().filter_map(|it| it.as_function()).filter(|it| it.note(Note::Runtime).is_none());
+    let mut variables = OrderedSet::default();
+    for at in own.flat_map(|function| function.instructions()) {
+        let written = match at.callee().and_then(effect_of) {
+            _ if matches!(world_of(at), World::Draws | World::Seeds | World::Input) => return None,
+            Some(Effect::Copy | Effect::Fill(_)) => Some(at.operand(0)),
+            _ => (at.op() == Op::Store).then(|| at.address()),
+        };
+        variables.extend(written.map(Value::gep_base).filter(|it| it.is_global_variable() && !it.is_thread_local()));
+    }
+    let arrays = rule.arrays.iter().filter(|array| array.is(flags::WRITES));
+    let ranges = arrays.map(|array| (!array.is(flags::HANDLE)).then_some([array.start, array.bytes]));
+    let whole = |variable: Value| Some([variable, module.i64(module.size_of(variable.global_type()) as i64)]);
+    ranges.chain(variables.into_iter().map(whole)).collect()
 }
 
 impl Deed {
@@ -62,11 +83,7 @@ impl Deed {
             {
                 Deed::Harmless
             }
-            _ if ArrayRule::is_stated_by(callee) => {
-                let arrays = ArrayRule::of(instruction).arrays.into_iter().filter(|array| array.is(flags::WRITES));
-                let ranges = arrays.map(|array| (!array.is(flags::HANDLE)).then_some([array.start, array.bytes]));
-                ranges.collect::<Option<_>>().map_or(UNKNOWN, Deed::Writes)
-            }
+            _ if ArrayRule::is_stated_by(callee) => writes_of_rule(instruction).map_or(UNKNOWN, Deed::Writes),
             _ if is_output(instruction) => Deed::Output,
             Some(Effect::Copy | Effect::Fill(_)) if operand(0).performs(Operation::Push) => Deed::Harmless,
             Some(Effect::Copy) => Deed::Writes(vec![[operand(0), operand(2)]]),

@@ -1,0 +1,29 @@
+// error: this loop cannot be checkpointed
+// A function with a rule draws from a generator, within a replayed loop.
+#include "case.h"
+
+static volatile int steps = 20;
+
+NOINLINE static void square(const double *a, double *b) { *b = *a * *a + drand48(); }
+static void square_forward(const double *a, const double *da, double *b, double *db) {
+  square(a, b);
+  *db = 2 * *a * *da;
+}
+static void square_reverse(const double *a, double *da, const double *b, double *db) { *da += 2 * *a * *db; }
+static void square_rule(const double *a, double *b) {
+  ad_apply(square, square_forward, square_reverse, AD_IN(a, 1), AD_OUT(b, 1));
+}
+AD_RULE(square, square_rule);
+
+static double f(const double *x) {
+  double u = x[0], v;
+  srand48(1);
+  for (int t = 0, n = steps; t < n; t++) {
+    ad_checkpoint(2);
+    square(&u, &v);
+    u += 0.1 * (x[1] - v);
+  }
+  return u;
+}
+
+CASE(2, AT(0.3, 0.7))

@@ -1,0 +1,30 @@
+// A function with a rule leaves a count in a global variable, and the next step of a replayed loop reads it.
+#include "case.h"
+
+static volatile int steps = 20;
+static int calls;
+
+NOINLINE static void square(const double *a, double *b) { *b = *a * *a, calls++; }
+static void square_forward(const double *a, const double *da, double *b, double *db) {
+  square(a, b);
+  *db = 2 * *a * *da;
+}
+static void square_reverse(const double *a, double *da, const double *b, double *db) { *da += 2 * *a * *db; }
+static void square_rule(const double *a, double *b) {
+  ad_apply(square, square_forward, square_reverse, AD_IN(a, 1), AD_OUT(b, 1));
+}
+AD_RULE(square, square_rule);
+
+static double f(const double *x) {
+  double u = x[0], v;
+  calls = 0;
+  for (int t = 0, n = steps; t < n; t++) {
+    ad_checkpoint(2);
+    double dt = 0.1 / (1 + calls);
+    square(&u, &v);
+    u += dt * (x[1] - v);
+  }
+  return u;
+}
+
+CASE(2, AT(0.3, 0.7))
