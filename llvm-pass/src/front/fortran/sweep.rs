@@ -99,7 +99,11 @@ impl Operands<'_> {
 
     /// Where a section of a module's variable has been copied, marks the variable too, so that using it by name stops.
     fn mark_source(&mut self, actual: Actual, packed: Value) {
-        let (builder, variable) = (self.builder, actual.known(BASE).map_or(actual.variable(), Value::gep_base));
+        let (builder, variable) = (self.builder, actual.variable());
+        // The descriptor of a static array is a constant.
+        let is_stated = variable.is_constant() && is_descriptor(variable.ty());
+        let stated = is_stated.then(|| variable.constant_member(BASE.into())).flatten();
+        let variable = stated.map_or(variable, Value::gep_base);
         if actual.rank() == Some(0) || !variable.is_global_variable() || actual.own_descriptor().is_some() {
             return;
         }
