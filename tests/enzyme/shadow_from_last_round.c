@@ -1,6 +1,7 @@
 // A shadow that was assigned the value's pointer in an earlier round is another pointer, and no placeholder.
 #include "case.h"
 
+extern int enzyme_dup;
 void __enzyme_autodiff(void *, ...);
 
 static double square(const double *x) { return *x * *x; }
@@ -12,5 +13,8 @@ int main(void) {
     if (i) __enzyme_autodiff((void *)square, current, previous);
     previous = current;
   }
-  return cells[0] != 6;
+  // A variable that is assigned once is still followed, though this function never returns.
+  int mode = enzyme_dup;
+  for (int i = 0; i < 2; i++) __enzyme_autodiff((void *)square, mode, &cells[1], &cells[0]);
+  exit(cells[0] != 18);
 }

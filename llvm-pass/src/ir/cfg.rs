@@ -130,15 +130,14 @@ impl Cfg {
         self.nodes[&above].subtree.contains(&self.nodes[&below].subtree.start)
     }
 
-    /// Whether a value is known at an instruction.
+    /// Whether a value is computed before an instruction, on every path.
     pub fn precedes(&self, value: Value, at: Value) -> bool {
         match value.is_instruction().then(|| value.block()) {
             Some(block) if block == at.block() => {
                 std::iter::successors(value.next(), |it| it.next()).any(|it| it == at)
             }
             Some(block) => {
-                let are_live = self.is_live(block) && self.is_live(at.block());
-                value.op() != Op::Invoke && are_live && self.dominates(block, at.block())
+                [block, at.block()].iter().all(|it| self.nodes.contains_key(it)) && self.dominates(block, at.block())
             }
             None => true,
         }

@@ -32,7 +32,7 @@ impl Parameter {
 
     /// Whether it is `const` at every level.
     fn is_read_only(&self) -> bool {
-        let outside_templates = self.declared.rsplit('>').next().unwrap_or_default();
+        let outside_templates = self.declared.rsplit('>').next().unwrap_or_default().replace("&&", "&");
         outside_templates.split_terminator(['*', '&']).all(|level| level.ends_with("const"))
             || self.declared.contains("const (*)")
     }

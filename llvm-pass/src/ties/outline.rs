@@ -135,7 +135,7 @@ impl Prologue<'_> {
     fn move_copies(&mut self, cfg: &Cfg, first: Value) {
         for (value, moved) in self.made.clone() {
             let addresses = if self.is_active(value) { homes_of(cfg, value, first, 3) } else { Vec::new() };
-            for address in OrderedSet::from_iter(addresses).into_iter().filter(|&it| cfg.precedes(it, first)) {
+            for address in OrderedSet::from_iter(addresses).into_iter().filter(|&it| is_known_at(cfg, it, first)) {
                 let ([address, given], builder) = ([address, value].map(|it| self.given(it)), &self.builder);
                 let [given, moved] = [given, moved].map(|it| builder.store(it, builder.slot(it.ty())).address());
                 let bytes = builder.module.i64(builder.module.size_of(value.ty()) as i64);
@@ -157,9 +157,13 @@ impl Prologue<'_> {
     }
 }
 
+fn is_known_at(cfg: &Cfg, value: Value, at: Value) -> bool {
+    value.op() != Op::Invoke && cfg.precedes(value, at)
+}
+
 /// The addresses that have held a value by the time that an instruction runs. LLVM keeps such values in registers too.
 fn homes_of(cfg: &Cfg, value: Value, at: Value, depth: usize) -> Vec<Value> {
-    let is_stored = |user: &Value| user.op() == Op::Store && user.operand(0) == value && cfg.precedes(*user, at);
+    let is_stored = |user: &Value| user.op() == Op::Store && user.operand(0) == value && is_known_at(cfg, *user, at);
     let users = if value.is_constant() { Vec::new() } else { value.users() };
     let mut homes = Vec::from_iter(users.into_iter().filter(is_stored).map(Value::address));
     match value.op() {

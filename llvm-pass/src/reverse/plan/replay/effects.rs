@@ -47,6 +47,10 @@ fn writes_of_rule(call: Value) -> Option<Vec<[Value; 2]>> {
         };
         variables.extend(written.map(Value::gep_base).filter(|it| it.is_global_variable() && !it.is_thread_local()));
     }
+    // C++ initialises a guarded variable once, so a rerun must find it as it is.
+    let guarded =
+        OrderedSet::from_iter(named.iter().filter_map(|it| Some(format!("_Z{}", it.name().strip_prefix("_ZGV")?))));
+    variables.retain(|it| !guarded.contains(&it.name()));
     let arrays = rule.arrays.iter().filter(|array| array.is(flags::WRITES));
     let ranges = arrays.map(|array| (!array.is(flags::HANDLE)).then_some([array.start, array.bytes]));
     let whole = |variable: Value| Some([variable, module.i64(module.size_of(variable.global_type()) as i64)]);

@@ -1,6 +1,6 @@
-//! Compiles the bitcode that rustc left in a link to objects, which is from then on like any of adcc's.
+//! Compiles the bitcode that rustc left in a link to objects, which are from then on like any of adcc's.
 //!
-//! The object defines every Rust symbol that other code refers to, so the linker takes no bitcode from an archive.
+//! They define every Rust symbol that other code refers to, so the linker takes no bitcode from an archive.
 
 mod gather;
 
