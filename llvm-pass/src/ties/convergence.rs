@@ -58,7 +58,7 @@ fn has_dwindled_first(builder: &Builder, start: Value, size: Term, is_first: Ter
     let [before, most] = [last, largest].map(|variable| Term::new(builder, builder.load(ty, variable)));
     builder.store(is_first.choose(size, before).value, last);
     builder.store(size.test(FloatTest::Greater, most).choose(size, most).value, largest);
-    let is_small = before.test(FloatTest::Less, bounds(ty.real())[0] * most).value;
+    let is_small = before.test(FloatTest::Less, bounds(ty.real())[1] * most).value;
     builder.binary(Op::And, is_small, before.test(FloatTest::Greater, size).value)
 }
 
