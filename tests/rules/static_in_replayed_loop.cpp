@@ -8,15 +8,7 @@ NOINLINE static void square(const double *a, double *b) {
   static const double gain = setting;
   *b = gain * *a * *a;
 }
-static void square_forward(const double *a, const double *da, double *b, double *db) {
-  square(a, b);
-  *db = 2 * *a * *da;
-}
-static void square_reverse(const double *a, double *da, const double *b, double *db) { *da += 2 * *a * *db; }
-static void square_rule(const double *a, double *b) {
-  ad_apply(square, square_forward, square_reverse, AD_IN(a, 1), AD_OUT(b, 1));
-}
-AD_RULE(square, square_rule);
+#include "rule_for_square.h"
 
 static double f(const double *x) {
   double u = x[0], v;
