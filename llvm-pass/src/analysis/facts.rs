@@ -79,6 +79,10 @@ pub(super) fn reals(ty: Type) -> impl Iterator<Item = (Offsets, crate::ir::Real)
     ty.real().map(|format| (Offsets::multiples(format.size() as i64, 0, ty.count() as i64 - 1), format)).into_iter()
 }
 
+fn varying_reals(ty: Type) -> Pieces<Fact> {
+    reals(ty).map(|(at, format)| (at, Fact::Real(format))).collect()
+}
+
 impl<'a> Facts<'a> {
     pub fn new(
         program: &'a Program<'a>,
@@ -184,7 +188,8 @@ impl<'a> Facts<'a> {
                     facts.objects[object.0].is_apart = is_apart;
                     Pieces::one(Offsets::ZERO, Fact::Link(object, Offsets::ZERO))
                 }
-                Some(_) => reals(parameter.ty()).map(|(at, format)| (at, Fact::Real(format))).collect(),
+                Some(_) => varying_reals(parameter.ty()),
+                None if site.all_may_vary && parameter.ty().is_real() => varying_reals(parameter.ty()),
                 None if is_apart => {
                     let object = facts.new_given();
                     facts.objects[object.0].is_apart = true;
@@ -459,7 +464,7 @@ impl<'a> Facts<'a> {
 
     fn varying(&self, instruction: Value, mut operands: impl Iterator<Item = Value>) -> Pieces<Fact> {
         let varies = operands.any(|operand| operand.ty().is_real() && self.varies(operand));
-        reals(instruction.ty()).filter(|_| varies).map(|(at, format)| (at, Fact::Real(format))).collect()
+        if varies { varying_reals(instruction.ty()) } else { Pieces::NONE }
     }
 
     fn moved_links(&self, address: Value, by: Offsets) -> impl Iterator<Item = (Offsets, Fact)> + '_ {
@@ -532,6 +537,9 @@ impl<'a> Facts<'a> {
     fn loaded(&self, load: Value) -> Pieces<Fact> {
         let (address, ty) = (load.operand(0), load.ty());
         let held = self.read_each(address, |referent| self.read_member(load, referent));
+        if self.site.all_may_vary && ty.is_real() && held.has(Fact::Foreign) {
+            return varying_reals(ty);
+        }
         let is_blurred = |(object, _)| self.aliases(object).contains(&ObjectId::UNMARKED);
         // Such a real is known for what it is, and so are the bytes wherever it is stored.
         let is_plain_real =

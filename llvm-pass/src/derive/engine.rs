@@ -36,8 +36,16 @@ struct Key {
     site: Site,
     /// How many requests are around this one.
     depth: usize,
+    variant: Variant,
+}
+
+/// What a request hands down to those inside it.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+struct Variant {
     /// Whether this is the derivative for one thread.
     is_serial: bool,
+    /// Whether inner requests settle the ties that only outer ones move.
+    settles_outer_ties: bool,
 }
 
 impl Key {
@@ -69,7 +77,7 @@ pub struct Engine<'a> {
 fn gains_from_serial_twin(key: &Key, program: &Program) -> bool {
     let reverses =
         || key.request.mode == Mode::Reverse || program.live_instructions().any(|at| at.performs(Operation::TeamJoin));
-    let is_plain = key.is_outermost() && !key.is_serial && !key.site.is_split && Role::of(key.target).is_none();
+    let is_plain = key.is_outermost() && !key.variant.is_serial && !key.site.is_split && Role::of(key.target).is_none();
     is_plain
         && program.functions().any(|function| function.note(Note::Team).is_some())
         && program.functions().map(Function::size).sum::<usize>() <= LARGEST_WITH_TWIN
@@ -91,17 +99,17 @@ impl<'a> Engine<'a> {
 
     /// Replaces a request by a call of its derivative. Says whether other files could still change that.
     pub fn meet(&self, call: Value) -> Checked<bool> {
-        self.meet_for(call, false)
+        self.meet_for(call, Variant::default())
     }
 
-    fn meet_for(&self, call: Value, is_serial: bool) -> Checked<bool> {
+    fn meet_for(&self, call: Value, variant: Variant) -> Checked<bool> {
         let request = Request::of(call).expect("the call is a request");
         let (target, operands) =
             (call.operand(0).as_function().expect("a request names its target"), call.arguments().split_off(1));
         let depth = self.met.borrow().values().filter(|met| met.is_none()).count();
         let is_known = |(_, operand): &(usize, Value)| operand.as_function().is_some();
         let functions = operands.iter().copied().enumerate().filter(is_known).collect();
-        let key = Key { request: request.clone(), target, functions, site: Site::of(call, &request), depth, is_serial };
+        let key = Key { request: request.clone(), target, functions, site: Site::of(call, &request), depth, variant };
         if key.site.is_split && !key.is_outermost() {
             let error = Diagnostic::new("a request that is split in two cannot be differentiated again");
             return Err(error
@@ -135,10 +143,10 @@ impl<'a> Engine<'a> {
         let request = &key.request;
         let is_provisional = std::cell::Cell::new(false);
         let meet_inner = |call: Value| {
-            self.meet_for(call, key.is_serial).map(|inner| is_provisional.set(is_provisional.get() | inner))
+            self.meet_for(call, key.variant).map(|inner| is_provisional.set(is_provisional.get() | inner))
         };
         let mut preparation = Preparation::new(self.templates, &meet_inner, key.target, &key.functions);
-        preparation.is_serial = key.is_serial;
+        preparation.is_serial = key.variant.is_serial;
         if request.mode == Mode::Reverse && !key.site.is_split && self.budget(key).is_some() {
             preparation.expect_memory_budget();
         }
@@ -148,7 +156,10 @@ impl<'a> Engine<'a> {
         let precision = Rc::clone(self.precisions.borrow_mut().entry(subject).or_insert(first.into()));
         add_indirect_targets(&mut preparation, request, &key.site, key.target, &precision)?;
         crate::prepare::recognise_arguments(preparation.program().root(), request);
-        self.settle_ties(key, &preparation, &precision);
+        if self.settle_ties(key, &preparation, &precision).is_err() {
+            return self
+                .derive(&Key { variant: Variant { settles_outer_ties: true, ..key.variant }, ..key.clone() }, ty);
+        }
         if let Some(role) = Role::of(key.target) {
             let watched =
                 watch::instrument(&mut preparation, &self.templates.passes, role, request, &key.site, &precision);
@@ -200,12 +211,17 @@ impl<'a> Engine<'a> {
     /// What is wrong with the twin, or worth a remark, has been said of the first derivative.
     fn with_serial_twin(&self, key: &Key, ty: Type, met: Met) -> Met {
         let report = self.report.take();
-        let twin = self.derive(&Key { is_serial: true, ..key.clone() }, ty);
+        let twin = self.derive(&Key { variant: Variant { is_serial: true, ..key.variant }, ..key.clone() }, ty);
         self.report.replace(report);
         twin.map_or(met, |twin| Met { function: choose_by_threads(met.function, twin.function), ..met })
     }
 
-    fn settle_ties(&self, key: &Key, preparation: &Preparation, precision: &Precision) {
+    fn settle_ties(
+        &self,
+        key: &Key,
+        preparation: &Preparation,
+        precision: &Precision,
+    ) -> Result<(), ties::LeftByInner> {
         let is_plain_forward = key.request.mode == Mode::Forward && key.request.width == Width::Scalar;
         let settings = ties::Settings {
             request: &key.request,
@@ -216,8 +232,14 @@ impl<'a> Engine<'a> {
             accepts_ties: self.options.accepts_ties,
             // All runs of a driver must take the same way.
             has_one_tangent: is_plain_forward && key.is_outermost() && Role::of(key.target).is_none(),
+            is_served: key.variant.settles_outer_ties,
         };
-        ties::settle(preparation, &settings);
+        ties::settle(preparation, &settings)?;
+        if key.variant.settles_outer_ties && !key.is_outermost() && key.request.mode == Mode::Reverse {
+            let site = &Site { all_may_vary: true, ..key.site.clone() };
+            ties::settle(preparation, &ties::Settings { site, ..settings })?;
+        }
+        Ok(())
     }
 
     /// The budget of an inner request is not its own, since the outer one keeps what it computes.

@@ -44,6 +44,8 @@ pub enum Tag {
     Sum,
     /// A guarded product that would raise no exception which anyone sees, unless the function has raised one.
     Tame,
+    /// A comparison that may tie, in an inner reverse request that does not move what it tests.
+    Unmoved,
     /// A load: a test has shown that this many loops around it do not write what it reads.
     Undisturbed,
     /// A request: a constant of the type that this argument points at.
@@ -56,7 +58,7 @@ impl Tag {
     /// What the analysis of an inner request found, and does not hold for an outer one.
     pub const OF_ONE_REQUEST: [Tag; 4] = [Tag::MemoryClass, Tag::Pristine, Tag::Shared, Tag::Undisturbed];
     /// What no stage reads after lowering.
-    pub const UNTIL_LOWERED: [Tag; 12] = {
+    pub const UNTIL_LOWERED: [Tag; 13] = {
         use Tag::*;
         [
             Allocation,
@@ -71,6 +73,7 @@ impl Tag {
             SetAsideFlags,
             Tame,
             Undisturbed,
+            Unmoved,
         ]
     };
 
@@ -96,6 +99,7 @@ impl Tag {
             Tag::Sum => "adcc.sum",
             Tag::Tame => "adcc.tame",
             Tag::Undisturbed => "adcc.undisturbed",
+            Tag::Unmoved => "adcc.unmoved",
             Tag::TypeOfArgument(index) => return format!("adcc.type.{index}").into(),
             Tag::VariableAsArgument(index) => return format!("adcc.variable.{index}").into(),
         })

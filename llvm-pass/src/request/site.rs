@@ -14,6 +14,8 @@ pub struct Site {
     /// Whether a driver passes one more operand after the shadows, as `Width` describes.
     pub is_driven: bool,
     pub is_split: bool,
+    /// Whether every real from outside counts as varying, as it may to a request around this one.
+    pub all_may_vary: bool,
 }
 
 fn start_of(address: Value) -> Value {
@@ -118,6 +120,7 @@ impl Site {
         Site {
             apart: call.operand(0).as_function().and_then(apart_parameters).unwrap_or_default(),
             is_split: super::is_split(call),
+            all_may_vary: false,
             is_driven: call.arguments().len() > 1 + arity + request.marked.len(),
             variables: noted(Tag::VariableAsArgument).map(|(index, _)| (index, call.operand(1 + index))).collect(),
             types: noted(Tag::TypeOfArgument).map(|(index, sample)| (index, sample.ty())).collect(),

@@ -12,6 +12,9 @@
 //!
 //! A trial that finds no slope raises a doubt, which stops the program if the tested value moves with the inputs.
 //! Values and side effects always stay those of the special side.
+//!
+//! A tie cannot be tried once a reverse request has spread its sides over two sweeps. So if only a request around that
+//! one moves the tested value, both start again, and the inner one settles the ties of all values from outside too.
 
 mod cancellation;
 mod comparisons;
@@ -34,7 +37,7 @@ mod sites;
 mod witness;
 
 use crate::analysis::{Activity, Facts, Precision};
-use crate::ir::{Block, Builder, Cfg, Function, Map, Op, OrderedMap, Passes, Value};
+use crate::ir::{Block, Builder, Cfg, Function, Map, Op, OrderedMap, Passes, Tag, Value};
 use crate::prepare::{Preparation, Program};
 use crate::request::{Mode, Request};
 use crate::rules::{Marker, ScalarRule};
@@ -54,7 +57,12 @@ pub struct Settings<'a> {
     pub accepts_ties: bool,
     /// Whether each real has one tangent, which the code may look at.
     pub has_one_tangent: bool,
+    /// Whether the requests inside this one have settled the ties that it moves.
+    pub is_served: bool,
 }
+
+/// The request moves a tie that an inner one has left, and must start again.
+pub struct LeftByInner;
 
 impl Settings<'_> {
     /// Whether a doubt may be sent back, by this request or by one around it. It then sees no derivatives cancel.
@@ -128,16 +136,23 @@ fn settle_ties(
     functions: &[Function],
     kinks: &Map<Function, Kinks>,
     settings: &Settings,
-) -> Vec<Scan> {
+) -> Result<Vec<Scan>, LeftByInner> {
     let facts = Facts::new(program, settings.request, settings.site, settings.precision, false);
     let activity = LazyCell::new(|| Activity::new(&facts, settings.request.mode));
     let influence = LazyCell::new(|| influence::Influence::new(&activity, settings.order > 1));
     let (mut proved, mut tried, mut singular, mut active) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
     for &function in functions {
         let mut ties = ties_of(program, function, &kinks[&function]);
-        ties.retain(|_, tie| tie.may_move(&facts));
+        for (call, _) in ties.extract_if(.., |_, tie| !tie.may_move(&facts)) {
+            if settings.order > 1 && settings.request.mode == Mode::Reverse {
+                call.set_tag(Tag::Unmoved, 1);
+            }
+        }
         for site in if ties.is_empty() { Vec::new() } else { sites::find(&influence, function, &ties, settings.order) }
         {
+            if !settings.is_served && site.ties.iter().any(|tie| tie.comparison.call.tag(Tag::Unmoved).is_some()) {
+                return Err(LeftByInner);
+            }
             match shortcuts::Shortcut::of(&facts, &site, &ties) {
                 Some(shortcut) => proved.push(shortcut),
                 None => tried.extend((!site.root.ty().is_vector()).then_some(site)),
@@ -156,10 +171,10 @@ fn settle_ties(
         if is_due { decision::decide_when_running(&influence, &tried, &singular, settings) } else { Vec::new() };
     proved.iter().rev().for_each(shortcuts::Shortcut::take_general_side);
     active.into_iter().for_each(comparisons::settle);
-    scans
+    Ok(scans)
 }
 
-pub fn settle(preparation: &Preparation, settings: &Settings) {
+pub fn settle(preparation: &Preparation, settings: &Settings) -> Result<(), LeftByInner> {
     let program = preparation.program();
     let is_live = |function: &Function| !program.instances[function].context.is_inactive;
     let functions = Vec::from_iter(program.functions().filter(is_live));
@@ -168,7 +183,7 @@ pub fn settle(preparation: &Preparation, settings: &Settings) {
     tied.iter().for_each(|&function| preparation.unbind_dead_ends(function));
     let program = if tied.is_empty() { program } else { preparation.program() };
     let kinks = Map::from_iter(functions.iter().map(|&function| (function, Kinks::new(program.cfg(function)))));
-    let scans = if tied.is_empty() { Vec::new() } else { settle_ties(&program, &tied, &kinks, settings) };
+    let scans = if tied.is_empty() { Vec::new() } else { settle_ties(&program, &tied, &kinks, settings)? };
     functions.iter().for_each(|function| kinks[function].restate(settings.order > 1));
     for function in tied {
         settings.passes.run(function, "unreachableblockelim,mem2reg");
@@ -182,4 +197,5 @@ pub fn settle(preparation: &Preparation, settings: &Settings) {
             if own.is_empty() { "instsimplify,adce" } else { "sccp,simplifycfg,instsimplify,adce,simplifycfg" },
         );
     }
+    Ok(())
 }
