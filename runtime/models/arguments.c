@@ -105,6 +105,20 @@ void __adcc_argument_match(const descriptor *value, const descriptor *shadow, co
 /* An assumed-size array has at least one element. */
 int64_t __adcc_argument_extent(const descriptor *d) { return (element_count(d) < 0 ? 1 : element_count(d)) * d->bytes; }
 
+/* The lowest address of a section that has to be copied, and how far it reaches from there. */
+char *__adcc_argument_source(const descriptor *d) {
+  if (!d->base || is_contiguous(d)) return NULL;
+  char *start = d->base;
+  EACH_DIMENSION(k, d->rank, if (d->dim[k].stride < 0) start += (d->dim[k].extent - 1) * d->dim[k].stride);
+  return start;
+}
+
+int64_t __adcc_argument_span(const descriptor *d) {
+  int64_t bytes = d->bytes;
+  EACH_DIMENSION(k, d->rank, bytes += (d->dim[k].extent - 1) * __builtin_llabs(d->dim[k].stride));
+  return bytes;
+}
+
 void __ad_extent(const void *, size_t);
 
 /* Says that an allocatable component is marked memory. */

@@ -91,6 +91,8 @@ pub struct Problem {
     pub operands: Vec<Value>,
     pub inputs: Vec<Array>,
     pub outputs: Vec<Array>,
+    /// The operands that tell where those arrays were copied from. They are marked, and have no shadows.
+    pub sources: Vec<usize>,
     pub results: Place,
     pub direction: Option<Place>,
     /// Matrices are stored by columns, and indices count from 1.
@@ -113,7 +115,14 @@ impl Sweeps<'_, '_> {
     }
 
     fn marked(&self) -> Vec<usize> {
-        self.problem.inputs.iter().chain(&self.problem.outputs).map(|array| array.index).collect()
+        let arrays = self.problem.inputs.iter().chain(&self.problem.outputs).map(|array| array.index);
+        arrays.chain(self.problem.sources.iter().copied()).collect()
+    }
+
+    /// One for each marked operand, from those of the inputs and the outputs.
+    fn shadows(&self, given: [Value; 2]) -> Vec<Value> {
+        let absent = vec![self.entries.module.pointer().zero(); self.problem.sources.len()];
+        [&given[..1 + self.problem.outputs.len()], &absent].concat()
     }
 
     /// Turns the seeds in `shadows` into adjoints, and stores the value.
@@ -126,7 +135,7 @@ impl Sweeps<'_, '_> {
         value: Value,
     ) {
         let (problem, real) = (self.problem, builder.module.real(self.format));
-        let operands = [arguments, &shadows[..self.marked().len()]].concat();
+        let operands = [arguments, &self.shadows(shadows)].concat();
         let request = self.request(Mode::Reverse, Width::Scalar, self.marked());
         let result = request.make(builder, self.entries, role.given_to(problem.target), &operands);
         let result = problem.outputs.first().map_or(result, |output| builder.load(real, arguments[output.index]));
@@ -167,8 +176,7 @@ impl Sweeps<'_, '_> {
     fn sweep_of(&mut self, gradient: Option<Function>, role: Role, mode: Mode, width: Width) -> Value {
         self.sweep(|this, builder, mut operands, [dx, dy, stride, extra, value, dvalue, at_x, at_y]| {
             let bytes = builder.binary(Op::Mul, stride, builder.module.i64(this.format.size() as i64));
-            let (mut marked, mut shadows) = (this.marked(), vec![dx, dy]);
-            shadows.truncate(marked.len());
+            let (mut marked, mut shadows) = (this.marked(), this.shadows([dx, dy]));
             if gradient.is_some() {
                 marked.push(operands.len());
                 shadows.push(dvalue);

@@ -151,6 +151,7 @@ impl Call {
             operands,
             inputs,
             outputs,
+            sources: Vec::new(),
             results,
             direction: (matrix == Matrix::HessianVector).then(|| self.place(7).1),
             is_fortran: false,

@@ -4,7 +4,7 @@ use super::calls::{Act, Acts, Answer, extent_of};
 use super::{Reports, Stretch, Stretches};
 use crate::analysis::{Access, Facts, ObjectId, Origin, Shape, accesses_of, moves_addresses};
 use crate::ir::{Builder, Op, OrderedSet, Value};
-use crate::request::Request;
+use crate::request::{EXTENT, Request};
 use crate::rules::Effect;
 use crate::runtime::Operation;
 
@@ -62,8 +62,11 @@ impl<'a, 'r> Memory<'a, 'r> {
     /// So wherever there is one, each computed address that can become a base is reported too.
     pub fn report_reach(&mut self, request: &Request) {
         let (facts, module) = (self.facts, self.facts.program.module);
-        for (marked, number) in request.marked.iter().zip(0..) {
-            let array = self.facts.objects_at(facts.program.root().parameters()[marked.index]).next();
+        let pointers = request.marked.iter().map(|marked| facts.program.root().parameters()[marked.index]);
+        // The driver knows nothing of the sources of copies, which the function does not use.
+        let is_used = |it: &(Value, i64)| it.0.users().iter().any(|user| !user.calls(EXTENT));
+        for (pointer, number) in pointers.zip(0..).filter(is_used) {
+            let array = self.facts.objects_at(pointer).next();
             let is_array = |object: ObjectId| Some(object) == array;
             let may_be_in =
                 |this: &Self, address| this.facts.objects_at(address).any(|it| is_array(it) || it == ObjectId::MARKED);

@@ -169,6 +169,8 @@ impl Actual {
         let source = |&at: &Value| match at.op() {
             Op::Gep | Op::Load => Some(at.operand(0)),
             Op::InsertValue => Some(at.operand(usize::from(at.indices() == [BASE]))),
+            // The descriptor of a static array is a constant.
+            _ if at.is_constant() && is_descriptor(at.ty()) => at.constant_member(BASE.into()),
             Op::Alloca if is_descriptor(at.allocated_type()) => {
                 let written = |user: Value| match user.op() {
                     Op::Store if user.address() == at => Some(user.operand(0)),

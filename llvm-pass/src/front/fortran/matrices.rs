@@ -46,9 +46,21 @@ pub fn declare(call: Value, matrix: Matrix, procedure_at: usize, entries: &mut E
         runtime::call(&builder, "argument_shape", &[call.operand(0), rows.count, columns.count, message]);
     }
     let (name, target, operands) = (invocation.name.clone(), invocation.target, invocation.operands.clone());
-    let position = position_of(call);
-    Problem { matrix, name, target, operands, inputs, outputs, results, direction, is_fortran: true, position }
-        .solve(&builder, entries)?;
+    let (sources, position) = (invocation.sources.clone(), position_of(call));
+    Problem {
+        matrix,
+        name,
+        target,
+        operands,
+        inputs,
+        outputs,
+        sources,
+        results,
+        direction,
+        is_fortran: true,
+        position,
+    }
+    .solve(&builder, entries)?;
     invocation.finish(&builder, call);
     call.erase();
     Ok(())

@@ -9,7 +9,7 @@ use super::interface::{Dummy, Passing, dummies_of};
 use super::{Procedure, types_of};
 use crate::diagnostic::Diagnostic;
 use crate::front::{Entries, position_of};
-use crate::ir::{Builder, Function, IntTest, Note, Real, Value};
+use crate::ir::{Builder, Function, Note, Real, Value};
 use crate::request::{EXTENT, Marked, Mode, Request, Width};
 use crate::rules::allocatables::{allocatables_of, is_descriptor};
 use crate::runtime;
@@ -45,6 +45,7 @@ struct Operands<'a> {
     marked: Vec<Marked>,
     shadows: Vec<Value>,
     arrays: Vec<MarkedArray>,
+    sources: Vec<usize>,
     packed: Vec<[Value; 2]>,
     /// The same for the shadows of reverse mode, which are added back.
     taken: Vec<[Value; 2]>,
@@ -97,22 +98,18 @@ impl Operands<'_> {
         address
     }
 
-    /// Where a section of a module's variable has been copied, marks the variable too, so that using it by name stops.
-    fn mark_source(&mut self, actual: Actual, packed: Value) {
+    /// Where a section has been copied, its source is marked too, so that a second path to that stops.
+    fn add_source(&mut self, actual: Actual) {
         let (builder, variable) = (self.builder, actual.variable());
-        // The descriptor of a static array is a constant.
-        let is_stated = variable.is_constant() && is_descriptor(variable.ty());
-        let stated = is_stated.then(|| variable.constant_member(BASE.into())).flatten();
-        let variable = stated.map_or(variable, Value::gep_base);
-        if actual.rank() == Some(0) || !variable.is_global_variable() || actual.own_descriptor().is_some() {
-            return;
+        let start = runtime::call(builder, "argument_source", &[actual.descriptor]);
+        self.sources.push(self.values.len());
+        if variable.is_global_variable() && is_descriptor(variable.global_type()) && actual.own_descriptor().is_none() {
+            self.add(builder.select(builder.is_zero(start), start, variable), None, None);
+        } else {
+            let bytes = runtime::call(builder, "argument_span", &[actual.descriptor]);
+            let extent = Step::Extent([start, bytes].map(|it| self.share(it)));
+            self.before.push(extent);
         }
-        let base = actual.member(builder, BASE);
-        let source = if is_descriptor(variable.global_type()) { variable } else { base };
-        let unused = Vec::from_iter((0..self.width.lanes()).map(|_| builder.slot(builder.module.real(Real::Double))));
-        self.marked.push(Marked { index: self.values.len(), pointee: Some(Real::Double) });
-        self.shadows.push(self.width.gather(builder, unused));
-        self.add(builder.select(builder.compare(IntTest::Equal, packed, base), base.ty().zero(), source), None, None);
     }
 
     /// Adds an operand, and returns its index.
@@ -284,7 +281,9 @@ fn pass(
             operands.before.push(Step::Call("argument_announce", vec![base, offset]));
         }
         operands.mark_name(actual);
-        operands.mark_source(actual, packed);
+    }
+    if (shadow.is_some() || matches!(argument, Argument::Array(..))) && actual.rank() != Some(0) {
+        operands.add_source(actual);
     }
     let layout = layout.into_iter().map(|value| operands.share(value)).collect();
     let may_be_absent = actual.may_be_absent() && dummy.is_some_and(|dummy| dummy.is_optional);
@@ -327,6 +326,8 @@ pub(super) struct Invocation {
     pub marked: Vec<Marked>,
     pub shadows: Vec<Value>,
     pub arrays: Vec<MarkedArray>,
+    /// The operands that are marked only to be kept clear of. They have no shadows.
+    pub sources: Vec<usize>,
     packed: Vec<[Value; 2]>,
     taken: Vec<[Value; 2]>,
     copies: Vec<Value>,
@@ -363,7 +364,8 @@ impl Invocation {
             arguments.check(dummies, &name, declared.is_some_and(|function| !function.name().starts_with("_Q")))?;
         }
 
-        let (values, marked, shadows, arrays, packed, taken, copies, followers, before, after) = Default::default();
+        let (values, marked, shadows, arrays, sources, packed, taken, copies, followers, before, after) =
+            Default::default();
         let mut operands = Operands {
             builder,
             width,
@@ -371,6 +373,7 @@ impl Invocation {
             marked,
             shadows,
             arrays,
+            sources,
             packed,
             taken,
             mode,
@@ -424,8 +427,31 @@ impl Invocation {
         }
         operands.after.iter().for_each(|step| step.take(&inner, &read));
         inner.ret(real.map(|_| made));
-        let Operands { values, marked, shadows, arrays, packed, taken, copies, followers, .. } = operands;
-        Ok(Invocation { name, target, operands: values, marked, shadows, arrays, packed, taken, copies, followers })
+        let Operands { values, marked, shadows, arrays, sources, packed, taken, copies, followers, .. } = operands;
+        Ok(Invocation {
+            name,
+            target,
+            operands: values,
+            marked,
+            shadows,
+            arrays,
+            sources,
+            packed,
+            taken,
+            copies,
+            followers,
+        })
+    }
+
+    /// The request for one sweep, and its operands.
+    fn request(&self, builder: &Builder, call: Value, mode: Mode, width: Width) -> (Request, Vec<Value>) {
+        let sources = self.sources.iter().map(|&index| Marked { index, pointee: Some(Real::Double) });
+        let marked = self.marked.iter().copied().chain(sources).collect();
+        let absent = vec![width.of(builder.module.pointer()).zero(); self.sources.len()];
+        (
+            Request { mode, width, marked, position: position_of(call) },
+            [&self.operands[..], &self.shadows, &absent].concat(),
+        )
     }
 
     pub fn pack(&mut self, builder: &Builder, actual: Actual) -> Value {
@@ -455,9 +481,8 @@ pub fn declare_record(call: Value, procedure_at: usize, entries: &mut Entries) -
     for &[descriptor, _] in &invocation.taken {
         runtime::call(&builder, "argument_in_place", &[descriptor, message]);
     }
-    let request =
-        Request { mode: Mode::Reverse, width, marked: invocation.marked.clone(), position: position_of(call) };
-    let operands = [&invocation.operands[..], &invocation.shadows, &[call.operand(0)]].concat();
+    let (request, mut operands) = invocation.request(&builder, call, Mode::Reverse, width);
+    operands.push(call.operand(0));
     runtime::call(&builder, "argument_release", &[call.operand(0)]);
     crate::front::split::record(&request, &builder, entries, invocation.target, &operands);
     invocation.finish(&builder, call);
@@ -486,8 +511,8 @@ pub fn declare(
             Diagnostic::new("this request pairs each marked variable with a shadow").help("write `ad_wrt, x, dx`")
         );
     }
-    let request = Request { mode, width, marked: invocation.marked.clone(), position: position_of(call) };
-    request.make(&builder, entries, invocation.target, &[&invocation.operands[..], &invocation.shadows].concat());
+    let (request, operands) = invocation.request(&builder, call, mode, width);
+    request.make(&builder, entries, invocation.target, &operands);
     invocation.finish(&builder, call);
     call.erase();
     Ok(())
