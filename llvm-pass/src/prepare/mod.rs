@@ -12,6 +12,7 @@ mod dispatch;
 mod evidence;
 mod formulas;
 mod fortran;
+mod hidden_tests;
 mod instances;
 mod iterators;
 mod libraries;

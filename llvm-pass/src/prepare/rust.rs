@@ -1,7 +1,9 @@
 //! Restates what rustc writes in terms that the analyses follow.
 
-use crate::ir::{Builder, Function, IntTest, Op, Value};
+use super::hidden_tests::{NORMALS, has_class};
+use crate::ir::{Builder, FloatTest, Function, IntTest, Op, Real, Value};
 use crate::rules::rust::{ALLOCATE, ASIDE, FREE, REALLOCATE, make_plain_call, name_of};
+use std::num::FpCategory;
 
 /// The allocator's function with this name, given the symbol of the one that reallocates.
 fn beside(reallocate: Function, name: &str) -> String {
@@ -27,7 +29,39 @@ fn expand_reallocation(call: Value, reallocate: Function) {
     call.replace(fresh);
 }
 
+/// The result of a method of reals that works on their bits, by comparisons whose ties can be seen.
+fn by_comparisons(builder: &Builder, method: &str, arguments: &[Value], result: Value) -> Option<Value> {
+    let (real, method) = method.strip_prefix("<f")?.split_at_checked(2)?;
+    let real = builder.module.real([("32", Real::Single), ("64", Real::Double)].iter().find(|it| it.0 == real)?.1);
+    let test = |test: FloatTest, left: Value, right: Value| builder.compare_reals(test as u32, left, right);
+    let choose = |condition: Value, code: i64, other: Value| builder.select(condition, result.ty().int(code), other);
+    Some(match (method, arguments) {
+        // `vec![x; n]` would take memory that is zeroed already.
+        (" as alloc::vec::is_zero::IsZero>::is_zero", _) => result.ty().zero(),
+        (">::is_normal", &[x]) => has_class(builder, x, NORMALS),
+        (">::classify", &[x]) if result.ty().is_int() => {
+            let [zero, normal] = [FpCategory::Zero, FpCategory::Normal].map(|it| it as i64);
+            let others = [FpCategory::Nan, FpCategory::Infinite, FpCategory::Subnormal].map(|it| it as i64);
+            let keep = |rest, code| choose(builder.compare(IntTest::Equal, result, result.ty().int(code)), code, rest);
+            choose(test(FloatTest::Equal, x, real.zero()), zero, others.into_iter().fold(result.ty().int(normal), keep))
+        }
+        (">::total_cmp", &[a, b]) => {
+            let ([a, b], zero) = ([a, b].map(|it| builder.load(real, it)), result.ty().zero());
+            let by_bits =
+                choose(builder.compare(IntTest::Less, result, zero), -1, choose(builder.any(result), 1, zero));
+            choose(test(FloatTest::Greater, a, b), 1, choose(test(FloatTest::Less, a, b), -1, by_bits))
+        }
+        _ => return None,
+    })
+}
+
 pub fn restate(copy: Function) {
+    if let Some(method) = name_of(&copy.name()).filter(|name| name.starts_with("<f")) {
+        for end in copy.instructions().into_iter().filter(|at| at.op() == Op::Ret && at.operand_count() == 1) {
+            let restated = by_comparisons(&Builder::before(end), &method, &copy.parameters(), end.operand(0));
+            restated.inspect(|&result| end.set_operand(0, result));
+        }
+    }
     for call in copy.call_sites() {
         let Some(callee) = call.callee() else { continue };
         let symbol = callee.name();

@@ -137,6 +137,9 @@ impl<'a> Templates<'a> {
         self.loop_tail_calls(function, original);
         let changed = self.inline_callees(function);
         self.passes.run(function, if changed { "sroa,early-cse,simplifycfg,sroa,early-cse" } else { CLEAN });
+        if original.note(Note::Runtime).is_none() {
+            super::hidden_tests::show(function);
+        }
         super::iterators::simplify(function, &self.passes);
         let template =
             Template { function, size: function.size(), is_recursive: self.recursive.borrow().contains(&original) };

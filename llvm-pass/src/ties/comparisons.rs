@@ -92,6 +92,8 @@ pub struct Tie {
     /// What the comparison then says.
     pub holds: bool,
     pub ends_loop: bool,
+    /// The earlier of two opposed comparisons, and a value through which all its uses go.
+    pub opposite: Option<(Comparison, Value)>,
 }
 
 fn is_tiny(value: Value) -> bool {
@@ -129,6 +131,7 @@ impl Tie {
             against: it.right,
             holds: it.holds_if_equal(),
             ends_loop: false,
+            opposite: None,
         }
     }
 
@@ -147,7 +150,7 @@ impl Tie {
                 None if !limit.is_constant() && is_magnitude() => (Form::Threshold(limit), !it.holds_if_greater()),
                 _ => return None,
             };
-            Some(Tie { comparison, form, tested, against, holds, ends_loop: false })
+            Some(Tie { comparison, form, tested, against, holds, ends_loop: false, opposite: None })
         })
     }
 

@@ -54,11 +54,21 @@ fn flatten(head: Block) -> Option<()> {
     Some(())
 }
 
+/// Whether an integer is one of a few constants, as the result of a three-way comparison is.
+fn is_code(value: Value, depth: usize) -> bool {
+    match value.op() {
+        _ if value.is_constant() => true,
+        Op::ZExt | Op::SExt => value.operand(0).ty().lane().int_bits() == 1,
+        Op::Select => depth > 0 && value.operands().skip(1).all(|arm| is_code(arm, depth - 1)),
+        _ => false,
+    }
+}
+
 /// Whether an instruction combines the outcomes of comparisons, as truth values or as small numbers.
 pub fn is_logic(at: Value) -> bool {
     use Op::*;
     let combines = match at.op() {
-        Select => at.ty().lane() == at.operand(0).ty().lane() || at.operands().skip(1).all(Value::is_constant),
+        Select => at.ty().lane() == at.operand(0).ty().lane() || at.operands().skip(1).all(|arm| is_code(arm, 4)),
         Add | Sub => at.operands().all(is_logic),
         op => matches!(op, And | Or | Xor | ZExt | SExt | Trunc | ICmp),
     };

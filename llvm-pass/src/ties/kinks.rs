@@ -171,8 +171,9 @@ impl Kinks {
                     let is_alike = (first.leans_up() != is_first_negated) == (test.leans_up() != is_negated);
                     !is_alike && cfg.dominates(first.call.block(), at.block())
                 });
+                let opposite = kink.branches.first().map(|it| (it.0, it.0.call)).filter(|_| kink.branches.len() == 1);
                 kink.branches.push((test, is_negated));
-                kinks.opposed.extend(is_opposed.then(|| (at, Tie::opposed(test))));
+                kinks.opposed.extend(is_opposed.then(|| (at, Tie { opposite, ..Tie::opposed(test) })));
             }
         }
         kinks

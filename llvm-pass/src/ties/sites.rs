@@ -13,6 +13,7 @@ use crate::ir::{Block, Builder, Function, IntTest, Map, Op, OrderedMap, OrderedS
 const LONGEST_TAIL: usize = 24;
 const MOST_JOINS: usize = 16;
 const LARGEST_SLICE: usize = 64;
+const LONGEST_LOGIC: usize = 8;
 
 /// A value that the sides may leave different, or a member of one.
 #[derive(Clone, Copy)]
@@ -38,13 +39,20 @@ pub struct Site {
     pub outputs: Vec<Output>,
 }
 
+/// A test such as `compare(x, y) < 0` treats the tie as it does one whole side, so it is a lone comparison.
+fn is_singled_out(builder: &Builder, tie: &Tie) -> Value {
+    let Some((comparison, funnel)) = tie.opposite else { return tie.is_met(builder) };
+    let beyond = flipped(builder, funnel, &[Tie { comparison, opposite: None, ..*tie }], &mut Map::default());
+    builder.compare(IntTest::Unequal, beyond, funnel)
+}
+
 /// What the integers that are computed from some ties would be on their general sides.
 fn flipped(builder: &Builder, value: Value, ties: &[Tie], made: &mut Map<Value, Value>) -> Value {
     if let Some(&known) = made.get(&value) {
         return known;
     }
     let new = match ties.iter().find(|tie| tie.comparison.call == value) {
-        Some(tie) => builder.binary(Op::Xor, value, tie.is_met(builder)),
+        Some(tie) => builder.binary(Op::Xor, value, is_singled_out(builder, tie)),
         None if is_logic(value) && made.len() < 4 * LARGEST_SLICE => {
             made.insert(value, value);
             let operands = Map::from_iter(value.operands().map(|it| (it, flipped(builder, it, ties, made))));
@@ -55,6 +63,21 @@ fn flipped(builder: &Builder, value: Value, ties: &[Tie], made: &mut Map<Value, 
     };
     made.insert(value, new);
     new
+}
+
+/// Whether the program uses a value for nothing but to compute a root.
+fn only_feeds(value: Value, root: Value, depth: usize) -> bool {
+    let feeds = |user: Value| is_logic(user) && only_feeds(user, root, depth - 1);
+    value == root || (depth > 0 && value.users().into_iter().all(feeds))
+}
+
+/// The last step of the logic of a root through which all uses of a comparison go.
+fn funnel(call: Value, root: Value, depth: usize) -> Option<Value> {
+    match is_logic(root) && depth > 0 {
+        true if only_feeds(call, root, LONGEST_LOGIC) => Some(root),
+        true => root.operands().find_map(|it| funnel(call, it, depth - 1)),
+        false => None,
+    }
 }
 
 /// Builds the root as the general sides would give it, and whether that differs.
@@ -317,7 +340,9 @@ pub fn find(influence: &Influence, function: Function, ties: &OrderedMap<Value, 
         }
         let is_covered = |root: &Value| behind[root].iter().all(|&call| covered.contains(&(call, at)));
         for root in roots.into_iter().filter(|root| !is_covered(root)).collect::<Vec<_>>() {
-            let ties = behind[&root].iter().map(|call| ties[call]).collect();
+            let opposite =
+                |tie: Tie| tie.opposite.and_then(|(it, _)| Some((it, funnel(it.call, root, LONGEST_LOGIC)?)));
+            let ties = behind[&root].iter().map(|call| Tie { opposite: opposite(ties[call]), ..ties[call] }).collect();
             let Some(site) = Site::new(influence, &mut regions, root, ties, at) else { continue };
             let mut reached = Set::from_iter([root]);
             let users =

@@ -2,6 +2,7 @@
 
 use num_complex::{Complex32, Complex64};
 use std::hint::black_box;
+use std::num::FpCategory;
 use suite::{assert_close, check};
 
 #[track_caller]
@@ -72,4 +73,34 @@ fn complex_powers_with_a_zero() {
     let base = Complex64::new(1.5, -0.5);
     two_orders(|z| base.powc(z) + (base + z.im).powf(z.re), &[[0.0, 0.0], [0.0, 1.0], [1.0, 0.0]]);
     two_orders(|z| z.powf(1.0) + z.powf(2.0) + z.powc(Complex64::new(2.0, 0.0)), &[[0.0, 0.0]]);
+}
+
+#[test]
+fn a_vector_filled_with_an_active_zero() {
+    check(|x: &[f64]| vec![x[0]; 3].iter().chain(vec![[x[1], 0.0]; 2].as_flattened()).map(|y| y.exp()).sum(), &[0.0, 0.0]);
+}
+
+#[test]
+fn ties_in_orders_and_classes() {
+    fn line(knots: Result<usize, usize>, x: f64) -> f64 {
+        let heights = [0.0, 3.0, 6.0];
+        knots.map_or_else(|i| heights[i - 1] + 3.0 * (x - (i - 1) as f64), |i| heights[i])
+    }
+    const KNOTS: [f64; 3] = [0.0, 1.0, 2.0];
+    check(|x: &[f64]| line(KNOTS.binary_search_by(|it| it.partial_cmp(&x[0]).unwrap()), x[0]), &[1.0]);
+    check(|x: &[f64]| line(KNOTS.binary_search_by(|it| it.total_cmp(&x[0])), x[0]), &[1.0]);
+    check(|x: &[f64]| if x[0].is_normal() { x[0].sin() } else { 0.0 }, &[0.0]);
+    check(|x: &[f64]| if x[0].to_bits() == 0 { 0.0 } else { x[0].sin() }, &[0.0]);
+    check(|x: &[f64]| if x[0].classify() == FpCategory::Zero { 0.0 } else { x[0].sin() }, &[0.0]);
+}
+
+#[test]
+fn equal_keys_are_no_tie() {
+    let ranked = |x: &[f64; 3]| {
+        let mut order = [0, 1, 2];
+        order.sort_by(|&a, &b| x[a].total_cmp(&x[b]));
+        let least = (0..3).min_by(|&a, &b| x[a].total_cmp(&x[b])).unwrap();
+        x[order[1]] * order[1] as f64 + x[least] * least as f64
+    };
+    assert_eq!(ad::gradient(ranked, &black_box([2.0, 1.0, 1.0])).1, [0.0, 1.0, 2.0]);
 }
