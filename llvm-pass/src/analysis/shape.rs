@@ -119,6 +119,12 @@ fn integer_shape<'a>(instruction: Value) -> Shape<'a> {
     }
 }
 
+/// Processors return reals of 16 bits or fewer as vectors of integers.
+fn may_pack_reals(call: Value) -> bool {
+    let is_narrow = call.ty().is_vector() && call.ty().lane().is_int() && matches!(call.ty().lane().int_bits(), 8 | 16);
+    is_narrow && call.arguments().iter().any(|it| it.ty().is_real())
+}
+
 fn call_shape<'a>(program: &Program<'a>, call: Value) -> Shape<'a> {
     let is_pure_intrinsic =
         || call.callee().is_some_and(|callee| callee.is_intrinsic()) && !call.may_read() && !call.may_write();
@@ -130,7 +136,7 @@ fn call_shape<'a>(program: &Program<'a>, call: Value) -> Shape<'a> {
         Callee::Known(Effect::Scan(_)) => Shape::Opaque(Callee::Unknown),
         Callee::Known(effect) => Shape::Effect(effect),
         Callee::Unknown if call.calls("llvm.ptrmask.p0.i64") => Shape::Address,
-        Callee::Unknown if is_pure_intrinsic() && !holds_reals(call.ty()) => {
+        Callee::Unknown if is_pure_intrinsic() && !holds_reals(call.ty()) && !may_pack_reals(call) => {
             Shape::Mix(call.arguments().into_iter().filter(|argument| !argument.ty().is_real()).collect())
         }
         other => Shape::Opaque(other),

@@ -1,7 +1,7 @@
 //! Restates the NEON intrinsics of AArch64 in operations that have rules. clang already writes most of them so.
 
-use super::operations::{chosen, lanes, restate, restate_reduction};
-use crate::ir::{Builder, IntTest, Op, Type, Value};
+use super::operations::{chosen, lanes, restate, restate_halving, restate_reduction};
+use crate::ir::{Builder, IntTest, Op, Real, Type, Value};
 use crate::rules::{Marker, Term};
 
 /// Which element in memory each lane of a load or store of several vectors is.
@@ -118,11 +118,17 @@ pub(super) fn restate_intrinsic(call: Value, name: &str) {
     match words[0] {
         operation if operation.starts_with("ld") || operation.starts_with("st") => _ = restate_access(call, operation),
         operation if operation.starts_with("tb") => _ = restate_lookup(call, operation.starts_with("tbx")),
+        "vcvtfp2hf" => restate_halving(call),
+        "vcvthf2fp" => {
+            let (builder, bits) = (Builder::before(call), call.operand(0));
+            let halves = builder.bitcast(bits, bits.ty().with_lane(builder.module.real(Real::Half)));
+            call.replace(builder.resize_real(halves, call.ty()))
+        }
         "faddv" => restate_reduction(call, "fadd"),
         "fminv" | "fmaxv" | "fminnmv" | "fmaxnmv" => restate_reduction(call, "fmax"),
         _ if call.ty().is_real() => restate(call, |builder, value, operands| formula(builder, &words, value, operands)),
         // Comparisons, and conversions to integers.
-        operation if operation.starts_with('f') => {
+        operation if operation.starts_with('f') && operation != "fp8" => {
             for (index, real) in call.arguments().into_iter().enumerate().filter(|it| it.1.ty().is_real()) {
                 call.set_operand(index, Marker::Stop.build(&Builder::before(call), &[real]));
             }

@@ -1,7 +1,7 @@
 //! Restates target intrinsics, idioms in assembly and formatted input in operations that have rules.
 
 use super::callees::{Callee, Library};
-use crate::ir::{Builder, FloatTest, Function, IntTest, Note, Op, Type, Value, demangle};
+use crate::ir::{Builder, FloatTest, Function, IntTest, Note, Op, Real, Type, Value, demangle};
 use crate::rules::{Effect, Marker, Term, is_listed};
 use crate::runtime::Operation;
 
@@ -18,6 +18,18 @@ pub(super) fn restate<F: Into<Option<Value>>>(call: Value, formula: impl FnOnce(
         Some(formula) => call.replace(Marker::Like.build(&builder, &[value, formula])),
         None => value.erase(),
     }
+}
+
+/// A conversion to half precision that returns the bits, with zeros in any spare lanes.
+pub(super) fn restate_halving(call: Value) {
+    let (builder, source) = (Builder::before(call), call.operand(0));
+    let half = builder.module.real(Real::Half);
+    let bits = builder.copy_with(call, |at| if at == source { Marker::Stop.build(&builder, &[at]) } else { at });
+    let (value, mut parts) = (builder.bitcast(bits, call.ty().with_lane(half)), lanes(&builder, source));
+    parts.resize(call.ty().count() as usize, half.zero());
+    let formula =
+        builder.assemble(value.ty(), Vec::from_iter(parts.into_iter().map(|it| builder.resize_real(it, half))));
+    call.replace(builder.bitcast(Marker::Like.build(&builder, &[value, formula]), call.ty()));
 }
 
 /// The formula of a minimum or maximum: whichever operand it equals, and half of each on a tie.
@@ -129,7 +141,7 @@ fn restate_scan(call: Value, format_index: usize) {
     let call = if call.op() == Op::Invoke { call.into_call() } else { call };
     let (builder, targets) = (Builder::after(call), call.arguments().split_off(format_index + 1));
     for ((assignment, target), number) in assignments.into_iter().zip(targets).filter(|it| it.0.counts).zip(0..) {
-        let Some(size) = assignment.bytes.filter(|_| assignment.is_real) else { continue };
+        let Some(size) = assignment.bytes else { continue };
         let was_read = builder.compare(IntTest::Less, call.ty().int(number), call);
         Operation::Forget
             .build(&builder, &[target, builder.select(was_read, builder.module.i64(size), builder.module.i64(0))]);

@@ -1,7 +1,7 @@
 //! Restates the intrinsics of x86 in operations that have rules.
 
 use super::masked::mask_lanes;
-use super::operations::{chosen, lanes, restate};
+use super::operations::{chosen, lanes, restate, restate_halving};
 use crate::ir::{Builder, FloatTest, Op, Value};
 use crate::rules::{Marker, Term};
 
@@ -131,6 +131,9 @@ fn restate_shift(call: Value, operation: &str) -> Option<()> {
 }
 
 pub(super) fn restate_intrinsic(call: Value, name: &str) {
+    if name.starts_with("vcvtps2ph.") {
+        return restate_halving(call);
+    }
     let mut words: Vec<&str> = name.split('.').skip(1).collect();
     let is_masked = words.first() == Some(&"mask");
     words.drain(..usize::from(is_masked));

@@ -250,7 +250,6 @@ pub fn is_output(call: Value) -> bool {
 pub struct Assignment {
     /// `None` for text.
     pub bytes: Option<i64>,
-    pub is_real: bool,
     /// Whether it adds to the result, which `%n` does not.
     pub counts: bool,
 }
@@ -269,7 +268,7 @@ pub fn scanned(call: Value, format: usize) -> Option<Vec<Assignment>> {
             _ => 8,
         };
         let is_number = is_real || letter.starts_with(|c| "diouxXn".contains(c));
-        Assignment { bytes: is_number.then_some(bytes), is_real, counts: !letter.starts_with('n') }
+        Assignment { bytes: is_number.then_some(bytes), counts: !letter.starts_with('n') }
     };
     Some(format.split('%').skip(1).filter(|conversion| !conversion.starts_with('*')).map(assignment).collect())
 }
