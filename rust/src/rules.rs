@@ -13,7 +13,7 @@
 /// ```
 #[macro_export]
 macro_rules! partial {
-    ($function:path, $argument:expr, $partial:path $(,)?) => {
+    ($function:expr, $argument:expr, $partial:expr $(,)?) => {
         $crate::__rule!($function, $partial, $crate::rules::lowered_index(&$function, &$partial, $argument));
     };
 }
@@ -28,7 +28,7 @@ macro_rules! partial {
 /// ```
 #[macro_export]
 macro_rules! inactive {
-    ($function:path $(,)?) => {
+    ($function:expr $(,)?) => {
         $crate::__rule!($function, $function, -1);
     };
 }
@@ -44,7 +44,7 @@ macro_rules! inactive {
 /// ```
 #[macro_export]
 macro_rules! accept_ties {
-    ($function:path $(,)?) => {
+    ($function:expr $(,)?) => {
         $crate::__rule!($function, $function, -2);
     };
 }
@@ -52,7 +52,7 @@ macro_rules! accept_ties {
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __rule {
-    ($function:path, $partial:path, $index:expr) => {
+    ($function:expr, $partial:expr, $index:expr) => {
         const _: () = {
             #[used]
             static __ADCC_RUST_RULE: $crate::rules::Rule = $crate::rules::Rule {

@@ -50,3 +50,12 @@ for level in 0 3; do
     contains 'drag.rs:14:46: error: ' errors.txt
     [ ! -e drag ] || fail "an output is left"
 done
+
+cat > text.rs <<'END'
+fn main() {
+    ad::derivative(|x: f64| x.to_string().parse::<f64>().unwrap())(1.0);
+    ad::derivative(|x: f64| format!("{x:e}").parse::<f64>().unwrap())(1.0);
+}
+END
+refuses 'text.rs:2:.*may read back active values' compile --extern ad text.rs
+contains 'text.rs:3:.*may read back active values' errors.txt

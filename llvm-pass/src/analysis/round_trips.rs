@@ -63,7 +63,9 @@ impl Provenance {
             }
             let is_private = |&object: &ObjectId| facts.origin(object).is_own();
             found.holders.extend(facts.referents(at).map(|target| target.0).filter(is_private).map(Holder::Object));
-            if facts.may_point_to(at, |origin| origin.is_unmarked() || origin.is_marked()) {
+            // An empty string points nowhere, until a library gives it memory unseen.
+            let is_unset = at.op() == Op::Load && facts.referents(at).next().is_none();
+            if is_unset || facts.may_point_to(at, |origin| origin.is_unmarked() || origin.is_marked()) {
                 pending.extend(found.sources(facts.program, at));
             }
         }
@@ -83,7 +85,7 @@ impl Provenance {
             }
             Some(Shape::Effect(effect)) => {
                 self.is_lent |= effect == Effect::WriteObject;
-                pointers(at).take(1).collect()
+                pointers(at).take(if TextCall::new(at).is_rusts() { usize::MAX } else { 1 }).collect()
             }
             shape => {
                 self.holders.insert(Holder::Outside);
@@ -148,6 +150,13 @@ impl Search<'_> {
     fn destinations(&self, (text, writes): &(TextCall, bool)) -> Vec<Holder> {
         match text.route(*writes) {
             Some(Route::File) => vec![Holder::Files],
+            // A formatter only points at what it writes to.
+            Some(_) if text.is_rusts() => {
+                let facts = self.activity.facts;
+                let behind = facts.reachable(pointers(text.call).flat_map(|it| facts.objects_at(it))).into_iter();
+                let own = behind.filter(|&object| facts.origin(object).is_own()).map(Holder::Object);
+                own.chain(self.holders(pointers(text.call))).collect()
+            }
             Some(route) => self.holders(pointers(text.call).take(if route == Route::First { 1 } else { usize::MAX })),
             None => Vec::new(),
         }

@@ -37,7 +37,7 @@ impl TextCall {
         parts.iter().any(|part| self.name.contains(part))
     }
 
-    fn is_rusts(&self) -> bool {
+    pub fn is_rusts(&self) -> bool {
         self.call.callee().is_some_and(|callee| callee.name().starts_with("_R"))
     }
 

@@ -42,10 +42,19 @@ fn scaled<T: std::ops::Mul<Output = T> + Copy>(x: T) -> T {
 }
 ad::inactive!(scaled::<f32>);
 
+struct Gauge(f64);
+impl From<f64> for Gauge {
+    fn from(x: f64) -> Gauge {
+        Gauge(2.0 * x)
+    }
+}
+ad::inactive!(<Gauge as From<f64>>::from);
+
 #[test]
 fn nothing_flows_through_an_inactive_function() {
     assert_eq!(ad::gradient(|x| x[0] * largest(x), &[2.0, 5.0]), (10.0, [5.0, 0.0]));
     assert_eq!(ad::derivative(|x: f64| scaled(x) + f64::from(scaled(x as f32)))(3.0), 6.0);
+    assert_eq!(ad::derivative(|x: f64| x * Gauge::from(x).0)(3.0), 6.0);
 }
 
 #[unsafe(no_mangle)]
