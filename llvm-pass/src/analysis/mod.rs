@@ -37,7 +37,7 @@ pub use objects::{ObjectId, Origin};
 pub use offsets::Offsets;
 pub use overwrites::{Lifetime, Overwrites};
 pub use pieces::{Fact, Kind, Pieces, Want};
-pub use refusals::{BIT_ARITHMETIC, RELINKING, Verdict, judge, named_symbols};
+pub use refusals::{BIT_ARITHMETIC, RELINKING, Verdict, judge, named_symbols, thrown_destructor};
 pub use shape::{Shape, aligns, moves_addresses};
 pub use sharing::{Sharing, synchronisation};
 pub use steepness::near_steep_slopes;

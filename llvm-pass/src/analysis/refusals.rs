@@ -6,7 +6,7 @@ use crate::ir::{Map, Op, Value};
 use crate::options::Stage;
 use crate::prepare::{Callee, Shift};
 use crate::request::Mode;
-use crate::rules::{Effect, Marker, fortran};
+use crate::rules::{Effect, Marker, effect_of, fortran};
 
 #[derive(Default)]
 pub struct Verdict {
@@ -182,6 +182,27 @@ fn judge_inactive(activity: &Activity, call: Value, read_only: &[usize]) -> Opti
     )
 }
 
+/// The destructor of an exception, if the program has its body. The C++ library calls it unseen.
+pub fn thrown_destructor(call: Value) -> Option<crate::ir::Function> {
+    call.calls("__cxa_throw").then(|| call.operand(2).resolved().as_function())?.filter(|it| !it.is_declaration())
+}
+
+fn judge_throw(activity: &Activity, call: Value) -> Option<Diagnostic> {
+    let destructor = thrown_destructor(call)?;
+    let writes_reals = |at: Value| {
+        let target = match at.callee().and_then(effect_of) {
+            Some(Effect::Copy | Effect::Fill(_)) => Some(at.operand(0)),
+            _ => (at.op() == Op::Store && at.operand(0).ty().is_real()).then(|| at.address()),
+        };
+        target.is_some_and(|address| address.gep_base().op() != Op::Alloca)
+    };
+    let functions = named_symbols(destructor).into_iter().filter_map(Value::as_function);
+    let is_active = reaches_active_memory(activity, call.operand(0)) || named_variable(activity, destructor).is_some();
+    let error = Diagnostic::new("the destructor of this exception may change active memory, and has no derivative");
+    (is_active && functions.flat_map(|it| it.instructions()).any(writes_reals))
+        .then(|| error.help("do that in the handler, or in the destructor of a local variable"))
+}
+
 /// What is left of an indirect call once it has been tested for its targets.
 fn judge_indirect(activity: &Activity, call: Value) -> Option<Diagnostic> {
     if activity.facts.is_open(call) && (activity.facts.is_coarse() || touches_active(activity, call)) {
@@ -266,6 +287,7 @@ fn judge_instruction(activity: &Activity, instruction: Value, stage: &Stage) -> 
             let is_only_new = is_only_new && !stored.ty().is_real();
             refuse(is_only_new && certainly_relinks(activity, instruction, instruction.operand(1)), RELINKING)
         }
+        Shape::Effect(Effect::Inspect) => judge_throw(activity, instruction),
         Shape::Effect(Effect::Copy) if is_inactive => {
             let written = activity.of_write(instruction);
             refuse(

@@ -1,6 +1,6 @@
 //! What each call means to a function that runs several times. "Don't know" is a doubt, which the driver answers.
 
-use crate::analysis::{Fact, Facts, ObjectId, Origin};
+use crate::analysis::{Fact, Facts, ObjectId, Origin, thrown_destructor};
 use crate::ir::{Builder, Cfg, Function, Note, Op, OrderedMap, OrderedSet, Value};
 use crate::prepare::Callee;
 use crate::request::{ArrayRule, flags};
@@ -175,7 +175,7 @@ impl<'a> Acts<'a> {
                 Act::Once(Answer::Values)
             }
             _ if matches!(world, World::Stateful | World::Unit) => Act::Doubt(0),
-            _ if world == World::Lock => Act::Doubt(UNRECORDED),
+            _ if world == World::Lock || thrown_destructor(call).is_some() => Act::Doubt(UNRECORDED),
             _ if world == World::Guard && !self.guards_active(call.operand(0)) => {
                 Act::Guard(if is_named(call, "__cxa_guard_acquire") { 1 } else { -1 })
             }
