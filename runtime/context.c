@@ -1,6 +1,6 @@
 /* The memory of a request: its tape, its shadows and its map from addresses to shadows. */
-#include "runtime.h"
 #include "stops.h"
+#include "team.h"
 
 OUTLINE __attribute__((cold)) void __adcc_stop(const char *message) { STOP("%s", message); }
 
@@ -289,13 +289,6 @@ OUTLINE bool __adcc_map_may_hold(struct context *c, const void *address) {
 
 /* Split mode. Where the first reverse sweep began is where each later one does. */
 
-struct first_sweep {
-  struct chunk *chunk;
-  char *top;
-  bool has_begun;
-};
-_Static_assert(sizeof(struct first_sweep) == 3 * 8, "the engine reserves 3 words");
-
 /* While a record is made, an error releases all of it. Afterwards it is the program's. */
 INLINE void __adcc_begin_record(struct context *c, void *pullback, void (*release)(void *)) {
   if ((c->is_guarded = __adcc_stop_guard)) __adcc_stop_guard(pullback, release);
@@ -305,15 +298,26 @@ INLINE void __adcc_end_record(void *pullback) {
   if (__adcc_stop_unguard) __adcc_stop_unguard(pullback);
 }
 
-/* Says whether an earlier sweep may have left adjoints behind, and clears those in the map. */
-OUTLINE bool __adcc_rewind(struct context *c, struct first_sweep *first) {
-  if (!first->has_begun) return *first = (struct first_sweep){c->chunk, c->top, true}, false;
+static void rewind_own(struct context *c, struct first_sweep *first, bool is_later) {
+  if (!is_later) {
+    *first = (struct first_sweep){c->chunk, c->top, true};
+    return;
+  }
   if (first->chunk) first->chunk->top = first->top, enter(c, first->chunk);
   for (size_t i = 0; c->map && i < c->map->capacity; i++) {
     struct entry *entry = &c->map->entries[i];
     if (entry->page && entry->key % PAGE != LINKS) __builtin_memset(entry->page, 0, PAGE + SLACK);
   }
-  return true;
+}
+
+/* Says whether an earlier sweep may have left adjoints behind, and clears those in the maps. */
+OUTLINE bool __adcc_rewind(struct context *c, struct first_sweep *first) {
+  bool is_later = first->has_begun;
+  rewind_own(c, first, is_later);
+  for (struct context *own = c->next_thread; own; own = own->next_thread) rewind_own(own, &own->thread->first, is_later);
+  if (c->team && is_later) c->team->events = c->team->recorded_events;
+  else if (c->team) c->team->recorded_events = c->team->events;
+  return is_later;
 }
 
 /* The end of a request. */

@@ -42,6 +42,14 @@ struct context {
 };
 _Static_assert(sizeof(struct context) == 30 * 8, "the engine reserves 30 words");
 
+/* Where a tape stood when the first reverse sweep of a record began. */
+struct first_sweep {
+  struct chunk *chunk;
+  char *top;
+  bool has_begun;
+};
+_Static_assert(sizeof(struct first_sweep) == 3 * 8, "the engine reserves 3 words");
+
 /* Begins something that a library's rule keeps until the request ends. */
 struct keepsake {
   struct keepsake *next;

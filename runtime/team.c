@@ -14,16 +14,19 @@ void __kmpc_push_num_threads(const struct location *, int thread, int count);
 void __kmpc_fork_call(const struct location *, int count, void (*)(int *, int *, ...), ...);
 void __kmpc_barrier(const struct location *, int thread);
 int omp_get_thread_num(void), omp_get_num_threads(void), omp_get_dynamic(void);
-void omp_set_dynamic(int);
+int omp_get_active_level(void), omp_get_max_active_levels(void);
+void omp_set_dynamic(int), omp_set_max_active_levels(int);
 
 /* The size that the next team must have, or 0, and that of the last. */
 static _Thread_local int required_size, last_size;
 static _Thread_local bool has_company;
 
-static void run(int *thread, int *bound, void (*region)(void *), void *arguments, int *size) {
+static void run(int *thread, int *bound, void (*region)(void *), void *arguments, const int *required, int *size) {
   (void)thread, (void)bound;
   bool had_company = has_company;
   int count = omp_get_num_threads();
+  if (*required && count != *required)
+    __adcc_stop("adcc: error: OpenMP gave the reverse of a parallel region fewer threads than the region had\n");
   if (!omp_get_thread_num()) *size = count;
   has_company |= count > 1;
   region(arguments);
@@ -35,11 +38,13 @@ OUTLINE void __adcc_team_fork(void (*region)(void *), void *arguments) {
   int required = has_company ? 1 : required_size, size = 1, is_dynamic = required > 1 && omp_get_dynamic();
   required_size = 0;
   if (is_dynamic) omp_set_dynamic(0);
+  /* A record may be pulled back within a region of the program's. */
+  int levels = required > 1 ? omp_get_max_active_levels() : 0, is_too_deep = required > 1 && omp_get_active_level() >= levels;
+  if (is_too_deep) omp_set_max_active_levels(omp_get_active_level() + 1);
   if (required) __kmpc_push_num_threads(&nowhere, __kmpc_global_thread_num(&nowhere), required);
-  __kmpc_fork_call(&nowhere, 3, (void (*)(int *, int *, ...))(void (*)(void))run, region, arguments, &size);
+  __kmpc_fork_call(&nowhere, 4, (void (*)(int *, int *, ...))(void (*)(void))run, region, arguments, &required, &size);
   if (is_dynamic) omp_set_dynamic(1);
-  if (required && size != required)
-    __adcc_stop("adcc: error: OpenMP gave the reverse of a parallel region fewer threads than the region had\n");
+  if (is_too_deep) omp_set_max_active_levels(levels);
   last_size = size;
 }
 
@@ -89,6 +94,7 @@ OUTLINE static struct thread *enrol(struct context *c, size_t number, size_t lan
     thread->team = team, thread->lanes = lanes;
   }
   for (size_t lane = 0; lane < lanes; lane++) thread->contexts[lane].parent = c + lane;
+  thread->first = (struct first_sweep){0};
   thread->contexts->thread = thread, thread->contexts->next_thread = c->next_thread;
   if (number >= team->most_threads) team->most_threads = number + 1;
   c->end_team = end_team;

@@ -15,6 +15,7 @@ enum { MOST_WINDOWS = 16, MOST_LEASES = 8, MOST_THREADS = 4096, STRIPES = 256, C
 struct thread {
   struct team *team;
   size_t open, credit, lanes;
+  struct first_sweep first;
   struct window windows[MOST_WINDOWS];
   /* Other threads read these, under the team's lock. A lease is a window that lies in place. */
   _Alignas(CACHE_LINE) size_t leased;
@@ -26,6 +27,7 @@ struct thread {
 /* One for all the regions of a request, so that a thread's tape goes on from one region to the next. */
 struct team {
   _Alignas(CACHE_LINE) size_t events;
+  size_t recorded_events; /* in split mode, for each reverse sweep to start from */
   _Alignas(CACHE_LINE) int lease_lock;
   struct { _Alignas(CACHE_LINE) int lock; } stripes[STRIPES];
   size_t most_threads;
