@@ -45,6 +45,7 @@ rejects '6:.*no `long double`' 'y[i] = x[i] / 3.0L + x[0];'
 rejects '6:.*must have a constant size' 'double a[i + 1]; for (int k = 0; k <= i; k++) a[k] = x[k]; y[i] = a[i / 2];'
 rejects '6:.*cannot follow this pointer' 'y[i] = **(double **)(x + i);'
 rejects '6:.*only known at run time' '(*(void (**)(void))x)();'
+rejects '6:.*lies before the start of a marked array' 'y[i] = x[i] - x[i - 1];'
 rejects '6:.*writes to an array that is marked AD_IN' 'x[i] = 1;'
 rejects '9:3: error: a device cannot follow a pointer' '' '' '8, x, AD_OUT(y, 8)'
 rejects '5:.*memory that has no shadow' '__ad_reverse(g, AD_WRT(x[i], &(double){0}), y, i);' \

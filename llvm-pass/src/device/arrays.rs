@@ -22,12 +22,12 @@ fn is_unknown(root: Value) -> bool {
 }
 
 /// A pointer that comes from an array or an integer is one of the host's. One that the function stored itself is not.
-fn check_pointers(function: Function, all: &[Access]) -> Result<(), Diagnostic> {
+fn check_pointers(function: Function, arrays: &[Value], all: &[Access]) -> Result<(), Diagnostic> {
     let variables = function.instructions().into_iter().filter(|at| at.op() == Op::Alloca);
     let mut own = function.parameters().into_iter().chain(variables).chain(function.module().globals());
     let stores_pointers = own.any(|root| root.ty().is_pointer() && escapes(root));
     let is_foreign = |root: &Value| match root.op() {
-        Op::Load if roots(root.operand(0)).iter().any(|from| from.is_parameter()) => true,
+        Op::Load if roots(root.operand(0)).iter().any(|from| arrays.contains(from)) => true,
         _ => is_unknown(*root) && !stores_pointers,
     };
     let Some(access) = all.iter().find(|access| roots(access.address).iter().any(is_foreign)) else { return Ok(()) };
@@ -53,10 +53,11 @@ fn only_adds(all: &[Access], real: Type) -> bool {
 /// Also makes the sums plain that only one index adds to.
 pub fn examine(body: Function, marks: &[i64]) -> Result<Vec<ArrayUse>, Diagnostic> {
     let (all, index) = (accesses(body), body.parameters()[0]);
-    check_pointers(body, &all)?;
+    let arrays = Vec::from_iter(body.parameters().into_iter().filter(|it| it.ty().is_pointer()).take(marks.len()));
+    check_pointers(body, &arrays, &all)?;
     let is_index = |value: Value| value == index;
     let (windows, mut uses, mut unshared) = (Windows::new(body, &is_index), Vec::new(), Vec::new());
-    for (array, &mark) in body.parameters().into_iter().filter(|parameter| parameter.ty().is_pointer()).zip(marks) {
+    for (array, &mark) in arrays.into_iter().zip(marks) {
         let direct: Vec<Access> = all.iter().copied().filter(|access| roots(access.address).contains(&array)).collect();
         let is_lost = escapes(array) && all.iter().any(|access| roots(access.address).into_iter().any(is_unknown));
         let write = direct.iter().find(|access| access.writes);
@@ -70,6 +71,10 @@ pub fn examine(body: Function, marks: &[i64]) -> Result<Vec<ArrayUse>, Diagnosti
             windows.of_all(&direct, array)
         };
         let window = window.filter(|_| !is_lost);
+        if let Some(early) = direct.iter().find(|it| windows.certain(it, array).is_some_and(|part| part.first < 0)) {
+            let error = Diagnostic::new("for the first index, this lies before the start of a marked array");
+            return Err(error.trail([early.instruction]).help("mark the array from the first element that is used"));
+        }
         let certain: Vec<Window> = direct.iter().filter_map(|access| windows.certain(access, array)).collect();
         let is_read = is_lost || direct.iter().any(|access| access.reads);
         let certain_end = certain.iter().map(|part| part.last + 1).max().filter(|_| window.is_some()).unwrap_or(0);

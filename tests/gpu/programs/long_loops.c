@@ -7,7 +7,22 @@ enum { N = 700 };
 extern const double rates[2];
 double pendulum(double angle, long steps), settle(double x);
 
-static double both(double x, long i) { return pendulum(x, i % 100 == 7 ? 30000 : 1 + i) * rates[i % 2] + settle(x); }
+// Its tape holds pointers, and one of its loops is counted with a carry.
+static double swapped(double x, int steps) {
+  double a[4] = {x, 1, 2, x}, b[4] = {0}, *now = a, *next = b, sum = 0;
+  for (int t = 0; t < steps; t++) {
+    double *old = now;
+    next[0] = sin(now[0] * now[1]), next[1] = now[0] + 0.1, now = next, next = old;
+  }
+  for (int i = 0; i < steps; i++)
+    for (int j = i; j < 4; j += 2)
+      for (int k = j; k >= i; k--) sum = 0.7 * sum + now[j] * now[k];
+  return sum;
+}
+
+static double both(double x, long i) {
+  return pendulum(x, i % 100 == 7 ? 30000 : 1 + i) * rates[i % 2] + settle(x) + swapped(x, i % 7);
+}
 static double along(double x, long i) { return __ad_forward(both, AD_WRT(x, 1.0), i); }
 static double back(double x, long i) {
   double dx = 0;

@@ -58,8 +58,11 @@ fn back_end_flags(target: Gpu, amdgpu: &str) -> Vec<String> {
         // Drivers compile this for any later GPU. It is the first that adds doubles atomically.
         Gpu::Ptx => "-S -march=sm_60 --cuda-feature=+ptx60".to_owned(),
         Gpu::Amdgpu => format!("-mcpu={amdgpu} -nogpulib -mcode-object-version=5 -Wl,--no-undefined"),
-        // The device's own compiler optimises SPIR-V.
-        Gpu::Spirv => "-c -Xclang -disable-llvm-passes -mllvm --spirv-ext=+SPV_EXT_shader_atomic_float_add".to_owned(),
+        // The device's own compiler optimises SPIR-V. LLVM's last touches would add sums with a carry, which PoCL lacks.
+        Gpu::Spirv => {
+            "-c -Xclang -disable-llvm-passes -mllvm -disable-cgp -mllvm --spirv-ext=+SPV_EXT_shader_atomic_float_add"
+                .to_owned()
+        }
     };
     flags.split(' ').map(str::to_owned).collect()
 }
