@@ -154,7 +154,12 @@ def checked_shadows(
 
 def conjugate(array: Array) -> Array:
     """adcc takes a complex number for two reals. JAX's cotangents are the conjugates of that."""
-    return array.conj() if array.dtype.kind == "c" else array
+    if array.dtype.names is None:
+        return array.conj() if array.dtype.kind == "c" else array
+    records = array.copy("K")
+    for name in array.dtype.names:
+        records[name] = conjugate(array[name])
+    return records
 
 
 def dual(array: Array | None) -> Any:

@@ -75,6 +75,7 @@ def test_structs(c):
 
 def test_a_complex_gradient_is_conjugated_as_in_jax(c):
     assert adcc.grad(c.norm)(2 + 1j) == 4 - 3j
+    assert adcc.grad(c.power.declare(inputs={"waves": "n"}))([{"amplitude": 2 + 1j}], 1).tolist() == [(4 - 3j,)]
 
 
 def test_derivatives_share_the_state_of_the_model(c, fortran):

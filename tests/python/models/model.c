@@ -54,6 +54,11 @@ double areas(const struct point *points, int n) {
 }
 
 double norm(double complex z) { return creal(z) * creal(z) + 3 * cimag(z); }
+
+struct wave {
+  double complex amplitude;
+};
+double power(const struct wave *waves, int n) { return norm(waves[n - 1].amplitude); }
 double by_name(const char *name, const double *w, double x) { return strlen(name) * (w ? *w : 1) * x; }
 
 struct point *new_point(double x) {
