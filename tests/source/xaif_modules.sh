@@ -33,6 +33,16 @@ int main(void) { return __ad_forward(doubled, AD_WRT(1.0, 1.0), 2.0) != 0.6; }
 END
 gives '' adcc --ad-xaif-module=adcc-xaif-forward doubled.c
 
+# The slope of `fabs` compares with 0, which is no tie of the program's. That of `tanh` keeps its digits.
+cat > edges.c <<'END'
+#include <ad.h>
+#include <math.h>
+#include <stdio.h>
+static double edges(double x) { return fabs(x) + x + 1e18 * tanh(20 + x); }
+int main(void) { printf("%.2f\n", __ad_forward(edges, AD_WRT(0.0, 1.0))); }
+END
+gives 17.99 adcc --ad-xaif-module=adcc-xaif-forward edges.c -lm
+
 # rejects REGEX COMMAND
 rejects() {
     refuses "main\.c:[0-9]+:[0-9]+: error: .*$1" adcc --ad-xaif-module="$2" -c main.c

@@ -119,7 +119,11 @@ impl Output<'_> {
             ("abs", [a], _) => self.apply("sign", &[a]),
             ("sign", [_], _) => constant(0.0),
             ("tan", [_], _) => self.one_plus_square(y, &one),
-            ("tanh", [_], _) => self.one_minus_square(y, &one),
+            ("tanh", [a], _) => {
+                let cosh = self.apply("cosh", &[a]);
+                let inverse = self.apply("div", &[&one, &cosh]);
+                self.apply("mul", &[&inverse, &inverse])
+            }
             ("atan", [a], _) => {
                 let divisor = self.one_plus_square(a, &one);
                 self.apply("div", &[&one, &divisor])

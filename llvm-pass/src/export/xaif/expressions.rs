@@ -421,7 +421,7 @@ impl<'a> Evaluator<'a> {
                 let step = |test: FloatTest| {
                     builder.cast(
                         Op::UiToFp,
-                        builder.compare_reals(test as u32, first.value, first.value.ty().zero()),
+                        Marker::settled(test as u32).build(builder, &[first.value, first.value.ty().zero()]),
                         first.value.ty(),
                     )
                 };
