@@ -77,6 +77,12 @@ pub fn meet_requests(module: &inkwell::module::Module<'_>, options: &Options) ->
     })
 }
 
+/// Lets `emit_c` tell the files apart once they are joined.
+pub fn number_file(module: &inkwell::module::Module<'_>, number: usize) {
+    let defined = Module::from(module).functions().into_iter().filter(|function| !function.is_declaration());
+    defined.for_each(|function| function.set_note(Note::SourceFile, &number.to_string()));
+}
+
 /// Meets the declared requests, and writes the functions that reach them as C99. The module is of no use afterwards.
 pub fn emit_c(module: &inkwell::module::Module<'_>, options: &Options) -> Result<Emitted, Vec<Diagnostic>> {
     let module = Module::from(module);

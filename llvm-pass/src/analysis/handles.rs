@@ -6,7 +6,7 @@
 use super::refusals::named_symbols;
 use super::{Access, Activity, Fact, Facts, ObjectId, Origin, Shape, accesses_of};
 use crate::diagnostic::Diagnostic;
-use crate::ir::{Map, Op, OrderedSet, Tag, Type, Value};
+use crate::ir::{Map, Op, OrderedSet, Tag, Value};
 use crate::prepare::{Callee, Program};
 use crate::request::{ArrayRule, Mode, Part, flags};
 use crate::rules::Effect;
@@ -25,12 +25,6 @@ struct Handle {
     call: Value,
     pointer: Value,
     objects: OrderedSet<ObjectId>,
-}
-
-fn holds_pointers(ty: Type) -> bool {
-    ty.is_pointer()
-        || (ty.is_array() && holds_pointers(ty.element()))
-        || (ty.is_struct() && ty.members().any(holds_pointers))
 }
 
 /// Whether one instruction may run after another has.
@@ -111,7 +105,7 @@ impl Handle {
             }
         }
         let is_users = |it: &Value| !["std", "_ZSt", "__adcc_"].iter().any(|start| it.name().starts_with(start));
-        let leads_on = |it: &Value| it.is_global_variable() && holds_pointers(it.global_type()) && is_users(it);
+        let leads_on = |it: &Value| it.is_global_variable() && it.global_type().holds_pointers() && is_users(it);
         for pointer in rule.part(Part::Reverse).map(named_symbols).unwrap_or_default().into_iter().filter(leads_on) {
             let objects =
                 facts.behind(&Vec::from_iter(facts.objects_at(pointer))).into_iter().chain([ObjectId::UNMARKED]);

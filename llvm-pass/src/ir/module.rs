@@ -19,6 +19,8 @@ unsafe impl Send for Module {}
 pub enum Linkage {
     Internal,
     Weak,
+    /// Declared, and null if nothing defines it.
+    Optional,
     External,
 }
 

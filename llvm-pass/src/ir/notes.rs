@@ -157,6 +157,8 @@ pub enum Note {
     Runtime,
     /// A call in one of our own models, which is written to be right at its kinks.
     Settled,
+    /// The number of the file that a function is from, once files are joined to be written as C.
+    SourceFile,
     /// A function that is specialised on the procedures that it is passed.
     Specialised,
     /// A request in two halves.
@@ -200,6 +202,7 @@ impl Note {
             Note::RulePart => "adcc-part",
             Note::Runtime => "adcc-runtime",
             Note::Settled => "adcc-settled",
+            Note::SourceFile => "adcc-file",
             Note::Specialised => "adcc-specialised",
             Note::Split => "adcc-split",
             Note::Team => "adcc-team",

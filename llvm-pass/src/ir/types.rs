@@ -68,6 +68,12 @@ impl Type {
         self.kind() == LLVMIntegerTypeKind
     }
 
+    pub fn holds_pointers(self) -> bool {
+        self.is_pointer()
+            || (self.is_array() && self.element().holds_pointers())
+            || (self.is_struct() && self.members().any(Type::holds_pointers))
+    }
+
     pub fn is_pointer(self) -> bool {
         self.kind() == LLVMPointerTypeKind
     }

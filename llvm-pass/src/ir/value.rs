@@ -237,10 +237,21 @@ impl Value {
         )
     }
 
+    pub fn is_optional(self) -> bool {
+        (unsafe { LLVMGetLinkage(self.0) }) == LLVMLinkage::LLVMExternalWeakLinkage
+    }
+
+    /// Leaves a variable for another file to define.
+    pub fn undefine(self, linkage: Linkage) {
+        unsafe { LLVMSetInitializer(self.0, std::ptr::null_mut()) };
+        self.set_linkage(linkage);
+    }
+
     pub fn set_linkage(self, linkage: Linkage) {
         let linkage = match linkage {
             Linkage::Internal => LLVMLinkage::LLVMInternalLinkage,
             Linkage::Weak => LLVMLinkage::LLVMWeakAnyLinkage,
+            Linkage::Optional => LLVMLinkage::LLVMExternalWeakLinkage,
             Linkage::External => LLVMLinkage::LLVMExternalLinkage,
         };
         unsafe { LLVMSetLinkage(self.0, linkage) }

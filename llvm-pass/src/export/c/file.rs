@@ -57,9 +57,15 @@ pub struct Contents {
     /// The functions and variables, the exported ones first.
     pub needed: OrderedSet<Value>,
     pub exports: OrderedSet<Function>,
+    /// A function that must run before the program does.
+    pub start: Option<Function>,
     /// Better names than their own for some that are not exported.
     pub suggestions: Map<Value, String>,
     pub declared: Map<Value, String>,
+}
+
+fn is_provided(symbol: Value) -> bool {
+    symbol.name().starts_with(HELPER) || !is_defined(symbol) && library::header_of(&symbol.name()).is_some()
 }
 
 fn words(text: &str) -> impl Iterator<Item = &str> {
@@ -67,8 +73,8 @@ fn words(text: &str) -> impl Iterator<Item = &str> {
 }
 
 /// The lines before the first definition, for a file that goes on with this text.
-fn preamble(module: Module, rest: &str, borrows_names: bool, uses_memory: bool) -> String {
-    let mut used: Set<&str> = words(rest).collect();
+fn preamble(module: Module, rest: &str, users_names: &Set<String>, borrows_names: bool, uses_memory: bool) -> String {
+    let mut used: Set<&str> = words(rest).filter(|&word| !users_names.contains(word)).collect();
     let helpers = library::helpers();
     let helpers: Vec<&str> = helpers
         .iter()
@@ -115,6 +121,11 @@ impl Contents {
         }
     }
 
+    /// Whether the file must spell a symbol as it is, and takes it from no header.
+    fn is_users(&self, symbol: Value) -> bool {
+        !self.is_private(symbol) && !is_provided(symbol)
+    }
+
     fn functions(&self) -> impl Iterator<Item = Function> + '_ {
         self.needed.iter().filter_map(|symbol| symbol.as_function())
     }
@@ -141,12 +152,13 @@ impl Contents {
         let mut symbols = Map::default();
         for symbol in public.into_iter().chain(private) {
             let own = symbol.name();
+            let is_taken = self.module.function(&format!("{HELPER}{own}")).is_some_and(|it| self.needed.contains(&*it));
             let name = match data.get(&symbol).and_then(Datum::literal) {
                 Some(literal) => literal,
                 None if self.is_private(symbol) => {
                     names.fresh(self.suggestions.get(&symbol).unwrap_or(&names::suggestion(symbol)))
                 }
-                None if names::is_identifier(own.trim_start_matches(HELPER)) => {
+                None if names::is_identifier(own.trim_start_matches(HELPER)) && !is_taken => {
                     own.trim_start_matches(HELPER).to_owned()
                 }
                 None => return Err(Diagnostic::new(format!("the external name `{own}`"))),
@@ -154,7 +166,7 @@ impl Contents {
             names.reserve(&name);
             let meaning = match symbol.as_function() {
                 Some(function) => Meaning::Function(signatures::of_function(function, &self.declared, types)),
-                None if library::header_of(&name).is_some() => {
+                None if is_provided(symbol) => {
                     Meaning::Object(super::types::Pointer { target: "FILE *".to_owned(), element: Ty::Pointer })
                 }
                 None => data[&symbol].meaning(types, &name),
@@ -182,9 +194,6 @@ impl Contents {
             variables: Map::default(),
             last_parameter: String::new(),
         };
-        let is_provided = |symbol: Value| {
-            symbol.name().starts_with(HELPER) || !is_defined(symbol) && library::header_of(&symbol.name()).is_some()
-        };
 
         let (mut prototypes, mut own, mut of_runtime) = (Vec::new(), Vec::new(), Vec::new());
         for function in self.functions().filter(|function| !is_provided(**function)) {
@@ -194,6 +203,7 @@ impl Contents {
             let is_runtime = function.note(Note::Runtime).is_some();
             let class = match (self.is_private(*function), is_runtime) {
                 (false, _) => "",
+                _ if self.start == Some(function) => "static AT_START ",
                 (true, false) => "static ",
                 (true, true) if function.has_attribute("noinline") => "static OUTLINED ",
                 (true, true) => "static inline ",
@@ -221,7 +231,8 @@ impl Contents {
                     .iter()
                     .any(|user| user.is_constant_expression() && user.users().iter().any(|user| !user.is_instruction()))
             {
-                declarations.push(format!("{} {declaration};", if is_private { "static" } else { "extern" }));
+                let shared = if variable.is_optional() { "extern SHARED" } else { "extern" };
+                declarations.push(format!("{} {declaration};", if is_private { "static" } else { shared }));
             }
             if is_defined(variable) {
                 definitions.push(format!(
@@ -242,6 +253,7 @@ impl Contents {
         let rest: Vec<String> =
             lists.into_iter().filter(|list| !list.is_empty()).chain(own).chain(of_runtime).collect();
         let rest = rest.join("\n\n");
+        let users_names = Set::from_iter(self.needed.iter().filter(|&&it| self.is_users(it)).map(|it| it.name()));
         let is_plain = |function: Function| self.exports.contains(&function) || is_provided(*function);
         let borrows_names = !self.functions().all(is_plain) || !data.is_empty();
         let is_foreign = |function: Function| !is_defined(*function) && !is_provided(*function);
@@ -252,7 +264,7 @@ impl Contents {
             || words(&rest).any(|word| ["malloc", "memset", "memcpy", "free"].contains(&word));
         Ok(format!(
             "{}\n\n{rest}\n",
-            preamble(self.module, &rest, borrows_names, has_storage || self.has_stack_arrays())
+            preamble(self.module, &rest, &users_names, borrows_names, has_storage || self.has_stack_arrays())
         ))
     }
 

@@ -17,6 +17,12 @@
 #define SHARED
 #endif
 
+// AT_START
+/* Runs before `main`. Another compiler needs a definition of this macro. */
+#if defined __GNUC__ && !defined AT_START
+#define AT_START __attribute__((constructor))
+#endif
+
 // ALIGNED
 #ifdef __GNUC__
 #define ALIGNED(bytes) __attribute__((aligned(bytes)))

@@ -6,6 +6,7 @@
 mod data;
 mod expressions;
 mod file;
+mod gfortran;
 mod lanes;
 mod library;
 mod names;
@@ -18,7 +19,7 @@ mod types;
 use super::{Emitted, lift};
 use crate::derive;
 use crate::diagnostic::{Checked, Diagnostic};
-use crate::ir::{Builder, Function, Map, Module, Note, OrderedSet, Passes, Set, Value};
+use crate::ir::{Builder, Function, Linkage, Map, Module, Note, OrderedSet, Passes, Set, Value};
 use crate::options::{Options, Stage};
 use crate::request::{Mode, Request};
 use selection::Selection;
@@ -73,6 +74,7 @@ impl Emitter {
             self.passes.run(function, OPTIMISE);
             lanes::restate_vectors(function, &self.passes);
         }
+        gfortran::share_variables(function);
         lift::simplify(function, &self.passes)?;
         portable::restate_intrinsics(function)?;
         self.passes.run(function, "instsimplify,adce");
@@ -94,12 +96,17 @@ fn inexpressible(error: Diagnostic, fallback: &str) -> Diagnostic {
         .help("move it into a file of its own, if it needs no derivative, or compile this file to an object")
 }
 
-/// Constructors are an extension, so `main` calls them.
-fn run_constructors(module: Module) {
-    if let Some(main) = module.function("main").filter(|main| !main.is_declaration()) {
-        let builder = Builder::before(main.entry().first());
-        selection::constructors(module).into_iter().for_each(|constructor| _ = builder.call(constructor, &[]));
-    }
+/// Has `main` call the constructors. Without one, returns a function that does, which needs an extension of C.
+fn run_constructors(module: Module, selection: &Selection, constructors: &[Function]) -> Option<Function> {
+    let main = module.function("main").filter(|main| selection.exports.contains(main));
+    let start = (main.is_none() && !constructors.is_empty()).then(|| {
+        let start = module.add_function("run_constructors", module.void().function(&[]));
+        Builder::at_end(start.add_block()).ret(None);
+        start
+    });
+    let builder = Builder::before(main.or(start)?.entry().first());
+    constructors.iter().for_each(|&constructor| _ = builder.call(constructor, &[]));
+    start
 }
 
 /// The module's requests are declared, and not yet met.
@@ -139,7 +146,7 @@ pub fn emit(module: Module, options: &Options) -> Checked<Emitted> {
     let mut messages =
         derive::meet_requests(module, &Options { stage, ..options.clone() }, module.target().portable())?.report;
     crate::runtime::drop_catching(module);
-    run_constructors(module);
+    selection.left_to_model.iter().filter_map(|name| module.global(name)).for_each(|it| it.undefine(Linkage::External));
 
     let emitter = Emitter {
         passes: Passes::default(),
@@ -164,7 +171,12 @@ pub fn emit(module: Module, options: &Options) -> Checked<Emitted> {
         if let Some(verdict) = selection.judge_copy(symbol) {
             messages.push(verdict?.to_warning());
         }
+        if next == needed.len() {
+            needed.extend(selection.constructors_for(&needed).into_iter().map(|constructor| *constructor));
+        }
     }
-    let contents = file::Contents { module, needed, exports: selection.exports, suggestions, declared };
+    let start = run_constructors(module, &selection, &selection.constructors_for(&needed));
+    needed.extend(start.map(|start| *start));
+    let contents = file::Contents { module, needed, exports: selection.exports, start, suggestions, declared };
     Ok(Emitted { text: contents.write().map_err(|error| inexpressible(error, &position))?, messages })
 }

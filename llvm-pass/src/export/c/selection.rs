@@ -1,7 +1,10 @@
-//! What an emitted file exports, and whether its private copies of `static` variables can mislead.
+//! What an emitted file exports, which constructors it runs, and whether its copies of `static` variables can mislead.
 
+use super::{gfortran, library};
 use crate::diagnostic::Diagnostic;
-use crate::ir::{Function, Map, Module, Op, OrderedSet, Set, Value, demangle};
+use crate::ir::{Function, Map, Module, Note, Op, OrderedSet, Set, Value, demangle};
+use crate::request;
+use crate::rules::Row;
 
 /// Adds the functions and variables that a constant names.
 fn add_symbols(constant: Value, found: &mut OrderedSet<Value>) {
@@ -46,10 +49,29 @@ fn may_be_written(address: Value) -> bool {
     })
 }
 
-/// The functions that run before `main`.
-pub fn constructors(module: Module) -> Vec<Function> {
+/// The functions that run before `main`, in order. C++ has one for each variable, and one that calls those of a file.
+fn constructors(module: Module) -> Vec<Function> {
     let list = module.global("llvm.global_ctors").and_then(Value::initializer);
-    list.iter().flat_map(|list| list.operands()).filter_map(|row| row.constant_member(1)?.as_function()).collect()
+    let mut rows = Vec::from_iter(list.iter().flat_map(|list| list.operands()));
+    rows.sort_by_key(|row| row.constant_member(0).and_then(Value::as_int));
+    let parts = |whole: Function| match whole.name().starts_with("_GLOBAL__") {
+        true => whole.call_sites().into_iter().filter_map(Value::callee).collect(),
+        false => vec![whole],
+    };
+    rows.into_iter().filter_map(|row| row.constant_member(1)?.as_function()).flat_map(parts).collect()
+}
+
+fn is_state(symbol: Value) -> bool {
+    symbol.is_global_variable() && !symbol.is_declaration() && !symbol.is_read_only() && may_be_written(symbol)
+}
+
+/// Whether a function is one that a model's files cannot define.
+fn is_of_library(function: Function) -> bool {
+    function.is_intrinsic()
+        || function.is_ours()
+        || function.name() == request::CALLEE
+        || Row::of(function).is_some()
+        || library::header_of(&function.name()).is_some()
 }
 
 pub struct Selection {
@@ -57,6 +79,10 @@ pub struct Selection {
     /// For each `static` variable that may change: a function outside the emitted file that has its own copy, and
     /// whether the emitted code calls that function too.
     rivals: Map<Value, (Function, bool)>,
+    /// Those that the file may have to run, each with the variables that would call for it. `None` always does.
+    constructors: Vec<(Function, Option<Vec<Value>>)>,
+    /// The variables that the model's own constructors set, so that only the model can define them.
+    pub left_to_model: Vec<String>,
 }
 
 impl Selection {
@@ -74,24 +100,46 @@ impl Selection {
         let entries = defined.iter().filter(|function| function.is_entry());
         let requesting = closure(entries.map(|entry| **entry), &users);
         let is_external = |function: &Function| !function.is_discardable() && !function.is_ours();
-        let (exports, others): (Vec<Function>, Vec<Function>) =
+        let (exports, mut others): (Vec<Function>, Vec<Function>) =
             defined.into_iter().filter(is_external).partition(|function| requesting.contains(&**function));
 
-        // A file with `main` stands for the whole of its source.
-        let is_whole = exports.iter().any(|function| function.name() == "main");
         let called: Set<Value> = closure(exports.iter().map(|function| **function), &uses).into_iter().collect();
-        let mut others: Vec<Function> = others.into_iter().chain(constructors(module)).filter(|_| !is_whole).collect();
+        let file_of = |function: &Function| function.note(Note::SourceFile);
+        let main = exports.iter().find(|function| function.name() == "main");
+        // Nothing else of `main`'s file runs. Nor does the rest of the model, unless unseen code may call it.
+        let mut reached = called.iter().filter_map(|symbol| symbol.as_function());
+        let is_closed = reached.all(|function| !function.is_declaration() || is_of_library(function));
+        others.retain(|other| main.is_none_or(|main| !is_closed && file_of(main) != file_of(other)));
+
+        let (mut own_constructors, mut left_to_model) = (Vec::new(), Vec::new());
+        for constructor in constructors(module) {
+            let state = Vec::from_iter(closure([*constructor], &uses).into_iter().filter(|&it| is_state(it)));
+            let is_replaced = exports.iter().any(|export| file_of(export) == file_of(&constructor));
+            if is_replaced || state.iter().all(|it| it.is_local()) {
+                own_constructors.push((constructor, (!is_replaced || main.is_none()).then_some(state)));
+            } else {
+                left_to_model.extend(state.into_iter().filter(|it| !it.is_local()).map(Value::name));
+                others.push(constructor);
+            }
+        }
         others.sort_by_key(|function| called.contains(&**function));
         let (mut rivals, mut unseen) = (Map::default(), uses);
         for other in others {
             for symbol in closure([*other], &unseen) {
-                let is_state = symbol.is_global_variable() && symbol.is_local() && !symbol.is_read_only();
-                if unseen.remove(&symbol).is_some() && is_state && may_be_written(symbol) {
+                let is_copied = symbol.is_local() || gfortran::cannot_be_shared(symbol);
+                if unseen.remove(&symbol).is_some() && is_copied && is_state(symbol) {
                     rivals.insert(symbol, (other, called.contains(&*other)));
                 }
             }
         }
-        Selection { exports: exports.into_iter().collect(), rivals }
+        Selection { exports: exports.into_iter().collect(), rivals, constructors: own_constructors, left_to_model }
+    }
+
+    /// The constructors that a file with these symbols must run.
+    pub fn constructors_for(&self, needed: &OrderedSet<Value>) -> Vec<Function> {
+        let is_due =
+            |state: &Option<Vec<Value>>| state.as_ref().is_none_or(|it| it.iter().any(|it| needed.contains(it)));
+        self.constructors.iter().filter(|it| is_due(&it.1)).map(|it| it.0).collect()
     }
 
     /// Judges the emitted file's own copy of a variable. Returns a warning or an error.
@@ -106,7 +154,10 @@ impl Selection {
             variable.users().into_iter().flat_map(|user| if user.is_instruction() { vec![user] } else { user.users() });
         let place =
             users.filter(|user| user.is_instruction()).chain(rival.instructions()).find(|at| !at.frames().is_empty());
-        let complaint = complaint.trail(place).help("give the variable external linkage, and the two files share it");
+        let complaint = complaint.trail(place).help(match variable.is_local() {
+            true => "give the variable external linkage, and the two files share it",
+            false => "pass it as an argument, since gfortran lays out allocatables and pointers in another way",
+        });
         Some(if is_called { Ok(complaint) } else { Err(complaint) })
     }
 }

@@ -20,6 +20,7 @@ pub fn write(words: &[OsString], target: Emit, settings: &Settings) -> Result<()
         modules.push(llvm::read_bitcode(record.checked_bitcode()?, &context, Bodies::Read).context(DAMAGED)?);
     }
     ensure!(!modules.is_empty(), "--ad-emit needs a source file, or an object that adcc compiled");
+    modules.iter().zip(0..).for_each(|(module, number)| adcc_pass::number_file(module, number));
     let module = join_modules(modules.into_iter())?;
     let emitted = match target {
         Emit::Signatures => return hand_over(llvm::describe_functions(&module).to_bytes()),
