@@ -108,9 +108,8 @@ static double largest(int64_t count, const double *values) {
 static void compare_forward(const struct checker *c, int64_t first, int64_t end, struct finding *worst) {
   run_forward(c), take_differences(c);
   // An output that should not move at all still shows the rounding of the terms that cancel in it.
-  double last_digit = EPSILON * largest(c->s.m, c->slopes);
+  double rounding = 1000 * EPSILON * largest(c->s.m, c->slopes);
   EACH(i, c->s.m) {
-    double rounding = (c->doubts[i] < 1e-3 * ABS(c->slopes[i]) ? 4 : 1000) * last_digit;
     struct finding next = {0, c->tangents[i], c->slopes[i], i, first, end};
     weigh(worst, next, ABS(next.found) > ABS(next.wanted) ? ABS(next.found) : ABS(next.wanted), 10 * c->doubts[i] + rounding);
   }

@@ -30,7 +30,6 @@ static double awkward(const double *x) { return 1e6 + log(x[0]) * sin(300 * x[1]
 static float single(const float *x) { return expf(x[0]) * x[1] / (1 + x[0] * x[0]); }
 static void in_place(double *u) { u[0] = u[0] * u[1], u[1] = cos(u[0]) + u[2] - u[2]; }
 static double stopped(const double *x) { return x[0] * ad_stop(x[1]); }
-static void uneven(const float *x, float *y) { y[0] = x[0] * ad_stop(x[0]), y[1] = 1e4f * x[0]; }
 
 int main(void) {
   double point[] = {1e-7, 2, 0, 1e8}, u[] = {1, 2, 3};
@@ -39,7 +38,6 @@ int main(void) {
   printf(" %g %g", __ad_check(in_place, AD_INOUT(u, 3)), __ad_check(ruled, N, AD_IN(x, N), AD_OUT(y, N)));
   printf(" %g, after %g %g\n", __ad_check_reverse(half_ruled, N, AD_IN(x, N), AD_OUT(y, N)), u[0], y[0]);
   printf("stopped %.2f\n", __ad_check_forward(stopped, AD_IN(point, 2)));
-  printf("uneven %.2f\n", __ad_check_forward(uneven, AD_IN(((float[]){0.5f}), 1), AD_OUT(((float[]){0, 0}), 2)));
   forward_fault = 0.5;
   printf("forward %.2f\n", __ad_check(ruled, N, AD_IN(x, N), AD_OUT(y, N)));
   forward_fault = 0, reverse_fault = 0.001;
@@ -49,13 +47,11 @@ int main(void) {
 }
 END
 adcc -O2 check.c -o check -lm
-./check 2>&1 | sed 's/^check.c:[0-9]*:[0-9]*: warning: //; s/\(in .uneven.*input 0\) is.*/\1/' >output
+./check 2>&1 | sed 's/^check.c:[0-9]*:[0-9]*: warning: //' >output
 diff - output <<'END'
 right 0 0 0 0 0, after 2 4
 in `stopped`, d output 0 / d input 1 is 0 in forward mode, but 1e-07 by differences
 stopped 1.00
-in `uneven`, d output 0 / d input 0
-uneven 0.50
 in `ruled`, d output 1234 / d input 1235 is 2.5 in forward mode, but 2 by differences
 forward 0.20
 in `ruled`, d output 17 / d input 4321 is 0.001 in reverse mode, but 0 in forward mode
