@@ -119,7 +119,7 @@ int64_t __adcc_argument_span(const descriptor *d) {
   return bytes;
 }
 
-void __ad_extent(const void *, size_t);
+__attribute__((nothrow)) void __ad_extent(const void *, size_t);
 
 /* Says that an allocatable component is marked memory. */
 void __adcc_argument_announce(const char *object, int64_t offset) {

@@ -73,7 +73,12 @@ impl Step {
         match self {
             Step::Call(name, inputs) => runtime::call(builder, name, &Vec::from_iter(inputs.iter().copied().map(read))),
             &Step::Copy([to, from, bytes]) => builder.copy_bytes(read(to), read(from), read(bytes)),
-            Step::Extent(inputs) => builder.call_named(EXTENT, builder.module.void(), &inputs.map(read)),
+            Step::Extent(inputs) => {
+                let hint = builder.call_named(EXTENT, builder.module.void(), &inputs.map(read));
+                // It is erased later, so it must never end a block.
+                hint.callee().inspect(|callee| callee.add_attribute("nounwind"));
+                hint
+            }
         };
     }
 }
