@@ -188,3 +188,10 @@ void NAMED_FOR(eigenvectors, REAL)(void body(void **, void *, const void *, int)
   RELEASE(v);
   RELEASE(work);
 }
+
+/* A quaternion starts with its vector. */
+void NAMED_FOR(angle_and_axis, REAL)(void body(void **, void *, const real *), void **y, void *rotation, const real *q) {
+  if (ad_stop(q[0]) == 0 && ad_stop(q[1]) == 0 && ad_stop(q[2]) == 0)
+    __adcc_tie_jumps(q[0] + (real)0.71 * q[1] + (real)0.53 * q[2], "the axis of an `AngleAxis` jumps where the rotation is 0");
+  body(y, rotation, q);
+}

@@ -14,14 +14,8 @@
 __attribute__((noinline, unused)) _Noreturn static void __adcc_stop_in_library(const char *message) { STOP("adcc: error: %s\n", message); }
 #define fail __adcc_stop_in_library
 
-/* The engine knows these by their names, and gives each call its meaning. */
-#define MARKER __attribute__((unused)) NOTHROW static
-
 /* A located stop, if `memory` is null or may be active. */
 MARKER void __adcc_stop_if_active(const void *memory, const char *message) { (void)memory, (void)message; }
-
-/* The model jumps here, so the program stops with a located error if `value`, which is 0, moves with the inputs. */
-MARKER void __adcc_tie_jumps(double value, const char *message) { (void)value, (void)message; }
 
 /* The whole text of an error at the user's call, for `stop`. It is null where the user accepts ties. */
 MARKER const char *__adcc_tie_error(const char *message) { return (void)message, NULL; }

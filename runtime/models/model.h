@@ -15,6 +15,12 @@ __attribute__((const, nothrow)) long double __adcc_like_extended(long double val
 /* These bytes have just been overwritten by constants. */
 __attribute__((nothrow)) void __adcc_forget(void *start, size_t bytes);
 
+/* The engine knows such a function by its name, and gives each call its meaning. */
+#define MARKER __attribute__((unused, nothrow)) static
+
+/* The model jumps here, so the program stops with a located error if `value`, which is 0, moves with the inputs. */
+MARKER void __adcc_tie_jumps(double value, const char *message) { (void)value, (void)message; }
+
 /* Applies X(type, suffix of libm, letter of the compiler's runtime) to each precision. */
 #if __LDBL_MANT_DIG__ == 64
 #define EACH_PRECISION(X) X(float, f, s) X(double, , d) X(long double, l, x)

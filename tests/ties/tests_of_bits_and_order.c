@@ -13,7 +13,7 @@ static uint64_t bits(double x) {
 static int order(double a, double b) { return a < b ? -1 : a > b ? 1 : 0; }
 
 static double f(const double *x) {
-  double sum = (bits(x[0]) == 0 ? 0 : sin(x[0])) + (bits(x[0]) << 1 ? 2 * sin(x[0]) : 0);
+  double sum = (0 == bits(x[0]) || bits(x[0]) == bits(-0.0) ? 0 : sin(x[0])) + (bits(x[0]) << 1 ? 2 * sin(x[0]) : 0);
   sum += (isnormal(x[0]) ? 4 * sin(x[0]) : 0) + (bits(x[1]) != bits(1) ? 4 * x[1] * x[1] : 4);
   sum += order(x[1], 1) == 0 ? 8 : 8 * x[1] * x[1];
   int largest = 0;

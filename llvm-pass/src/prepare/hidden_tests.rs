@@ -17,16 +17,17 @@ fn real_of(bits: Value) -> Option<Value> {
 }
 
 /// The same if all but the sign are there.
-fn size_of(bits: Value) -> Option<Value> {
+fn magnitude_of(bits: Value) -> Option<Value> {
     let constant = matches!(bits.op(), Op::And | Op::Shl).then(|| bits.operand(1).as_int())??;
     let all_but_sign = i64::MAX.checked_shr(64_u32.checked_sub(bits.ty().int_bits())?)?;
     real_of(bits.operand(0)).filter(|_| constant == if bits.op() == Op::And { all_but_sign } else { 1 })
 }
 
 fn show_equal_bits(test: Value) -> Option<()> {
-    let (relation, [left, right]) = (test.relation(), [0, 1].map(|index| test.operand(index)));
+    let order = if test.operand(0).is_constant() { [1, 0] } else { [0, 1] };
+    let (relation, [left, right]) = (test.relation(), order.map(|index| test.operand(index)));
     (relation.order == Ordering::Equal && left.ty().is_int()).then_some(())?;
-    let (builder, size) = (Builder::before(test), size_of(left).filter(|_| right.is_zero()));
+    let (builder, size) = (Builder::before(test), magnitude_of(left).filter(|_| right.is_zero()));
     let one = size.or_else(|| real_of(left))?;
     let other = if right.is_constant() { Some(builder.bitcast(right, one.ty())) } else { real_of(right) };
     let other = other.filter(|it| it.ty() == one.ty())?;

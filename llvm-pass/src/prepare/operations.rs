@@ -200,6 +200,9 @@ pub fn restate_operations(function: Function, library: &Library) {
             restate_cached_access(call, &text).unwrap_or_else(|| restate_assembly(call, &text, &constraints));
         } else if name.starts_with("llvm.") && super::masked::restate_access(call, &name) {
             continue;
+        } else if name.starts_with("llvm.is.constant.f") {
+            // Later it could become a constant whose derivative is not 0.
+            call.replace(function.module().bool(call.operand(0).as_number().is_some()));
         } else if let Some(name) = name.strip_prefix("llvm.x86.") {
             super::x86::restate_intrinsic(call, name);
         } else if let Some(name) = name.strip_prefix("llvm.aarch64.neon.").or(name.strip_prefix("llvm.aarch64.sisd.")) {

@@ -36,8 +36,11 @@ fn by_comparisons(builder: &Builder, method: &str, arguments: &[Value], result: 
     let test = |test: FloatTest, left: Value, right: Value| builder.compare_reals(test as u32, left, right);
     let choose = |condition: Value, code: i64, other: Value| builder.select(condition, result.ty().int(code), other);
     Some(match (method, arguments) {
-        // `vec![x; n]` would take memory that is zeroed already.
-        (" as alloc::vec::is_zero::IsZero>::is_zero", _) => result.ty().zero(),
+        // `vec![x; n]` takes memory that is zeroed already, which has no slope.
+        (" as alloc::vec::is_zero::IsZero>::is_zero", &[x]) => {
+            let is_constant = builder.module.intrinsic("llvm.is.constant", &[real]);
+            builder.binary(Op::And, builder.call(is_constant, &[builder.load(real, x)]), result)
+        }
         (">::is_normal", &[x]) => has_class(builder, x, NORMALS),
         (">::classify", &[x]) if result.ty().is_int() => {
             let [zero, normal] = [FpCategory::Zero, FpCategory::Normal].map(|it| it as i64);

@@ -17,7 +17,7 @@ use std::cell::RefCell;
 const SMALL: usize = 60;
 
 /// `instcombine` is left out on purpose. It turns moves of reals into moves of integers and hides array types.
-const CLEAN: &str = "sroa,early-cse,simplifycfg";
+const CLEAN: &str = "sroa,early-cse";
 
 #[derive(Clone, Copy)]
 pub struct Template {
@@ -136,10 +136,11 @@ impl<'a> Templates<'a> {
         self.expand_regions(function);
         self.loop_tail_calls(function, original);
         let changed = self.inline_callees(function);
-        self.passes.run(function, if changed { "sroa,early-cse,simplifycfg,sroa,early-cse" } else { CLEAN });
+        self.passes.run(function, CLEAN);
         if original.note(Note::Runtime).is_none() {
             super::hidden_tests::show(function);
         }
+        self.passes.run(function, if changed { "simplifycfg,sroa,early-cse" } else { "simplifycfg" });
         super::iterators::simplify(function, &self.passes);
         let template =
             Template { function, size: function.size(), is_recursive: self.recursive.borrow().contains(&original) };

@@ -38,6 +38,7 @@ const FUNCTIONS: &[(&str, &str)] = &[
 
     ("determinant", "Eigen::internal::determinant_impl<$S, $N>::run($S const&)"),
     ("eigenvectors", "Eigen::SelfAdjointEigenSolver<$S>& Eigen::SelfAdjointEigenSolver<$S>::compute<$S>(Eigen::EigenBase<$S> const&, int)"),
+    ("angle_and_axis", "Eigen::AngleAxis<$T>& Eigen::AngleAxis<$T>::operator=<Eigen::Quaternion<$T, 0>>(Eigen::QuaternionBase<Eigen::Quaternion<$T, 0>> const&)"),
     ("reflection", "Eigen::MatrixBase<Eigen::Block<Eigen::Block<$M, $I, 1, true>, -1, 1, false>>::makeHouseholderInPlace($T&, $T&)"),
     ("reflection", "Eigen::MatrixBase<Eigen::Block<Eigen::Block<Eigen::Block<$M, -1, -1, false>, -1, 1, true>, -1, 1, false>>::makeHouseholderInPlace($T&, $T&)"),
 ];

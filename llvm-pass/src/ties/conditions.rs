@@ -5,6 +5,7 @@ use super::is_pure;
 use crate::ir::{Block, Builder, Caution, Function, Op, Passes, Value};
 
 const LONGEST_OPERAND: usize = 12;
+const LONGEST_CHOICE: usize = 8;
 
 /// The code of a block that only computes the second operand of an `&&` or `||`, if it can do no harm to run it anyway.
 fn second_operand(head: Block, block: Block) -> Option<Vec<Value>> {
@@ -60,7 +61,9 @@ fn is_code(value: Value, depth: usize) -> bool {
         _ if value.is_constant() => true,
         Op::ZExt | Op::SExt => value.operand(0).ty().lane().int_bits() == 1,
         Op::Select => depth > 0 && value.operands().skip(1).all(|arm| is_code(arm, depth - 1)),
-        _ => false,
+        _ => {
+            value.callee().is_some_and(|it| ["llvm.scmp.", "llvm.ucmp."].iter().any(|name| it.name().starts_with(name)))
+        }
     }
 }
 
@@ -68,7 +71,9 @@ fn is_code(value: Value, depth: usize) -> bool {
 pub fn is_logic(at: Value) -> bool {
     use Op::*;
     let combines = match at.op() {
-        Select => at.ty().lane() == at.operand(0).ty().lane() || at.operands().skip(1).all(|arm| is_code(arm, 4)),
+        Select => {
+            at.ty().lane() == at.operand(0).ty().lane() || at.operands().skip(1).all(|arm| is_code(arm, LONGEST_CHOICE))
+        }
         Add | Sub => at.operands().all(is_logic),
         op => matches!(op, And | Or | Xor | ZExt | SExt | Trunc | ICmp),
     };

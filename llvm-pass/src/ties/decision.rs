@@ -43,6 +43,8 @@ struct Decisions<'a> {
     program: &'a Program<'a>,
     settings: &'a Settings<'a>,
     witnesses: Witnesses<'a>,
+    /// For each comparison, the ties whose constants it may test.
+    earlier: Map<Value, Vec<Tie>>,
     has_long_double: bool,
 }
 
@@ -134,9 +136,18 @@ impl Decisions<'_> {
         }
     }
 
+    fn earlier_ties(&self, site: &Site) -> Vec<Tie> {
+        site.ties.iter().flat_map(|tie| &self.earlier[&tie.comparison.call]).copied().collect()
+    }
+
     fn is_constant(&mut self, builder: &Builder, site: &Site) -> Value {
         let operands = site.ties.iter().flat_map(|tie| [tie.tested, tie.against]);
-        let constants = Vec::from_iter(operands.map(|it| self.witnesses.is_constant(builder, it, 8)));
+        let mut constants = Vec::from_iter(operands.map(|it| self.witnesses.is_constant(builder, it, 8)));
+        for earlier in self.earlier_ties(site) {
+            let is_constant = [earlier.tested, earlier.against].map(|it| self.witnesses.is_constant(builder, it, 8));
+            let is_constant = builder.binary(Op::And, is_constant[0], is_constant[1]);
+            constants.push(builder.binary(Op::Or, is_constant, builder.not(earlier.is_met(builder))));
+        }
         constants.into_iter().reduce(|all, next| builder.binary(Op::And, all, next)).expect("a site has a tie")
     }
 
@@ -173,14 +184,20 @@ impl Decisions<'_> {
     /// The compared values of the first tie that is met, and a witness of all that are.
     fn testimony(&mut self, builder: &Builder, site: &Site) -> [Value; 3] {
         let mut all = [builder.module.real(Real::Double).zero(); 3];
+        let mix = |new, old: Value| builder.binary(Op::FAdd, new, builder.binary(Op::FMul, old, old.ty().number(0.71)));
         // Without added slopes, nothing tells an iteration that was cut short from one that always ends there.
         let is_iteration = self.settings.order > 1 && site.test_of_convergence().is_some();
         for tie in site.ties.iter().rev() {
             let is_met = if site.ties.len() == 1 { builder.module.bool(true) } else { tie.is_met(builder) };
             let own = [tie.comparison.left, tie.comparison.right, self.witnesses.of_tie(builder, tie, is_iteration)];
             let [left, right, witness] = own.map(|it| as_double(builder, it));
-            let sum = builder.binary(Op::FAdd, witness, builder.binary(Op::FMul, all[2], witness.ty().number(0.71)));
+            let sum = mix(witness, all[2]);
             all = [0, 1, 2].map(|index| builder.select(is_met, [left, right, sum][index], all[index]));
+        }
+        for earlier in self.earlier_ties(site) {
+            let witness = as_double(builder, self.witnesses.of_tie(builder, &earlier, is_iteration));
+            let sum = mix(witness, all[2]);
+            all[2] = builder.select(earlier.is_met(builder), sum, all[2]);
         }
         all
     }
@@ -256,6 +273,7 @@ pub fn decide_when_running(
     influence: &Influence,
     sites: &[Site],
     singular: &[Singularity],
+    earlier: Map<Value, Vec<Tie>>,
     settings: &Settings,
 ) -> Vec<Scan> {
     let (facts, program) = (influence.activity.facts, influence.activity.facts.program);
@@ -265,8 +283,13 @@ pub fn decide_when_running(
     let mark = |site: &Site| Builder::before(site.end).freeze(program.module.bool(false));
     let ends = Vec::from_iter(sites.iter().rev().map(mark));
     let has_long_double = program.live_instructions().any(|at| at.ty().real() == Some(program.module.long_double()));
-    let mut decisions =
-        Decisions { program, settings, has_long_double, witnesses: Witnesses::new(facts, settings.may_reverse()) };
+    let mut decisions = Decisions {
+        program,
+        settings,
+        earlier,
+        has_long_double,
+        witnesses: Witnesses::new(facts, settings.may_reverse()),
+    };
     let conditions = |(site, survey): (&Site, &Survey)| {
         let builder = Builder::before(site.first);
         [survey.is_tied, builder.binary(Op::And, survey.is_tied, builder.not(decisions.is_constant(&builder, site)))]

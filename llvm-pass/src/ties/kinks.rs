@@ -37,13 +37,14 @@ impl Quantity {
     }
 }
 
-/// A value that is `above` where `left > right`, and `below` where it is less. `None` is the negative of `left`.
+/// A value that is its operand `above` where `left > right`, and `below` where it is less. `None` is the negative of the
+/// other. Operands go by number, since they may be bends that are restated first.
 struct Bend {
     at: Value,
     left: Value,
     right: Value,
-    above: Value,
-    below: Option<Value>,
+    above: usize,
+    below: Option<usize>,
 }
 
 /// Adds `sign * value` to a sum of terms.
@@ -75,13 +76,13 @@ impl Bend {
     fn of(at: Value) -> Option<Bend> {
         let operand = |index: usize| at.operand(index);
         let (left, right, above, below) = match operation(at).filter(|_| at.op() == Op::Call) {
-            Some("fabs") => (operand(0), at.ty().zero(), operand(0), None),
-            Some("fmax") => (operand(0), operand(1), operand(0), Some(operand(1))),
-            Some("fmin") => (operand(0), operand(1), operand(1), Some(operand(0))),
+            Some("fabs") => (operand(0), at.ty().zero(), 0, None),
+            Some("fmax") => (operand(0), operand(1), 0, Some(1)),
+            Some("fmin") => (operand(0), operand(1), 1, Some(0)),
             _ if at.op() == Op::Select && at.ty().is_real() => {
                 let test = Comparison::of(operand(0)).filter(|it| !it.is_equality())?;
-                let arms = if test.holds_if_greater() { [1, 2] } else { [2, 1] }.map(operand);
-                meet_at_tie(test, arms).then_some((test.left, test.right, arms[0], Some(arms[1])))?
+                let arms = if test.holds_if_greater() { [1, 2] } else { [2, 1] };
+                meet_at_tie(test, arms.map(operand)).then_some((test.left, test.right, arms[0], Some(arms[1])))?
             }
             _ => return None,
         };
@@ -93,12 +94,22 @@ impl Bend {
         [self.left, self.right].into_iter().any(|it| it.op() == Op::Phi && it.operands().any(|next| next == self.at))
     }
 
+    /// For a step that is cut to end at a given time, as in `t += fmin(dt, end - t)`: whether the cut step is `above`.
+    /// No step follows one that just reaches the end, so that one must have the whole slope.
+    fn side_of_last_step(&self) -> Option<bool> {
+        let is_rest = |arm: Value| {
+            let advances = |sum: &Value| sum.op() == Op::FAdd && sum.operands().any(|it| it == arm.operand(1));
+            arm.op() == Op::FSub && self.at.users().iter().any(advances)
+        };
+        [self.above, self.below?].iter().position(|&arm| is_rest(self.at.operand(arm))).map(|side| side == 0)
+    }
+
     /// Without a side, it takes half of each.
     fn restate(&self, is_above: Option<&dyn Fn(&Builder) -> Value>) {
         restate(self.at, |builder| {
             let [at, left, right, above] =
-                [self.at, self.left, self.right, self.above].map(|it| Term::new(builder, it));
-            let below = self.below.map_or_else(|| -left, |below| Term::new(builder, below));
+                [self.at, self.left, self.right, self.at.operand(self.above)].map(|it| Term::new(builder, it));
+            let below = self.below.map_or_else(|| -above, |below| Term::new(builder, self.at.operand(below)));
             let on_kink = match is_above {
                 Some(is_above) => Term::new(builder, is_above(builder)).choose(above, below),
                 None => 0.5 * above + 0.5 * below,
@@ -198,7 +209,10 @@ impl Kinks {
                 };
                 let is_search =
                     bend.is_running() && kink.bends.len() == 1 && leaning.is_none() && kink.signs.is_empty();
-                if (has_side || bend.at.op() == Op::Select) && !(is_search && bend.at.op() == Op::Select) {
+                if let Some(is_above) = bend.side_of_last_step().filter(|_| leaning.is_none() && kink.bends.len() == 1)
+                {
+                    bend.restate(Some(&|builder: &Builder| builder.module.bool(is_above)));
+                } else if (has_side || bend.at.op() == Op::Select) && !(is_search && bend.at.op() == Op::Select) {
                     bend.restate(has_side.then_some(&is_above));
                 }
                 let test = (bend.at.op() == Op::Select).then(|| bend.at.operand(0));

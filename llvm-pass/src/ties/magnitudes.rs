@@ -42,6 +42,25 @@ pub fn absolute(value: Value) -> Option<Value> {
     (above == test.left && below.op() == Op::FNeg && below.operand(0) == above).then_some(above)
 }
 
+/// The real that a value is a rounding of, also by way of an integer, and whether that is `floor`, `ceil` or `trunc`.
+pub fn rounded(value: Value) -> Option<(Value, &'static str)> {
+    let name = value.callee().map(|callee| callee.name()).unwrap_or_default();
+    let is_called = |way: &&str| operation(value).is_some() && name.trim_start_matches("llvm.").starts_with(way);
+    match value.op() {
+        Op::SiToFp | Op::UiToFp | Op::SExt | Op::ZExt => rounded(value.operand(0)),
+        op if matches!(op, Op::FpToSi | Op::FpToUi) || name.starts_with("llvm.fpto") => {
+            rounded(value.operand(0)).or(Some((value.operand(0), "trunc")))
+        }
+        _ => ["floor", "ceil", "trunc"].into_iter().find(is_called).map(|way| (value.operand(0), way)),
+    }
+}
+
+/// The `x` of `x - floor(x)`.
+pub fn fraction_of(value: Value) -> Option<Value> {
+    let (x, way) = (value.op() == Op::FSub).then(|| rounded(value.operand(1)))??;
+    (x == value.operand(0) && way != "ceil").then_some(x)
+}
+
 pub fn returns_of(function: Function) -> impl Iterator<Item = Value> {
     function.blocks().into_iter().map(|block| block.terminator()).filter(|end| end.op() == Op::Ret)
 }
@@ -73,7 +92,8 @@ impl Search<'_> {
             }
             _ if absolute(value).is_some() => Some(Growth::Linear),
             _ if let Some(source) = passed_on(value) => self.growth(source),
-            (_, Some("sqrt" | "hypot")) => Some(Growth::Linear),
+            (_, Some("fsub")) => fraction_of(value).map(|_| Growth::Linear),
+            (_, Some("sqrt" | "hypot" | "fmod")) => Some(Growth::Linear),
             (_, Some("pow" | "powi")) => is_even(operand(1)).then_some(Growth::Square),
             (_, Some("fmul")) => self.product(operand(0), operand(1)),
             (_, Some("fma")) => Some(self.product(operand(0), operand(1))?.min(self.growth(operand(2))?)),

@@ -17,6 +17,7 @@
 //! one moves the tested value, both start again, and the inner one settles the ties of all values from outside too.
 
 mod cancellation;
+mod choices;
 mod comparisons;
 mod conditions;
 mod convergence;
@@ -41,6 +42,7 @@ use crate::ir::{Block, Builder, Cfg, Function, Map, Op, OrderedMap, Passes, Tag,
 use crate::prepare::{Preparation, Program};
 use crate::request::{Mode, Request};
 use crate::rules::{Marker, ScalarRule};
+use choices::Choices;
 use comparisons::{Comparison, Tie};
 use kinks::Kinks;
 use scans::Scan;
@@ -128,7 +130,8 @@ fn prepare(program: &Program, function: Function, settings: &Settings) -> bool {
         conditions::straighten(function, settings.passes);
         settings.passes.run(function, "mergereturn,loop-simplify,lcssa");
     }
-    !ties.is_empty() || has_roots || function.call_sites().into_iter().any(|it| Singularity::of_model(it).is_some())
+    let is_singular = |at: Value| Singularity::of_model(at).or_else(|| Singularity::of_fraction(at)).is_some();
+    !ties.is_empty() || has_roots || function.instructions().into_iter().any(is_singular)
 }
 
 fn settle_ties(
@@ -141,6 +144,7 @@ fn settle_ties(
     let activity = LazyCell::new(|| Activity::new(&facts, settings.request.mode));
     let influence = LazyCell::new(|| influence::Influence::new(&activity, settings.order > 1));
     let (mut proved, mut tried, mut singular, mut active) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+    let mut earlier = Map::default();
     for &function in functions {
         let mut ties = ties_of(program, function, &kinks[&function]);
         for (call, _) in ties.extract_if(.., |_, tie| !tie.may_move(&facts)) {
@@ -148,27 +152,37 @@ fn settle_ties(
                 call.set_tag(Tag::Unmoved, 1);
             }
         }
-        for site in if ties.is_empty() { Vec::new() } else { sites::find(&influence, function, &ties, settings.order) }
-        {
+        let mut choices = Choices::default();
+        for site in if ties.is_empty() { Vec::new() } else { sites::find(&influence, function, &ties) } {
+            if !site.needs_settling(&influence, settings.order) {
+                choices.add(&site, false);
+                continue;
+            }
             if !settings.is_served && site.ties.iter().any(|tie| tie.comparison.call.tag(Tag::Unmoved).is_some()) {
                 return Err(LeftByInner);
             }
-            match shortcuts::Shortcut::of(&facts, &site, &ties) {
+            let shortcut = shortcuts::Shortcut::of(&facts, &site, &ties);
+            choices.add(&site, shortcut.is_none());
+            match shortcut {
                 Some(shortcut) => proved.push(shortcut),
                 None => tried.extend((!site.root.ty().is_vector()).then_some(site)),
             }
         }
+        earlier.extend(ties.values().map(|tie| (tie.comparison.call, choices.behind(program.cfg(function), tie))));
         singular.extend(ties.values().filter_map(Singularity::of_divisor));
         active.extend(ties.into_keys());
     }
     let lengths =
         program.live_instructions().filter(|_| settings.order > 1).filter_map(|at| Singularity::of_length(program, at));
-    singular.extend(lengths);
+    singular.extend(lengths.chain(program.live_instructions().filter_map(Singularity::of_fraction)));
     singular.retain(|it| activity.of(it.value).wants_derivative());
     singular.extend(program.live_instructions().filter_map(Singularity::of_model).filter(|it| facts.varies(it.value)));
     let is_due = program.target.is_native && !(tried.is_empty() && singular.is_empty());
-    let scans =
-        if is_due { decision::decide_when_running(&influence, &tried, &singular, settings) } else { Vec::new() };
+    let scans = if is_due {
+        decision::decide_when_running(&influence, &tried, &singular, earlier, settings)
+    } else {
+        Vec::new()
+    };
     proved.iter().rev().for_each(shortcuts::Shortcut::take_general_side);
     active.into_iter().for_each(comparisons::settle);
     Ok(scans)

@@ -1,7 +1,7 @@
 //! Points at which the chain rule goes wrong though no branch is at a tie. No trial can help, so they are in doubt at once.
 
 use super::comparisons::{Form, Tie};
-use super::magnitudes::{Growth, absolute, magnitude_of};
+use super::magnitudes::{Growth, absolute, fraction_of, magnitude_of, rounded};
 use super::operation;
 use crate::diagnostic::GAP;
 use crate::ir::{Builder, FloatTest, Note, Op, Real, Tag, Value};
@@ -14,9 +14,22 @@ pub struct Singularity {
     term: Option<Value>,
     /// The call by which a model says that it jumps there.
     pub stated: Option<Value>,
+    /// Where it is the fraction of a number that is rounded both ways.
+    is_fraction: bool,
 }
 
 impl Singularity {
+    fn at(value: Value) -> Singularity {
+        Singularity { value, term: None, stated: None, is_fraction: false }
+    }
+
+    /// At a whole number, interpolation between its `floor` and its `ceil` reads one knot twice, and has no slope.
+    pub fn of_fraction(value: Value) -> Option<Singularity> {
+        let is_index = |it: Value| it.ty().is_int() && rounded(it).is_some_and(|(_, way)| way == "ceil");
+        let is_fraction = fraction_of(value)?.users().into_iter().flat_map(Value::users).any(is_index);
+        (is_fraction && !value.ty().is_vector()).then_some(Singularity { is_fraction, ..Singularity::at(value) })
+    }
+
     /// The length of a vector has no second derivative at 0, though a function of it may have, which would be lost.
     pub fn of_length(program: &Program, value: Value) -> Option<Singularity> {
         let is_length = match operation(value)? {
@@ -24,11 +37,7 @@ impl Singularity {
             name => name == "hypot",
         };
         let is_programs = || value.tag(Tag::Quiet).is_none() && value.call_note(Note::Settled).is_none();
-        (is_length && !value.ty().is_vector() && is_programs()).then_some(Singularity {
-            value,
-            term: None,
-            stated: None,
-        })
+        (is_length && !value.ty().is_vector() && is_programs()).then_some(Singularity::at(value))
     }
 
     /// A divisor that is kept from 0, as in a continued fraction, may be 0 but for rounding. A later step then cancels
@@ -45,16 +54,17 @@ impl Singularity {
         let divides =
             |kept: Value| kept.users().into_iter().any(|user| user.op() == Op::FDiv && user.operand(1) == kept);
         let is_guard = |user: Value| user.op() == Op::Select && user.operands().any(|it| it == value) && divides(user);
-        tie.comparison.call.users().into_iter().any(is_guard).then_some(Singularity {
-            value,
-            term: Some(term),
-            stated: None,
-        })
+        tie.comparison
+            .call
+            .users()
+            .into_iter()
+            .any(is_guard)
+            .then_some(Singularity { term: Some(term), ..Singularity::at(value) })
     }
 
     pub fn of_model(call: Value) -> Option<Singularity> {
         let is_stated = call.is_call() && Asked::by(call) == Some(Asked::Jumps);
-        is_stated.then(|| Singularity { value: call.operand(0), term: None, stated: Some(call) })
+        is_stated.then(|| Singularity { stated: Some(call), ..Singularity::at(call.operand(0)) })
     }
 
     pub fn is_met(&self, builder: &Builder) -> Value {
@@ -71,6 +81,9 @@ impl Singularity {
         match self.term {
             _ if let Some(text) = self.stated.and_then(|call| call.operand(1).as_text()) => {
                 format!("a tie hides the slope here: {text}, at {GAP}")
+            }
+            _ if self.is_fraction => {
+                format!("a tie hides the slope here: `floor` and `ceil` agree, since this fraction is 0, at {GAP}")
             }
             Some(_) => format!("a tie hides the slope here: this divisor is 0 but for rounding, at {GAP}"),
             None => format!("a tie hides the second derivative here: this length is at its kink, at {GAP}"),

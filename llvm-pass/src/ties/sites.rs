@@ -13,7 +13,7 @@ use crate::ir::{Block, Builder, Function, IntTest, Map, Op, OrderedMap, OrderedS
 const LONGEST_TAIL: usize = 24;
 const MOST_JOINS: usize = 16;
 const LARGEST_SLICE: usize = 64;
-const LONGEST_LOGIC: usize = 8;
+const LONGEST_LOGIC: usize = 12;
 
 /// A value that the sides may leave different, or a member of one.
 #[derive(Clone, Copy)]
@@ -302,6 +302,10 @@ impl Site {
         (is_cut_off && used.contains(&tie.tested)) || leaves.into_iter().all(is_used)
     }
 
+    pub fn needs_settling(&self, influence: &Influence, order: usize) -> bool {
+        self.decides_anything(influence) && !self.has_own_slopes(influence, order)
+    }
+
     fn decides_anything(&self, influence: &Influence) -> bool {
         let first = self.first;
         let is_heeded = match Shape::of(influence.activity.facts.program, first) {
@@ -323,8 +327,8 @@ fn outputs_in(influence: &Influence, value: Value) -> Vec<Output> {
     if whole.is_aggregate() { (0..whole.count()).map(Some).map(output).collect() } else { vec![output(None)] }
 }
 
-/// The sites of some ties of a function that decide anything, in order.
-pub fn find(influence: &Influence, function: Function, ties: &OrderedMap<Value, Tie>, order: usize) -> Vec<Site> {
+/// The sites of some ties of a function, in order.
+pub fn find(influence: &Influence, function: Function, ties: &OrderedMap<Value, Tie>) -> Vec<Site> {
     let cfg = influence.activity.facts.program.cfg(function);
     let mut behind: Map<Value, OrderedSet<Value>> = ties.keys().map(|&it| (it, OrderedSet::from_iter([it]))).collect();
     let (mut regions, mut sites, mut covered) = (Regions::new(cfg), Vec::new(), Set::default());
@@ -348,7 +352,7 @@ pub fn find(influence: &Influence, function: Function, ties: &OrderedMap<Value, 
             let users =
                 site.uses().filter(|user| user.operands().any(|it| reached.contains(&it)) && reached.insert(*user));
             covered.extend(users.flat_map(|user| behind[&root].iter().map(move |&call| (call, user))));
-            sites.extend((site.decides_anything(influence) && !site.has_own_slopes(influence, order)).then_some(site));
+            sites.push(site);
         }
     }
     sites

@@ -9,8 +9,8 @@ use super::magnitudes::{absolute, magnitude_of, passed_on, returns_of, squared};
 use super::operation;
 use super::sites::slice_of;
 use crate::analysis::Facts;
-use crate::ir::{Builder, Function, Map, Note, Op, OrderedSet, Value};
-use crate::rules::Marker;
+use crate::ir::{Builder, FloatTest, Function, Map, Note, Op, OrderedSet, Value};
+use crate::rules::{Marker, Term};
 
 /// Close enough to 1 to leave something of each term of a long sum.
 const WEIGHT: f64 = 0.999_371;
@@ -123,6 +123,16 @@ impl<'a> Witnesses<'a> {
             }
             Op::FSub if let Some(sources) = Sources::of(value.operand(0), value.operand(1)) => {
                 sources.are_same(builder)
+            }
+            Op::FMul if depth > 0 && value.operand(0) != value.operand(1) && !value.ty().is_vector() => {
+                let factors = [0, 1].map(|index| value.operand(index));
+                let [left, right] = factors.map(|it| self.is_constant(builder, it, depth - 1));
+                let is_zero =
+                    |it: Value| Term::new(builder, it).test(FloatTest::Equal, Term::new(builder, it.ty().zero())).value;
+                let keeps = |is_constant, factor, other| {
+                    builder.binary(Op::And, is_constant, builder.binary(Op::Or, is_zero(factor), other))
+                };
+                builder.binary(Op::Or, keeps(left, factors[0], right), keeps(right, factors[1], left))
             }
             _ if depth > 0 && operation(value).is_some() && magnitude_of(self.facts.program, value).is_some() => {
                 let operands = OrderedSet::from_iter(value.operands().filter(|it| it.ty() == value.ty()));

@@ -98,7 +98,7 @@ fn ties_in_orders_and_classes() {
 fn equal_keys_are_no_tie() {
     let ranked = |x: &[f64; 3]| {
         let mut order = [0, 1, 2];
-        order.sort_by(|&a, &b| x[a].total_cmp(&x[b]));
+        order.sort_by(|&a, &b| x[a].total_cmp(&x[b]).then(a.cmp(&b)));
         let least = (0..3).min_by(|&a, &b| x[a].total_cmp(&x[b])).unwrap();
         x[order[1]] * order[1] as f64 + x[least] * least as f64
     };
