@@ -6,9 +6,10 @@
 
 use super::{Callee, Program};
 use crate::diagnostic::Diagnostic;
-use crate::ir::{Builder, Note, Op, Tag, Update, Value};
+use crate::ir::{Builder, Function, Note, Op, OrderedSet, Tag, Update, Value};
 use crate::rules::openmp::{AtomicAdd, is_collective};
 use crate::runtime;
+use crate::runtime::Operation;
 
 /// The address, term and alignment of an atomic addition whose result is not used.
 pub(super) fn as_addition(at: Value) -> Option<(Value, Value, u32)> {
@@ -110,6 +111,19 @@ fn forbid_team(program: &Program, call: Value) {
     runtime::call(&Builder::before(call), "team_forbid", &[program.module.text(&format!("{error}\n"))]);
 }
 
+/// Whether a region gives out its work by thread number alone, so that one thread would leave some undone.
+fn assumes_team_size(program: &Program, region: Function) -> bool {
+    let (mut reached, mut next) = (OrderedSet::from_iter([region]), 0);
+    while let Some(&function) = reached.get_index(next) {
+        let calls = if program.instances.contains_key(&function) { function.call_sites() } else { Vec::new() };
+        reached.extend(calls.into_iter().filter_map(Value::callee));
+        next += 1;
+    }
+    let calls = |test: &dyn Fn(&str) -> bool| reached.iter().any(|function| test(&function.name()));
+    calls(&|name| name.starts_with("omp_get_thread_num"))
+        && !calls(&|name| name.starts_with("omp_get_num_threads") || (is_collective(name) && name.contains("_init_")))
+}
+
 /// With `is_serial`, every region runs on one thread and no addition stays atomic.
 pub fn restate_threads(program: &Program, is_serial: bool) {
     let (threaded, alone): (Vec<Value>, Vec<Value>) =
@@ -119,6 +133,16 @@ pub fn restate_threads(program: &Program, is_serial: bool) {
         .chain(&threaded)
         .filter(|at| is_serial && at.callee().is_some_and(|callee| callee.note(Note::Team).is_some()))
     {
+        if call.callee().is_some_and(|region| assumes_team_size(program, region)) {
+            let error =
+                Diagnostic::new("a sparsity pattern is found on one thread, which does only a part of this region")
+                    .help("share the work with `for`, or by `omp_get_num_threads`")
+                    .trail(program.trail(*call));
+            Operation::StopIf.build(
+                &Builder::before(*call),
+                &[program.module.bool(true), program.module.text(&format!("{error}\n"))],
+            );
+        }
         runtime::call(&Builder::before(*call), "team_require", &[program.module.i32(1)]);
     }
     let is_orphaned = |call: &Value| {
