@@ -44,6 +44,10 @@ pub const ENTRY_ATTRIBUTE: &str = ir::Note::Entry.spelling();
 /// The function attribute with the types of a Fortran procedure's arguments, as flang spells them, one a line.
 pub const FORTRAN_SIGNATURE: &str = ir::Note::FortranSignature.spelling();
 
+/// Lets `emit_c` tell joined files apart. A function has its file's number as this attribute's text, and a variable has it
+/// after a hyphen.
+pub const FILE_ATTRIBUTE: &str = ir::Note::SourceFile.spelling();
+
 /// Turns each request into a call of an entry function. `unit` makes the entries' names unique in the program.
 pub fn declare_requests(module: &inkwell::module::Module<'_>, unit: &str) -> Result<(), Vec<Diagnostic>> {
     let is_flangs = module
@@ -75,12 +79,6 @@ pub fn meet_requests(module: &inkwell::module::Module<'_>, options: &Options) ->
         lower::partition(&made);
         Ok(outcome)
     })
-}
-
-/// Lets `emit_c` tell the files apart once they are joined.
-pub fn number_file(module: &inkwell::module::Module<'_>, number: usize) {
-    let defined = Module::from(module).functions().into_iter().filter(|function| !function.is_declaration());
-    defined.for_each(|function| function.set_note(Note::SourceFile, &number.to_string()));
 }
 
 /// Meets the declared requests, and writes the functions that reach them as C99. The module is of no use afterwards.

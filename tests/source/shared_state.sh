@@ -34,6 +34,13 @@ g++ -c terms.cpp
 gives '14 14 14' strict emitted.c terms.o
 refuses 'undefined reference to `(terms|count)' strict emitted.c
 
+# A constructor of the model may set a variable of the file that is replaced.
+echo 'double gain;' >> main.c
+echo 'extern double gain; __attribute__((constructor)) static void start(void) { gain = 3; }' > setter.c
+echo 'double model(double x) { return gain * x; }' >> setter.c
+adcc --ad-emit=c main.c setter.c -o emitted.c
+gives '6 3 3' strict emitted.c setter.c
+
 cat > private.c <<'END'
 static double gain = 1;
 void set_gain(double to) { gain = to; }
@@ -80,3 +87,13 @@ strict -c emitted.c
 gives 6 strict client.c emitted.o
 rm model.mod
 gives 30 gfortran model.f90 client.f90 emitted.o
+
+sed -i 's/real(8) :: gain(2) = 1/real(8), allocatable :: gain(:)/' model.f90
+sed -i 's/gain(2) = 5/gain = [1, 5]/' client.f90
+rm model.mod
+adfc --ad-emit=c model.f90 request.f90 -o emitted.c
+strict -c emitted.c
+gives 30 adfc model.f90 client.f90 emitted.o
+rm model.mod
+gfortran model.f90 client.f90 emitted.o -o program
+refuses 'error: gfortran lays out `.*gain` in another way' ./program

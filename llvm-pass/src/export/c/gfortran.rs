@@ -1,7 +1,9 @@
 //! Shares the variables of Fortran's modules with a model that gfortran built, which has other names for them.
 
-use crate::ir::{Builder, Function, Linkage, Value};
+use crate::diagnostic::Diagnostic;
+use crate::ir::{Builder, Function, Linkage, Value, demangle};
 use crate::prepare::expand_addresses;
+use crate::runtime::Operation;
 
 fn name_in_gfortran(variable: Value) -> Option<String> {
     let symbol = Some(variable).filter(|it| it.is_global_variable() && !it.is_read_only())?.name();
@@ -10,15 +12,10 @@ fn name_in_gfortran(variable: Value) -> Option<String> {
     (is_plain(module) && is_plain(name)).then(|| format!("__{module}_MOD_{name}"))
 }
 
-/// The two compilers lay out allocatables and pointers differently.
-pub fn cannot_be_shared(variable: Value) -> bool {
-    name_in_gfortran(variable).is_some() && variable.global_type().holds_pointers()
-}
-
 /// Has a function use gfortran's variables wherever the program has those.
-pub fn share_variables(function: Function) {
+pub fn share_variables(function: Function, position: &str) {
     let (module, mut variables) = (function.module(), super::selection::mentions(*function));
-    variables.retain(|&it| name_in_gfortran(it).is_some() && !cannot_be_shared(it));
+    variables.retain(|&it| name_in_gfortran(it).is_some());
     if !variables.is_empty() {
         expand_addresses(function);
     }
@@ -28,6 +25,15 @@ pub fn share_variables(function: Function) {
         let users = own.users().into_iter().filter(|at| at.is_instruction() && at.function() == function);
         let (users, builder) = (Vec::from_iter(users), Builder::before(function.entry().first()));
         let address = builder.freeze(theirs);
+        if own.global_type().holds_pointers() {
+            let error =
+                Diagnostic::new(format!("gfortran lays out `{}` in another way than this file", demangle(&own.name())));
+            let error = error
+                .at(position.to_owned())
+                .help("pass allocatables and pointers as arguments, or build the model with flang");
+            Operation::StopIf.build(&builder, &[builder.any(address), module.text(&format!("{error}\n"))]);
+            continue;
+        }
         let chosen = builder.select(builder.is_zero(address), own, address);
         users.into_iter().for_each(|user| user.replace_operand(own, chosen));
     }

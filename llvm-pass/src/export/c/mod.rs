@@ -74,7 +74,6 @@ impl Emitter {
             self.passes.run(function, OPTIMISE);
             lanes::restate_vectors(function, &self.passes);
         }
-        gfortran::share_variables(function);
         lift::simplify(function, &self.passes)?;
         portable::restate_intrinsics(function)?;
         self.passes.run(function, "instsimplify,adce");
@@ -98,7 +97,7 @@ fn inexpressible(error: Diagnostic, fallback: &str) -> Diagnostic {
 
 /// Has `main` call the constructors. Without one, returns a function that does, which needs an extension of C.
 fn run_constructors(module: Module, selection: &Selection, constructors: &[Function]) -> Option<Function> {
-    let main = module.function("main").filter(|main| selection.exports.contains(main));
+    let main = selection.main();
     let start = (main.is_none() && !constructors.is_empty()).then(|| {
         let start = module.add_function("run_constructors", module.void().function(&[]));
         Builder::at_end(start.add_block()).ret(None);
@@ -145,6 +144,7 @@ pub fn emit(module: Module, options: &Options) -> Checked<Emitted> {
     let stage = Stage::Link { entries: entries.iter().map(|entry| entry.name()).collect(), foreign };
     let mut messages =
         derive::meet_requests(module, &Options { stage, ..options.clone() }, module.target().portable())?.report;
+    module.functions().into_iter().for_each(|function| gfortran::share_variables(function, &position));
     crate::runtime::drop_catching(module);
     selection.left_to_model.iter().filter_map(|name| module.global(name)).for_each(|it| it.undefine(Linkage::External));
 

@@ -1,6 +1,6 @@
 //! What an emitted file exports, which constructors it runs, and whether its copies of `static` variables can mislead.
 
-use super::{gfortran, library};
+use super::library;
 use crate::diagnostic::Diagnostic;
 use crate::ir::{Function, Map, Module, Note, Op, OrderedSet, Set, Value, demangle};
 use crate::request;
@@ -40,12 +40,12 @@ fn closure(start: impl IntoIterator<Item = Value>, edges: &Map<Value, Vec<Value>
     found
 }
 
-/// Whether the memory at an address may change.
-fn may_be_written(address: Value) -> bool {
+/// Whether one of the functions that pass a test may change the memory at an address.
+fn may_be_written(address: Value, by: &dyn Fn(Function) -> bool) -> bool {
     address.users().into_iter().any(|user| match user.op() {
         Op::Load | Op::ICmp => false,
-        Op::Gep => may_be_written(user),
-        _ => true,
+        Op::Gep => may_be_written(user, by),
+        _ => !user.is_instruction() || by(user.function()),
     })
 }
 
@@ -61,8 +61,12 @@ fn constructors(module: Module) -> Vec<Function> {
     rows.into_iter().filter_map(|row| row.constant_member(1)?.as_function()).flat_map(parts).collect()
 }
 
-fn is_state(symbol: Value) -> bool {
-    symbol.is_global_variable() && !symbol.is_declaration() && !symbol.is_read_only() && may_be_written(symbol)
+fn is_state(symbol: Value, by: &dyn Fn(Function) -> bool) -> bool {
+    symbol.is_global_variable() && !symbol.is_declaration() && !symbol.is_read_only() && may_be_written(symbol, by)
+}
+
+fn is_from(variable: Value, file: &str) -> bool {
+    variable.has_global_attribute(&format!("{}-{file}", Note::SourceFile.spelling()))
 }
 
 /// Whether a function is one that a model's files cannot define.
@@ -79,8 +83,8 @@ pub struct Selection {
     /// For each `static` variable that may change: a function outside the emitted file that has its own copy, and
     /// whether the emitted code calls that function too.
     rivals: Map<Value, (Function, bool)>,
-    /// Those that the file may have to run, each with the variables that would call for it. `None` always does.
-    constructors: Vec<(Function, Option<Vec<Value>>)>,
+    /// Those that the file may have to run, each with the variables that it sets.
+    constructors: Vec<(Function, Vec<Value>)>,
     /// The variables that the model's own constructors set, so that only the model can define them.
     pub left_to_model: Vec<String>,
 }
@@ -113,12 +117,16 @@ impl Selection {
 
         let (mut own_constructors, mut left_to_model) = (Vec::new(), Vec::new());
         for constructor in constructors(module) {
-            let state = Vec::from_iter(closure([*constructor], &uses).into_iter().filter(|&it| is_state(it)));
+            let reached = closure([*constructor], &uses);
+            let state =
+                Vec::from_iter(reached.iter().copied().filter(|&it| is_state(it, &|by| reached.contains(&*by))));
             let is_replaced = exports.iter().any(|export| file_of(export) == file_of(&constructor));
             if is_replaced || state.iter().all(|it| it.is_local()) {
-                own_constructors.push((constructor, (!is_replaced || main.is_none()).then_some(state)));
+                own_constructors.push((constructor, state));
             } else {
-                left_to_model.extend(state.into_iter().filter(|it| !it.is_local()).map(Value::name));
+                let is_models =
+                    |it: &Value| !it.is_local() && exports.iter().filter_map(file_of).all(|file| !is_from(*it, &file));
+                left_to_model.extend(state.into_iter().filter(is_models).map(Value::name));
                 others.push(constructor);
             }
         }
@@ -126,8 +134,7 @@ impl Selection {
         let (mut rivals, mut unseen) = (Map::default(), uses);
         for other in others {
             for symbol in closure([*other], &unseen) {
-                let is_copied = symbol.is_local() || gfortran::cannot_be_shared(symbol);
-                if unseen.remove(&symbol).is_some() && is_copied && is_state(symbol) {
+                if unseen.remove(&symbol).is_some() && symbol.is_local() && is_state(symbol, &|_| true) {
                     rivals.insert(symbol, (other, called.contains(&*other)));
                 }
             }
@@ -135,10 +142,13 @@ impl Selection {
         Selection { exports: exports.into_iter().collect(), rivals, constructors: own_constructors, left_to_model }
     }
 
+    pub fn main(&self) -> Option<Function> {
+        self.exports.iter().copied().find(|function| function.name() == "main")
+    }
+
     /// The constructors that a file with these symbols must run.
     pub fn constructors_for(&self, needed: &OrderedSet<Value>) -> Vec<Function> {
-        let is_due =
-            |state: &Option<Vec<Value>>| state.as_ref().is_none_or(|it| it.iter().any(|it| needed.contains(it)));
+        let is_due = |state: &[Value]| self.main().is_some() || state.iter().any(|it| needed.contains(it));
         self.constructors.iter().filter(|it| is_due(&it.1)).map(|it| it.0).collect()
     }
 
@@ -154,10 +164,7 @@ impl Selection {
             variable.users().into_iter().flat_map(|user| if user.is_instruction() { vec![user] } else { user.users() });
         let place =
             users.filter(|user| user.is_instruction()).chain(rival.instructions()).find(|at| !at.frames().is_empty());
-        let complaint = complaint.trail(place).help(match variable.is_local() {
-            true => "give the variable external linkage, and the two files share it",
-            false => "pass it as an argument, since gfortran lays out allocatables and pointers in another way",
-        });
+        let complaint = complaint.trail(place).help("give the variable external linkage, and the two files share it");
         Some(if is_called { Ok(complaint) } else { Err(complaint) })
     }
 }
