@@ -2,16 +2,17 @@
 // error: the destructor of this exception may change active memory
 // opt: -O2
 #include "case.h"
+#include <functional>
 
 struct Rollback {
-  double *state;
-  ~Rollback() { *state *= 2; }
+  std::function<void()> undo;
+  ~Rollback() { undo(); }
 };
 
 static double f(const double *x) {
   double state = x[0];
   try {
-    throw Rollback{&state};
+    throw Rollback{[&] { state *= 2; }};
   } catch (const Rollback &) {
   }
   return state;

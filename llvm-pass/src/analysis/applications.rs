@@ -2,7 +2,8 @@
 //!
 //! Each output may depend on each input. A rule that runs uses the shadows of all its arrays that vary.
 
-use super::refusals::{named_symbols, named_variable, reaches_active_memory};
+use super::named_symbols;
+use super::refusals::{named_variable, reaches_active_memory};
 use super::solver::{Cell, Worklist};
 use super::{Activity, Fact, Facts, ObjectId, Offsets, Origin, Pieces, Shape, Want};
 use crate::diagnostic::Diagnostic;

@@ -3,7 +3,7 @@
 //! Such memory cannot be copied. So the reverse sweep undoes each later write that may reach it, and makes them again
 //! when it ends. Where that cannot be done, a change that is seen to go through the rule's own pointer is refused.
 
-use super::refusals::named_symbols;
+use super::named_symbols;
 use super::{Access, Activity, Fact, Facts, ObjectId, Origin, Shape, accesses_of};
 use crate::diagnostic::Diagnostic;
 use crate::ir::{Map, Op, OrderedSet, Tag, Value};

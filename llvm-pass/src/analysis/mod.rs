@@ -7,6 +7,7 @@
 mod accesses;
 mod activity;
 mod applications;
+mod bodies;
 mod entry;
 mod facts;
 mod guesses;
@@ -29,6 +30,7 @@ mod steepness;
 
 pub use accesses::{Access, accesses_of};
 pub use activity::Activity;
+pub use bodies::{State, named_symbols, thrown_destructor};
 pub use facts::Facts;
 pub use guesses::{add_indirect_targets, named_by};
 pub use handles::Undoing;
@@ -37,7 +39,7 @@ pub use objects::{ObjectId, Origin};
 pub use offsets::Offsets;
 pub use overwrites::{Lifetime, Overwrites};
 pub use pieces::{Fact, Kind, Pieces, Want};
-pub use refusals::{BIT_ARITHMETIC, RELINKING, Verdict, judge, named_symbols, thrown_destructor};
+pub use refusals::{BIT_ARITHMETIC, RELINKING, Verdict, judge};
 pub use shape::{Shape, aligns, moves_addresses};
 pub use sharing::{Sharing, synchronisation};
 pub use steepness::near_steep_slopes;

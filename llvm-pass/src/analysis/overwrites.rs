@@ -180,7 +180,7 @@ impl Writes<'_> {
                 let rule = ArrayRule::of(instruction);
                 let arrays = rule.arrays.iter().filter(|array| array.is(flags::WRITES));
                 self.mark(written, arrays.flat_map(|array| self.facts.objects_at(array.start)), false);
-                let named = rule.part(Part::Primal).map(super::refusals::named_symbols).unwrap_or_default();
+                let named = rule.part(Part::Primal).map(super::named_symbols).unwrap_or_default();
                 let is_named = |&object: &ObjectId| matches!(self.facts.origin(object), Origin::Variable(it) if named.contains(&it));
                 let variables = self.facts.objects().filter(is_named).map(|it| self.facts.stand_in(it));
                 self.mark(written, self.facts.reachable(variables).into_iter(), false);

@@ -1,12 +1,13 @@
 //! Finds what cannot be differentiated. Doubt gives a located error here, never a number later.
 
+use super::bodies::{named_symbols, thrown_destructor, written_by};
 use super::{Activity, Fact, Facts, ObjectId, Origin, Shape, Want};
 use crate::diagnostic::Diagnostic;
-use crate::ir::{Map, Op, Value};
+use crate::ir::{Map, Op, Set, Value};
 use crate::options::Stage;
 use crate::prepare::{Callee, Shift};
 use crate::request::Mode;
-use crate::rules::{Effect, Marker, effect_of, fortran};
+use crate::rules::{Effect, Marker, fortran};
 
 #[derive(Default)]
 pub struct Verdict {
@@ -56,8 +57,16 @@ fn visible_variable(activity: &Activity, call: Value, stage: &Stage) -> Option<V
         call.arguments().into_iter().flat_map(|argument| facts.referents(argument)).map(|(object, _)| object),
     );
     let has_callback = given.iter().flat_map(|&object| facts.origins(object)).any(|it| matches!(it, Origin::Code(_)));
-    facts.objects().filter(|&object| is_active_object(activity, object)).find_map(|object| {
+    // All unmarked memory is one object, so only a pointer that the request has stored says where a variable leads.
+    let leads_to_active = |object: ObjectId| {
+        let links = facts.object(object).contents.iter();
+        let stored = links.filter_map(|(_, fact)| if let Fact::Link(to, _) = fact { Some(to) } else { None });
+        let mut behind = facts.reachable(stored.filter(|&it| it != ObjectId::UNMARKED)).into_iter();
+        behind.any(|it| !facts.origin(it).is_unmarked() && is_active_object(activity, it))
+    };
+    facts.objects().find_map(|object| {
         let Origin::Variable(global) = facts.origin(object) else { return None };
+        (is_active_object(activity, object) || (has_callback && leads_to_active(object))).then_some(())?;
         let Stage::Link { foreign, .. } = stage else { return Some(global) };
         let users = global.users().into_iter().filter(|user| user.is_instruction()).map(|user| *user.function());
         (has_callback || users.chain([global]).any(|symbol| foreign.references.contains(&symbol.name())))
@@ -105,8 +114,8 @@ fn judge_unknown(activity: &Activity, call: Value, stage: &Stage) -> Option<Diag
     } else if activity.uses_unmarked_memory() && matches!(stage, Stage::Compile) && call.may_read() {
         format!("`{name}` may use active memory that is not marked, and has no derivative: {cause}")
     } else {
-        let variable =
-            crate::ir::demangle(&visible_variable(activity, call, stage).filter(|_| call.may_read())?.name());
+        let variable = visible_variable(activity, call, stage).filter(|_| call.may_read())?.name();
+        let variable = crate::ir::demangle(variable.split(".adcc.").next().unwrap_or_default());
         format!("`{name}` may use the active variable `{variable}`, and has no derivative: {cause}")
     };
     let base = crate::ir::base_name(&callee.name()).unwrap_or(name);
@@ -114,19 +123,6 @@ fn judge_unknown(activity: &Activity, call: Value, stage: &Stage) -> Option<Diag
         "compile its source with adcc, give it a rule with AD_PARTIAL({base}, ...) or AD_RULE, or write AD_INACTIVE({base})"
     );
     Some(Diagnostic::new(error).help(help + " if no derivative flows through it").unless_linked())
-}
-
-/// The symbols that a function's body names, or that of a function which it names.
-pub fn named_symbols(function: crate::ir::Function) -> crate::ir::OrderedSet<Value> {
-    let (mut seen, mut next) = (crate::ir::OrderedSet::from_iter([*function]), 0);
-    while let Some(&symbol) = seen.get_index(next) {
-        let body = symbol.as_function().map(|function| function.instructions()).unwrap_or_default();
-        seen.extend(
-            body.into_iter().flat_map(Value::operands).map(Value::gep_base).filter(|operand| operand.is_global()),
-        );
-        next += 1;
-    }
-    seen
 }
 
 fn active_variables<'a>(activity: &'a Activity) -> impl Iterator<Item = Value> + 'a {
@@ -182,24 +178,27 @@ fn judge_inactive(activity: &Activity, call: Value, read_only: &[usize]) -> Opti
     )
 }
 
-/// The destructor of an exception, if the program has its body. The C++ library calls it unseen.
-pub fn thrown_destructor(call: Value) -> Option<crate::ir::Function> {
-    call.calls("__cxa_throw").then(|| call.operand(2).resolved().as_function())?.filter(|it| !it.is_declaration())
-}
-
 fn judge_throw(activity: &Activity, call: Value) -> Option<Diagnostic> {
-    let destructor = thrown_destructor(call)?;
+    let (facts, mut run) = (activity.facts, Vec::from_iter(named_symbols(thrown_destructor(call)?)));
+    let bodies =
+        |run: &[Value]| Vec::from_iter(run.iter().filter_map(|it| it.as_function()).flat_map(|it| it.instructions()));
+    // It may call what the object holds: a virtual destructor, or a closure.
+    let indirect = bodies(&run).into_iter().filter(|at| at.is_call() && at.callee().is_none());
+    let types = Set::from_iter(indirect.map(Value::call_type));
+    for origin in facts.reachable(facts.objects_at(call.operand(0))).into_iter().flat_map(|it| facts.origins(it)) {
+        if let Origin::Code(held) = origin
+            && types.contains(&held.global_type())
+        {
+            run.extend(named_symbols(held));
+        }
+    }
     let writes_reals = |at: Value| {
-        let target = match at.callee().and_then(effect_of) {
-            Some(Effect::Copy | Effect::Fill(_)) => Some(at.operand(0)),
-            _ => (at.op() == Op::Store && at.operand(0).ty().is_real()).then(|| at.address()),
-        };
-        target.is_some_and(|address| address.gep_base().op() != Op::Alloca)
+        written_by(at).is_some_and(|it| it.op() != Op::Alloca) && (at.is_call() || at.operand(0).ty().is_real())
     };
-    let functions = named_symbols(destructor).into_iter().filter_map(Value::as_function);
-    let is_active = reaches_active_memory(activity, call.operand(0)) || named_variable(activity, destructor).is_some();
+    let is_active =
+        reaches_active_memory(activity, call.operand(0)) || active_variables(activity).any(|it| run.contains(&it));
     let error = Diagnostic::new("the destructor of this exception may change active memory, and has no derivative");
-    (is_active && functions.flat_map(|it| it.instructions()).any(writes_reals))
+    (is_active && bodies(&run).into_iter().any(writes_reals))
         .then(|| error.help("do that in the handler, or in the destructor of a local variable"))
 }
 

@@ -7,7 +7,7 @@
 
 use super::memory::Place;
 use super::{Linear, Lineariser, dependence};
-use crate::analysis::{Fact, ObjectId};
+use crate::analysis::{Fact, ObjectId, State};
 use crate::ir::{Builder, Function, Note, Op, OrderedSet, Value};
 use crate::request::{Array, ArrayRule, Part, Width, flags};
 use crate::rules::Asked;
@@ -324,10 +324,15 @@ impl Lineariser<'_, '_> {
         // A forward rule also computes the values, so each lane must find them as the first did.
         let is_saved =
             |array: &&Array| self.shared.width.lanes() > 1 && array.is(flags::WRITES) && !array.is(flags::STATE);
-        let save = |&array: &Array| {
+        let save = |array: Array| {
             (array, runtime::call(&before, "copy_unless_empty", &[self.context, array.start, array.bytes]))
         };
-        let saved: Vec<(Array, Value)> = rule.arrays.iter().filter(is_saved).map(save).collect();
+        let state = rule.part(Part::Forward).filter(|_| self.shared.width.lanes() > 1).map(State::of);
+        let variables = state.into_iter().flat_map(|state| state.variables);
+        let variables =
+            variables.map(|[start, bytes]| Array { index: 0, start, bytes, flags: flags::WRITES, format: None });
+        let saved: Vec<(Array, Value)> =
+            rule.arrays.iter().filter(is_saved).copied().chain(variables).map(save).collect();
         for &(_, copy) in &saved {
             self.draft.common.insert(copy);
             Operation::ShadowFree.build(&after, &[copy]);

@@ -1,11 +1,11 @@
 //! What an ordinary instruction means to a replay.
 
 use super::calls::Calls;
-use crate::analysis::named_symbols;
-use crate::ir::{Note, Op, OrderedSet, Value};
+use crate::analysis::{State, named_symbols};
+use crate::ir::{Function, Op, Value};
 use crate::request::{ArrayRule, Part, flags};
 use crate::reverse::plan::eager::Obstacle;
-use crate::rules::{Allocator, Effect, ScalarRule, World, effect_of, has_known_writes, is_output, world_of};
+use crate::rules::{Allocator, Effect, Row, ScalarRule, World, effect_of, has_known_writes, is_output, world_of};
 use crate::runtime::Operation;
 
 /// What the runtime does here is repeatable, and it reports the links that it writes.
@@ -35,26 +35,26 @@ pub enum Deed {
 
 /// The arrays that a call with a rule writes, and the variables that the program's own body for it does.
 fn writes_of_rule(call: Value) -> Option<Vec<[Value; 2]>> {
-    let (rule, module) = (ArrayRule::of(call), call.function().module());
-    let named = rule.part(Part::Primal).map(named_symbols).unwrap_or_default();
-    let own = named.iter().filter_map(|it| it.as_function()).filter(|it| it.note(Note::Runtime).is_none());
-    let mut variables = OrderedSet::default();
-    for at in own.flat_map(|function| function.instructions()) {
-        let written = match at.callee().and_then(effect_of) {
-            _ if matches!(world_of(at), World::Draws | World::Seeds | World::Input) => return None,
-            Some(Effect::Copy | Effect::Fill(_)) => Some(at.operand(0)),
-            _ => (at.op() == Op::Store).then(|| at.address()),
-        };
-        variables.extend(written.map(Value::gep_base).filter(|it| it.is_global_variable() && !it.is_thread_local()));
-    }
-    // C++ initialises a guarded variable once, so a rerun must find it as it is.
-    let guarded =
-        OrderedSet::from_iter(named.iter().filter_map(|it| Some(format!("_Z{}", it.name().strip_prefix("_ZGV")?))));
-    variables.retain(|it| !guarded.contains(&it.name()));
+    let rule = ArrayRule::of(call);
+    let state = Some(rule.part(Part::Primal).map(State::of).unwrap_or_default()).filter(|it| !it.has_more)?;
     let arrays = rule.arrays.iter().filter(|array| array.is(flags::WRITES));
     let ranges = arrays.map(|array| (!array.is(flags::HANDLE)).then_some([array.start, array.bytes]));
-    let whole = |variable: Value| Some([variable, module.i64(module.size_of(variable.global_type()) as i64)]);
-    ranges.chain(variables.into_iter().map(whole)).collect()
+    ranges.chain(state.variables.into_iter().map(Some)).collect()
+}
+
+/// The same for a function of numbers that has partials, or is one, if all that it calls can be seen.
+fn writes_of_partial(call: Value, callee: Function) -> Option<Vec<[Value; 2]>> {
+    let is_seen = |it: Function| {
+        !it.is_declaration()
+            || ScalarRule::stem(&it.name()).is_some()
+            || Row::of(it).is_some_and(|it| it.world == World::Private)
+            || it.is_intrinsic()
+    };
+    let functions = Vec::from_iter(named_symbols(callee).into_iter().filter_map(Value::as_function));
+    let is_indirect = |at: Value| at.callee().is_none();
+    let is_plain = !call.arguments().iter().any(|it| it.ty().is_pointer())
+        && functions.iter().all(|&it| is_seen(it) && !it.call_sites().into_iter().any(is_indirect));
+    is_plain.then(|| State::of(callee)).filter(|it| !it.has_more).map(|it| it.variables)
 }
 
 impl Deed {
@@ -99,7 +99,7 @@ impl Deed {
             _ if has_known_writes(instruction) && is_answer => Deed::Answer(world),
             Some(Effect::Inspect) => Deed::Unrepeatable,
             _ if name.starts_with("__adcc_") => Deed::Unseen("it makes a request that needs memory of its own"),
-            _ => UNKNOWN,
+            _ => writes_of_partial(instruction, callee).map_or(UNKNOWN, Deed::Writes),
         }
     }
 }
