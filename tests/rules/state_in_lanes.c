@@ -2,11 +2,22 @@
 // keeps its clock under checkpoints.
 // opt: -O0 -O2
 #include "case.h"
+#include <stdlib.h>
 
 static double now;
 
 static void step(const double *x, double *y) { now += 1, *y = 2 * *x; }
 static void step_forward(const double *x, const double *dx, double *y, double *dy) { step(x, y), *dy = 2 * *dx; }
+
+// This one's state cannot be put back, and is left alone.
+static void grow(const double *x, double *y) {
+  static double *work;
+  static int room;
+  if (room == 0 || now > room) free(work), work = malloc((room = now + 1) * sizeof *work);
+  *y = *work = 3 * *x;
+}
+static void grow_forward(const double *x, const double *dx, double *y, double *dy) { grow(x, y), *dy = 3 * *dx; }
+static void grown(const double *x, double *y) { ad_apply(grow, grow_forward, 0, AD_IN(x, 1), AD_OUT(y, 1)); }
 
 static void timed(const double *x, double *y) {
   double stepped;
@@ -14,7 +25,8 @@ static void timed(const double *x, double *y) {
   *y = stepped * now;
 }
 
-static double doubled(double x) { return now += 1, 2 * x; }
+static void tick(double *clock) { *clock += 1; }
+static double doubled(double x) { return tick(&now), 2 * x; }
 static double two(double x) { return 2; }
 AD_PARTIAL(doubled, 0, two);
 
@@ -36,5 +48,9 @@ int main(void) {
   __ad_reverse(repeated, AD_WRT(x, &slope));
   EXPECT(slope, 16 * 120);
   EXPECT(now, 5);
+  for (now = 0; now < 9; now += 4) {
+    __ad_jacobian(&slope, grown, AD_IN(&x, 1), AD_OUT(&y, 1));
+    EXPECT(slope, 3);
+  }
   return failures != 0;
 }

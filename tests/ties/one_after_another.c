@@ -29,7 +29,21 @@ static double between_knots(double x) {
   return fraction > 0 ? heights[knot] + fraction * (heights[knot + 1] - heights[knot]) : heights[knot];
 }
 
-static double f(const double *x) {
-  return (scaled_norm(x) != 0 ? x[0] + x[1] : 0) + 2 * by_signs(x) + until(x[2]) + between_knots(x[2]);
+// Neither of these is at a tie.
+static double wrapped(double x) {
+  double turn = x - floor(x), angle = fmod(x, 1);
+  return sin(2 * M_PI * (turn <= 0 ? turn + 1 : turn)) - sin(2 * M_PI * (angle <= 0 ? angle + 1 : angle));
 }
-CASE(3, AT(0, 0, 1), GRADIENT(3, 3, 6))
+
+static double between_other_knots(double x) {
+  static const double heights[] = {0, 8, 16};
+  int below = floor(x), above = ceil(x);
+  if (above == below) above++;
+  return heights[below] + (x - below) * (heights[above] - heights[below]);
+}
+
+static double f(const double *x) {
+  double at_zero = (scaled_norm(x) != 0 ? x[0] + x[1] : 0) + 2 * by_signs(x);
+  return at_zero + until(x[2]) + between_knots(x[2]) + wrapped(x[2]) + between_other_knots(x[2]);
+}
+CASE(3, AT(0, 0, 1), GRADIENT(3, 3, 14))

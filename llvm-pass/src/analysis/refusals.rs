@@ -56,7 +56,15 @@ fn visible_variable(activity: &Activity, call: Value, stage: &Stage) -> Option<V
     let given = facts.reachable(
         call.arguments().into_iter().flat_map(|argument| facts.referents(argument)).map(|(object, _)| object),
     );
-    let has_callback = given.iter().flat_map(|&object| facts.origins(object)).any(|it| matches!(it, Origin::Code(_)));
+    let origins = given.iter().flat_map(|&object| facts.origins(object));
+    let callbacks =
+        Vec::from_iter(origins.filter_map(|it| if let Origin::Code(code) = it { Some(code) } else { None }));
+    // One with no body may be a library's, which has variables of its own.
+    let is_named = |global: Value| {
+        callbacks
+            .iter()
+            .any(|&it| if it.is_declaration() { !global.is_local() } else { named_symbols(it).contains(&global) })
+    };
     // All unmarked memory is one object, so only a pointer that the request has stored says where a variable leads.
     let leads_to_active = |object: ObjectId| {
         let links = facts.object(object).contents.iter();
@@ -66,10 +74,11 @@ fn visible_variable(activity: &Activity, call: Value, stage: &Stage) -> Option<V
     };
     facts.objects().find_map(|object| {
         let Origin::Variable(global) = facts.origin(object) else { return None };
-        (is_active_object(activity, object) || (has_callback && leads_to_active(object))).then_some(())?;
+        (is_active_object(activity, object) || (!callbacks.is_empty() && leads_to_active(object) && is_named(global)))
+            .then_some(())?;
         let Stage::Link { foreign, .. } = stage else { return Some(global) };
         let users = global.users().into_iter().filter(|user| user.is_instruction()).map(|user| *user.function());
-        (has_callback || users.chain([global]).any(|symbol| foreign.references.contains(&symbol.name())))
+        (!callbacks.is_empty() || users.chain([global]).any(|symbol| foreign.references.contains(&symbol.name())))
             .then_some(global)
     })
 }

@@ -14,6 +14,9 @@ use crate::rules::Asked;
 use crate::runtime;
 use crate::runtime::{Operation, Plane};
 
+/// In bytes. Anything larger is taken for a workspace.
+const LARGEST_STATE: i64 = 4096;
+
 /// Temporaries up to this size go on the stack.
 const LARGEST_ON_STACK: u64 = 256;
 /// `struct span`, in words, and its member `shadow`.
@@ -327,10 +330,13 @@ impl Lineariser<'_, '_> {
         let save = |array: Array| {
             (array, runtime::call(&before, "copy_unless_empty", &[self.context, array.start, array.bytes]))
         };
-        let state = rule.part(Part::Forward).filter(|_| self.shared.width.lanes() > 1).map(State::of);
-        let variables = state.into_iter().flat_map(|state| state.variables);
-        let variables =
-            variables.map(|[start, bytes]| Array { index: 0, start, bytes, flags: flags::WRITES, format: None });
+        // To put back only a part of its state would be worse than none.
+        let state =
+            rule.part(Part::Forward).filter(|_| self.shared.width.lanes() > 1).and_then(|it| State::of(it).whole());
+        let is_small = |all: &Vec<[Value; 2]>| all.iter().filter_map(|it| it[1].as_int()).sum::<i64>() <= LARGEST_STATE;
+        let as_array =
+            |[start, bytes]: [Value; 2]| Array { index: 0, start, bytes, flags: flags::WRITES, format: None };
+        let variables = state.filter(is_small).into_iter().flatten().map(as_array);
         let saved: Vec<(Array, Value)> =
             rule.arrays.iter().filter(is_saved).copied().chain(variables).map(save).collect();
         for &(_, copy) in &saved {

@@ -120,7 +120,11 @@ fn assumes_team_size(program: &Program, region: Function) -> bool {
         next += 1;
     }
     let calls = |test: &dyn Fn(&str) -> bool| reached.iter().any(|function| test(&function.name()));
+    let code = || reached.iter().filter(|it| program.instances.contains_key(*it)).flat_map(|it| it.instructions());
+    let takes_turns = code().any(|at| at.op() == Op::AtomicRmw && at.is_used());
     calls(&|name| name.starts_with("omp_get_thread_num"))
+        && code().any(|at| at.op() == Op::Load && at.ty().is_real())
+        && !takes_turns
         && !calls(&|name| name.starts_with("omp_get_num_threads") || (is_collective(name) && name.contains("_init_")))
 }
 

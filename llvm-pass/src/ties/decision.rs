@@ -7,6 +7,7 @@ use super::cancellation::{cancel_behind, differences_that_may_cancel};
 use super::comparisons::{Form, Tie};
 use super::convergence::{self, Convergence};
 use super::influence::{Influence, Kind};
+use super::magnitudes::fraction_of;
 use super::mending::{Mending, places_in_memory};
 use super::outline::{Side, demoted, outline};
 use super::question::{self, Leniency, Place, Question, TAKE_GENERAL, VERDICT};
@@ -165,9 +166,10 @@ impl Decisions<'_> {
     }
 
     /// Builds when a doubt is to be dropped. `x >= 0` and `x <= 0` both hold at 0, as a rule on purpose, and a value that
-    /// is merely within rounding of the tie may well have converged to it.
+    /// is merely within rounding of the tie may well have converged to it. A fraction jumps at 0 in any case.
     fn leniency(&self, builder: &Builder, site: &Site, at: Value, convergence: Option<Convergence>) -> Value {
-        let is_heeded = |tie: &&Tie| !(self.accepts(at) || (tie.form == Form::Opposed && tie.holds));
+        let may_wrap = |tie: &Tie| !tie.comparison.is_equality() && fraction_of(tie.tested).is_some();
+        let is_heeded = |tie: &&Tie| !(self.accepts(at) || (tie.form == Form::Opposed && tie.holds) || may_wrap(tie));
         let exact = site.ties.iter().filter(is_heeded).map(|tie| tie.is_met_exactly(builder));
         let is_excused =
             builder.not(exact.fold(builder.module.bool(false), |any, next| builder.binary(Op::Or, any, next)));

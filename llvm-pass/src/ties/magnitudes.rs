@@ -93,7 +93,7 @@ impl Search<'_> {
             _ if absolute(value).is_some() => Some(Growth::Linear),
             _ if let Some(source) = passed_on(value) => self.growth(source),
             (_, Some("fsub")) => fraction_of(value).map(|_| Growth::Linear),
-            (_, Some("sqrt" | "hypot" | "fmod")) => Some(Growth::Linear),
+            (_, Some("sqrt" | "hypot")) => Some(Growth::Linear),
             (_, Some("pow" | "powi")) => is_even(operand(1)).then_some(Growth::Square),
             (_, Some("fmul")) => self.product(operand(0), operand(1)),
             (_, Some("fma")) => Some(self.product(operand(0), operand(1))?.min(self.growth(operand(2))?)),

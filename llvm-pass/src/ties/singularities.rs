@@ -18,6 +18,19 @@ pub struct Singularity {
     is_fraction: bool,
 }
 
+/// Whether an integer picks an element, with no test on the way that could move it.
+fn is_subscript(value: Value, depth: usize) -> bool {
+    value.users().into_iter().any(|user| match user.op() {
+        Op::Gep => true,
+        Op::SExt | Op::ZExt | Op::Add | Op::Sub | Op::Mul | Op::Shl => {
+            depth > 0
+                && !user.operands().any(|it| it.op() == Op::ZExt && it.operand(0).op() == Op::ICmp)
+                && is_subscript(user, depth - 1)
+        }
+        _ => false,
+    })
+}
+
 impl Singularity {
     fn at(value: Value) -> Singularity {
         Singularity { value, term: None, stated: None, is_fraction: false }
@@ -25,7 +38,8 @@ impl Singularity {
 
     /// At a whole number, interpolation between its `floor` and its `ceil` reads one knot twice, and has no slope.
     pub fn of_fraction(value: Value) -> Option<Singularity> {
-        let is_index = |it: Value| it.ty().is_int() && rounded(it).is_some_and(|(_, way)| way == "ceil");
+        let is_index =
+            |it: Value| it.ty().is_int() && rounded(it).is_some_and(|(_, way)| way == "ceil") && is_subscript(it, 4);
         let is_fraction = fraction_of(value)?.users().into_iter().flat_map(Value::users).any(is_index);
         (is_fraction && !value.ty().is_vector()).then_some(Singularity { is_fraction, ..Singularity::at(value) })
     }

@@ -54,7 +54,7 @@ fn writes_of_partial(call: Value, callee: Function) -> Option<Vec<[Value; 2]>> {
     let is_indirect = |at: Value| at.callee().is_none();
     let is_plain = !call.arguments().iter().any(|it| it.ty().is_pointer())
         && functions.iter().all(|&it| is_seen(it) && !it.call_sites().into_iter().any(is_indirect));
-    is_plain.then(|| State::of(callee)).filter(|it| !it.has_more).map(|it| it.variables)
+    is_plain.then(|| State::of(callee).whole())?
 }
 
 impl Deed {
@@ -87,7 +87,10 @@ impl Deed {
             {
                 Deed::Harmless
             }
-            _ if ArrayRule::is_stated_by(callee) => writes_of_rule(instruction).map_or(UNKNOWN, Deed::Writes),
+            _ if ArrayRule::is_stated_by(callee) => writes_of_rule(instruction).map_or(
+                Deed::Unseen("it applies a function with a rule, whose state cannot be put back"),
+                Deed::Writes,
+            ),
             _ if is_output(instruction) => Deed::Output,
             Some(Effect::Copy | Effect::Fill(_)) if operand(0).performs(Operation::Push) => Deed::Harmless,
             Some(Effect::Copy) => Deed::Writes(vec![[operand(0), operand(2)]]),
