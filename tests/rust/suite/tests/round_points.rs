@@ -77,7 +77,10 @@ fn complex_powers_with_a_zero() {
 
 #[test]
 fn a_vector_filled_with_an_active_zero() {
-    check(|x: &[f64]| vec![x[0]; 3].iter().chain(vec![[x[1], 0.0]; 2].as_flattened()).map(|y| y.exp()).sum(), &[0.0, 0.0]);
+    check(
+        |x: &[f64]| vec![x[0]; 3].iter().chain(vec![[x[1], 0.0]; 2].as_flattened()).map(|y| y.exp()).sum(),
+        &[0.0, 0.0],
+    );
 }
 
 #[test]
