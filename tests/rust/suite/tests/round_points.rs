@@ -91,7 +91,7 @@ fn ties_in_orders_and_classes() {
     }
     const KNOTS: [f64; 3] = [0.0, 1.0, 2.0];
     check(|x: &[f64]| line(KNOTS.binary_search_by(|it| it.partial_cmp(&x[0]).unwrap()), x[0]), &[1.0]);
-    check(|x: &[f64]| line(KNOTS.binary_search_by(|it| it.total_cmp(&x[0])), x[0]), &[1.0]);
+    check(|x: &[f64]| if x[0].total_cmp(&1.0).is_eq() { 1.0 } else { x[0] * x[0] }, &[1.0]);
     check(|x: &[f64]| if x[0].is_normal() { x[0].sin() } else { 0.0 }, &[0.0]);
     check(|x: &[f64]| if x[0].to_bits() == 0 { 0.0 } else { x[0].sin() }, &[0.0]);
     check(|x: &[f64]| if x[0].classify() == FpCategory::Zero { 0.0 } else { x[0].sin() }, &[0.0]);
